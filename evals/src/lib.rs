@@ -1,0 +1,1 @@
+//! Test tooling for release-sentinel. Not shipped.
