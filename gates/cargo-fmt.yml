@@ -1,0 +1,2 @@
+version: "1"
+argv: [cargo, fmt, --all, --check]

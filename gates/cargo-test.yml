@@ -1,0 +1,3 @@
+version: "1"
+setup: [[cargo, fetch]]
+argv: [cargo, test, --offline, --workspace]

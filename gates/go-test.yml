@@ -1,0 +1,3 @@
+version: "1"
+setup: [[go, mod, download]]
+argv: [go, test, ./...]

@@ -1,0 +1,2 @@
+version: "1"
+argv: [find, ., -name, "*.sh", -exec, shellcheck, "{}", +]

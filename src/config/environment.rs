@@ -1,0 +1,181 @@
+//! An environment: who may approve, how to deploy, and how to tell that it worked.
+
+use std::collections::BTreeMap;
+use std::fmt;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::{Argv, Freeze, Globs, Step, applies};
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Environment {
+    /// May hold `$(NAME)`, captured values included.
+    pub url: Option<String>,
+    pub approval: Approval,
+    pub deploy: Vec<DeployStep>,
+    pub rollback: RollbackMode,
+    /// Only the dimensions that have probes.
+    pub verify: BTreeMap<Dimension, Vec<Probe>>,
+    pub requires: Option<Promotion>,
+    pub freeze: Vec<Freeze>,
+    pub lock_wait_seconds: u64,
+    /// The name of the job's variable that holds the key.
+    pub signing_key: Option<String>,
+}
+
+/// Who may approve, and for how long.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct Approval {
+    /// Lets the change's authors, and whoever started the run, approve it.
+    pub allow_self: bool,
+    /// Demands that the reviewer's comment quotes the plan's digest.
+    pub require_digest: bool,
+    /// A plan older than this cannot be released.
+    pub max_age_hours: u32,
+}
+
+impl Default for Approval {
+    fn default() -> Self {
+        Self { allow_self: false, require_digest: false, max_age_hours: 168 }
+    }
+}
+
+/// What happens when a deploy or its verification fails.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum RollbackMode {
+    /// Deploy the last verified release again, with the very same build.
+    #[default]
+    Previous,
+    /// Run only the steps' own `undo`.
+    None,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Promotion {
+    pub environment: String,
+    pub soak_minutes: u32,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct DeployStep {
+    /// As configured, or `deploy N`.
+    pub name: String,
+    pub components: Vec<String>,
+    pub action: DeployAction,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum DeployAction {
+    /// `capture` maps a name to a regex that has at most one group.
+    Run { step: Box<Step>, capture: BTreeMap<String, String>, undo: Option<Argv> },
+    /// `from` names an image build. `repository` may hold `$(NAME)` and a tag.
+    Push { repository: String, from: String, timeout_seconds: u64 },
+    /// `from` is a folder of the source with the build outputs laid over it.
+    Directory { path: String, from: String, keep: u32 },
+}
+
+/// Declared in the order in which they are checked.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Dimension {
+    Identity,
+    Integrity,
+    Health,
+    #[serde(alias = "behavior")]
+    Behaviour,
+    Stability,
+    Containment,
+}
+
+impl Dimension {
+    pub const ALL: [Self; 6] =
+        [Self::Identity, Self::Integrity, Self::Health, Self::Behaviour, Self::Stability, Self::Containment];
+}
+
+impl fmt::Display for Dimension {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        self.serialize(out)
+    }
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Probe {
+    pub components: Vec<String>,
+    pub target: ProbeTarget,
+    /// How long the probe may keep trying.
+    pub timeout_seconds: u64,
+    /// The pause between tries or samples.
+    pub interval_ms: u64,
+    /// Integrity: the folder whose files the target must hold.
+    pub from: Option<String>,
+    /// Integrity: relative to `from`.
+    pub exclude: Globs,
+    /// Health: good answers in a row.
+    pub successes: u32,
+    /// Stability: the window.
+    pub seconds: u64,
+    pub max_error_rate: f64,
+    pub max_p95_ms: Option<u64>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum ProbeTarget {
+    Url(UrlProbe),
+    Step(Box<Step>),
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct UrlProbe {
+    pub url: String,
+    /// Values may hold `$(NAME)` for the probe's `secrets`.
+    pub headers: BTreeMap<String, String>,
+    pub secrets: Vec<String>,
+    pub vars: Vec<String>,
+    /// None accepts any 2xx.
+    pub status: Option<u16>,
+    /// Text that the body must hold.
+    pub contains: Option<String>,
+    /// Identity and containment: read this response header in place of the body.
+    pub header: Option<String>,
+}
+
+impl DeployStep {
+    pub fn step(&self) -> Option<&Step> {
+        match &self.action {
+            DeployAction::Run { step, .. } => Some(step),
+            _ => None,
+        }
+    }
+}
+
+impl Probe {
+    pub fn step(&self) -> Option<&Step> {
+        match &self.target {
+            ProbeTarget::Step(step) => Some(step),
+            ProbeTarget::Url(_) => None,
+        }
+    }
+}
+
+impl Environment {
+    /// This environment with only the steps and probes that a release of `selected` runs.
+    pub fn for_components(&self, selected: &[String]) -> Self {
+        let mut narrowed = self.clone();
+        narrowed.deploy.retain(|step| applies(&step.components, selected));
+        narrowed.verify.retain(|_, probes| {
+            probes.retain(|probe| applies(&probe.components, selected));
+            !probes.is_empty()
+        });
+        narrowed
+    }
+
+    /// Every command that a deploy or a probe runs.
+    pub fn steps(&self) -> impl Iterator<Item = &Step> {
+        self.deploy.iter().filter_map(DeployStep::step).chain(self.verify.values().flatten().filter_map(Probe::step))
+    }
+}

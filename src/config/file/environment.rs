@@ -1,0 +1,132 @@
+//! Environments and deploy steps as they are written.
+
+use std::collections::BTreeMap;
+
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use super::probe::VerifyFile;
+use super::step::{DEFAULT_TIMEOUT_SECONDS, check_variable_names, seconds};
+use crate::config::yaml::Converted;
+use crate::config::{
+    Approval, Argv, DeployAction, DeployStep, Environment, Freeze, Promotion, RollbackMode, inside_path,
+};
+
+/// A target, named as its GitHub environment is.
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+#[schemars(rename = "Environment")]
+pub(in crate::config) struct EnvironmentFile {
+    /// Where the release can be seen. Steps get it as `SENTINEL_URL`.
+    url: Option<String>,
+    /// Who may approve, and for how long.
+    approval: Option<Approval>,
+    /// The steps that deploy, in order.
+    deploy: Vec<Converted<DeployFile, DeployStep>>,
+    /// What happens when a deploy or its verification fails. The default is `previous`.
+    rollback: Option<RollbackMode>,
+    /// How to tell that the deploy worked.
+    verify: Option<VerifyFile>,
+    /// An environment where the same content must have been released first.
+    requires: Option<String>,
+    /// How long ago that release must have ended.
+    soak_minutes: Option<u32>,
+    /// Times at which nothing is released, except a restore.
+    freeze: Option<Vec<Freeze>>,
+    /// How long to wait for another deploy to this environment to end. The default is 900.
+    lock_wait_seconds: Option<u64>,
+    /// The name of the secret that holds a PEM private key to sign receipts with.
+    signing_key: Option<String>,
+}
+
+impl TryFrom<EnvironmentFile> for Environment {
+    type Error = String;
+
+    fn try_from(file: EnvironmentFile) -> Result<Self, String> {
+        if file.deploy.is_empty() {
+            return Err("`deploy` needs at least one step, such as `- {argv: [./deploy]}`".into());
+        }
+        if file.soak_minutes.is_some() && file.requires.is_none() {
+            return Err("`soak_minutes` has no meaning without `requires`".into());
+        }
+        let approval = file.approval.unwrap_or_default();
+        if approval.max_age_hours == 0 {
+            return Err("`approval.max_age_hours` must be at least 1".into());
+        }
+        let freeze = file.freeze.unwrap_or_default();
+        for (index, window) in freeze.iter().enumerate() {
+            window.check().map_err(|cause| format!("freeze[{index}]: {cause}"))?;
+        }
+        check_variable_names(&file.signing_key)?;
+        let mut deploy: Vec<DeployStep> = file.deploy.into_iter().map(|step| step.0).collect();
+        for (index, step) in deploy.iter_mut().enumerate().filter(|(_, step)| step.name.is_empty()) {
+            step.name = format!("deploy {}", index + 1);
+        }
+        let soak_minutes = file.soak_minutes.unwrap_or(0);
+        Ok(Self {
+            url: file.url,
+            approval,
+            deploy,
+            rollback: file.rollback.unwrap_or_default(),
+            verify: file.verify.map(VerifyFile::into_probes).transpose()?.unwrap_or_default(),
+            requires: file.requires.map(|environment| Promotion { environment, soak_minutes }),
+            freeze,
+            lock_wait_seconds: seconds("lock_wait_seconds", file.lock_wait_seconds, 900)?,
+            signing_key: file.signing_key,
+        })
+    }
+}
+
+step_file! {
+    /// One step of a deploy: a command, a `push` or a `directory`.
+    #[schemars(rename = "DeployStep")]
+    struct DeployFile {
+        /// What reports call this step.
+        name: String,
+        /// Values to take from the output for later steps, probes and `url`: a name and a regex with at most one group.
+        capture: BTreeMap<String, String>,
+        /// The command that reverses this step in a rollback.
+        undo: Argv,
+        /// Publish the image that the build `from` made to this repository.
+        push: String,
+        /// Copy the folder `from` below this absolute path, and switch its `current` link in one move.
+        directory: String,
+        /// The image build to push, or the folder to copy.
+        from: String,
+        /// How many releases a `directory` keeps. The default is 5.
+        keep: u32,
+    }
+}
+
+impl TryFrom<DeployFile> for DeployStep {
+    type Error = String;
+
+    fn try_from(mut file: DeployFile) -> Result<Self, String> {
+        let name = file.name.take().unwrap_or_default();
+        let (what, action) = if let Some(repository) = file.push.take() {
+            let from = file.from.take().ok_or("`push` needs `from`, the name of a `dockerfile` build")?;
+            let timeout_seconds = seconds("timeout_seconds", file.timeout_seconds.take(), DEFAULT_TIMEOUT_SECONDS)?;
+            ("a `push` step", DeployAction::Push { repository, from, timeout_seconds })
+        } else if let Some(path) = file.directory.take() {
+            let from = inside_path("from", &file.from.take().ok_or("`directory` needs `from`, the folder to copy")?)?;
+            let keep = file.keep.take().unwrap_or(5);
+            if !path.starts_with('/') || keep < 2 {
+                return Err("`directory` must be an absolute path, and `keep` at least 2".into());
+            }
+            ("a `directory` step", DeployAction::Directory { path, from, keep })
+        } else {
+            let step = Box::new(file.take_step(true, DEFAULT_TIMEOUT_SECONDS)?);
+            let capture = file.capture.take().unwrap_or_default();
+            check_variable_names(capture.keys())?;
+            for (name, pattern) in &capture {
+                let regex = regex::Regex::new(pattern).map_err(|error| format!("capture `{name}`: {error}"))?;
+                if regex.captures_len() > 2 {
+                    return Err(format!("capture `{name}` has several groups; write all but one as `(?:…)`"));
+                }
+            }
+            ("a step with `argv`", DeployAction::Run { step, capture, undo: file.undo.take() })
+        };
+        file.refuse_leftover(what)?;
+        Ok(Self { name, components: file.components.unwrap_or_default(), action })
+    }
+}

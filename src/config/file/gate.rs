@@ -1,0 +1,164 @@
+//! Gates and builds as they are written.
+
+use std::collections::BTreeMap;
+
+use super::step::{DEFAULT_TIMEOUT_SECONDS, seconds};
+use crate::config::references::unknown;
+use crate::config::{Build, BuildKind, Gate, GateKind, GateRun, Globs, Service, Step, builtin, inside_path, yaml};
+
+/// A gate or build whose `needs` are still bare names.
+pub(in crate::config) struct Unlinked<T> {
+    pub(super) value: T,
+    pub(super) needs: Vec<String>,
+}
+
+step_file! {
+    /// A command, or an existing check, that must pass.
+    #[schemars(rename = "Gate")]
+    struct GateFile {
+        /// A built-in definition to start from. Any other key overrides it, and `env` is merged.
+        uses: String,
+        /// Recorded in the plan, so that a change of definition shows.
+        #[schemars(with = "Option<yaml::Scalar>")]
+        version: String,
+        /// The name of a check run on the commit that must succeed, in place of a command.
+        check: String,
+        /// Gates and builds that must pass first. A build's outputs are laid over the source.
+        needs: Vec<String>,
+        /// Exit codes that mean "nothing to test". The gate is then shown as skipped.
+        skip_exit_codes: Vec<i64>,
+        /// JUnit XML files that the gate leaves, from its `workdir`.
+        junit: Globs,
+        /// Folders kept between runs, from its `workdir` or from `~/`.
+        cache: Vec<String>,
+        /// Containers that run beside the gate, reached by name.
+        services: BTreeMap<String, Service>,
+    }
+}
+
+impl GateFile {
+    fn inherit(&mut self, name: &str) -> Result<(), String> {
+        let Some((_, text)) = builtin::GATES.iter().find(|(known, _)| *known == name) else {
+            return Err(unknown("built-in gate", name, builtin::GATES.iter().map(|(known, _)| *known)));
+        };
+        let base: Self = yaml::read(text.as_bytes())?;
+        let mut env = base.env.unwrap_or_default();
+        env.extend(self.env.take().unwrap_or_default());
+        self.env = Some(env);
+        macro_rules! inherit {
+            ($($key:ident),*) => { $(self.$key = self.$key.take().or(base.$key);)* };
+        }
+        inherit!(version, image, setup, argv, network, timeout_seconds, skip_exit_codes, junit, cache);
+        Ok(())
+    }
+}
+
+impl TryFrom<GateFile> for Unlinked<Gate> {
+    type Error = String;
+
+    fn try_from(mut file: GateFile) -> Result<Self, String> {
+        let uses = file.uses.take();
+        if let Some(name) = &uses {
+            file.inherit(name)?;
+        }
+        let version = file.version.take().unwrap_or("1".into());
+        let needs = file.needs.take().unwrap_or_default();
+        let kind = match file.check.take() {
+            Some(name) => {
+                let timeout_seconds = seconds("timeout_seconds", file.timeout_seconds.take(), DEFAULT_TIMEOUT_SECONDS)?;
+                file.refuse_leftover("a gate that requires a `check`")?;
+                GateKind::Check { name, timeout_seconds }
+            }
+            None => {
+                let run = GateRun {
+                    step: without_secrets(file.take_step(false, DEFAULT_TIMEOUT_SECONDS)?)?,
+                    skip_exit_codes: file.skip_exit_codes.unwrap_or_default(),
+                    junit: file.junit.unwrap_or_default(),
+                    cache: cache_folders(file.cache)?,
+                    services: file.services.unwrap_or_default(),
+                };
+                if run.skip_exit_codes.contains(&0) {
+                    return Err("exit code 0 is a pass; remove it from `skip_exit_codes`".into());
+                }
+                if !run.services.is_empty() && run.step.image.is_none() {
+                    return Err("a gate with `services` runs in a container; give it an `image`".into());
+                }
+                GateKind::Run(Box::new(run))
+            }
+        };
+        let components = file.components.unwrap_or_default();
+        Ok(Self { value: Gate { version, uses, components, needs: Vec::new(), kind }, needs })
+    }
+}
+
+step_file! {
+    /// A command that leaves files, or a Dockerfile that makes an image.
+    #[schemars(rename = "Build")]
+    struct BuildFile {
+        /// The files and folders to keep, from the build's `workdir`.
+        outputs: Vec<String>,
+        /// Build an image from this Dockerfile, in place of a command.
+        dockerfile: String,
+        /// The image build's context, from the repository's root.
+        context: String,
+        /// The image build's `ARG` values.
+        #[schemars(with = "Option<BTreeMap<String, yaml::Scalar>>")]
+        args: BTreeMap<String, String>,
+        /// Gates and builds that must pass first. A build's outputs are laid over the source.
+        needs: Vec<String>,
+        /// Folders kept between runs, from its `workdir` or from `~/`.
+        cache: Vec<String>,
+    }
+}
+
+impl TryFrom<BuildFile> for Unlinked<Build> {
+    type Error = String;
+
+    fn try_from(mut file: BuildFile) -> Result<Self, String> {
+        let needs = file.needs.take().unwrap_or_default();
+        let kind = match file.dockerfile.take() {
+            Some(dockerfile) => {
+                let kind = BuildKind::Image {
+                    dockerfile: inside_path("dockerfile", &dockerfile)?,
+                    context: inside_path("context", &file.context.take().unwrap_or(".".into()))?,
+                    args: file.args.take().unwrap_or_default(),
+                    timeout_seconds: seconds("timeout_seconds", file.timeout_seconds.take(), DEFAULT_TIMEOUT_SECONDS)?,
+                };
+                file.refuse_leftover("a `dockerfile` build")?;
+                kind
+            }
+            None => {
+                let step = without_secrets(file.take_step(false, DEFAULT_TIMEOUT_SECONDS)?)?;
+                let from_root = |output: &String| {
+                    inside_path("outputs", &format!("{}/{}", step.workdir, inside_path("outputs", output)?))
+                };
+                let outputs: Vec<String> =
+                    file.outputs.take().unwrap_or_default().iter().map(from_root).collect::<Result<_, _>>()?;
+                if outputs.is_empty() || outputs.iter().any(|output| output == "." || output.contains('*')) {
+                    return Err("a build needs `outputs` that name files or folders, such as `outputs: [dist]`".into());
+                }
+                let cache = cache_folders(file.cache.take())?;
+                file.refuse_leftover("a build without a `dockerfile`")?;
+                BuildKind::Run { step: Box::new(step), outputs, cache }
+            }
+        };
+        Ok(Self { value: Build { components: file.components.unwrap_or_default(), needs: Vec::new(), kind }, needs })
+    }
+}
+
+fn without_secrets(step: Step) -> Result<Step, String> {
+    if step.secrets.is_empty() {
+        return Ok(step);
+    }
+    Err("gates and builds run a pull request's code, so they cannot have `secrets`; \
+         for private packages use `setup_secrets`"
+        .into())
+}
+
+fn cache_folders(folders: Option<Vec<String>>) -> Result<Vec<String>, String> {
+    let normalise = |folder: &String| match inside_path("cache", folder)? {
+        whole if whole == "." || whole == "~" => Err("`cache` must name a folder, such as `~/.cache/pip`".into()),
+        folder => Ok(folder),
+    };
+    folders.unwrap_or_default().iter().map(normalise).collect()
+}

@@ -1,0 +1,108 @@
+//! The file as it is written: flat structs that keep line numbers and the spelling of numbers.
+
+#[macro_use]
+mod step;
+mod environment;
+mod gate;
+mod probe;
+
+use std::collections::BTreeMap;
+
+use indexmap::IndexMap;
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use super::yaml::{self, Converted};
+use super::{
+    Component, Config, DEFAULT_COMPONENT, Environment, Globs, LedgerLocation, Need, Policy, Registry, inside_path,
+};
+use environment::EnvironmentFile;
+use gate::{BuildFile, GateFile, Unlinked};
+
+/// The configuration of release-sentinel. In GitHub Actions it is read from the default branch.
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+#[schemars(title = "release-sentinel configuration")]
+pub(super) struct ConfigFile {
+    /// The format of this file, which is 1.
+    #[schemars(with = "yaml::Scalar", extend("enum" = [1, "1"]))]
+    version: String,
+    /// Base branches whose changes may be released. The default is the default branch.
+    release_from: Option<Vec<String>>,
+    /// Paths whose changes need no release. Policy still sees them.
+    #[serde(default)]
+    ignore: Globs,
+    /// The parts of the repository. The default is one component that owns every path.
+    components: Option<IndexMap<String, Component>>,
+    /// What blocks a release, and what the reviewer is shown first.
+    policy: Option<Policy>,
+    /// What must pass before anyone is asked to approve.
+    gates: Option<IndexMap<String, Converted<GateFile, Unlinked<super::Gate>>>>,
+    /// What is built, once, before approval.
+    builds: Option<IndexMap<String, Converted<BuildFile, Unlinked<super::Build>>>>,
+    /// The targets, named as the GitHub environments are.
+    environments: IndexMap<String, Converted<EnvironmentFile, Environment>>,
+    /// Credentials for private image registries, by host.
+    registries: Option<BTreeMap<String, Registry>>,
+    /// Where receipts are committed.
+    ledger: Option<LedgerLocation>,
+}
+
+impl TryFrom<ConfigFile> for Config {
+    type Error = String;
+
+    fn try_from(file: ConfigFile) -> Result<Self, String> {
+        if file.version != "1" {
+            return Err(format!("`version` is {:?}, and this release reads version 1", file.version));
+        }
+        if file.release_from.as_ref().is_some_and(Vec::is_empty) {
+            return Err("`release_from` is an empty list; name a branch, or remove the key".into());
+        }
+        let mut components = file.components.unwrap_or_default();
+        if components.is_empty() {
+            components.insert(DEFAULT_COMPONENT.into(), Component { paths: Globs::new(["**"])?, needs: Vec::new() });
+        }
+        let mut ledger = file.ledger.unwrap_or_default();
+        ledger.path = inside_path("ledger.path", &ledger.path)?;
+
+        let (gates, builds) = (file.gates.unwrap_or_default(), file.builds.unwrap_or_default());
+        let known: Vec<Need> =
+            gates.keys().cloned().map(Need::Gate).chain(builds.keys().cloned().map(Need::Build)).collect();
+        let gates = gates.into_iter().map(|(name, gate)| {
+            let Unlinked { mut value, needs } = gate.0;
+            value.needs = link(&Need::Gate(name.clone()), &needs, &known)?;
+            Ok((name, value))
+        });
+        let builds = builds.into_iter().map(|(name, build)| {
+            let Unlinked { mut value, needs } = build.0;
+            value.needs = link(&Need::Build(name.clone()), &needs, &known)?;
+            Ok((name, value))
+        });
+        Ok(Self {
+            release_from: file.release_from.unwrap_or_default(),
+            ignore: file.ignore,
+            components,
+            policy: file.policy.unwrap_or_default(),
+            gates: gates.collect::<Result<_, String>>()?,
+            builds: builds.collect::<Result<_, String>>()?,
+            environments: file.environments.into_iter().map(|(name, environment)| (name, environment.0)).collect(),
+            registries: file.registries.unwrap_or_default(),
+            ledger,
+        })
+    }
+}
+
+/// Says for each name in `needs` whether it is a gate or a build.
+fn link(owner: &Need, needs: &[String], known: &[Need]) -> Result<Vec<Need>, String> {
+    let resolve = |name: &String| {
+        let named: Vec<&Need> = known.iter().filter(|need| need.name() == name).collect();
+        match named[..] {
+            [] => Err(super::references::unknown("gate or build", name, known.iter().map(Need::name))),
+            [only] => Ok(only.clone()),
+            [first, second] if first == owner => Ok(second.clone()),
+            [first, second] if second == owner => Ok(first.clone()),
+            _ => Err(format!("`{name}` is both a gate and a build; rename one of them")),
+        }
+    };
+    needs.iter().map(resolve).collect::<Result<_, _>>().map_err(|cause| format!("{owner}.needs: {cause}"))
+}

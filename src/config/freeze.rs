@@ -1,0 +1,101 @@
+//! Times at which an environment takes no release.
+
+use std::fmt;
+
+use jiff::Timestamp;
+use jiff::civil::{Date, DateTime, Time};
+use jiff::tz::TimeZone;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+const WEEKDAYS: [&str; 7] = ["monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"];
+const DAY_MINUTES: i32 = 24 * 60;
+
+/// A date range or a weekly window, by the wall clock of its time zone.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Freeze {
+    /// The start: `2027-12-20`, `2027-12-20 18:00`, or for every week `Fri` or `Fri 16:00`.
+    from: String,
+    /// The end, in the same form. A day without a time is frozen to its end.
+    until: String,
+    /// An IANA name such as `Europe/Berlin`. The default is UTC.
+    time_zone: Option<String>,
+    /// Shown to whoever runs into the freeze.
+    reason: Option<String>,
+}
+
+enum Window {
+    Dates(Timestamp, Timestamp),
+    /// Minutes since Monday 00:00. It wraps over Sunday night when the end comes first.
+    Weekly(i32, i32, TimeZone),
+}
+
+impl Freeze {
+    /// A window that cannot be read counts as in force.
+    pub fn covers(&self, moment: Timestamp) -> bool {
+        match self.window() {
+            Ok(Window::Dates(from, until)) => (from..until).contains(&moment),
+            Ok(Window::Weekly(from, until, zone)) => {
+                let local = zone.to_datetime(moment);
+                let now = minute_of_week(local.weekday().to_monday_zero_offset().into(), local.time());
+                if from < until { (from..until).contains(&now) } else { now >= from || now < until }
+            }
+            Err(_) => true,
+        }
+    }
+
+    pub(super) fn check(&self) -> Result<(), String> {
+        self.window().map(drop)
+    }
+
+    fn window(&self) -> Result<Window, String> {
+        let zone = match &self.time_zone {
+            None => TimeZone::UTC,
+            Some(name) => TimeZone::get(name)
+                .map_err(|_| format!("unknown time zone {name:?}; use an IANA name such as Europe/Berlin"))?,
+        };
+        match (weekly(&self.from, false), weekly(&self.until, true)) {
+            (Some(from), Some(until)) if from != until || !self.until.contains(':') => Ok(Window::Weekly(from, until, zone)),
+            (Some(_), Some(_)) => Err("`from` and `until` are the same moment; move one of them".into()),
+            _ => match (dated(&self.from, false, &zone)?, dated(&self.until, true, &zone)?) {
+                (from, until) if from < until => Ok(Window::Dates(from, until)),
+                _ => Err("`until` must come after `from`".into()),
+            },
+        }
+    }
+}
+
+impl fmt::Display for Freeze {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        write!(out, "from {} until {} ({})", self.from, self.until, self.time_zone.as_deref().unwrap_or("UTC"))?;
+        self.reason.iter().try_for_each(|reason| write!(out, ": {reason}"))
+    }
+}
+
+fn minute_of_week(day: i32, time: Time) -> i32 {
+    day * DAY_MINUTES + i32::from(time.hour()) * 60 + i32::from(time.minute())
+}
+
+fn weekly(text: &str, is_end: bool) -> Option<i32> {
+    let (day, time) = text.split_once(' ').map_or((text, None), |(day, time)| (day, Some(time.trim())));
+    let day = day.to_lowercase();
+    let (index, _) = (0..).zip(WEEKDAYS).find(|(_, name)| day.len() >= 3 && name.starts_with(&day))?;
+    Some(match time {
+        Some(time) => minute_of_week(index, Time::strptime("%H:%M", time).ok()?),
+        None => (index + i32::from(is_end)) * DAY_MINUTES,
+    })
+}
+
+fn dated(text: &str, is_end: bool, zone: &TimeZone) -> Result<Timestamp, String> {
+    let local = match Date::strptime("%Y-%m-%d", text) {
+        Ok(day) if is_end => day.tomorrow().map(DateTime::from),
+        Ok(day) => Ok(day.into()),
+        Err(_) => DateTime::strptime("%Y-%m-%d %H:%M", text.replace('T', " ")),
+    };
+    // Where the clocks change, take the reading that makes the freeze longer.
+    local
+        .map(|local| zone.to_ambiguous_timestamp(local))
+        .and_then(|moment| if is_end { moment.later() } else { moment.earlier() })
+        .map_err(|_| format!("cannot read {text:?}; write both ends as 2027-12-20 or 2027-12-20 18:00, or as Fri 16:00"))
+}

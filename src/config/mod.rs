@@ -1,0 +1,155 @@
+//! The configuration: its types, its file format and its validation.
+
+mod argv;
+mod builtin;
+mod environment;
+mod file;
+mod freeze;
+mod globs;
+mod policy;
+mod references;
+mod step;
+pub mod template;
+mod yaml;
+
+use std::collections::BTreeMap;
+
+use indexmap::IndexMap;
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+pub use argv::Argv;
+pub use environment::{
+    Approval, DeployAction, DeployStep, Dimension, Environment, Probe, ProbeTarget, Promotion, RollbackMode, UrlProbe,
+};
+pub use freeze::Freeze;
+pub use globs::Globs;
+pub use policy::{Policy, Rule};
+pub use step::{Build, BuildKind, Gate, GateKind, GateRun, Need, Service, Step};
+
+/// Where the configuration lives unless the `config` input says otherwise.
+pub const DEFAULT_PATH: &str = ".github/release-sentinel.yml";
+
+/// The name of the one component of a configuration that lists none.
+pub const DEFAULT_COMPONENT: &str = "all";
+
+/// A configuration that passed validation.
+#[derive(Debug, Clone)]
+pub struct Config {
+    /// Empty means the default branch.
+    pub release_from: Vec<String>,
+    pub ignore: Globs,
+    /// Never empty, and free of cycles.
+    pub components: IndexMap<String, Component>,
+    pub policy: Policy,
+    pub gates: IndexMap<String, Gate>,
+    pub builds: IndexMap<String, Build>,
+    pub environments: IndexMap<String, Environment>,
+    /// By registry host, such as `ghcr.io`.
+    pub registries: BTreeMap<String, Registry>,
+    pub ledger: LedgerLocation,
+}
+
+/// A part of the repository that is tested and deployed on its own.
+#[derive(Debug, Clone, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Component {
+    /// The paths that it owns.
+    pub paths: Globs,
+    /// Components whose changes also select this one.
+    #[serde(default, deserialize_with = "yaml::or_default")]
+    pub needs: Vec<String>,
+}
+
+/// Credentials for one image registry.
+#[derive(Debug, Clone, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Registry {
+    /// The user to sign in as.
+    pub username: String,
+    /// The name of the job's variable that holds the password or token.
+    pub password_secret: String,
+}
+
+/// Where receipts are committed.
+#[derive(Debug, Clone, PartialEq, Eq, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct LedgerLocation {
+    /// The branch. It is created on first use.
+    pub branch: String,
+    /// The folder on that branch.
+    pub path: String,
+}
+
+impl Default for LedgerLocation {
+    fn default() -> Self {
+        Self { branch: "sentinel/ledger".into(), path: "ledger".into() }
+    }
+}
+
+/// Why a configuration cannot be used: the place, the cause and the remedy.
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+#[error("{0}")]
+pub struct ConfigError(String);
+
+impl Config {
+    pub fn parse(bytes: &[u8]) -> Result<Self, ConfigError> {
+        let config = yaml::read::<file::ConfigFile>(bytes).and_then(Self::try_from).map_err(ConfigError)?;
+        references::check(&config).map_err(ConfigError)?;
+        Ok(config)
+    }
+
+    /// The JSON Schema of the configuration file.
+    pub fn schema() -> schemars::Schema {
+        schemars::schema_for!(file::ConfigFile)
+    }
+
+    /// Finds an environment as GitHub does, whatever its letter case.
+    pub fn environment(&self, name: &str) -> Option<(&str, &Environment)> {
+        let (name, environment) = self.environments.iter().find(|(known, _)| same_name(known, name))?;
+        Some((name, environment))
+    }
+
+    /// The build that produces `from`: an output folder, something inside one, or an image build's name.
+    pub fn build_of(&self, from: &str) -> Option<(&str, &Build)> {
+        let produces = |name: &str, build: &Build| match &build.kind {
+            BuildKind::Image { .. } => name == from,
+            BuildKind::Run { outputs, .. } => outputs.iter().any(|output| is_within(from, output)),
+        };
+        self.builds.iter().find(|(name, build)| produces(name, build)).map(|(name, build)| (name.as_str(), build))
+    }
+}
+
+/// The paths to try for a configured path: itself, then its other YAML spelling.
+pub fn spellings(path: &str) -> Vec<String> {
+    let other = match path.rsplit_once('.') {
+        Some((stem, "yml")) => Some(format!("{stem}.yaml")),
+        Some((stem, "yaml")) => Some(format!("{stem}.yml")),
+        _ => None,
+    };
+    std::iter::once(path.to_owned()).chain(other).collect()
+}
+
+/// Whether something limited to `components` takes part in a release of `selected`. No limit means always.
+pub fn applies(components: &[String], selected: &[String]) -> bool {
+    components.is_empty() || components.iter().any(|name| selected.contains(name))
+}
+
+/// GitHub compares environment and repository names without regard to letter case.
+pub fn same_name(left: &str, right: &str) -> bool {
+    left.to_lowercase() == right.to_lowercase()
+}
+
+/// Whether the relative `path` is `folder` or lies below it.
+pub fn is_within(path: &str, folder: &str) -> bool {
+    folder == "." || std::path::Path::new(path).starts_with(folder)
+}
+
+/// Normalises a path that must stay inside the repository. The root is `.`.
+pub fn inside_path(key: &str, path: &str) -> Result<String, String> {
+    let parts: Vec<&str> = path.split('/').filter(|part| !part.is_empty() && *part != ".").collect();
+    if path.is_empty() || path.starts_with('/') || parts.contains(&"..") || path.contains(['\0', '\\']) {
+        return Err(format!("`{key}` is {path:?}; write a path inside the repository, with `/` and without `..`"));
+    }
+    Ok(if parts.is_empty() { ".".into() } else { parts.join("/") })
+}

@@ -1,0 +1,46 @@
+//! The policy section, and the ids of the rules that it can turn off.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::{Globs, yaml};
+
+/// What blocks a release, and what the reviewer is shown first.
+#[derive(Debug, Clone, Default, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct Policy {
+    /// A change to one of these paths blocks the release.
+    pub block: Globs,
+    /// A change to one of these paths is shown first to the reviewer.
+    pub review: Globs,
+    /// More changed files than this block the release.
+    pub max_files: Option<u64>,
+    /// More added and removed lines than this block the release.
+    pub max_lines: Option<u64>,
+    /// An added or changed file larger than this blocks the release.
+    pub max_file_bytes: Option<u64>,
+    /// Paths, such as test fixtures, where something that looks like a credential is allowed.
+    pub allow_credentials: Globs,
+    /// Default rules to turn off.
+    #[serde(deserialize_with = "yaml::or_default")]
+    pub disable: Vec<Rule>,
+}
+
+/// A rule that is on by default.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Rule {
+    AddedCredential,
+    EscapingSymlink,
+    LedgerChanged,
+    WorkflowChanged,
+    ConfigChanged,
+    StepFileChanged,
+    TestsDeleted,
+    LockFileChanged,
+    SubmoduleChanged,
+    LfsFileChanged,
+    NewBinary,
+    NewExecutable,
+    BehindBase,
+}

@@ -1,0 +1,246 @@
+//! Checks across sections: names, cycles, counts and `$(NAME)`.
+
+use std::collections::{BTreeSet, HashMap, HashSet};
+use std::fmt::Display;
+use std::hash::Hash;
+
+use super::{
+    BuildKind, Config, DeployAction, Environment, GateKind, Need, ProbeTarget, Step, is_within, same_name, template, yaml,
+};
+
+const MAX_PER_SECTION: usize = 1000;
+
+pub(super) fn check(config: &Config) -> Result<(), String> {
+    check_names("components", config.components.keys())?;
+    check_names("gates", config.gates.keys())?;
+    check_names("builds", config.builds.keys())?;
+    for (name, component) in &config.components {
+        if component.paths.is_empty() {
+            return Err(format!("components.{name}: `paths` is empty; list the paths that it owns"));
+        }
+        at(format!("components.{name}.needs"), check_components(config, &component.needs))?;
+    }
+    refuse_cycle(config.components.iter().map(|(name, component)| (name.clone(), component.needs.clone())))?;
+    let gates = config.gates.iter().map(|(name, gate)| (Need::Gate(name.clone()), gate.needs.clone()));
+    refuse_cycle(gates.chain(config.builds.iter().map(|(name, build)| (Need::Build(name.clone()), build.needs.clone()))))?;
+    check_gates_and_builds(config)?;
+    check_environments(config)?;
+    check_branch(&config.ledger.branch)?;
+    config.registries.iter().try_for_each(|(host, registry)| match template::is_variable_name(&registry.password_secret) {
+        true => Ok(()),
+        false => Err(format!("registries.{host}: `password_secret` names a variable of the job; it is not the password")),
+    })
+}
+
+pub(super) fn unknown<'a>(what: &str, name: &str, known: impl Iterator<Item = &'a str> + Clone) -> String {
+    match yaml::closest(name, known.clone()) {
+        Some(meant) => format!("unknown {what} `{name}`; did you mean `{meant}`?"),
+        None => format!("unknown {what} `{name}`; the known ones are [{}]", known.collect::<Vec<_>>().join(", ")),
+    }
+}
+
+fn at(key: impl Display, checked: Result<(), String>) -> Result<(), String> {
+    checked.map_err(|cause| format!("{key}: {cause}"))
+}
+
+/// Names become file names, host names and table cells.
+fn check_names<'a>(section: &str, mut names: impl ExactSizeIterator<Item = &'a String>) -> Result<(), String> {
+    if names.len() > MAX_PER_SECTION {
+        return Err(format!("`{section}` has {} entries, and the limit is {MAX_PER_SECTION}", names.len()));
+    }
+    let is_plain = |name: &str| {
+        name.len() <= 64
+            && name.starts_with(|first: char| first.is_ascii_alphanumeric())
+            && name.chars().all(|letter| letter.is_ascii_alphanumeric() || "-_.".contains(letter))
+    };
+    match names.find(|name| !is_plain(name)) {
+        Some(name) => Err(format!("{section}: {name:?} cannot be a name; use up to 64 letters, digits, `-`, `_` and `.`")),
+        None => Ok(()),
+    }
+}
+
+fn check_components(config: &Config, names: &[String]) -> Result<(), String> {
+    match names.iter().find(|name| !config.components.contains_key(*name)) {
+        Some(name) => Err(unknown("component", name, config.components.keys().map(String::as_str))),
+        None => Ok(()),
+    }
+}
+
+fn refuse_cycle<N: Clone + Eq + Hash + Display>(edges: impl Iterator<Item = (N, Vec<N>)>) -> Result<(), String> {
+    fn visit<'a, N: Eq + Hash + Display>(
+        node: &'a N,
+        graph: &'a HashMap<N, Vec<N>>,
+        trail: &mut Vec<&'a N>,
+        cleared: &mut HashSet<&'a N>,
+    ) -> Result<(), String> {
+        if cleared.contains(node) {
+            return Ok(());
+        }
+        if let Some(start) = trail.iter().position(|earlier| *earlier == node) {
+            let names: Vec<String> = trail[start..].iter().chain([&node]).map(ToString::to_string).collect();
+            return Err(format!("a cycle: {}; remove one of these links", names.join(" needs ")));
+        }
+        trail.push(node);
+        graph.get(node).into_iter().flatten().try_for_each(|next| visit(next, graph, trail, cleared))?;
+        trail.pop();
+        cleared.insert(node);
+        Ok(())
+    }
+    let edges: Vec<_> = edges.collect();
+    let graph: HashMap<_, _> = edges.iter().cloned().collect();
+    let mut cleared = HashSet::new();
+    edges.iter().try_for_each(|(node, _)| visit(node, &graph, &mut Vec::new(), &mut cleared))
+}
+
+fn check_gates_and_builds(config: &Config) -> Result<(), String> {
+    let values = Values::from([template::COMMIT, template::PULL_REQUEST, template::ENVIRONMENT, template::URL].map(String::from));
+    for (name, gate) in &config.gates {
+        at(format!("gates.{name}.components"), check_components(config, &gate.components))?;
+        if let GateKind::Run(run) = &gate.kind {
+            at(format!("gates.{name}"), check_step(&run.step, &values))?;
+            check_names(&format!("gates.{name}.services"), run.services.keys())?;
+        }
+    }
+    let mut claimed: Vec<(&String, &String)> = Vec::new();
+    for (name, build) in &config.builds {
+        let key = format!("builds.{name}");
+        at(&key, check_components(config, &build.components))?;
+        match &build.kind {
+            BuildKind::Image { args, .. } => at(&key, check_texts(args.values(), &values, &[]))?,
+            BuildKind::Run { step, outputs, .. } => {
+                at(&key, check_step(step, &values))?;
+                for output in outputs {
+                    if let Some((other, _)) = claimed.iter().find(|(_, path)| is_within(path, output) || is_within(output, path)) {
+                        return Err(format!("{key}: the output `{output}` overlaps one of `{other}`; give each its own folder"));
+                    }
+                    claimed.push((name, output));
+                }
+            }
+        }
+    }
+    Ok(())
+}
+
+fn check_environments(config: &Config) -> Result<(), String> {
+    if config.environments.is_empty() || config.environments.len() > MAX_PER_SECTION {
+        return Err(format!("`environments` needs from 1 to {MAX_PER_SECTION} entries, each with `deploy`"));
+    }
+    let mut seen = HashSet::new();
+    let mut promotions = Vec::new();
+    for (name, environment) in &config.environments {
+        if name.trim().is_empty() || name.len() > 255 || name.contains(char::is_control) {
+            return Err(format!("environments: {name:?} cannot be the name of a GitHub environment"));
+        }
+        if !seen.insert(name.to_lowercase()) {
+            return Err(format!("environments: `{name}` is listed twice, since GitHub ignores letter case"));
+        }
+        at(format!("environments.{name}"), check_environment(config, environment))?;
+        if let Some(promotion) = &environment.requires {
+            let names = config.environments.keys().map(String::as_str);
+            let Some(earlier) = names.clone().find(|known| same_name(known, &promotion.environment)) else {
+                return at(format!("environments.{name}.requires"), Err(unknown("environment", &promotion.environment, names)));
+            };
+            promotions.push((name.as_str(), vec![earlier]));
+        }
+    }
+    refuse_cycle(promotions.into_iter())
+}
+
+fn check_environment(config: &Config, environment: &Environment) -> Result<(), String> {
+    let mut values =
+        Values::from([template::COMMIT, template::DIGEST, template::PULL_REQUEST, template::ENVIRONMENT].map(String::from));
+    // The URL has a value from the moment that everything in it has one.
+    let offer_url = |values: &mut Values| {
+        if environment.url.is_some() && check_texts(&environment.url, values, &[]).is_ok() {
+            values.insert(template::URL.into());
+        }
+    };
+    for (index, deploy) in environment.deploy.iter().enumerate() {
+        let key = format!("deploy[{index}]");
+        offer_url(&mut values);
+        at(&key, check_components(config, &deploy.components))?;
+        match &deploy.action {
+            DeployAction::Run { step, capture, undo } => {
+                at(&key, check_step(step, &values))?;
+                values.extend(capture.keys().cloned());
+                offer_url(&mut values);
+                at(&key, check_texts(undo.iter().flat_map(|undo| undo.iter()), &values, &step.vars))?;
+            }
+            DeployAction::Push { repository, from, .. } => {
+                if !config.builds.get(from).is_some_and(|build| build.step().is_none()) {
+                    let images = config.builds.iter().filter(|(_, build)| build.step().is_none());
+                    return at(&key, Err(unknown("`dockerfile` build", from, images.map(|(name, _)| name.as_str()))));
+                }
+                at(&key, check_texts([repository], &values, &[]).and(check_source(config, from, &deploy.components)))?;
+                values.extend([template::IMAGE.into(), template::IMAGE_DIGEST.into(), template::image_of(from)]);
+            }
+            DeployAction::Directory { path, from, .. } => {
+                at(&key, check_texts([path], &values, &[]).and(check_source(config, from, &deploy.components)))?;
+            }
+        }
+    }
+    at("url", check_texts(&environment.url, &values, &[]))?;
+    offer_url(&mut values);
+    for (dimension, probes) in &environment.verify {
+        for (index, probe) in probes.iter().enumerate() {
+            let target = match &probe.target {
+                ProbeTarget::Step(step) => check_step(step, &values),
+                ProbeTarget::Url(probe) => check_texts(probe.contains.iter().chain([&probe.url]), &values, &probe.vars)
+                    .and(check_texts(probe.headers.values(), &values, &[&probe.vars[..], &probe.secrets[..]].concat())),
+            };
+            let source = probe.from.iter().try_for_each(|from| check_source(config, from, &probe.components));
+            at(format!("verify.{dimension}[{index}]"), check_components(config, &probe.components).and(target).and(source))?;
+        }
+    }
+    Ok(())
+}
+
+/// Whatever uses a build's result must never run in a release that leaves the build out.
+fn check_source(config: &Config, from: &str, components: &[String]) -> Result<(), String> {
+    let Some((name, build)) = config.build_of(from).filter(|(_, build)| !build.components.is_empty()) else {
+        return Ok(());
+    };
+    let is_built = |component: &String| build.components.contains(component);
+    if if components.is_empty() { config.components.keys().all(is_built) } else { components.iter().all(is_built) } {
+        return Ok(());
+    }
+    let limit = build.components.join(", ");
+    Err(format!("the build `{name}` runs only for [{limit}], so this needs `components: [{limit}]` too"))
+}
+
+type Values = BTreeSet<String>;
+
+fn check_step(step: &Step, values: &Values) -> Result<(), String> {
+    // An argument shows in the process list and the receipt, so only `env` may hold a secret.
+    check_texts(step.setup.iter().chain([&step.argv]).flat_map(|argv| argv.iter()), values, &step.vars)?;
+    check_texts(step.env.values(), values, &[&step.vars[..], &step.secrets[..]].concat())
+}
+
+fn check_texts<'a>(texts: impl IntoIterator<Item = &'a String>, values: &Values, more: &[String]) -> Result<(), String> {
+    let known = || values.iter().chain(more).map(String::as_str);
+    for text in texts {
+        if text.contains("${{") {
+            return Err("`${{ }}` expressions do not work in this file; use `vars`, `secrets` or `$(NAME)`".into());
+        }
+        if let Err(name) = template::expand(text, |name| known().any(|value| value == name).then_some("")) {
+            return Err(format!(
+                "`$({name})` has no value here, only [{}] have; list a job's variable in `vars`, read a secret from \
+                 its variable, or write `$$(` for a literal `$(`",
+                known().collect::<Vec<_>>().join(", ")
+            ));
+        }
+    }
+    Ok(())
+}
+
+fn check_branch(branch: &str) -> Result<(), String> {
+    let is_plain = |part: &str| {
+        part.starts_with(|first: char| first.is_ascii_alphanumeric() || first == '_')
+            && part.chars().all(|letter| letter.is_ascii_alphanumeric() || "-_.".contains(letter))
+            && !(part.contains("..") || part.ends_with('.') || part.ends_with(".lock"))
+    };
+    match branch.split('/').all(is_plain) && !branch.starts_with("refs/") {
+        true => Ok(()),
+        false => Err(format!("`ledger.branch` is {branch:?}; write a plain branch name, such as sentinel/ledger")),
+    }
+}

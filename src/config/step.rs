@@ -1,0 +1,129 @@
+//! Steps, and the gates and builds that are made of them.
+
+use std::collections::BTreeMap;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::{Argv, Globs, yaml};
+
+/// One command with its surroundings. Gates, builds, deploys and probes all run as this.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Step {
+    /// None runs on the host.
+    pub image: Option<String>,
+    pub setup: Vec<Argv>,
+    pub argv: Argv,
+    /// Relative to the repository's root, which is `.`.
+    pub workdir: String,
+    pub env: BTreeMap<String, String>,
+    pub secrets: Vec<String>,
+    pub setup_secrets: Vec<String>,
+    pub vars: Vec<String>,
+    /// Whether `argv` has the network. `setup` always has.
+    pub network: bool,
+    /// Covers `setup` and `argv` together.
+    pub timeout_seconds: u64,
+    pub memory_mb: Option<u64>,
+    pub max_processes: Option<u64>,
+}
+
+/// Something that must pass before a gate or build starts.
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Need {
+    Gate(String),
+    /// Its outputs are laid over the dependant's copy of the source.
+    Build(String),
+}
+
+#[derive(Debug, Clone)]
+pub struct Gate {
+    pub version: String,
+    pub uses: Option<String>,
+    pub components: Vec<String>,
+    pub needs: Vec<Need>,
+    pub kind: GateKind,
+}
+
+#[derive(Debug, Clone)]
+pub enum GateKind {
+    Run(Box<GateRun>),
+    /// A check run on the commit that something else posts.
+    Check { name: String, timeout_seconds: u64 },
+}
+
+#[derive(Debug, Clone)]
+pub struct GateRun {
+    pub step: Step,
+    pub skip_exit_codes: Vec<i64>,
+    /// JUnit XML files, relative to the step's `workdir`.
+    pub junit: Globs,
+    /// Folders relative to the step's `workdir`, or to its home when they start with `~/`.
+    pub cache: Vec<String>,
+    pub services: BTreeMap<String, Service>,
+}
+
+/// A container that runs beside a gate and is reached by its name.
+#[derive(Debug, Clone, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Service {
+    /// The image, which runs its own default command.
+    pub image: String,
+    /// Variables for the service.
+    #[serde(default, deserialize_with = "yaml::or_default")]
+    #[schemars(with = "BTreeMap<String, yaml::Scalar>")]
+    pub env: BTreeMap<String, String>,
+    /// Run inside the service, again and again, until it exits 0.
+    pub ready: Option<Argv>,
+}
+
+#[derive(Debug, Clone)]
+pub struct Build {
+    pub components: Vec<String>,
+    pub needs: Vec<Need>,
+    pub kind: BuildKind,
+}
+
+#[derive(Debug, Clone)]
+pub enum BuildKind {
+    /// `outputs` are relative to the repository's root; `cache` is as for a gate.
+    Run { step: Box<Step>, outputs: Vec<String>, cache: Vec<String> },
+    /// Both paths are relative to the repository's root. `args` may hold `$(NAME)`.
+    Image { dockerfile: String, context: String, args: BTreeMap<String, String>, timeout_seconds: u64 },
+}
+
+impl Gate {
+    pub fn step(&self) -> Option<&Step> {
+        match &self.kind {
+            GateKind::Run(run) => Some(&run.step),
+            GateKind::Check { .. } => None,
+        }
+    }
+}
+
+impl Build {
+    pub fn step(&self) -> Option<&Step> {
+        match &self.kind {
+            BuildKind::Run { step, .. } => Some(step),
+            BuildKind::Image { .. } => None,
+        }
+    }
+}
+
+impl Need {
+    pub fn name(&self) -> &str {
+        match self {
+            Self::Gate(name) | Self::Build(name) => name,
+        }
+    }
+}
+
+/// Its key in the file, such as `gates.lint`.
+impl std::fmt::Display for Need {
+    fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
+        match self {
+            Self::Gate(name) => write!(out, "gates.{name}"),
+            Self::Build(name) => write!(out, "builds.{name}"),
+        }
+    }
+}

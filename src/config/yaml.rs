@@ -1,0 +1,215 @@
+//! The one place that reads YAML.
+
+use std::cell::Cell;
+use std::collections::HashSet;
+use std::fmt;
+use std::marker::PhantomData;
+
+use serde::de::value::MapAccessDeserializer;
+use serde::de::{self, DeserializeOwned, DeserializeSeed, MapAccess, SeqAccess, Visitor};
+use serde::{Deserialize, Deserializer};
+
+const MAX_BYTES: usize = 1 << 20;
+const MAX_DEPTH: usize = 32;
+/// Counted with every alias written out, which is what stops an alias bomb.
+const MAX_VALUES: usize = 200_000;
+
+pub(super) fn read<T: DeserializeOwned>(bytes: &[u8]) -> Result<T, String> {
+    if bytes.len() > MAX_BYTES {
+        return Err(format!("the file is {} bytes, and the limit is {MAX_BYTES}", bytes.len()));
+    }
+    let (text, _, malformed) = encoding_rs::UTF_8.decode(bytes);
+    if malformed {
+        let line = text.split('\u{fffd}').next().unwrap_or_default().matches('\n').count() + 1;
+        return Err(format!("line {line} is not UTF-8; save the file as UTF-8"));
+    }
+    refuse_deep_brackets(&text)?;
+    let document = || serde_yaml::Deserializer::from_str(&text);
+    Shape { depth: 0, values: &Cell::new(0) }
+        .deserialize(document())
+        .and_then(|()| T::deserialize(document()))
+        .map_err(|error| with_remedy(error.to_string(), error.location().map(|at| at.line()), &text))
+}
+
+/// The YAML scanner takes quadratic time on nested brackets, before any depth check of ours could run.
+fn refuse_deep_brackets(text: &str) -> Result<(), String> {
+    const MAX_OPEN: usize = 1000;
+    let mut open = 0_usize;
+    for byte in text.bytes() {
+        match byte {
+            b'[' | b'{' => open += 1,
+            b']' | b'}' => open = open.saturating_sub(1),
+            _ => continue,
+        }
+        if open > MAX_OPEN {
+            return Err(format!("values are nested more than {MAX_DEPTH} deep"));
+        }
+    }
+    Ok(())
+}
+
+fn with_remedy(message: String, line: Option<usize>, text: &str) -> String {
+    let message = match line {
+        Some(line) if !message.contains(" at line ") => format!("{message} at line {line}"),
+        _ => message,
+    };
+    let source = line.and_then(|line| text.lines().nth(line - 1)).unwrap_or_default();
+    let remedy = if let Some((_, rest)) = message.split_once("unknown field ").or(message.split_once("unknown variant ")) {
+        let mut names = rest.split('`').skip(1).step_by(2);
+        let typed = names.next().unwrap_or_default();
+        match closest(typed, names) {
+            Some(meant) => format!("did you mean `{meant}`?"),
+            None => "remove it, or use one of those".into(),
+        }
+    } else if source.trim_start_matches(' ').starts_with('\t') {
+        "indent with spaces, not tabs".into()
+    } else if message.contains("expected a sequence") {
+        "write a list, such as [a, b]".into()
+    } else if message.contains("while scanning an alias") || message.contains("unknown anchor") {
+        "put quotes around a value that starts with `*`".into()
+    } else {
+        return message;
+    };
+    format!("{message}; {remedy}")
+}
+
+/// The known name that `typed` is most likely a slip for.
+pub(super) fn closest<'a>(typed: &str, known: impl Iterator<Item = &'a str>) -> Option<&'a str> {
+    let typed = typed.to_lowercase().replace('-', "_");
+    known
+        .map(|name| (strsim::jaro_winkler(&typed, name), name))
+        .filter(|(likeness, _)| *likeness > 0.8)
+        .max_by(|left, right| left.0.total_cmp(&right.0))
+        .map(|(_, name)| name)
+}
+
+/// Reads an empty or null section as its default.
+pub(super) fn or_default<'de, D: Deserializer<'de>, T: Deserialize<'de> + Default>(input: D) -> Result<T, D::Error> {
+    Ok(Option::<T>::deserialize(input)?.unwrap_or_default())
+}
+
+/// A `T` converted from its flat form `F` while the parser still stands on it, so that an error has its line.
+#[derive(Debug)]
+pub(super) struct Converted<F, T>(pub(super) T, PhantomData<F>);
+
+impl<'de, F: Deserialize<'de>, T: TryFrom<F, Error = String>> Deserialize<'de> for Converted<F, T> {
+    fn deserialize<D: Deserializer<'de>>(input: D) -> Result<Self, D::Error> {
+        struct Mapping<F, T>(PhantomData<(F, T)>);
+        impl<'de, F: Deserialize<'de>, T: TryFrom<F, Error = String>> Visitor<'de> for Mapping<F, T> {
+            type Value = T;
+            fn expecting(&self, out: &mut fmt::Formatter) -> fmt::Result {
+                out.write_str("a mapping of keys to values, such as {argv: [./script]}")
+            }
+            fn visit_map<A: MapAccess<'de>>(self, map: A) -> Result<T, A::Error> {
+                T::try_from(F::deserialize(MapAccessDeserializer::new(map))?).map_err(de::Error::custom)
+            }
+        }
+        input.deserialize_map(Mapping(PhantomData::<(F, T)>)).map(|value| Self(value, PhantomData))
+    }
+}
+
+impl<F: schemars::JsonSchema, T> schemars::JsonSchema for Converted<F, T> {
+    fn schema_name() -> std::borrow::Cow<'static, str> {
+        F::schema_name()
+    }
+    fn json_schema(generator: &mut schemars::SchemaGenerator) -> schemars::Schema {
+        F::json_schema(generator)
+    }
+}
+
+/// What an editor may accept where we read text: `3.10` and `true` need no quotes.
+pub(super) struct Scalar;
+
+impl schemars::JsonSchema for Scalar {
+    fn inline_schema() -> bool {
+        true
+    }
+    fn schema_name() -> std::borrow::Cow<'static, str> {
+        "Scalar".into()
+    }
+    fn json_schema(_: &mut schemars::SchemaGenerator) -> schemars::Schema {
+        schemars::json_schema!({"type": ["string", "number", "boolean"]})
+    }
+}
+
+/// A first pass for what typed parsing would miss or misplace: limits, repeated keys and merge keys.
+#[derive(Clone, Copy)]
+struct Shape<'a> {
+    depth: usize,
+    values: &'a Cell<usize>,
+}
+
+impl<'de> DeserializeSeed<'de> for Shape<'_> {
+    type Value = ();
+    fn deserialize<D: Deserializer<'de>>(self, input: D) -> Result<(), D::Error> {
+        self.values.set(self.values.get() + 1);
+        if self.depth > MAX_DEPTH {
+            return Err(de::Error::custom(format!("values are nested more than {MAX_DEPTH} deep")));
+        }
+        if self.values.get() > MAX_VALUES {
+            return Err(de::Error::custom(format!("with its aliases the file has over {MAX_VALUES} values")));
+        }
+        input.deserialize_any(Shape { depth: self.depth + 1, ..self })
+    }
+}
+
+macro_rules! accept_scalars {
+    ($($visit:ident($type:ty)),*) => {
+        $(fn $visit<E>(self, _: $type) -> Result<(), E> { Ok(()) })*
+    };
+}
+
+impl<'de> Visitor<'de> for Shape<'_> {
+    type Value = ();
+    fn expecting(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        out.write_str("a value without a tag (put quotes around one that starts with `!`)")
+    }
+    accept_scalars!(visit_bool(bool), visit_i64(i64), visit_u64(u64), visit_i128(i128), visit_u128(u128), visit_f64(f64));
+    fn visit_str<E: de::Error>(self, text: &str) -> Result<(), E> {
+        // Long text counts for more, or aliases could multiply one huge string.
+        self.values.set(self.values.get() + text.len() / 64);
+        Ok(())
+    }
+    fn visit_unit<E>(self) -> Result<(), E> {
+        Ok(())
+    }
+    fn visit_none<E>(self) -> Result<(), E> {
+        Ok(())
+    }
+    fn visit_seq<A: SeqAccess<'de>>(self, mut items: A) -> Result<(), A::Error> {
+        while items.next_element_seed(self)?.is_some() {}
+        Ok(())
+    }
+    fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<(), A::Error> {
+        let mut seen = HashSet::new();
+        while map.next_key_seed(NewKey(&mut seen))?.is_some() {
+            map.next_value_seed(self)?;
+        }
+        Ok(())
+    }
+}
+
+struct NewKey<'a>(&'a mut HashSet<String>);
+
+impl<'de> DeserializeSeed<'de> for NewKey<'_> {
+    type Value = ();
+    fn deserialize<D: Deserializer<'de>>(self, input: D) -> Result<(), D::Error> {
+        input.deserialize_str(self)
+    }
+}
+
+impl Visitor<'_> for NewKey<'_> {
+    type Value = ();
+    fn expecting(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        out.write_str("a key that is plain text (`${{ }}` expressions do not work in this file)")
+    }
+    fn visit_str<E: de::Error>(self, key: &str) -> Result<(), E> {
+        if key == "<<" {
+            return Err(E::custom("merge key `<<` is not supported; write the keys out, or alias a whole value"));
+        }
+        if !self.0.insert(key.to_owned()) {
+            return Err(E::custom(format!("duplicate key `{key}`; remove or rename one of the two")));
+        }
+        Ok(())
+    }
+}

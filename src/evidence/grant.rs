@@ -1,0 +1,44 @@
+//! Reviews, and the grant that they add up to.
+
+use std::collections::BTreeMap;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+/// A GitHub account. People are compared by id, since a login can change hands.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct User {
+    pub login: String,
+    pub id: u64,
+    /// `User` or `Bot`.
+    #[serde(rename = "type", default)]
+    pub kind: String,
+}
+
+/// One environment review, as a run lists it.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct Review {
+    pub state: String,
+    pub user: User,
+    pub comment: String,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct Grant {
+    /// Never empty.
+    pub approvals: Vec<Review>,
+    /// The verified claims of the job's OIDC token, where it had one.
+    pub oidc_claims: Option<BTreeMap<String, serde_json::Value>>,
+    /// The commit that the workflow file was read from.
+    pub workflow_sha: Option<String>,
+}
+
+impl Grant {
+    /// The approvers' logins, joined by commas.
+    pub fn approver(&self) -> String {
+        let mut logins: Vec<&str> = self.approvals.iter().map(|review| review.user.login.as_str()).collect();
+        logins.sort_unstable();
+        logins.dedup();
+        logins.join(", ")
+    }
+}

@@ -1,0 +1,177 @@
+//! The plan: everything that a reviewer approves. Its digest is the SHA-256 of the bytes of `plan.json`.
+
+use std::collections::BTreeMap;
+
+use jiff::Timestamp;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::{BuildResult, Decision, Deployed, Diagnosis, Failure, GateResult, Outcome, Review, Scope};
+use crate::config::Environment;
+
+pub const PLAN_FORMAT: u32 = 1;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Event {
+    PullRequest,
+    MergeGroup,
+    Push,
+    WorkflowDispatch,
+    /// A command on someone's own machine.
+    Local,
+}
+
+/// Which release this is. A plan is good for this and nothing else.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct Subject {
+    /// `owner/name`.
+    pub repository: String,
+    pub event: Event,
+    pub pull_request: Option<u64>,
+    /// The pull request's base, or the branch that was pushed to.
+    pub branch: String,
+    pub run_id: u64,
+    pub run_attempt: u64,
+    pub environment: String,
+    /// The commit whose files are deployed.
+    pub commit: String,
+    /// The pull request's author, or else whoever started the run.
+    pub author: String,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct ConfigStamp {
+    pub path: String,
+    /// Of the file, followed by any policy file that it names.
+    pub sha256: String,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "UPPERCASE")]
+pub enum Verdict {
+    Allow,
+    Review,
+    Block,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct Finding {
+    /// The rule's stable id.
+    pub rule: String,
+    pub verdict: Verdict,
+    pub path: Option<String>,
+    pub line: Option<u64>,
+    /// Plain text. It does not repeat the path.
+    pub message: String,
+    pub remedy: String,
+}
+
+impl Finding {
+    /// A finding about the release as a whole.
+    pub fn new(rule: &str, verdict: Verdict, message: impl Into<String>, remedy: impl Into<String>) -> Self {
+        Self { rule: rule.into(), verdict, path: None, line: None, message: message.into(), remedy: remedy.into() }
+    }
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct PlannedComponent {
+    pub name: String,
+    /// A hash of its files and of those that it depends on. Empty in a local plan, which has no ledger to compare with.
+    pub content: String,
+    /// Why it is part of this release.
+    pub why: String,
+}
+
+/// Where the built files come from.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(tag = "kind", rename_all = "snake_case")]
+pub enum Intent {
+    /// They are built by this plan.
+    #[default]
+    Release,
+    /// They are the ones that the release with this digest put in an earlier environment.
+    Promote { environment: String, digest: String, receipt: String },
+    /// They are the ones that were live after the release with this digest.
+    Restore { digest: String, receipt: String },
+}
+
+/// Why an event whose gates passed cannot release.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum CheckOnly {
+    Fork,
+    Dependabot,
+    Draft,
+    MergeQueue,
+    OtherBranch,
+    Adoption,
+    Local,
+}
+
+/// What the reviewer is told will happen if the deploy or its verification fails.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Rollback {
+    /// The last verified release is deployed again; steps with `undo` run that instead.
+    Previous,
+    /// Only the steps' own `undo` commands run.
+    Undo,
+    /// `rollback: none`, and no step has an `undo`.
+    Off,
+    #[default]
+    NoEarlierRelease,
+    EarlierBuildExpired,
+}
+
+/// Another open pull request whose work this release takes out of the environment.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Displaced {
+    pub pull_request: u64,
+    pub components: Vec<String>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Plan {
+    pub format: u32,
+    pub created_at: Timestamp,
+    #[serde(flatten)]
+    pub subject: Subject,
+    pub outcome: Outcome,
+    pub failure: Option<Failure>,
+    pub check_only: Option<CheckOnly>,
+    pub intent: Intent,
+    /// The commit's git tree, which survives a merge that changes the commit.
+    pub tree: String,
+    /// The base branch's tip when the plan was made.
+    pub base_commit: String,
+    /// For a run on a branch: the pull request whose merge made the commit.
+    pub merged_pull_request: Option<u64>,
+    pub config: ConfigStamp,
+    pub scope: Scope,
+    pub components: Vec<PlannedComponent>,
+    pub verdict: Verdict,
+    pub findings: Vec<Finding>,
+    pub gates: Vec<GateResult>,
+    pub builds: Vec<BuildResult>,
+    /// Each image as it is configured, and the digest that it stood for.
+    pub images: BTreeMap<String, String>,
+    /// The environment, with only the steps and probes that this release runs.
+    pub target: Environment,
+    pub rollback: Rollback,
+    /// By component: the last verified release that this one replaces.
+    pub replaces: BTreeMap<String, Deployed>,
+    pub displaces: Vec<Displaced>,
+    /// The run's reviews for this environment before the plan existed. None of them can grant it.
+    pub reviews_before: Vec<Review>,
+    /// A model's words, where one drove the plan.
+    pub justification: Option<String>,
+    pub diagnosis: Option<Diagnosis>,
+    pub audit: Vec<Decision>,
+}
+
+impl Plan {
+    pub fn component_names(&self) -> Vec<String> {
+        self.components.iter().map(|component| component.name.clone()).collect()
+    }
+}

@@ -1,0 +1,247 @@
+//! Outcomes, and the closed list of reasons for which a release does not happen.
+
+use std::fmt::Display;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Outcome {
+    AwaitingApproval,
+    Checked,
+    NothingToRelease,
+    Released,
+    Blocked,
+    Rejected,
+    Refused,
+    RolledBack,
+    Failed,
+    Interrupted,
+    Error,
+}
+
+impl Outcome {
+    pub fn is_good(self) -> bool {
+        matches!(self, Self::AwaitingApproval | Self::Checked | Self::NothingToRelease | Self::Released)
+    }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Family {
+    Policy,
+    Gate,
+    Approval,
+    Deployment,
+    Verification,
+    Evidence,
+    Platform,
+    Agent,
+}
+
+macro_rules! reasons {
+    ($($family:ident { $($(#[doc = $meaning:literal])+ $name:ident => $outcome:ident $exit:literal,)* })*) => {
+        #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+        #[serde(rename_all = "snake_case")]
+        pub enum Reason { $($($(#[doc = $meaning])+ $name,)*)* }
+
+        impl Reason {
+            pub const ALL: &[Self] = &[$($(Self::$name,)*)*];
+
+            pub fn family(self) -> Family {
+                match self { $($(Self::$name => Family::$family,)*)* }
+            }
+
+            /// The outcome that it usually leads to. A rollback, or a check repeated after the review, can change that.
+            pub fn outcome(self) -> Outcome {
+                match self { $($(Self::$name => Outcome::$outcome,)*)* }
+            }
+
+            pub fn exit_code(self) -> u8 {
+                match self { $($(Self::$name => $exit,)*)* }
+            }
+        }
+    };
+}
+
+reasons! {
+    Policy {
+        /// A policy rule said BLOCK.
+        PolicyBlocked => Blocked 1,
+        /// The environment is in a freeze.
+        Frozen => Blocked 1,
+        /// This content was never deployed to the environment that must come first.
+        PromotionMissing => Blocked 1,
+        /// The latest deploy of this content to that environment did not end `released`.
+        PromotionFailed => Blocked 1,
+        /// The soak time in that environment is not over.
+        PromotionSoaking => Blocked 1,
+        /// The built files are not the ones that the earlier release deployed.
+        BuildDiffers => Refused 1,
+        /// The `restore` input names no `released` receipt of this environment.
+        RestoreInvalid => Blocked 1,
+        /// The configuration cannot be read, or cannot work on this runner.
+        ConfigInvalid => Error 2,
+        /// There is no configuration at the given path.
+        ConfigMissing => Error 2,
+    }
+    Gate {
+        /// A gate failed.
+        GateFailed => Blocked 1,
+        /// A gate ran past its deadline.
+        GateTimedOut => Blocked 1,
+        /// A gate's program, image or service could not be started.
+        GateCouldNotStart => Blocked 1,
+        /// A build failed, ran past its deadline, or did not leave its outputs.
+        BuildFailed => Blocked 1,
+    }
+    Approval {
+        /// The GitHub environment is missing or has no required reviewers.
+        EnvironmentUnprotected => Refused 1,
+        /// Every listed reviewer is an author of the change.
+        NoEligibleReviewer => Refused 1,
+        /// The run has no new approving review for this environment.
+        ApprovalMissing => Refused 1,
+        /// A reviewer rejected the release.
+        ApprovalRejected => Rejected 1,
+        /// The review is in a state other than approved or rejected, as after an admin's bypass.
+        ApprovalBypassed => Refused 1,
+        /// The review came from a bot.
+        ApproverIsBot => Refused 1,
+        /// The reviewer wrote the change or started the run.
+        SelfApproval => Refused 1,
+        /// GitHub did not list every commit, so the authors are not known.
+        AuthorsUnknown => Refused 1,
+        /// The review's comment quotes another digest.
+        ReviewDigestMismatch => Refused 1,
+        /// The review's comment does not quote the digest, which `require_digest` demands.
+        ReviewDigestMissing => Refused 1,
+        /// The plan is older than `max_age_hours`.
+        PlanExpired => Refused 1,
+        /// A deploy has already started on this plan.
+        GrantSpent => Refused 1,
+        /// The plan is from an earlier attempt of the run.
+        AttemptMismatch => Refused 1,
+        /// The pull request is closed or merged.
+        PullRequestClosed => Refused 1,
+        /// The pull request has another head, or the branch no longer holds the commit.
+        HeadMoved => Refused 1,
+        /// The pull request has another base branch, or the base's history was rewritten.
+        BaseChanged => Refused 1,
+        /// The default branch's configuration changed after planning.
+        ConfigChanged => Refused 1,
+        /// A newer run has already deployed to this environment.
+        Superseded => Refused 1,
+        /// What is live changed, so the plan no longer covers every component that must be deployed.
+        ComponentsGrew => Refused 1,
+        /// The job has no OIDC token, which a configuration with several environments needs.
+        OidcMissing => Refused 1,
+        /// The OIDC token's signature, issuer, audience or times are wrong.
+        OidcInvalid => Refused 1,
+        /// The OIDC token names another repository, run, attempt or environment.
+        OidcMismatch => Refused 1,
+    }
+    Deployment {
+        /// A variable that a step, a registry or `signing_key` names is not set, or cannot be used.
+        SecretMissing => Refused 1,
+        /// Another deploy held the environment for longer than `lock_wait_seconds`.
+        LockTimeout => Refused 1,
+        /// An earlier release's built files have expired or are gone.
+        EarlierBuildUnavailable => Blocked 1,
+        /// A deploy step failed or could not start.
+        DeployFailed => Failed 1,
+        /// A deploy step ran past its deadline.
+        DeployTimedOut => Failed 1,
+        /// A deploy step's output did not hold a value that it must capture.
+        CaptureMissing => Failed 1,
+    }
+    Verification {
+        /// The target's files are not the approved ones.
+        IntegrityFailed => Failed 1,
+        /// The target does not report this commit or digest.
+        IdentityFailed => Failed 1,
+        /// The target did not answer well in time.
+        HealthFailed => Failed 1,
+        /// A smoke test failed.
+        BehaviourFailed => Failed 1,
+        /// Errors or latency were out of bounds, or the target's identity flipped.
+        StabilityFailed => Failed 1,
+        /// Something that must not change did, or could not be read.
+        ContainmentFailed => Failed 1,
+    }
+    Evidence {
+        /// The handover, or a file that the plan lists, is not there.
+        HandoverMissing => Refused 1,
+        /// The handover does not hash to the digest.
+        HandoverChanged => Refused 1,
+        /// The plan is for another repository, run, pull request, commit or environment.
+        PlanForeign => Refused 1,
+        /// The plan did not ask for approval.
+        PlanNotReleasable => Refused 1,
+        /// The scope, policy or steps, derived again, are not the plan's.
+        PlanMismatch => Refused 1,
+        /// The ledger's files are damaged, or of a format that this release does not know.
+        LedgerInvalid => Error 1,
+        /// The ledger's branch does not accept this job's commits.
+        LedgerUnwritable => Error 3,
+        /// The deploy ran, but its receipt could not be committed.
+        ReceiptNotCommitted => Failed 1,
+    }
+    Platform {
+        /// An input, argument or runner variable is missing or wrong.
+        UsageInvalid => Error 2,
+        /// The event cannot be read, or is not one that can be planned.
+        EventInvalid => Error 2,
+        /// The token lacks a permission, or is not accepted.
+        PermissionMissing => Error 3,
+        /// GitHub asked for a longer wait than is allowed.
+        RateLimited => Error 3,
+        /// GitHub could not be reached, or gave an answer that cannot be used.
+        GithubUnavailable => Error 3,
+        /// A git command failed.
+        GitFailed => Error 3,
+        /// The Docker engine could not be reached.
+        DockerUnavailable => Error 3,
+        /// An image that the deploy needs could not be had.
+        ImageUnavailable => Error 3,
+        /// A file could not be read or written.
+        IoFailed => Error 3,
+        /// The job was told to stop.
+        Cancelled => Interrupted 1,
+        /// A job ended, or never ran, without leaving its result.
+        JobEnded => Interrupted 1,
+    }
+    Agent {
+        /// The driver stopped before the release reached an outcome.
+        DriverStopped => Interrupted 1,
+        /// A handler denied a call that the release needs.
+        ToolDenied => Blocked 1,
+    }
+}
+
+/// A reason code, with a message that names the cause and the fix.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema, thiserror::Error)]
+#[error("{message}")]
+pub struct Failure {
+    pub reason: Reason,
+    pub family: Family,
+    pub message: String,
+}
+
+impl Reason {
+    pub fn because(self, message: impl Into<String>) -> Failure {
+        Failure { reason: self, family: self.family(), message: message.into() }
+    }
+}
+
+/// Turns a library's error into a [`Failure`] that keeps its words and those of its causes.
+pub trait OrFail<T> {
+    fn or_fail(self, reason: Reason, context: impl Display) -> Result<T, Failure>;
+}
+
+impl<T, E: Into<anyhow::Error>> OrFail<T> for Result<T, E> {
+    fn or_fail(self, reason: Reason, context: impl Display) -> Result<T, Failure> {
+        self.map_err(|error| reason.because(format!("{context}: {:#}", error.into())))
+    }
+}

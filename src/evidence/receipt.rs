@@ -1,0 +1,200 @@
+//! What the ledger stores: the intent to deploy, and the receipt that ends a release.
+
+use std::collections::BTreeMap;
+
+use jiff::Timestamp;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::{
+    BuildResult, ConfigStamp, Decision, DeployRecord, Diagnosis, Failure, Finding, GateResult, Grant, Intent, Moment,
+    Outcome, Plan, PlannedComponent, Review, RollbackRecord, Subject, Verdict, Verification, short,
+};
+
+/// A receipt lists this many changed files, findings and files of each build. The digest covers the rest.
+const MAX_LISTED: usize = 200;
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct EntryRef {
+    pub sequence: u64,
+    /// The SHA-256 of the entry's stored bytes.
+    pub hash: String,
+}
+
+/// The job that holds an environment's lock. Its run and attempt are the release's.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct Holder {
+    /// The job's key in the workflow.
+    pub job: String,
+    /// Known when the job had an OIDC token.
+    pub job_id: Option<u64>,
+    /// No step of the release runs past this.
+    pub deadline: Timestamp,
+}
+
+/// Spends a grant and takes the environment's lock, before the first deploy step runs.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Started {
+    pub digest: String,
+    #[serde(flatten)]
+    pub subject: Subject,
+    pub tree: String,
+    /// By component: the content hash that is about to be deployed.
+    pub components: BTreeMap<String, String>,
+    pub holder: Holder,
+    pub grant: Grant,
+}
+
+/// A component as one verified release left it.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct Deployed {
+    pub content: String,
+    pub commit: String,
+    pub digest: String,
+    /// The run whose handover artifact holds the built files.
+    pub run_id: u64,
+    pub pull_request: Option<u64>,
+    pub approver: String,
+    pub at: Timestamp,
+}
+
+impl Deployed {
+    /// The name under which the documented workflow uploads a plan's handover.
+    pub fn artifact_name(digest: &str) -> String {
+        format!("handover-{}", short(digest))
+    }
+}
+
+/// What a receipt repeats of its plan, so that it answers alone. It holds no step output.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct PlanSummary {
+    pub created_at: Timestamp,
+    pub intent: Intent,
+    pub tree: String,
+    pub merge_base: String,
+    pub config: ConfigStamp,
+    /// The artifact of the release's run that holds the whole plan and the built files.
+    pub artifact: String,
+    pub files_changed: usize,
+    pub files: Vec<String>,
+    pub components: Vec<PlannedComponent>,
+    pub verdict: Verdict,
+    pub finding_count: usize,
+    pub findings: Vec<Finding>,
+    pub gates: Vec<GateResult>,
+    pub builds: Vec<BuildResult>,
+    pub images: BTreeMap<String, String>,
+    pub justification: Option<String>,
+}
+
+impl PlanSummary {
+    pub fn of(plan: &Plan, digest: &str) -> Self {
+        let (mut gates, mut builds) = (plan.gates.clone(), plan.builds.clone());
+        for gate in &mut gates {
+            gate.step.tail = None;
+            gate.tests.iter_mut().for_each(|tests| tests.failures.clear());
+        }
+        for build in &mut builds {
+            build.step.tail = None;
+            build.output.iter_mut().for_each(|output| output.files.truncate(MAX_LISTED));
+        }
+        Self {
+            created_at: plan.created_at,
+            intent: plan.intent.clone(),
+            tree: plan.tree.clone(),
+            merge_base: plan.scope.merge_base.clone(),
+            config: plan.config.clone(),
+            artifact: Deployed::artifact_name(digest),
+            files_changed: plan.scope.files.len(),
+            files: plan.scope.files.iter().take(MAX_LISTED).map(|file| file.path.to_string()).collect(),
+            components: plan.components.clone(),
+            verdict: plan.verdict,
+            finding_count: plan.findings.len(),
+            findings: plan.findings.iter().take(MAX_LISTED).cloned().collect(),
+            gates,
+            builds,
+            images: plan.images.clone(),
+            justification: plan.justification.clone(),
+        }
+    }
+}
+
+/// How a release ended.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Receipt {
+    pub outcome: Outcome,
+    pub failure: Option<Failure>,
+    pub digest: String,
+    #[serde(flatten)]
+    pub subject: Subject,
+    pub ended_at: Timestamp,
+    /// `release-sentinel`, its version, and the job's step.
+    pub written_by: String,
+    /// None when the plan could not be had, or did not hash to the digest.
+    pub plan: Option<PlanSummary>,
+    /// The entry that spent the grant. None means that nothing was deployed.
+    pub started: Option<EntryRef>,
+    pub grant: Option<Grant>,
+    pub rejections: Vec<Review>,
+    /// By component: the last verified release before this one, for every component of the environment.
+    pub before: BTreeMap<String, Deployed>,
+    pub deployment: Option<DeployRecord>,
+    pub verification: Option<Verification>,
+    pub rollback: Option<RollbackRecord>,
+    pub audit: Vec<Decision>,
+    pub timeline: Vec<Moment>,
+    pub diagnosis: Option<Diagnosis>,
+    /// A DSSE envelope around an in-toto statement whose predicate is this receipt without this field.
+    pub attestation: Option<serde_json::Value>,
+}
+
+impl Receipt {
+    /// A receipt that says only how a release ended.
+    pub fn new(subject: Subject, digest: &str, outcome: Outcome, failure: Option<Failure>, step: &str) -> Self {
+        Self {
+            outcome,
+            failure,
+            digest: digest.into(),
+            subject,
+            ended_at: Timestamp::now(),
+            written_by: format!("release-sentinel {} {step}", env!("CARGO_PKG_VERSION")),
+            plan: None,
+            started: None,
+            grant: None,
+            rejections: Vec::new(),
+            before: BTreeMap::new(),
+            deployment: None,
+            verification: None,
+            rollback: None,
+            audit: Vec::new(),
+            timeline: Vec::new(),
+            diagnosis: None,
+            attestation: None,
+        }
+    }
+
+    pub fn approver(&self) -> Option<String> {
+        self.grant.as_ref().map(Grant::approver)
+    }
+
+    /// This release as the state of a component with the given content hash.
+    pub fn deployed(&self, content: &str) -> Deployed {
+        Deployed {
+            content: content.into(),
+            commit: self.subject.commit.clone(),
+            digest: self.digest.clone(),
+            run_id: self.subject.run_id,
+            pull_request: self.subject.pull_request,
+            approver: self.approver().unwrap_or_default(),
+            at: self.ended_at,
+        }
+    }
+
+    /// By component: what was live once this release had ended `released`.
+    pub fn after(&self) -> BTreeMap<String, Deployed> {
+        let own = self.plan.iter().flat_map(|plan| &plan.components);
+        let mut live = self.before.clone();
+        live.extend(own.map(|component| (component.name.clone(), self.deployed(&component.content))));
+        live
+    }
+}

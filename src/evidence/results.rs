@@ -1,0 +1,204 @@
+//! What gates, builds, deploy steps and probes did.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::{Failure, Reason};
+use crate::config::Dimension;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum StepStatus {
+    Passed,
+    Failed,
+    /// It ran, and said that it had nothing to do.
+    Skipped,
+    TimedOut,
+    CouldNotStart,
+    Interrupted,
+    /// It was never started: the release does not need it, or something before it failed.
+    NotRun,
+}
+
+/// A file in the handover.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct FileRef {
+    /// From the handover's root.
+    pub file: String,
+    pub sha256: String,
+    pub bytes: u64,
+}
+
+/// What was really enforced on a step.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct Isolation {
+    pub container: bool,
+    /// Short names, such as `files` or `network`.
+    pub enforced: Vec<String>,
+    /// What was wanted and this machine could not give.
+    pub not_enforced: Vec<String>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct StepRecord {
+    pub name: String,
+    pub argv: Vec<String>,
+    /// Pinned by digest once the step has run.
+    pub image: Option<String>,
+    pub status: StepStatus,
+    pub exit_code: Option<i64>,
+    pub duration_ms: u64,
+    /// One masked sentence of ours on what went wrong. Never the step's own output.
+    pub detail: Option<String>,
+    pub log: Option<FileRef>,
+    pub isolation: Option<Isolation>,
+    /// The masked end of the output of a step that did not pass. Receipts leave it out.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[schemars(skip)]
+    pub tail: Option<String>,
+}
+
+impl StepRecord {
+    pub fn not_run(name: impl Into<String>, argv: Vec<String>) -> Self {
+        Self {
+            name: name.into(),
+            argv,
+            image: None,
+            status: StepStatus::NotRun,
+            exit_code: None,
+            duration_ms: 0,
+            detail: None,
+            log: None,
+            isolation: None,
+            tail: None,
+        }
+    }
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct GateResult {
+    #[serde(flatten)]
+    pub step: StepRecord,
+    pub version: String,
+    /// Whether this release needs the gate.
+    pub selected: bool,
+    /// Why it ran, or did not.
+    pub why: String,
+    pub tests: Option<TestReport>,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct TestReport {
+    pub total: u64,
+    pub failed: u64,
+    pub skipped: u64,
+    /// The first few, masked. Receipts leave them out.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    #[schemars(skip)]
+    pub failures: Vec<TestFailure>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct TestFailure {
+    pub name: String,
+    pub message: String,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct BuildResult {
+    #[serde(flatten)]
+    pub step: StepRecord,
+    pub selected: bool,
+    pub why: String,
+    /// Set when the build passed.
+    pub output: Option<BuildOutput>,
+    /// The digest of the earlier plan whose output this is, for a promotion or a restore.
+    pub reused_from: Option<String>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct BuildOutput {
+    /// A tar of the outputs, or the saved image.
+    pub archive: FileRef,
+    /// The commit that it was built from.
+    pub commit: String,
+    /// Sorted by path. Empty for an image.
+    pub files: Vec<BuiltFile>,
+    pub image_id: Option<String>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct BuiltFile {
+    /// From the repository's root.
+    pub path: String,
+    /// As git writes it: `100644`, `100755`, or `120000` for a link, whose target is what is hashed.
+    pub mode: String,
+    pub sha256: String,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct DeployRecord {
+    /// Every planned step, those that never started included.
+    pub steps: Vec<StepRecord>,
+    pub url: Option<String>,
+    pub failure: Option<Failure>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum DimensionStatus {
+    Passed,
+    Failed,
+    NotChecked,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct DimensionResult {
+    pub dimension: Dimension,
+    pub status: DimensionStatus,
+    /// What was found, or why it was not checked. Masked.
+    pub detail: String,
+    pub duration_ms: u64,
+    /// The last run of each probe that is a command.
+    pub steps: Vec<StepRecord>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct Verification {
+    /// How many of the six passed or failed.
+    pub checked: usize,
+    /// All six, in the order in which they are checked.
+    pub dimensions: Vec<DimensionResult>,
+}
+
+impl Verification {
+    pub fn new(dimensions: Vec<DimensionResult>) -> Self {
+        let checked = dimensions.iter().filter(|result| result.status != DimensionStatus::NotChecked).count();
+        Self { checked, dimensions }
+    }
+
+    /// The first dimension that failed.
+    pub fn failure(&self) -> Option<Failure> {
+        let failed = self.dimensions.iter().find(|result| result.status == DimensionStatus::Failed)?;
+        let reason = match failed.dimension {
+            Dimension::Identity => Reason::IdentityFailed,
+            Dimension::Integrity => Reason::IntegrityFailed,
+            Dimension::Health => Reason::HealthFailed,
+            Dimension::Behaviour => Reason::BehaviourFailed,
+            Dimension::Stability => Reason::StabilityFailed,
+            Dimension::Containment => Reason::ContainmentFailed,
+        };
+        Some(reason.because(format!("The {} check failed: {}", failed.dimension, failed.detail)))
+    }
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct RollbackRecord {
+    /// The earlier release is back, and it verified.
+    pub succeeded: bool,
+    /// What was done, or why it could not be.
+    pub detail: String,
+    pub steps: Vec<StepRecord>,
+    /// One for each earlier release that was put back.
+    pub verifications: Vec<Verification>,
+}

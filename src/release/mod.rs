@@ -1,0 +1,1 @@
+//! One release: its state machine, grant, handover and reports.

@@ -1,0 +1,1 @@
+//! Git, by fixed argv, with paths as bytes.

@@ -1,0 +1,1 @@
+//! The work of a release: scope, policy, gates, builds, deploy, verification and rollback.

@@ -1,0 +1,1 @@
+//! Runs one step, on the host or in a container.
