@@ -69,7 +69,8 @@ fn options(words: &[String]) -> impl Iterator<Item = &str> {
         let is_option = word.starts_with(['-', '+']) && *word != "--";
         let belongs = is_option || is_value;
         is_value = is_option
-            && (matches!(*word, "--rcfile" | "--init-file" | "-u") || !word.starts_with("--") && word.ends_with(['o', 'O']));
+            && (matches!(*word, "--rcfile" | "--init-file" | "-u")
+                || !word.starts_with("--") && word.ends_with(['o', 'O']));
         belongs
     })
 }

@@ -5,6 +5,14 @@ macro_rules! definitions {
 }
 
 pub(super) const GATES: &[(&str, &str)] = definitions![
-    "actionlint", "cargo-clippy", "cargo-fmt", "cargo-test", "go-test", "go-vet", "npm-test", "pytest", "ruff",
+    "actionlint",
+    "cargo-clippy",
+    "cargo-fmt",
+    "cargo-test",
+    "go-test",
+    "go-vet",
+    "npm-test",
+    "pytest",
+    "ruff",
     "shellcheck"
 ];

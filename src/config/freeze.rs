@@ -56,7 +56,9 @@ impl Freeze {
                 .map_err(|_| format!("unknown time zone {name:?}; use an IANA name such as Europe/Berlin"))?,
         };
         match (weekly(&self.from, false), weekly(&self.until, true)) {
-            (Some(from), Some(until)) if from != until || !self.until.contains(':') => Ok(Window::Weekly(from, until, zone)),
+            (Some(from), Some(until)) if from != until || !self.until.contains(':') => {
+                Ok(Window::Weekly(from, until, zone))
+            }
             (Some(_), Some(_)) => Err("`from` and `until` are the same moment; move one of them".into()),
             _ => match (dated(&self.from, false, &zone)?, dated(&self.until, true, &zone)?) {
                 (from, until) if from < until => Ok(Window::Dates(from, until)),
@@ -97,5 +99,7 @@ fn dated(text: &str, is_end: bool, zone: &TimeZone) -> Result<Timestamp, String>
     local
         .map(|local| zone.to_ambiguous_timestamp(local))
         .and_then(|moment| if is_end { moment.later() } else { moment.earlier() })
-        .map_err(|_| format!("cannot read {text:?}; write both ends as 2027-12-20 or 2027-12-20 18:00, or as Fri 16:00"))
+        .map_err(|_| {
+            format!("cannot read {text:?}; write both ends as 2027-12-20 or 2027-12-20 18:00, or as Fri 16:00")
+        })
 }

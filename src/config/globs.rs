@@ -28,7 +28,9 @@ impl Globs {
             list.extend(compile(pattern).map_err(|cause| format!("bad glob {written:?}: {cause}"))?);
         }
         if includes.is_empty() && !excludes.is_empty() {
-            return Err("these globs only exclude, so they match nothing; add one to exclude from, such as \"**\"".into());
+            return Err(
+                "these globs only exclude, so they match nothing; add one to exclude from, such as \"**\"".into()
+            );
         }
         let set = |list: Vec<Glob>| GlobSet::new(list).map_err(|error| format!("bad globs: {error}"));
         Ok(Self { includes: set(includes)?, excludes: set(excludes)?, patterns })

@@ -5,7 +5,8 @@ use std::fmt::Display;
 use std::hash::Hash;
 
 use super::{
-    BuildKind, Config, DeployAction, Environment, GateKind, Need, ProbeTarget, Step, is_within, same_name, template, yaml,
+    BuildKind, Config, DeployAction, Environment, GateKind, Need, ProbeTarget, Step, is_within, same_name, template,
+    yaml,
 };
 
 const MAX_PER_SECTION: usize = 1000;
@@ -22,13 +23,19 @@ pub(super) fn check(config: &Config) -> Result<(), String> {
     }
     refuse_cycle(config.components.iter().map(|(name, component)| (name.clone(), component.needs.clone())))?;
     let gates = config.gates.iter().map(|(name, gate)| (Need::Gate(name.clone()), gate.needs.clone()));
-    refuse_cycle(gates.chain(config.builds.iter().map(|(name, build)| (Need::Build(name.clone()), build.needs.clone()))))?;
+    refuse_cycle(
+        gates.chain(config.builds.iter().map(|(name, build)| (Need::Build(name.clone()), build.needs.clone()))),
+    )?;
     check_gates_and_builds(config)?;
     check_environments(config)?;
     check_branch(&config.ledger.branch)?;
-    config.registries.iter().try_for_each(|(host, registry)| match template::is_variable_name(&registry.password_secret) {
-        true => Ok(()),
-        false => Err(format!("registries.{host}: `password_secret` names a variable of the job; it is not the password")),
+    config.registries.iter().try_for_each(|(host, registry)| {
+        match template::is_variable_name(&registry.password_secret) {
+            true => Ok(()),
+            false => {
+                Err(format!("registries.{host}: `password_secret` names a variable of the job; it is not the password"))
+            }
+        }
     })
 }
 
@@ -54,7 +61,9 @@ fn check_names<'a>(section: &str, mut names: impl ExactSizeIterator<Item = &'a S
             && name.chars().all(|letter| letter.is_ascii_alphanumeric() || "-_.".contains(letter))
     };
     match names.find(|name| !is_plain(name)) {
-        Some(name) => Err(format!("{section}: {name:?} cannot be a name; use up to 64 letters, digits, `-`, `_` and `.`")),
+        Some(name) => {
+            Err(format!("{section}: {name:?} cannot be a name; use up to 64 letters, digits, `-`, `_` and `.`"))
+        }
         None => Ok(()),
     }
 }
@@ -93,7 +102,9 @@ fn refuse_cycle<N: Clone + Eq + Hash + Display>(edges: impl Iterator<Item = (N, 
 }
 
 fn check_gates_and_builds(config: &Config) -> Result<(), String> {
-    let values = Values::from([template::COMMIT, template::PULL_REQUEST, template::ENVIRONMENT, template::URL].map(String::from));
+    let values = Values::from(
+        [template::COMMIT, template::PULL_REQUEST, template::ENVIRONMENT, template::URL].map(String::from),
+    );
     for (name, gate) in &config.gates {
         at(format!("gates.{name}.components"), check_components(config, &gate.components))?;
         if let GateKind::Run(run) = &gate.kind {
@@ -110,8 +121,12 @@ fn check_gates_and_builds(config: &Config) -> Result<(), String> {
             BuildKind::Run { step, outputs, .. } => {
                 at(&key, check_step(step, &values))?;
                 for output in outputs {
-                    if let Some((other, _)) = claimed.iter().find(|(_, path)| is_within(path, output) || is_within(output, path)) {
-                        return Err(format!("{key}: the output `{output}` overlaps one of `{other}`; give each its own folder"));
+                    if let Some((other, _)) =
+                        claimed.iter().find(|(_, path)| is_within(path, output) || is_within(output, path))
+                    {
+                        return Err(format!(
+                            "{key}: the output `{output}` overlaps one of `{other}`; give each its own folder"
+                        ));
                     }
                     claimed.push((name, output));
                 }
@@ -138,7 +153,10 @@ fn check_environments(config: &Config) -> Result<(), String> {
         if let Some(promotion) = &environment.requires {
             let names = config.environments.keys().map(String::as_str);
             let Some(earlier) = names.clone().find(|known| same_name(known, &promotion.environment)) else {
-                return at(format!("environments.{name}.requires"), Err(unknown("environment", &promotion.environment, names)));
+                return at(
+                    format!("environments.{name}.requires"),
+                    Err(unknown("environment", &promotion.environment, names)),
+                );
             };
             promotions.push((name.as_str(), vec![earlier]));
         }
@@ -147,8 +165,9 @@ fn check_environments(config: &Config) -> Result<(), String> {
 }
 
 fn check_environment(config: &Config, environment: &Environment) -> Result<(), String> {
-    let mut values =
-        Values::from([template::COMMIT, template::DIGEST, template::PULL_REQUEST, template::ENVIRONMENT].map(String::from));
+    let mut values = Values::from(
+        [template::COMMIT, template::DIGEST, template::PULL_REQUEST, template::ENVIRONMENT].map(String::from),
+    );
     // The URL has a value from the moment that everything in it has one.
     let offer_url = |values: &mut Values| {
         if environment.url.is_some() && check_texts(&environment.url, values, &[]).is_ok() {
@@ -189,7 +208,10 @@ fn check_environment(config: &Config, environment: &Environment) -> Result<(), S
                     .and(check_texts(probe.headers.values(), &values, &[&probe.vars[..], &probe.secrets[..]].concat())),
             };
             let source = probe.from.iter().try_for_each(|from| check_source(config, from, &probe.components));
-            at(format!("verify.{dimension}[{index}]"), check_components(config, &probe.components).and(target).and(source))?;
+            at(
+                format!("verify.{dimension}[{index}]"),
+                check_components(config, &probe.components).and(target).and(source),
+            )?;
         }
     }
     Ok(())
@@ -216,7 +238,11 @@ fn check_step(step: &Step, values: &Values) -> Result<(), String> {
     check_texts(step.env.values(), values, &[&step.vars[..], &step.secrets[..]].concat())
 }
 
-fn check_texts<'a>(texts: impl IntoIterator<Item = &'a String>, values: &Values, more: &[String]) -> Result<(), String> {
+fn check_texts<'a>(
+    texts: impl IntoIterator<Item = &'a String>,
+    values: &Values,
+    more: &[String],
+) -> Result<(), String> {
     let known = || values.iter().chain(more).map(String::as_str);
     for text in texts {
         if text.contains("${{") {

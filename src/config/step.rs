@@ -49,7 +49,10 @@ pub struct Gate {
 pub enum GateKind {
     Run(Box<GateRun>),
     /// A check run on the commit that something else posts.
-    Check { name: String, timeout_seconds: u64 },
+    Check {
+        name: String,
+        timeout_seconds: u64,
+    },
 }
 
 #[derive(Debug, Clone)]

@@ -54,22 +54,23 @@ fn with_remedy(message: String, line: Option<usize>, text: &str) -> String {
         _ => message,
     };
     let source = line.and_then(|line| text.lines().nth(line - 1)).unwrap_or_default();
-    let remedy = if let Some((_, rest)) = message.split_once("unknown field ").or(message.split_once("unknown variant ")) {
-        let mut names = rest.split('`').skip(1).step_by(2);
-        let typed = names.next().unwrap_or_default();
-        match closest(typed, names) {
-            Some(meant) => format!("did you mean `{meant}`?"),
-            None => "remove it, or use one of those".into(),
-        }
-    } else if source.trim_start_matches(' ').starts_with('\t') {
-        "indent with spaces, not tabs".into()
-    } else if message.contains("expected a sequence") {
-        "write a list, such as [a, b]".into()
-    } else if message.contains("while scanning an alias") || message.contains("unknown anchor") {
-        "put quotes around a value that starts with `*`".into()
-    } else {
-        return message;
-    };
+    let remedy =
+        if let Some((_, rest)) = message.split_once("unknown field ").or(message.split_once("unknown variant ")) {
+            let mut names = rest.split('`').skip(1).step_by(2);
+            let typed = names.next().unwrap_or_default();
+            match closest(typed, names) {
+                Some(meant) => format!("did you mean `{meant}`?"),
+                None => "remove it, or use one of those".into(),
+            }
+        } else if source.trim_start_matches(' ').starts_with('\t') {
+            "indent with spaces, not tabs".into()
+        } else if message.contains("expected a sequence") {
+            "write a list, such as [a, b]".into()
+        } else if message.contains("while scanning an alias") || message.contains("unknown anchor") {
+            "put quotes around a value that starts with `*`".into()
+        } else {
+            return message;
+        };
     format!("{message}; {remedy}")
 }
 
@@ -164,7 +165,14 @@ impl<'de> Visitor<'de> for Shape<'_> {
     fn expecting(&self, out: &mut fmt::Formatter) -> fmt::Result {
         out.write_str("a value without a tag (put quotes around one that starts with `!`)")
     }
-    accept_scalars!(visit_bool(bool), visit_i64(i64), visit_u64(u64), visit_i128(i128), visit_u128(u128), visit_f64(f64));
+    accept_scalars!(
+        visit_bool(bool),
+        visit_i64(i64),
+        visit_u64(u64),
+        visit_i128(i128),
+        visit_u128(u128),
+        visit_f64(f64)
+    );
     fn visit_str<E: de::Error>(self, text: &str) -> Result<(), E> {
         // Long text counts for more, or aliases could multiply one huge string.
         self.values.set(self.values.get() + text.len() / 64);

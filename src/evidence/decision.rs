@@ -36,6 +36,7 @@ pub struct Diagnosis {
 /// One line of a timeline.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Moment {
+    #[schemars(with = "String", extend("format" = "date-time"))]
     pub at: Timestamp,
     pub what: String,
 }

@@ -16,13 +16,14 @@ use sha2::{Digest, Sha256};
 pub use decision::{Decision, DecisionKind, Diagnosis, Evidence, Moment};
 pub use grant::{Grant, Review, User};
 pub use plan::{
-    CheckOnly, ConfigStamp, Displaced, Event, Finding, Intent, PLAN_FORMAT, Plan, PlannedComponent, Rollback, Subject, Verdict,
+    CheckOnly, ConfigStamp, Displaced, Event, Finding, Intent, PLAN_FORMAT, Plan, PlannedComponent, Rollback, Subject,
+    Verdict,
 };
 pub use reason::{Failure, Family, OrFail, Outcome, Reason};
 pub use receipt::{Deployed, EntryRef, Holder, PlanSummary, Receipt, Started};
 pub use results::{
-    BuildOutput, BuildResult, BuiltFile, DeployRecord, DimensionResult, DimensionStatus, FileRef, GateResult, Isolation,
-    RollbackRecord, StepRecord, StepStatus, TestFailure, TestReport, Verification,
+    BuildOutput, BuildResult, BuiltFile, DeployRecord, DimensionResult, DimensionStatus, FileRef, GateResult,
+    Isolation, RollbackRecord, StepRecord, StepStatus, TestFailure, TestReport, Verification,
 };
 pub use scope::{ChangeKind, FileChange, RepoPath, Scope};
 

@@ -99,8 +99,6 @@ reasons! {
     Approval {
         /// The GitHub environment is missing or has no required reviewers.
         EnvironmentUnprotected => Refused 1,
-        /// Every listed reviewer is an author of the change.
-        NoEligibleReviewer => Refused 1,
         /// The run has no new approving review for this environment.
         ApprovalMissing => Refused 1,
         /// A reviewer rejected the release.

@@ -29,6 +29,7 @@ pub struct Holder {
     /// Known when the job had an OIDC token.
     pub job_id: Option<u64>,
     /// No step of the release runs past this.
+    #[schemars(with = "String", extend("format" = "date-time"))]
     pub deadline: Timestamp,
 }
 
@@ -55,6 +56,7 @@ pub struct Deployed {
     pub run_id: u64,
     pub pull_request: Option<u64>,
     pub approver: String,
+    #[schemars(with = "String", extend("format" = "date-time"))]
     pub at: Timestamp,
 }
 
@@ -68,6 +70,7 @@ impl Deployed {
 /// What a receipt repeats of its plan, so that it answers alone. It holds no step output.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct PlanSummary {
+    #[schemars(with = "String", extend("format" = "date-time"))]
     pub created_at: Timestamp,
     pub intent: Intent,
     pub tree: String,
@@ -127,6 +130,7 @@ pub struct Receipt {
     pub digest: String,
     #[serde(flatten)]
     pub subject: Subject,
+    #[schemars(with = "String", extend("format" = "date-time"))]
     pub ended_at: Timestamp,
     /// `release-sentinel`, its version, and the job's step.
     pub written_by: String,

@@ -45,7 +45,8 @@ impl VerifyFile {
         let mut probes = BTreeMap::<_, Vec<_>>::new();
         for (dimension, list) in written {
             for (index, file) in list.into_iter().flatten().enumerate() {
-                let probe = file.into_probe(dimension).map_err(|cause| format!("verify.{dimension}[{index}]: {cause}"))?;
+                let probe =
+                    file.into_probe(dimension).map_err(|cause| format!("verify.{dimension}[{index}]: {cause}"))?;
                 probes.entry(dimension).or_default().push(probe);
             }
         }
@@ -103,7 +104,9 @@ impl ProbeFile {
                     header: self.header.take_if(|_| is(Dimension::Identity) || is(Dimension::Containment)),
                 };
                 check_variable_names(probe.secrets.iter().chain(&probe.vars))?;
-                if let Some(name) = probe.headers.keys().chain(&probe.header).find(|name| name.parse::<http::HeaderName>().is_err()) {
+                if let Some(name) =
+                    probe.headers.keys().chain(&probe.header).find(|name| name.parse::<http::HeaderName>().is_err())
+                {
                     return Err(format!("{name:?} is not a header's name"));
                 }
                 ProbeTarget::Url(probe)

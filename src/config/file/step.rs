@@ -9,8 +9,8 @@ const MAX_SECONDS: u64 = 5 * 24 * 3600;
 /// Declares a flat struct with the shared keys and its own. `serde(flatten)` would lose line numbers and `3.10`.
 macro_rules! step_file {
     ($(#[$meta:meta])* struct $name:ident { $($(#[$field_meta:meta])* $field:ident: $type:ty,)* }) => {
-        $(#[$meta])*
         #[derive(serde::Deserialize, schemars::JsonSchema)]
+        $(#[$meta])*
         #[serde(deny_unknown_fields)]
         pub(in crate::config) struct $name {
             $($(#[$field_meta])* $field: Option<$type>,)*
@@ -111,7 +111,9 @@ pub(super) fn check_variable_names<'a>(names: impl IntoIterator<Item = &'a Strin
         [COMMIT, DIGEST, PULL_REQUEST, ENVIRONMENT, URL]
     };
     names.into_iter().try_for_each(|name| match name.as_str() {
-        name if !is_variable_name(name) => Err(format!("{name:?} is not a variable's name; use letters, digits and `_`")),
+        name if !is_variable_name(name) => {
+            Err(format!("{name:?} is not a variable's name; use letters, digits and `_`"))
+        }
         name if OURS.contains(&name) => Err(format!("`{name}` is set for every step; choose another name")),
         _ => Ok(()),
     })
