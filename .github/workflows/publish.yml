@@ -1,0 +1,108 @@
+# Pushing the tag release-X.Y.Z publishes that version. The tags that users name, vX.Y.Z and v1, then point at a child
+# of the tagged commit that adds only the image's digest and the binaries' checksums.
+name: Publish
+on:
+  push:
+    tags: ["release-[0-9]+.[0-9]+.[0-9]+"]
+permissions: {}
+concurrency: {group: publish}
+
+jobs:
+  build:
+    name: Build for ${{ matrix.architecture }}
+    strategy:
+      matrix:
+        include:
+          - {architecture: amd64, runner: ubuntu-24.04}
+          - {architecture: arm64, runner: ubuntu-24.04-arm}
+    runs-on: ${{ matrix.runner }}
+    timeout-minutes: 60
+    permissions: {contents: read}
+    env:
+      ARCHITECTURE: ${{ matrix.architecture }}
+    steps:
+      - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
+        with: {persist-credentials: false}
+      - name: Build the image
+        run: |
+          docker build --tag "release-sentinel:$ARCHITECTURE" \
+            --label "org.opencontainers.image.source=$GITHUB_SERVER_URL/$GITHUB_REPOSITORY" \
+            --label "org.opencontainers.image.revision=$GITHUB_SHA" .
+          .github/scripts/check-image-size "release-sentinel:$ARCHITECTURE"
+      - name: Take the binary from it, and try that on the runner
+        run: |
+          mkdir built
+          binary=built/release-sentinel-linux-$ARCHITECTURE
+          docker cp "$(docker create "release-sentinel:$ARCHITECTURE"):/usr/bin/release-sentinel" "$binary"
+          test "$("$binary" --version)" = "release-sentinel ${GITHUB_REF_NAME#release-}"
+          "$binary" demo --approve
+          docker save --output "built/image-$ARCHITECTURE.tar" "release-sentinel:$ARCHITECTURE"
+      - uses: actions/upload-artifact@043fb46d1a93c77aae656e7c1c64a875d1fc6a0a # v7.0.1
+        with:
+          name: built-${{ matrix.architecture }}
+          path: built
+          if-no-files-found: error
+
+  publish:
+    name: Publish
+    needs: build
+    runs-on: ubuntu-24.04
+    timeout-minutes: 20
+    permissions:
+      artifact-metadata: write # the attestation's storage record
+      attestations: write # provenance
+      contents: write # the tags and the release
+      id-token: write # signs the provenance
+      packages: write # the image
+    defaults:
+      run: {shell: bash}
+    steps:
+      - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
+        with: {persist-credentials: false}
+      - uses: actions/download-artifact@3e5f45b2cfb9172054b4087a40e8e0b5a5461e7c # v8.0.1
+        with: {pattern: built-*, merge-multiple: true, path: built}
+      - uses: docker/login-action@dbcb813823bdd20940b903addbd779551569679f # v4.6.0
+        with:
+          registry: ghcr.io
+          username: ${{ github.actor }}
+          password: ${{ github.token }}
+      - id: image
+        name: Push the image
+        run: |
+          name=ghcr.io/${GITHUB_REPOSITORY,,}
+          tag=$name:${GITHUB_REF_NAME#release-}
+          for architecture in amd64 arm64; do
+            docker load --input "built/image-$architecture.tar"
+            docker tag "release-sentinel:$architecture" "$tag-$architecture"
+            docker push "$tag-$architecture"
+          done
+          docker buildx imagetools create --tag "$tag" "$tag-amd64" "$tag-arm64"
+          digest=$(docker buildx imagetools inspect --format '{{json .Manifest}}' "$tag" | jq --exit-status -r .digest)
+          printf 'name=%s\ndigest=%s\n' "$name" "$digest" >>"$GITHUB_OUTPUT"
+      - uses: actions/attest@1e69f48acb82d1966a394da916b4c1698aa569d6 # v4.2.2
+        with:
+          subject-name: ${{ steps.image.outputs.name }}
+          subject-digest: ${{ steps.image.outputs.digest }}
+          push-to-registry: true
+      - uses: actions/attest@1e69f48acb82d1966a394da916b4c1698aa569d6 # v4.2.2
+        with:
+          subject-path: built/release-sentinel-linux-*
+      - name: Release the binaries, then move v1
+        env:
+          GH_TOKEN: ${{ github.token }}
+          IMAGE: ${{ steps.image.outputs.name }}@${{ steps.image.outputs.digest }}
+        run: |
+          version=v${GITHUB_REF_NAME#release-}
+          .github/scripts/pin-action "$IMAGE" "$GITHUB_SERVER_URL/$GITHUB_REPOSITORY/releases/download/$version" \
+            built/release-sentinel-linux-*
+          git add action.yml host/binaries.sha256
+          git -c user.name='github-actions[bot]' -c user.email='41898282+github-actions[bot]@users.noreply.github.com' \
+            commit --message "Pin $version to its image and binaries"
+          gh auth setup-git
+          git push origin "HEAD:refs/tags/$version"
+          gh release create "$version" --verify-tag --title "$version" --notes "Image: \`$IMAGE\`. See CHANGELOG.md." \
+            built/release-sentinel-linux-*
+          # Users pull without credentials, and a new package is private until its owner makes it public.
+          docker logout ghcr.io
+          docker buildx imagetools inspect "$IMAGE"
+          git push --force origin HEAD:refs/tags/v1

@@ -1,0 +1,48 @@
+name: release-sentinel
+description: Deploys exactly what a person approved, verifies it, and keeps the receipt.
+branding: {icon: shield, color: green}
+
+inputs:
+  step:
+    description: The job that this is, one of `plan`, `release` or `record`.
+    required: true
+  environment:
+    description: The environment to release to. In `release` and `record` it must be the plan's.
+    default: sandbox
+  digest:
+    description: The plan job's `digest` output, for `release` and `record`. Empty in `record` if that job crashed.
+  config:
+    description: The configuration file's path. It is read from the default branch.
+    default: .github/release-sentinel.yml
+  handover:
+    description: The folder in the workspace that carries the plan, built files and logs from job to job.
+    default: release-handover
+  github-token:
+    description: The token for GitHub's API and for fetching commits. No step sees it.
+    default: ${{ github.token }}
+  app-id:
+    description: A GitHub App to act as, with `app-private-key`, for example where only that App may write the ledger.
+  app-private-key:
+    description: The App's private key in PEM form.
+  restore:
+    description: The digest of an earlier `released` receipt. `plan` then plans the return to that release.
+
+outputs:
+  outcome:
+    description: How the step ended, such as `awaiting_approval`, `blocked` or `released`.
+  reason:
+    description: The stable reason code of a failure.
+  family:
+    description: The failure's family, such as `policy`, `gate` or `approval`.
+  digest:
+    description: The SHA-256 of `plan.json`, as 64 hex digits.
+  short-digest:
+    description: The digest's first 12 digits.
+  receipt-url:
+    description: The receipt's address on the ledger branch.
+  url:
+    description: The environment's address.
+
+runs:
+  using: docker
+  image: Dockerfile

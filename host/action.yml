@@ -1,0 +1,72 @@
+name: release-sentinel on the host
+description: Runs release-sentinel straight on a Linux runner, where steps without an image use the runner's toolchains.
+
+inputs:
+  step:
+    description: The job that this is, one of `plan`, `release` or `record`.
+    required: true
+  environment:
+    description: The environment to release to. In `release` and `record` it must be the plan's.
+    default: sandbox
+  digest:
+    description: The plan job's `digest` output, for `release` and `record`. Empty in `record` if that job crashed.
+  config:
+    description: The configuration file's path. It is read from the default branch.
+    default: .github/release-sentinel.yml
+  handover:
+    description: The folder in the workspace that carries the plan, built files and logs from job to job.
+    default: release-handover
+  github-token:
+    description: The token for GitHub's API and for fetching commits. No step sees it.
+    default: ${{ github.token }}
+  app-id:
+    description: A GitHub App to act as, with `app-private-key`, for example where only that App may write the ledger.
+  app-private-key:
+    description: The App's private key in PEM form.
+  restore:
+    description: The digest of an earlier `released` receipt. `plan` then plans the return to that release.
+
+outputs:
+  outcome:
+    description: How the step ended, such as `awaiting_approval`, `blocked` or `released`.
+    value: ${{ steps.run.outputs.outcome || steps.download.outputs.outcome }}
+  reason:
+    description: The stable reason code of a failure.
+    value: ${{ steps.run.outputs.reason }}
+  family:
+    description: The failure's family, such as `policy`, `gate` or `approval`.
+    value: ${{ steps.run.outputs.family }}
+  digest:
+    description: The SHA-256 of `plan.json`, as 64 hex digits.
+    value: ${{ steps.run.outputs.digest }}
+  short-digest:
+    description: The digest's first 12 digits.
+    value: ${{ steps.run.outputs.short-digest }}
+  receipt-url:
+    description: The receipt's address on the ledger branch.
+    value: ${{ steps.run.outputs.receipt-url }}
+  url:
+    description: The environment's address.
+    value: ${{ steps.run.outputs.url }}
+
+runs:
+  using: composite
+  steps:
+    - id: download
+      shell: bash
+      run: '"$GITHUB_ACTION_PATH/download"'
+    - id: run
+      shell: bash
+      # exec, so that the runner's signals reach the binary. A composite action sets no INPUT_* by itself.
+      run: exec "$RELEASE_SENTINEL" action
+      env:
+        RELEASE_SENTINEL: ${{ steps.download.outputs.binary }}
+        INPUT_STEP: ${{ inputs.step }}
+        INPUT_ENVIRONMENT: ${{ inputs.environment }}
+        INPUT_DIGEST: ${{ inputs.digest }}
+        INPUT_CONFIG: ${{ inputs.config }}
+        INPUT_HANDOVER: ${{ inputs.handover }}
+        INPUT_GITHUB-TOKEN: ${{ inputs.github-token }}
+        INPUT_APP-ID: ${{ inputs.app-id }}
+        INPUT_APP-PRIVATE-KEY: ${{ inputs.app-private-key }}
+        INPUT_RESTORE: ${{ inputs.restore }}
