@@ -37,8 +37,16 @@ impl Globs {
     }
 
     pub fn matches(&self, path: &[u8]) -> bool {
-        let candidate = Candidate::new(OsStr::from_bytes(path));
-        self.includes.is_match_candidate(&candidate) && !self.excludes.is_match_candidate(&candidate)
+        !self.is_empty() && self.matches_candidate(&Self::candidate(path))
+    }
+
+    /// Prepares a path once, to be tried against many lists.
+    pub fn candidate(path: &[u8]) -> Candidate<'_> {
+        Candidate::new(OsStr::from_bytes(path))
+    }
+
+    pub fn matches_candidate(&self, path: &Candidate) -> bool {
+        self.includes.is_match_candidate(path) && !self.excludes.is_match_candidate(path)
     }
 
     pub fn is_empty(&self) -> bool {

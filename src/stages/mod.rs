@@ -1,1 +1,3 @@
 //! The work of a release: scope, policy, gates, builds, deploy, verification and rollback.
+
+pub mod scope;

@@ -1,1 +1,3 @@
 //! Tests that run the real binary.
+
+mod support;

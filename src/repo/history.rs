@@ -1,0 +1,82 @@
+//! Questions about ancestry, answered only where a shallow history cannot have changed the answer.
+
+use std::collections::HashSet;
+use std::io::ErrorKind;
+
+use super::{Repo, unreadable};
+use crate::evidence::{OrFail, Reason, Result};
+
+pub(super) enum MergeBases {
+    Certain(Vec<String>),
+    Uncertain,
+}
+
+impl MergeBases {
+    pub(super) fn or_explain(self, base: &str, head: &str) -> Result<Vec<String>> {
+        let message = match self {
+            Self::Certain(found) if !found.is_empty() => return Ok(found),
+            Self::Certain(_) => format!("{base} and {head} share no history; branch from the base, or name another"),
+            Self::Uncertain => format!(
+                "this clone is too shallow to tell where {head} left {base}; run `git fetch --unshallow`, or check out \
+                 with `fetch-depth: 0`"
+            ),
+        };
+        Err(Reason::GitFailed.because(message))
+    }
+}
+
+impl Repo {
+    /// Every best common ancestor, with the one that `git diff base...head` uses first.
+    pub fn merge_bases(&self, base: &str, head: &str) -> Result<Vec<String>> {
+        self.history().find_merge_bases(base, head)?.or_explain(base, head)
+    }
+
+    /// How many commits `base` has that `head` lacks. It is exact once their merge bases are known.
+    pub fn behind_by(&self, base: &str, head: &str) -> Result<u64> {
+        let count = self.history().git().args(["rev-list", "--count", "--end-of-options"]);
+        count.arg(format!("{head}..{base}")).text()?.parse().map_err(|_| unreadable("rev-list"))
+    }
+
+    pub(super) fn history(&self) -> Self {
+        let apart = self.remote.as_ref().map(|remote| &remote.history_dir).filter(|dir| dir.exists());
+        Self { git_dir: apart.unwrap_or(&self.git_dir).clone(), remote: None }
+    }
+
+    pub(super) fn find_merge_bases(&self, base: &str, head: &str) -> Result<MergeBases> {
+        let found = self.git().args(["merge-base", "--all", "--end-of-options", base, head]).answer()?;
+        let found: Vec<String> = found.iter().flat_map(|text| text.lines()).map(str::to_owned).collect();
+        let cut = self.shallow_commits()?;
+        if cut.is_empty() {
+            return Ok(MergeBases::Certain(found));
+        }
+        // History hidden behind a commit that only one side reaches could hold a better merge base, or show that one of
+        // several is another's ancestor. Behind a commit that both reach, it can do neither.
+        let mut pairs = vec![(base, head)];
+        pairs.extend(found.windows(2).map(|pair| (pair[0].as_str(), pair[1].as_str())));
+        for (left, right) in pairs {
+            let one_sided = self.git().args(["rev-list", "--end-of-options", &format!("{left}...{right}")]).text()?;
+            for commit in one_sided.lines().filter(|commit| cut.contains(*commit)) {
+                if self.has_parents(commit)? {
+                    return Ok(MergeBases::Uncertain);
+                }
+            }
+        }
+        Ok(MergeBases::Certain(found))
+    }
+
+    /// A first commit counts as shallow when a fetch happened to stop at it.
+    fn has_parents(&self, commit: &str) -> Result<bool> {
+        let stored = self.git().args(["cat-file", "commit", commit]).text()?;
+        Ok(stored.lines().nth(1).is_some_and(|line| line.starts_with("parent ")))
+    }
+
+    fn shallow_commits(&self) -> Result<HashSet<String>> {
+        let read = |path: std::path::PathBuf| match std::fs::read_to_string(&path) {
+            Err(error) if error.kind() == ErrorKind::NotFound => Ok(String::new()),
+            other => other.or_fail(Reason::IoFailed, format!("cannot read {}", path.display())),
+        };
+        // A linked worktree keeps the list with the repository that it belongs to.
+        let common = self.git_dir.join(read(self.git_dir.join("commondir"))?.trim_end());
+        Ok(read(common.join("shallow"))?.lines().map(str::to_owned).collect())
+    }
+}

@@ -1,0 +1,104 @@
+//! Reading trees and files as they were committed.
+
+use std::io::{self, BufRead, Read};
+
+use bstr::ByteSlice;
+
+use super::Repo;
+use crate::evidence::{Reason, Result};
+
+const MAX_FILE_BYTES: u64 = 2 << 20;
+
+/// What a tree entry is, as git writes it.
+pub mod mode {
+    pub const ABSENT: &str = "000000";
+    pub const FOLDER: &str = "040000";
+    pub const FILE: &str = "100644";
+    pub const EXECUTABLE: &str = "100755";
+    pub const SYMLINK: &str = "120000";
+    pub const SUBMODULE: &str = "160000";
+}
+
+#[derive(Debug, Clone, Copy)]
+pub struct TreeEntry<'a> {
+    pub mode: &'a str,
+    pub id: &'a str,
+    pub path: &'a [u8],
+}
+
+impl<'a> TreeEntry<'a> {
+    /// Reads `mode type id\tpath\0`.
+    fn parse(record: &'a [u8]) -> Option<Self> {
+        let (about, path) = record.strip_suffix(b"\0")?.split_once_str("\t")?;
+        let mut about = about.to_str().ok()?.split(' ');
+        Some(Self { mode: about.next()?, id: about.nth(1)?, path })
+    }
+}
+
+impl Repo {
+    /// Visits everything in a commit in git's order, each folder before what it holds.
+    pub fn walk(&self, commit: &str, visit: impl FnMut(TreeEntry)) -> Result<()> {
+        self.list(&["-r", "-t", "--end-of-options", commit], visit)
+    }
+
+    fn list(&self, arguments: &[&str], mut visit: impl FnMut(TreeEntry)) -> Result<()> {
+        self.git().args(["ls-tree", "-z", "--full-tree"]).args(arguments).stream(|listing| {
+            let mut record = Vec::new();
+            while listing.read_until(0, &mut record)? > 0 {
+                visit(TreeEntry::parse(&record).ok_or_else(|| io::Error::other("its listing was cut short"))?);
+                record.clear();
+            }
+            Ok(())
+        })
+    }
+
+    /// None only if the commit is here and has nothing at `path`.
+    pub fn read_file(&self, commit: &str, path: &str) -> Result<Option<Vec<u8>>> {
+        let mut found = None;
+        self.list(&["--end-of-options", commit, path], |entry| {
+            found = Some((matches!(entry.mode, mode::FILE | mode::EXECUTABLE), entry.id.to_owned()));
+        })?;
+        let Some((is_file, id)) = found else { return Ok(None) };
+        let refuse = |cause: &str| Reason::ConfigInvalid.because(format!("{path} at {commit} {cause}"));
+        if !is_file {
+            return Err(refuse("is a link or a folder; commit a plain file there"));
+        }
+        let mut bytes = Vec::new();
+        let read = self.read_blobs(&[&id], |_, size, blob| {
+            blob.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes)?;
+            if size > MAX_FILE_BYTES { Err(io::ErrorKind::FileTooLarge.into()) } else { Ok(()) }
+        });
+        if bytes.len() as u64 > MAX_FILE_BYTES {
+            return Err(refuse("is larger than 2 MiB; make it smaller"));
+        }
+        read.map(|()| Some(bytes))
+    }
+
+    /// Streams blobs through one process. `visit` gets each one's index, size and bytes, and may leave some unread.
+    pub fn read_blobs(
+        &self,
+        ids: &[&str],
+        mut visit: impl FnMut(usize, u64, &mut dyn BufRead) -> io::Result<()>,
+    ) -> Result<()> {
+        if ids.is_empty() {
+            return Ok(());
+        }
+        self.git().args(["cat-file", "--batch", "--buffer"]).input(ids.join("\n") + "\n").stream(|output| {
+            let mut header = String::new();
+            for (index, id) in ids.iter().enumerate() {
+                header.clear();
+                output.read_line(&mut header)?;
+                let size = header.trim_end().split_once(" blob ").and_then(|(_, size)| size.parse().ok());
+                let size = size.ok_or_else(|| io::Error::other(format!("the repository lacks the file {id}")))?;
+                let mut blob = (&mut *output).take(size);
+                visit(index, size, &mut blob)?;
+                if blob.limit() > 0 {
+                    io::copy(&mut blob, &mut io::sink())?;
+                }
+                // The closing line break is also the proof that the blob came whole.
+                output.read_exact(&mut [0])?;
+            }
+            Ok(())
+        })
+    }
+}

@@ -1,0 +1,121 @@
+//! Fetching: single commits with their files, and history without files.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+use std::sync::{Mutex, PoisonError};
+use std::time::Duration;
+
+use base64::prelude::{BASE64_STANDARD, Engine};
+use secrecy::{ExposeSecret, SecretString};
+
+use super::history::MergeBases;
+use super::{Git, Repo, init_bare, is_object_id};
+use crate::evidence::{Failure, Reason, Result};
+
+/// The last is git's own number for "all of it".
+const HISTORY_DEPTHS: [u32; 4] = [128, 2048, 32_768, 0x7fff_ffff];
+const RETRY_PAUSES: [Duration; 2] = [Duration::from_millis(500), Duration::from_secs(2)];
+const STALL_SECONDS: &str = "60";
+
+const REFUSALS: &[&str] = &["Authentication failed", "could not read Username", "error: 401", "error: 403"];
+const LASTING_FAULTS: &[&str] =
+    &["not our ref", "unadvertised object", "not found", "does not appear to be a git repository", "certificate"];
+
+pub(super) struct Remote {
+    url: String,
+    authorization: Option<SecretString>,
+    /// History has a repository of its own, where a commit without its files cannot pass for a fetched one.
+    pub(super) history_dir: PathBuf,
+    /// Git allows one shallow fetch at a time in a repository, so each lock is held for the whole of one.
+    fetched: Mutex<BTreeSet<String>>,
+    history_turn: Mutex<()>,
+}
+
+impl Remote {
+    pub(super) fn new(git_dir: &Path, url: &str, token: &SecretString) -> Self {
+        let token = token.expose_secret();
+        let header = format!("Authorization: Basic {}", BASE64_STANDARD.encode(format!("x-access-token:{token}")));
+        Self {
+            url: url.to_owned(),
+            authorization: (!token.is_empty()).then(|| header.into()),
+            history_dir: git_dir.join("history.git"),
+            fetched: Mutex::default(),
+            history_turn: Mutex::default(),
+        }
+    }
+
+    fn fetch(&self, git_dir: &Path, options: &[&str], commits: &[&str]) -> Result<()> {
+        if let Some(other) = commits.iter().find(|commit| !is_object_id(commit)) {
+            return Err(Reason::GitFailed.because(format!("cannot fetch {other:?}, which is not a full commit id")));
+        }
+        let mut pauses = RETRY_PAUSES.into_iter();
+        loop {
+            let fetch = self.git(git_dir).args(["fetch", "--quiet", "--no-tags", "--no-recurse-submodules"]);
+            // The refs let a later fetch tell the server what it need not send.
+            let refspecs = commits.iter().map(|commit| format!("+{commit}:refs/fetched/{commit}"));
+            let Err(failure) = fetch.args(options).arg("origin").args(refspecs).run() else { return Ok(()) };
+            let says = |phrases: &[&str]| phrases.iter().any(|phrase| failure.message.contains(phrase));
+            match pauses.next() {
+                _ if says(REFUSALS) => return Err(refused(&failure)),
+                Some(pause) if !says(LASTING_FAULTS) => std::thread::sleep(pause),
+                _ => return Err(failure),
+            }
+        }
+    }
+
+    /// Settings go through the environment, which other users cannot list as they can an argv.
+    fn git(&self, git_dir: &Path) -> Git {
+        let mut settings = vec![
+            ("remote.origin.url", self.url.as_str()),
+            ("protocol.version", "2"),
+            ("fetch.unpackLimit", "1"),
+            ("http.lowSpeedLimit", "1"),
+            ("http.lowSpeedTime", STALL_SECONDS),
+        ];
+        settings.extend(self.authorization.iter().map(|header| ("http.extraHeader", header.expose_secret())));
+        let git = Git::on(git_dir).env("GIT_CONFIG_COUNT", settings.len().to_string());
+        settings.iter().enumerate().fold(git, |git, (index, (key, value))| {
+            git.env(format!("GIT_CONFIG_KEY_{index}"), key).env(format!("GIT_CONFIG_VALUE_{index}"), value)
+        })
+    }
+}
+
+fn refused(failure: &Failure) -> Failure {
+    let fix = "the server did not accept the token; give the job `contents: read`";
+    Reason::PermissionMissing.because(format!("{fix} ({})", failure.message))
+}
+
+impl Repo {
+    /// Fetches these commits with their files and no history. A checkout must have them already.
+    pub fn fetch(&self, commits: &[&str]) -> Result<()> {
+        let Some(remote) = &self.remote else {
+            return commits.iter().try_for_each(|commit| self.resolve(commit).map(drop));
+        };
+        let mut fetched = remote.fetched.lock().unwrap_or_else(PoisonError::into_inner);
+        let missing: BTreeSet<&str> = commits.iter().copied().filter(|commit| !fetched.contains(*commit)).collect();
+        if !missing.is_empty() {
+            remote.fetch(&self.git_dir, &["--depth=1"], &Vec::from_iter(missing.iter().copied()))?;
+            fetched.extend(missing.into_iter().map(str::to_owned));
+        }
+        Ok(())
+    }
+
+    /// As [`Self::merge_bases`], after fetching as much history as it takes to be certain. It fetches no files.
+    pub fn fetch_merge_bases(&self, base: &str, head: &str) -> Result<Vec<String>> {
+        let Some(remote) = &self.remote else { return self.merge_bases(base, head) };
+        let _turn = remote.history_turn.lock().unwrap_or_else(PoisonError::into_inner);
+        if !remote.history_dir.exists() {
+            init_bare(&remote.history_dir)?;
+        }
+        let mut found = MergeBases::Uncertain;
+        for depth in HISTORY_DEPTHS {
+            let tips = if base == head { &[base][..] } else { &[base, head] };
+            remote.fetch(&remote.history_dir, &["--filter=tree:0", &format!("--depth={depth}")], tips)?;
+            found = self.history().find_merge_bases(base, head)?;
+            if !matches!(found, MergeBases::Uncertain) {
+                break;
+            }
+        }
+        found.or_explain(base, head)
+    }
+}

@@ -1,0 +1,84 @@
+//! Which files a change touches, and which components they select.
+
+mod components;
+mod contents;
+
+use std::collections::{BTreeMap, HashSet};
+
+pub use components::Ownership;
+pub use contents::contents;
+
+use crate::config::Config;
+use crate::evidence::{FileChange, PlannedComponent, RepoPath, Result, Scope};
+use crate::repo::Repo;
+
+/// The commits that a change lies between.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Range {
+    pub head: String,
+    /// The base branch's tip. Its files are read only when there are several merge bases.
+    pub base: String,
+    /// Git's own choice first. With none, the head is compared with the empty tree.
+    pub merge_bases: Vec<String>,
+}
+
+pub fn inspect(repo: &Repo, config: &Config, range: &Range) -> Result<Scope> {
+    inspect_with(repo, &Ownership::of(config), range)
+}
+
+/// As [`inspect`], for a repository that may have no configuration.
+pub fn inspect_with(repo: &Repo, ownership: &Ownership, range: &Range) -> Result<Scope> {
+    let merge_base = range.merge_bases.first().map(String::as_str);
+    let mut files = repo.diff(merge_base, &range.head)?;
+    if range.merge_bases.len() > 1 {
+        add_criss_cross(repo, range, &mut files)?;
+    }
+    for file in &mut files {
+        let ignored = paths_of(file).all(|path| ownership.ignores(&path.0));
+        file.ignored = ignored;
+    }
+    let components = ownership.selected_by(files.iter().flat_map(paths_of).map(|path| path.0.as_slice()));
+    Ok(Scope { merge_base: merge_base.unwrap_or_default().to_owned(), files, components })
+}
+
+/// A rename has two.
+pub fn paths_of(file: &FileChange) -> impl Iterator<Item = &RepoPath> {
+    std::iter::once(&file.path).chain(&file.old_path)
+}
+
+/// After criss-cross merges a head can undo what one merge base brought, and so look unchanged beside the other.
+fn add_criss_cross(repo: &Repo, range: &Range, files: &mut Vec<FileChange>) -> Result<()> {
+    let mut disputed = HashSet::new();
+    for other in &range.merge_bases[1..] {
+        disputed.extend(repo.diff_paths(Some(other), &range.head)?.into_iter().map(|file| file.path));
+    }
+    for path in files.iter().flat_map(paths_of) {
+        disputed.remove(path);
+    }
+    let beside_base = repo.diff_paths(Some(&range.base), &range.head)?;
+    files.extend(beside_base.into_iter().filter(|file| disputed.contains(&file.path)));
+    files.sort_by(|left, right| left.path.cmp(&right.path));
+    Ok(())
+}
+
+/// The touched components and, where `live` is known, those that differ from it. Sorted by name.
+pub fn plan_components(
+    scope: &Scope,
+    contents: &BTreeMap<String, String>,
+    live: Option<&BTreeMap<String, String>>,
+) -> Vec<PlannedComponent> {
+    let mut reasons = BTreeMap::new();
+    if let Some(live) = live {
+        reasons.extend(contents.iter().filter_map(|(name, content)| match live.get(name) {
+            None => Some((name, "what is live is not known")),
+            Some(deployed) => (deployed != content).then_some((name, "it differs from what is live")),
+        }));
+    }
+    reasons.extend(scope.components.iter().map(|name| (name, "the change touches it, or something that it needs")));
+    let planned = |(name, why): (&String, &str)| PlannedComponent {
+        name: name.clone(),
+        content: contents.get(name).cloned().unwrap_or_default(),
+        why: why.to_owned(),
+    };
+    reasons.into_iter().map(planned).collect()
+}
