@@ -1,1 +1,17 @@
-//! Test tooling for release-sentinel. Not shipped.
+//! Test tooling for release-sentinel. Not shipped. It drives the real binary and shares no code with it.
+
+pub mod github;
+pub mod openapi;
+pub mod story;
+
+use sha2::{Digest, Sha256};
+
+/// Who writes commits and opens pull requests, unless a test says otherwise.
+pub const AUTHOR: &str = "alice";
+/// Who reviews.
+pub const REVIEWER: &str = "rita";
+pub const ENVIRONMENT: &str = "sandbox";
+
+pub fn sha256(data: impl AsRef<[u8]>) -> String {
+    hex::encode(Sha256::digest(data))
+}

@@ -1,0 +1,5 @@
+#!/bin/sh
+set -eu
+cp -R app dist
+# No two builds are alike, so a rebuild cannot pass for the approved one.
+echo "$$" >dist/build

@@ -1,0 +1,112 @@
+//! Everything that the stand-in remembers.
+
+use std::collections::HashMap;
+use std::path::Path;
+use std::time::Duration;
+
+use super::access::Credential;
+use super::faults::Armed;
+use super::objects::Repository;
+use super::{Artifact, Check, Comment, Environment, Exchange, Job, Oidc, Permissions, Pull, Rule, Run};
+
+/// Where the stand-in says that it is. Change these when a proxy stands in front of it.
+#[derive(Clone)]
+pub struct Urls {
+    pub server: String,
+    /// `/api/v3` as on GitHub Enterprise Server, or empty.
+    pub api_prefix: &'static str,
+    pub storage: String,
+}
+
+impl Urls {
+    pub fn api(&self) -> String {
+        format!("{}{}", self.server, self.api_prefix)
+    }
+}
+
+/// Tests read and change the public fields freely.
+pub struct State {
+    /// `owner/name`.
+    pub full_name: String,
+    pub default_branch: String,
+    pub private: bool,
+    pub urls: Urls,
+    pub pulls: Vec<Pull>,
+    pub comments: Vec<Comment>,
+    pub checks: Vec<Check>,
+    pub environments: Vec<Environment>,
+    pub rules: Vec<Rule>,
+    pub runs: Vec<Run>,
+    pub jobs: Vec<Job>,
+    pub artifacts: Vec<Artifact>,
+    /// A re-run drops the reviews of earlier attempts. GitHub does not say whether it does.
+    pub reviews_vanish: bool,
+    /// Lists reviews in an order made from this seed and the number of requests so far.
+    pub shuffle_reviews: Option<u64>,
+    pub oidc: Oidc,
+    /// What the App's installation may do; `None` when it is not installed.
+    pub app: Option<Permissions>,
+    /// Added to every request.
+    pub latency: Duration,
+    /// Every request, in the order of their replies.
+    pub requests: Vec<Exchange>,
+    pub(super) repository: Repository,
+    pub(super) credentials: HashMap<String, Credential>,
+    pub(super) faults: Vec<Armed>,
+    /// What each ref held before its last write, for stale reads.
+    pub(super) earlier_refs: HashMap<String, Option<String>>,
+    last_id: u64,
+}
+
+impl State {
+    pub(super) fn new(full_name: String, default_branch: String, repository: Repository, urls: Urls) -> Self {
+        Self {
+            full_name,
+            default_branch,
+            private: true,
+            urls,
+            pulls: Vec::new(),
+            comments: Vec::new(),
+            checks: Vec::new(),
+            environments: Vec::new(),
+            rules: Vec::new(),
+            runs: Vec::new(),
+            jobs: Vec::new(),
+            artifacts: Vec::new(),
+            reviews_vanish: false,
+            shuffle_reviews: None,
+            oidc: Oidc::default(),
+            app: Some(Permissions::everything()),
+            latency: Duration::ZERO,
+            requests: Vec::new(),
+            repository,
+            credentials: HashMap::new(),
+            faults: Vec::new(),
+            earlier_refs: HashMap::new(),
+            // GitHub's ids outgrew 32 bits long ago.
+            last_id: 9_000_000_000,
+        }
+    }
+
+    /// The bare repository.
+    pub fn git_dir(&self) -> &Path {
+        &self.repository.dir
+    }
+
+    pub(super) fn next_id(&mut self) -> u64 {
+        self.last_id += 1;
+        self.last_id
+    }
+
+    pub(super) fn owner(&self) -> &str {
+        self.full_name.split('/').next().unwrap_or_default()
+    }
+
+    pub(super) fn api_url(&self, path: impl AsRef<str>) -> String {
+        format!("{}/repos/{}{}", self.urls.api(), self.full_name, path.as_ref())
+    }
+
+    pub(super) fn html_url(&self, path: impl AsRef<str>) -> String {
+        format!("{}/{}{}", self.urls.server, self.full_name, path.as_ref())
+    }
+}

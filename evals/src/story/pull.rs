@@ -1,0 +1,97 @@
+//! What people do to a pull request.
+
+use super::{Commit, Merge, Run, World};
+use crate::github::{Check, Pull, Trigger};
+
+#[derive(Clone)]
+pub struct Pr {
+    pub(super) world: World,
+    pub number: u64,
+}
+
+impl Pr {
+    pub fn head(&self) -> String {
+        self.edit(|pull| pull.head.clone())
+    }
+
+    /// Adds a commit, and returns the new head.
+    pub fn push(&self, commit: impl Into<Commit>) -> String {
+        self.push_onto(&self.head(), commit.into())
+    }
+
+    /// Replaces every commit by this one, on the base branch's tip.
+    pub fn force_push(&self, commit: impl Into<Commit>) -> String {
+        let base = self.world.branch(&self.edit(|pull| pull.base.clone()));
+        self.push_onto(&base.expect("the base branch exists"), commit.into())
+    }
+
+    fn push_onto(&self, parent: &str, mut commit: Commit) -> String {
+        commit.author.get_or_insert_with(|| self.edit(|pull| pull.author.clone()));
+        let sha = self.world.commit_onto(Some(parent), commit);
+        self.world.github().set_pull_head(self.number, &sha).expect("the head moves");
+        sha
+    }
+
+    /// Merges the base branch in, as the "Update branch" button does.
+    pub fn update_branch(&self, by: &str) -> String {
+        let (head, base) = self.edit(|pull| (pull.head.clone(), pull.base.clone()));
+        let mut github = self.world.github();
+        let base = github.resolve(&base).expect("the base branch exists");
+        let sha = github.merge_commits(&head, &base, Merge::Commit, by).expect("git merges").expect("no conflict");
+        github.set_pull_head(self.number, &sha).expect("the head moves");
+        sha
+    }
+
+    pub fn retarget(&self, base: &str) {
+        self.edit(|pull| pull.base = base.to_owned());
+        let head = self.head();
+        self.world.github().set_pull_head(self.number, &head).expect("the base changes");
+    }
+
+    pub fn close(&self) {
+        self.edit(|pull| pull.open = false);
+    }
+
+    /// Returns the base branch's new tip.
+    pub fn merge(&self, how: Merge) -> String {
+        self.world.github().merge_pull(self.number, how).expect("the pull request merges")
+    }
+
+    pub fn edit<T>(&self, change: impl FnOnce(&mut Pull) -> T) -> T {
+        change(self.world.github().pull_mut(self.number).expect("the pull request exists"))
+    }
+
+    /// Starts a `pull_request` run on the present head.
+    pub fn run(&self) -> Run {
+        self.world.start(&Trigger::PullRequest(self.number), None)
+    }
+
+    /// Starts a `merge_group` run.
+    pub fn enqueue(&self) -> Run {
+        self.world.start(&Trigger::MergeGroup(self.number), None)
+    }
+
+    /// The bodies of its comments, oldest first.
+    pub fn comments(&self) -> Vec<String> {
+        let github = self.world.github();
+        github
+            .comments
+            .iter()
+            .filter(|comment| comment.pull == self.number)
+            .map(|comment| comment.body.clone())
+            .collect()
+    }
+
+    /// The body of its only comment.
+    #[track_caller]
+    pub fn comment(&self) -> String {
+        let mut comments = self.comments();
+        assert_eq!(comments.len(), 1, "expected one comment, found {comments:#?}");
+        comments.remove(0)
+    }
+
+    /// The checks on its head, oldest first.
+    pub fn checks(&self) -> Vec<Check> {
+        self.world.checks(&self.head())
+    }
+}
