@@ -3,6 +3,7 @@
 mod local;
 mod output;
 mod schema;
+mod scope;
 mod validate;
 
 use std::process::ExitCode;
@@ -24,6 +25,7 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    Scope(scope::Args),
     Validate(validate::Args),
     Schema(schema::Args),
 }
@@ -32,6 +34,7 @@ pub fn main() -> ExitCode {
     let cli = Cli::parse();
     let out = output::Output { json: cli.json };
     let ended = match cli.command {
+        Command::Scope(args) => scope::run(args, out),
         Command::Validate(args) => validate::run(args, out),
         Command::Schema(args) => schema::run(args, out),
     };

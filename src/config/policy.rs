@@ -44,3 +44,10 @@ pub enum Rule {
     NewExecutable,
     BehindBase,
 }
+
+/// Its id.
+impl std::fmt::Display for Rule {
+    fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
+        self.serialize(out)
+    }
+}

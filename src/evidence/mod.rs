@@ -3,6 +3,7 @@
 //! Everything that a [`Started`] or a [`Receipt`] holds is stored in ledgers for good. A field may be added, with a
 //! default; none may be renamed or removed, and neither may a variant.
 
+mod credentials;
 mod decision;
 mod grant;
 mod plan;
@@ -13,6 +14,7 @@ mod scope;
 
 use sha2::{Digest, Sha256};
 
+pub use credentials::{Credential, MAX_CREDENTIAL_BYTES, find_credentials, without_credentials};
 pub use decision::{Decision, DecisionKind, Diagnosis, Evidence, Moment};
 pub use grant::{Grant, Review, User};
 pub use plan::{

@@ -5,12 +5,16 @@ use std::fmt::{self, Write};
 
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
-/// A path as git stores it. As text, a byte that is not UTF-8 is written `\xNN`.
+/// A path as git stores it. As text, a byte that is not UTF-8 is written `\xNN`, and a credential `***`.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct RepoPath(pub Vec<u8>);
 
 impl RepoPath {
     pub fn text(&self) -> Cow<'_, str> {
+        super::without_credentials(self.escaped())
+    }
+
+    fn escaped(&self) -> Cow<'_, str> {
         if let Ok(text) = std::str::from_utf8(&self.0) {
             return text.into();
         }

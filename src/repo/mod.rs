@@ -59,18 +59,27 @@ impl Repo {
 
     /// The commit that `rev` names.
     pub fn resolve(&self, rev: &str) -> Result<String> {
-        self.peel(rev, "commit")
+        self.resolve_all([rev]).map(|[commit]| commit)
+    }
+
+    pub fn resolve_all<const N: usize>(&self, revs: [&str; N]) -> Result<[String; N]> {
+        self.peel(revs, "commit")
     }
 
     pub fn tree_of(&self, commit: &str) -> Result<String> {
-        self.peel(commit, "tree")
+        self.peel([commit], "tree").map(|[tree]| tree)
     }
 
-    fn peel(&self, rev: &str, kind: &str) -> Result<String> {
-        let asked = self.git().args(["rev-parse", "--verify", "--quiet", "--end-of-options"]);
-        asked.arg(format!("{rev}^{{{kind}}}")).answer()?.filter(|id| is_object_id(id)).ok_or_else(|| {
-            Reason::UsageInvalid.because(format!("{rev:?} names no commit here; check its spelling, or fetch it"))
-        })
+    /// Names go in on standard input, where none can be taken for an option.
+    fn peel<const N: usize>(&self, revs: [&str; N], kind: &str) -> Result<[String; N]> {
+        let asked: String = revs.iter().map(|rev| format!("{}^{{{kind}}}\n", rev.replace('\n', " "))).collect();
+        let answers = self.git().args(["cat-file", "--batch-check=%(objectname)"]).input(asked).text()?;
+        let ids: Vec<String> = answers.lines().map(str::to_owned).collect();
+        if let Some((rev, _)) = revs.iter().zip(&ids).find(|(_, id)| !is_object_id(id)) {
+            let message = format!("{rev:?} names no commit here; check its spelling, or fetch it");
+            return Err(Reason::UsageInvalid.because(message));
+        }
+        ids.try_into().map_err(|_| unreadable("cat-file"))
     }
 }
 

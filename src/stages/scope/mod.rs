@@ -16,10 +16,18 @@ use crate::repo::Repo;
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Range {
     pub head: String,
-    /// The base branch's tip. Its files are read only when there are several merge bases.
+    /// The base branch's tip. Its files are fetched and read only when there are several merge bases.
     pub base: String,
     /// Git's own choice first. With none, the head is compared with the empty tree.
     pub merge_bases: Vec<String>,
+}
+
+impl Range {
+    /// From `base`, as a person names it, to a checkout's `HEAD`.
+    pub fn of_checkout(repo: &Repo, base: &str) -> Result<Self> {
+        let [base, head] = repo.resolve_all([base, "HEAD"])?;
+        Ok(Self { merge_bases: repo.merge_bases(&base, &head)?, head, base })
+    }
 }
 
 pub fn inspect(repo: &Repo, config: &Config, range: &Range) -> Result<Scope> {
@@ -48,6 +56,7 @@ pub fn paths_of(file: &FileChange) -> impl Iterator<Item = &RepoPath> {
 
 /// After criss-cross merges a head can undo what one merge base brought, and so look unchanged beside the other.
 fn add_criss_cross(repo: &Repo, range: &Range, files: &mut Vec<FileChange>) -> Result<()> {
+    repo.fetch(&Vec::from_iter(range.merge_bases.iter().chain([&range.base]).map(String::as_str)))?;
     let mut disputed = HashSet::new();
     for other in &range.merge_bases[1..] {
         disputed.extend(repo.diff_paths(Some(other), &range.head)?.into_iter().map(|file| file.path));

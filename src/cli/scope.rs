@@ -1,0 +1,52 @@
+use std::fmt::Write;
+use std::process::ExitCode;
+
+use super::local::{ConfigArg, find_config, repository_root};
+use super::output::Output;
+use crate::evidence::{RepoPath, Result, Scope, short};
+use crate::repo::Repo;
+use crate::stages::scope::{Ownership, Range, inspect_with};
+
+/// List the files and components that HEAD changes
+#[derive(clap::Args)]
+#[command(
+    after_help = "Examples:\n  release-sentinel scope --base main\n  release-sentinel scope --base origin/main --json"
+)]
+pub(super) struct Args {
+    /// The branch or commit that the change would be merged into
+    #[arg(long, value_name = "REF")]
+    base: String,
+    #[command(flatten)]
+    config: ConfigArg,
+}
+
+pub(super) fn run(args: Args, out: Output) -> Result<ExitCode> {
+    let repo = Repo::open(&repository_root()?)?;
+    let (config, range) = std::thread::scope(|threads| {
+        let range = threads.spawn(|| Range::of_checkout(&repo, &args.base));
+        (find_config(args.config.config.as_deref()), range.join())
+    });
+    let (config, range) = (config?, range.unwrap_or_else(|panic| std::panic::resume_unwind(panic))?);
+    let ownership = config.as_ref().map(|local| Ownership::of(&local.config)).unwrap_or_default();
+    let scope = inspect_with(&repo, &ownership, &range)?;
+    out.report(&scope, || describe(&scope))?;
+    Ok(ExitCode::SUCCESS)
+}
+
+fn describe(scope: &Scope) -> String {
+    let mut text = format!("merge base: {}\nfiles: {}\n", short(&scope.merge_base), scope.files.len());
+    for file in &scope.files {
+        let from = file.old_path.as_ref().map(|old| format!("{} -> ", shown(old))).unwrap_or_default();
+        let note = if file.ignored { " (ignored)" } else { "" };
+        let _ = writeln!(text, "  {:<12} {from}{}{note}", file.status.to_string(), shown(&file.path));
+    }
+    let components = if scope.components.is_empty() { "none".into() } else { scope.components.join(", ") };
+    text + "components: " + &components
+}
+
+/// A name must not forge a line, steer the terminal, or be read by a runner as a command.
+fn shown(path: &RepoPath) -> String {
+    let text = path.text();
+    let text = if text.contains(char::is_control) { format!("{text:?}") } else { text.into_owned() };
+    text.replace("##[", "##\\[")
+}

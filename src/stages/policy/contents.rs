@@ -1,0 +1,109 @@
+//! One pass over the changed files, for all that the rules ask about their bytes.
+
+use std::collections::{HashMap, HashSet};
+use std::num::NonZero;
+
+use super::Change;
+use super::rules::tests_deleted::{count_tests, may_hold_tests};
+use super::windows::each_window;
+use crate::evidence::{FileChange, Reason, Result};
+use crate::repo::{Repo, mode};
+
+/// Git looks this far for a zero byte.
+const BINARY_PROBE_BYTES: usize = 8000;
+const LFS_POINTER: &[u8] = b"version https://git-lfs.github.com/spec/";
+const MAX_LFS_POINTER_BYTES: u64 = 1024;
+const MIN_FILES_PER_READER: usize = 500;
+const MAX_READERS: usize = 4;
+
+#[derive(Clone, Copy, Default)]
+pub(super) struct Facts {
+    pub(super) size: u64,
+    pub(super) is_binary: bool,
+    pub(super) is_lfs_pointer: bool,
+    pub(super) has_credential: bool,
+    pub(super) tests: usize,
+}
+
+/// By blob. A file's old side is here only where a rule compares with it.
+pub(super) struct Contents<'a>(HashMap<&'a str, Facts>);
+
+impl<'a> Contents<'a> {
+    pub(super) fn read(change: &Change<'a>) -> Result<Self> {
+        let edited = || change.scope.files.iter().filter(|file| file.blob != file.old_blob);
+        let tests = edited().filter(|file| may_hold_tests(&file.path.0));
+        let tests: HashSet<&str> = tests.flat_map(|file| new_blob(file).into_iter().chain(old_blob(file))).collect();
+        let mut contents = Self(HashMap::new());
+        let mut old_tests: Vec<&str> = tests.iter().copied().collect();
+        old_tests.sort_unstable();
+        contents.add(change.repo, edited().filter_map(new_blob).chain(old_tests), &tests)?;
+
+        let counts_lines = change.config.policy.max_lines.is_some();
+        let is_compared = |file: &&FileChange| contents.new_side(file).map_or(counts_lines, |new| new.is_binary);
+        let compared: Vec<&str> = edited().filter(is_compared).filter_map(old_blob).collect();
+        contents.add(change.repo, compared.into_iter(), &tests)?;
+        Ok(contents)
+    }
+
+    pub(super) fn of(&self, blob: &str) -> Option<Facts> {
+        self.0.get(blob).copied()
+    }
+
+    /// None where the change leaves no new bytes: a deletion, a plain move, a change of mode or a submodule.
+    pub(super) fn new_side(&self, file: &FileChange) -> Option<Facts> {
+        self.of(&file.blob).filter(|_| file.blob != file.old_blob)
+    }
+
+    fn add(&mut self, repo: &Repo, blobs: impl Iterator<Item = &'a str>, tests: &HashSet<&str>) -> Result<()> {
+        let blobs: Vec<&str> = blobs.filter(|blob| !self.0.contains_key(blob)).collect();
+        let mut seen = HashSet::new();
+        let blobs: Vec<&str> = blobs.into_iter().filter(|blob| seen.insert(*blob)).collect();
+        let readers = std::thread::available_parallelism().map_or(1, NonZero::get).min(MAX_READERS);
+        let shares = blobs.chunks(blobs.len().div_ceil(readers).max(MIN_FILES_PER_READER));
+        std::thread::scope(|threads| {
+            let readers: Vec<_> =
+                shares.map(|share| (share, threads.spawn(move || examine(repo, share, tests)))).collect();
+            for (share, reader) in readers {
+                let facts =
+                    reader.join().map_err(|_| Reason::IoFailed.because("the audit stopped while reading"))??;
+                self.0.extend(share.iter().copied().zip(facts));
+            }
+            Ok(())
+        })
+    }
+}
+
+fn examine(repo: &Repo, blobs: &[&str], tests: &HashSet<&str>) -> Result<Vec<Facts>> {
+    let (mut all, mut buffer) = (Vec::with_capacity(blobs.len()), Vec::new());
+    repo.read_blobs(blobs, |index, size, blob| {
+        let mut facts = Facts { size, ..Facts::default() };
+        let counts_tests = tests.contains(blobs[index]);
+        each_window(blob, &mut buffer, |window| {
+            if window.from == 0 {
+                facts.is_binary = window.bytes[..window.until.min(BINARY_PROBE_BYTES)].contains(&0);
+                facts.is_lfs_pointer = size < MAX_LFS_POINTER_BYTES && window.bytes.starts_with(LFS_POINTER);
+            }
+            if !facts.has_credential {
+                window.credentials(|_, _, _| facts.has_credential = true);
+            }
+            if counts_tests {
+                facts.tests += count_tests(window);
+            }
+        })?;
+        all.push(facts);
+        Ok(())
+    })?;
+    Ok(all)
+}
+
+pub(super) fn new_blob(file: &FileChange) -> Option<&str> {
+    is_blob(&file.mode).then_some(&file.blob)
+}
+
+pub(super) fn old_blob(file: &FileChange) -> Option<&str> {
+    is_blob(&file.old_mode).then_some(&file.old_blob)
+}
+
+fn is_blob(file_mode: &str) -> bool {
+    !matches!(file_mode, mode::ABSENT | mode::SUBMODULE)
+}

@@ -1,0 +1,17 @@
+//! Our own configuration, which takes effect only once it is merged.
+
+use crate::config::spellings;
+use crate::evidence::{Result, Verdict};
+use crate::stages::policy::{Case, Hit, Rule};
+
+pub(super) const RULE: Rule = Rule {
+    id: "config_changed",
+    verdict: Verdict::Review,
+    remedy: "Read it as the rules for later releases. This one follows the default branch's copy.",
+    check,
+};
+
+fn check<'a>(case: &Case<'a>) -> Result<Vec<Hit<'a>>> {
+    let paths = spellings(case.change.config_path);
+    Ok(case.touching(|path| paths.iter().any(|known| known.as_bytes() == path), "The release configuration changed"))
+}

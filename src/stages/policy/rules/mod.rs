@@ -1,0 +1,47 @@
+//! A file for each rule, named by its id. Findings come in this order.
+
+use super::Rule;
+
+macro_rules! rules {
+    ($($id:ident),*) => { pub(super) const ALL: &[Rule] = &[$($id::RULE),*]; };
+}
+
+mod added_credential;
+mod behind_base;
+mod blocked_path;
+mod config_changed;
+mod escaping_symlink;
+mod file_too_large;
+mod ledger_changed;
+mod lfs_file_changed;
+mod lock_file_changed;
+mod new_binary;
+mod new_executable;
+mod review_path;
+mod step_file_changed;
+mod submodule_changed;
+pub(super) mod tests_deleted;
+mod too_many_files;
+mod too_many_lines;
+mod workflow_changed;
+
+rules![
+    added_credential,
+    escaping_symlink,
+    ledger_changed,
+    blocked_path,
+    too_many_files,
+    too_many_lines,
+    file_too_large,
+    review_path,
+    workflow_changed,
+    config_changed,
+    step_file_changed,
+    tests_deleted,
+    lock_file_changed,
+    submodule_changed,
+    lfs_file_changed,
+    new_binary,
+    new_executable,
+    behind_base
+];

@@ -1,0 +1,24 @@
+//! A submodule's commit, or the list of where submodules come from.
+
+use crate::evidence::{Result, Verdict, short};
+use crate::repo::mode;
+use crate::stages::policy::{Case, Hit, Rule};
+use crate::stages::scope::paths_of;
+
+pub(super) const RULE: Rule = Rule {
+    id: "submodule_changed",
+    verdict: Verdict::Review,
+    remedy: "Read the submodule's own commits, which are not audited. Steps see it as an empty folder.",
+    check,
+};
+
+fn check<'a>(case: &Case<'a>) -> Result<Vec<Hit<'a>>> {
+    Ok(case.each(|file| match (file.old_mode == mode::SUBMODULE, file.mode == mode::SUBMODULE) {
+        (true, true) => Some(format!("A submodule went from {} to {}", short(&file.old_blob), short(&file.blob))),
+        (false, true) => Some(format!("A submodule was added at {}", short(&file.blob))),
+        (true, false) => Some("A submodule was removed".into()),
+        (false, false) => {
+            paths_of(file).any(|path| path.0 == b".gitmodules").then(|| "The list of submodules changed".into())
+        }
+    }))
+}
