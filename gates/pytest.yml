@@ -10,18 +10,20 @@ setup:
       from pathlib import Path
       toml = __import__("tomllib" if sys.version_info >= (3, 11) else "tomli")
 
+      def for_tests(names):
+          return [name for name in names if name in ("test", "tests", "testing")] or [*{"dev"}.intersection(names)]
+
       file = Path("pyproject.toml")
       pyproject = toml.loads(file.read_text("utf-8")) if file.exists() else {}
-      tests = ["test", "tests", "testing"]
       wanted = ["pytest"]
       if "project" in pyproject or "build-system" in pyproject or Path("setup.py").exists():
-          extras = pyproject.get("project", {}).get("optional-dependencies", tests)
-          extras = [name for name in tests if name in extras] or [name for name in ["dev"] if name in extras]
-          wanted += ["--editable", f".[{','.join(extras)}]" if extras else "."]
-      groups = pyproject.get("dependency-groups", {})
-      for name in [name for name in tests if name in groups] or [name for name in ["dev"] if name in groups]:
-          wanted += ["--group", name]
-      for pattern in ["requirements", "requirements?test*", "requirements?dev", "requirements/test*", "test?requirements"]:
+          # Only a [project] table tells which extras exist. Pip passes over those that do not.
+          project = pyproject.get("project", {"optional-dependencies": ["test", "tests", "testing"]})
+          extras = ",".join(for_tests(project.get("optional-dependencies", [])))
+          wanted += ["--editable", f".[{extras}]" if extras else "."]
+      for group in for_tests(pyproject.get("dependency-groups", [])):
+          wanted += ["--group", group]
+      for pattern in "requirements requirements?test* requirements?dev requirements/test* test?requirements".split():
           for file in sorted(Path().glob(pattern + ".txt")):
               wanted += ["--requirement", str(file)]
       os.execv(sys.executable, [sys.executable, "-m", "pip", "install", "--quiet", *wanted])

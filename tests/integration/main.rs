@@ -2,4 +2,8 @@
 
 mod support;
 
+mod act;
+mod actions;
+mod builtin_gates;
 mod conformance;
+mod examples;

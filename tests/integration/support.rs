@@ -25,6 +25,16 @@ const GIT_VARIABLES: [(&str, &str); 6] = [
     ("GIT_COMMITTER_EMAIL", "test@example.com"),
 ];
 
+/// A path from the root of this project.
+pub(crate) fn project_path(path: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join(path)
+}
+
+/// Lays a folder of this project over `target`.
+pub(crate) fn copy_folder(folder: &str, target: &Path) {
+    Run::of(Command::new("cp").arg("-Rp").arg(project_path(folder).join(".")).arg(target)).exits(0);
+}
+
 /// A repository on the branch `main`, with no commits. It is removed when dropped.
 pub(crate) struct Scratch {
     folder: TempDir,

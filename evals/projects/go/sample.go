@@ -1,0 +1,3 @@
+package sample
+
+func Double(number int) int { return number * 2 }

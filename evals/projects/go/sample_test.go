@@ -1,0 +1,9 @@
+package sample
+
+import "testing"
+
+func TestDouble(t *testing.T) {
+	if Double(2) != 4 {
+		t.Fatal("twice two is not four")
+	}
+}

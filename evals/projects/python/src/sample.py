@@ -1,0 +1,5 @@
+import six
+
+
+def text(data: bytes) -> str:
+    return six.ensure_text(data)

@@ -1,0 +1,159 @@
+//! The documented workflow under nektos/act, with the real actions, against the stand-in.
+
+use std::fs;
+use std::os::unix::fs::chown;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use evals::github::{JobSpec, Permissions};
+use evals::story::{Commit, DEPLOY_TOKEN, Pr, Review, World};
+use serde_yaml::Value;
+
+use crate::actions::pinned_actions;
+use crate::support::{BINARY, Run, copy_folder, project_path};
+
+const WORKFLOW: &str = "../shared/workflow.yml";
+const CLICK: &str = "click==8.5.1";
+/// The user that owns the workspace on GitHub's runners.
+const RUNNER_USER: u32 = 1001;
+
+struct Act {
+    ran: Run,
+    workspace: PathBuf,
+    /// Holds `artifacts/NAME`, and `left/JOB` with the workspace as that job found it.
+    store: PathBuf,
+}
+
+/// Runs all three jobs for a pull request. The reviewer approves as soon as the plan asks.
+fn act(world: &World, pr: &Pr, workflow: &Path, actions: &Path, platform: &str) -> Act {
+    let (folder, run) = (world.new_folder("act-"), pr.run());
+    let (workspace, store, event) = (folder.join("workspace"), folder.join("store"), folder.join("event.json"));
+    fs::create_dir(&workspace).unwrap();
+    fs::create_dir(&store).unwrap();
+    chown(&workspace, Some(RUNNER_USER), Some(RUNNER_USER)).expect("this test runs as root");
+    fs::write(&event, run.edit(|run| run.payload.to_string())).unwrap();
+    run.edit(|run| run.promised_review = Some(Review::default()));
+
+    // act has one token for all jobs, so the stand-in sees one job, with the release job's rights.
+    let environment = Some(evals::ENVIRONMENT.to_owned());
+    let job = JobSpec { name: "Release".to_owned(), environment, permissions: Permissions::of_step("release") };
+    let job = world.github().queue_job(run.id, job).unwrap();
+    let (token, mut variables) = world.github().start_job(job).unwrap();
+    variables.insert("SHA_REF".to_owned(), variables["GITHUB_SHA"].clone());
+    variables.insert("STORE".to_owned(), store.display().to_string());
+
+    let mut act = Command::new("act");
+    act.env_clear().env("PATH", std::env::var_os("PATH").unwrap()).env("HOME", &folder).current_dir(&workspace);
+    act.env("ACT_DISABLE_VERSION_CHECK", "1").args(["pull_request", "--bind", "--rm", "--network", "host"]);
+    act.args(["--pull=false", "--action-offline-mode", "--no-cache-server", "--artifact-server-addr", "127.0.0.1"]);
+    act.args(["--actor", &variables["GITHUB_ACTOR"], "--platform", &format!("ubuntu-latest={platform}")]);
+    act.arg("--workflows").arg(workflow).arg("--eventpath").arg(event);
+    act.arg(format!("--container-options=--volume {0}:{0}", store.display()));
+    act.args([format!("--secret=GITHUB_TOKEN={token}"), format!("--secret=DEPLOY_TOKEN={DEPLOY_TOKEN}")]);
+    // Otherwise act's own masking would hide a secret that the product prints.
+    act.arg("--insecure-secrets");
+    act.args(variables.iter().map(|(name, value)| format!("--env={name}={value}")));
+    act.arg(format!("--local-repository=OWNER/release-sentinel@v1={}", actions.display()));
+    let text = fs::read_to_string(workflow).unwrap();
+    for direction in ["upload", "download"] {
+        let pin = text.split_whitespace().find(|word| word.starts_with(&format!("actions/{direction}-artifact@")));
+        let local = project_path("evals/projects/artifact-actions").join(direction);
+        act.arg(format!("--local-repository={}={}", pin.unwrap(), local.display()));
+    }
+    let ran = Run::of(&mut act);
+    world.github().finish_job(job, if ran.code == 0 { "success" } else { "failure" }).unwrap();
+    Act { ran, workspace, store }
+}
+
+impl Act {
+    #[track_caller]
+    fn assert_runner_owns_everything(&self) {
+        assert!(self.store.join("left/record/release-handover/plan.json").exists(), "no handover was left");
+        for (folder, depth) in [(self.workspace.clone(), "1"), (self.store.join("left"), "2")] {
+            let foreign = ["-mindepth", depth, "-not", "-uid", &RUNNER_USER.to_string()];
+            assert_eq!(Run::of(Command::new("find").arg(folder).args(foreign)).exits(0).stdout, "");
+        }
+    }
+}
+
+/// Builds the Dockerfile, or finds it in Docker's cache.
+fn build_image() -> &'static str {
+    let mut script = Command::new(project_path(".ci/action-image"));
+    // Cargo sets these for tests, and some build scripts run again when they change.
+    for (name, _) in std::env::vars().filter(|(name, _)| name.starts_with("CARGO_PKG") || name.contains("MANIFEST")) {
+        script.env_remove(name);
+    }
+    Run::of(&mut script).exits(0);
+    "sentinel-test/action"
+}
+
+fn click_source(folder: &Path) -> PathBuf {
+    let download = ["-m", "pip", "download", "--no-deps", "--no-binary", "click", CLICK];
+    Run::of(Command::new("python3").args(download).current_dir(folder)).exits(0);
+    let name = CLICK.replace("==", "-");
+    Run::of(Command::new("tar").args(["-xf", &format!("{name}.tar.gz")]).current_dir(folder)).exits(0);
+    folder.join(name)
+}
+
+#[test]
+#[ignore = "needs Docker, act, PyPI and ../shared"]
+fn the_container_action_releases_a_good_change_to_click_and_blocks_a_bad_one() {
+    let download = tempfile::tempdir().unwrap();
+    let source = click_source(download.path());
+    copy_folder("evals/projects/click", &source);
+    let changed = |path: &str, change: &dyn Fn(String) -> String| {
+        Commit::new().file(path, change(fs::read_to_string(source.join(path)).unwrap()))
+    };
+    let world = World::builder(BINARY).only(Commit::of_folder(&source).unwrap()).build();
+    let (workflow, actions) = (project_path(WORKFLOW), pinned_actions(&world, build_image(), Path::new("/dev/null")));
+
+    let good = world.open_pr(changed("src/click/__init__.py", &|text| text + "\nRELEASED_BY = \"a person\"\n"));
+    let released = act(&world, &good, &workflow, &actions, "sentinel-test/base");
+    released.ran.exits(0).says("outcome=released").says("Installing with the token ***");
+    released.assert_runner_owns_everything();
+    let receipts = world.receipts();
+    assert_eq!(receipts.len(), 1);
+    assert_eq!(receipts[0]["outcome"], "released");
+    assert_eq!(receipts[0]["commit"], good.head());
+    assert_eq!(receipts[0]["approver"], evals::REVIEWER);
+    let plan = fs::read(released.workspace.join("release-handover/plan.json")).unwrap();
+    assert_eq!(receipts[0]["digest"], evals::sha256(&plan));
+    let plan: serde_json::Value = serde_json::from_slice(&plan).unwrap();
+    assert!(plan["gates"][0]["tests"]["total"].as_u64().unwrap() > 500, "{}", plan["gates"]);
+    let entry = world.ledger_files().into_values().map(evals::sha256).find(|hash| good.comment().contains(hash));
+    assert!(entry.is_some(), "the comment names no ledger entry:\n{}", good.comment());
+
+    let bad = world.open_pr(changed("src/click/termui.py", &|text| text.replace("\"red\": 31", "\"red\": 32")));
+    let blocked = act(&world, &bad, &workflow, &actions, "sentinel-test/base");
+    blocked.ran.exits(1).says("outcome=blocked").never_says("Installing with the token");
+    blocked.assert_runner_owns_everything();
+    assert!(bad.comment().contains("styling"), "the comment names no failed test:\n{}", bad.comment());
+    assert!(world.receipts().iter().any(|receipt| receipt["outcome"] == "blocked" && receipt["commit"] == bad.head()));
+
+    world.keep_secret(DEPLOY_TOKEN);
+    world.assert_no_leaks();
+    world.assert_ledger_verifies();
+}
+
+#[test]
+#[ignore = "needs act and ../shared"]
+fn the_host_action_downloads_the_binary_and_releases_with_it() {
+    let world = World::new(BINARY);
+    let actions = pinned_actions(&world, "unused", Path::new(BINARY));
+    let workflow = world.new_folder("workflow-").join("release.yml");
+    let text = fs::read_to_string(project_path(WORKFLOW)).unwrap();
+    fs::write(&workflow, text.replace("release-sentinel@v1", "release-sentinel/host@v1")).unwrap();
+
+    let pr = world.open_pr([("app/index.html", "second")]);
+    act(&world, &pr, &workflow, &actions, "-self-hosted").ran.exits(0).says("outcome=released");
+    assert_eq!(world.deploys().iter().map(|deploy| &deploy.commit).collect::<Vec<_>>(), [&pr.head()]);
+}
+
+#[test]
+#[ignore = "needs ../shared"]
+fn the_example_workflow_has_the_jobs_that_are_tested() {
+    let read = |path| serde_yaml::from_slice::<Value>(&fs::read(project_path(path)).unwrap()).unwrap();
+    let (mut example, tested) = (read("examples/workflow.yml"), read(WORKFLOW));
+    assert_eq!(example["on"]["pull_request"]["types"].as_sequence_mut().unwrap().pop().unwrap(), "edited");
+    assert_eq!(example, tested);
+}
