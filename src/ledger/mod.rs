@@ -1,1 +1,27 @@
-//! The append-only record of releases.
+//! The ledger: a hash chain of entries on a git branch, and the state that is derived from it.
+//!
+//! `docs/ledger.md` describes the format, which is permanent.
+
+mod append;
+mod attestation;
+mod entry;
+mod fold;
+mod git_store;
+mod keys;
+mod layout;
+mod objects;
+mod readme;
+mod state;
+mod store;
+mod text;
+mod view;
+
+pub use attestation::PREDICATE_TYPE;
+pub use entry::{Body, Entry, FORMAT, Kind};
+pub use git_store::GitStore;
+pub use keys::{PublicKey, SigningKey};
+pub use layout::is_hash_prefix;
+pub use state::{ComponentState, EnvironmentState, Live, Lock, Overview, Verified};
+pub use store::{Store, Tip};
+pub use text::{inert, is_unsafe};
+pub use view::{Ledger, TreeDeploy, View};

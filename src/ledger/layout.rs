@@ -1,0 +1,80 @@
+//! Where each file is. Every path here is part of format 1.
+
+use crate::evidence::sha256_hex;
+
+pub(super) const HEAD: &str = "head.json";
+pub(super) const README: &str = "README.md";
+pub(super) const ENTRIES: &str = "entries";
+pub(super) const ENVIRONMENTS: &str = "environments";
+pub(super) const DIGESTS: &str = "digests";
+pub(super) const TREES: &str = "trees";
+
+/// The ledger's folder on its branch, which may be the root.
+#[derive(Debug, Clone)]
+pub(super) struct Folder(String);
+
+impl Folder {
+    pub(super) fn new(path: &str) -> Self {
+        let parts: Vec<&str> = path.split('/').filter(|part| !matches!(*part, "" | ".")).collect();
+        Self(parts.join("/"))
+    }
+
+    /// Empty for the root.
+    pub(super) fn path(&self) -> &str {
+        &self.0
+    }
+
+    pub(super) fn join(&self, file: &str) -> String {
+        if self.0.is_empty() { file.into() } else { format!("{}/{file}", self.0) }
+    }
+}
+
+/// A hundred entries to a folder, and a hundred folders to the one above.
+pub(super) fn entry(sequence: u64) -> String {
+    let (top, middle, leaf) = (sequence / 1_000_000, sequence / 10_000 % 100, sequence / 100 % 100);
+    format!("{ENTRIES}/{top:02}/{middle:02}/{leaf:02}/{sequence:08}.json")
+}
+
+/// The entry that belongs at this path, if one does.
+pub(super) fn sequence_at(path: &str) -> Option<u64> {
+    let sequence = path.rsplit('/').next()?.strip_suffix(".json")?.parse().ok()?;
+    (sequence > 0 && entry(sequence) == path).then_some(sequence)
+}
+
+/// A file name for an environment, whose own name ignores case and may hold any character.
+pub(super) fn environment_key(name: &str) -> String {
+    let name = name.to_lowercase();
+    let readable: String = name.chars().take(40).map(|c| if c.is_ascii_alphanumeric() { c } else { '_' }).collect();
+    format!("{readable}-{}", &sha256_hex(&name)[..16])
+}
+
+pub(super) fn state(environment_key: &str) -> String {
+    format!("{ENVIRONMENTS}/{environment_key}.json")
+}
+
+/// `digest` is at least twelve hex digits.
+pub(super) fn digest_index(digest: &str) -> String {
+    format!("{DIGESTS}/{}/{}/{}.json", &digest[..2], &digest[2..4], &digest[..12])
+}
+
+/// `tree` has passed [`is_git_id`].
+pub(super) fn tree_index(environment_key: &str, tree: &str) -> String {
+    format!("{TREES}/{environment_key}/{}/{}/{tree}.json", &tree[..2], &tree[2..4])
+}
+
+fn is_hex(text: &str) -> bool {
+    text.bytes().all(|byte| matches!(byte, b'0'..=b'9' | b'a'..=b'f'))
+}
+
+pub(super) fn is_digest(text: &str) -> bool {
+    text.len() == 64 && is_hex(text)
+}
+
+/// The first twelve or more digits of a digest or of an entry's hash.
+pub fn is_hash_prefix(text: &str) -> bool {
+    (12..=64).contains(&text.len()) && is_hex(text)
+}
+
+pub(super) fn is_git_id(text: &str) -> bool {
+    matches!(text.len(), 40 | 64) && is_hex(text)
+}

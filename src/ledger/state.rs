@@ -1,0 +1,236 @@
+//! The files that are derived from the entries, so that nobody has to read them all.
+
+use std::collections::BTreeMap;
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+use super::entry::{FORMAT, Kind, parse_versioned};
+use crate::evidence::{Deployed, EntryRef, Holder, Outcome, Subject};
+
+/// `head.json`: where the chain ends, and enough about the whole ledger to write its README.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub(super) struct Head {
+    pub(super) format: u32,
+    /// None only before the first entry, when there is no such file.
+    pub(super) last: Option<EntryRef>,
+    /// By the key that names the environment's files.
+    pub(super) environments: BTreeMap<String, Overview>,
+    /// Newest first.
+    pub(super) recent: Vec<Recent>,
+    /// The branch that was created for this ledger, whose root README is therefore ours to rewrite.
+    pub(super) own_branch: Option<String>,
+}
+
+impl Head {
+    pub(super) fn empty() -> Self {
+        Self { format: FORMAT, last: None, environments: BTreeMap::new(), recent: Vec::new(), own_branch: None }
+    }
+
+    pub(super) fn parse(bytes: &[u8]) -> Result<Self, String> {
+        let head = parse_versioned(bytes, |head: &Self| head.format)?;
+        if head.length() == 0 { Err("names no last entry".into()) } else { Ok(head) }
+    }
+
+    pub(super) fn length(&self) -> u64 {
+        self.last.as_ref().map_or(0, |last| last.sequence)
+    }
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub(super) struct Recent {
+    pub(super) sequence: u64,
+    pub(super) kind: Kind,
+    pub(super) time: Timestamp,
+    pub(super) environment: String,
+    pub(super) outcome: Outcome,
+    pub(super) commit: String,
+    pub(super) pull_request: Option<u64>,
+    pub(super) approver: Option<String>,
+}
+
+/// An environment in a few lines.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Overview {
+    pub environment: String,
+    /// The last entry that changed its state.
+    pub sequence: u64,
+    /// The `started` entry that holds its lock.
+    pub locked_by: Option<u64>,
+    /// Newest first.
+    pub live: Vec<Live>,
+    /// The components that are being deployed, or whose last deploy did not verify.
+    pub unknown: Vec<String>,
+}
+
+/// The components that one release left live.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Live {
+    pub components: Vec<String>,
+    pub receipt: u64,
+    pub digest: String,
+    pub commit: String,
+    pub pull_request: Option<u64>,
+    pub approver: String,
+    pub at: Timestamp,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct EnvironmentState {
+    /// As its latest deploy spelt it.
+    pub environment: String,
+    /// The last entry that changed this state.
+    pub sequence: u64,
+    pub lock: Option<Lock>,
+    pub components: BTreeMap<String, ComponentState>,
+    /// By pull request number, or `branch`: the newest run that has started a deploy here.
+    pub(super) runs: BTreeMap<String, Run>,
+    /// The newest run that was dropped from `runs` for want of room, while it could still matter.
+    pub(super) forgotten_run: Option<u64>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Lock {
+    pub started: EntryRef,
+    pub since: Timestamp,
+    pub digest: String,
+    pub tree: String,
+    pub subject: Subject,
+    pub holder: Holder,
+    pub approver: String,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct ComponentState {
+    /// Whether `verified` is what the environment holds now.
+    pub known: bool,
+    pub verified: Option<Verified>,
+    pub(super) last_deploy: Attempt,
+}
+
+/// The last release of a component that ended `released`.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Verified {
+    pub receipt: EntryRef,
+    pub release: Deployed,
+}
+
+/// What a receipt needs in order to settle a component without reading the `started` entry.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub(super) struct Attempt {
+    pub(super) started: u64,
+    pub(super) content: String,
+    pub(super) known_before: bool,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub(super) struct Run {
+    pub(super) run_id: u64,
+    pub(super) at: Timestamp,
+}
+
+pub(super) fn run_key(pull_request: Option<u64>) -> String {
+    pull_request.map_or_else(|| "branch".into(), |number| number.to_string())
+}
+
+impl EnvironmentState {
+    /// The content of the components whose state is known. One that is being deployed is not known.
+    pub fn live(&self) -> BTreeMap<String, String> {
+        self.known().map(|(name, verified)| (name.clone(), verified.release.content.clone())).collect()
+    }
+
+    pub fn last_verified(&self) -> BTreeMap<String, Deployed> {
+        let releases = self.components.iter().filter_map(|(name, state)| Some((name, state.verified.as_ref()?)));
+        releases.map(|(name, verified)| (name.clone(), verified.release.clone())).collect()
+    }
+
+    /// A later run of the same pull request, or without one of any branch, that has started a deploy here.
+    /// Where that may have been forgotten, the answer is the newest forgotten run.
+    pub fn newer_run(&self, subject: &Subject) -> Option<u64> {
+        let remembered = self.runs.get(&run_key(subject.pull_request)).map(|run| run.run_id);
+        remembered.or(self.forgotten_run).filter(|run_id| *run_id > subject.run_id)
+    }
+
+    pub fn overview(&self) -> Overview {
+        let mut by_receipt = BTreeMap::new();
+        for (name, Verified { receipt, release }) in self.known() {
+            let live = by_receipt.entry(receipt.sequence).or_insert_with(|| Live {
+                components: Vec::new(),
+                receipt: receipt.sequence,
+                digest: release.digest.clone(),
+                commit: release.commit.clone(),
+                pull_request: release.pull_request,
+                approver: release.approver.clone(),
+                at: release.at,
+            });
+            live.components.push(name.clone());
+        }
+        Overview {
+            environment: self.environment.clone(),
+            sequence: self.sequence,
+            locked_by: self.lock.as_ref().map(|lock| lock.started.sequence),
+            live: by_receipt.into_values().rev().collect(),
+            unknown: self.components.iter().filter(|(_, state)| !state.known).map(|(name, _)| name.clone()).collect(),
+        }
+    }
+
+    fn known(&self) -> impl Iterator<Item = (&String, &Verified)> {
+        let known = self.components.iter().filter(|(_, state)| state.known);
+        known.filter_map(|(name, state)| Some((name, state.verified.as_ref()?)))
+    }
+}
+
+/// The digests that share their first twelve digits: nearly always one.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub(super) struct DigestIndex {
+    pub(super) releases: Vec<DigestRecord>,
+}
+
+impl DigestIndex {
+    pub(super) fn get(&self, digest: &str) -> Option<&DigestRecord> {
+        self.releases.iter().find(|record| record.digest == digest)
+    }
+
+    /// The one release whose digest begins so.
+    pub(super) fn find(&self, prefix: &str) -> Result<Option<&DigestRecord>, String> {
+        let mut matching = self.releases.iter().filter(|record| record.digest.starts_with(prefix));
+        match (matching.next(), matching.next()) {
+            (Some(_), Some(_)) => Err(format!("several digests begin with {prefix}; give the whole digest")),
+            (only, _) => Ok(only),
+        }
+    }
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub(super) struct DigestRecord {
+    pub(super) digest: String,
+    /// Every entry with this digest.
+    pub(super) entries: Vec<u64>,
+    pub(super) started: Option<EntryRef>,
+    /// The receipt that stands. Once a deploy has started, only that deploy's can.
+    pub(super) receipt: Option<EntryRef>,
+    /// Set while that receipt is one that an amendment may replace.
+    pub(super) amendable: Option<Amendable>,
+}
+
+/// What the lock held, kept for a deploy whose own receipt may still come.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub(super) struct Amendable {
+    pub(super) environment_key: String,
+    pub(super) commit: String,
+    pub(super) tree: String,
+}
+
+/// The latest deploy of one git tree to one environment.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub(super) struct TreeRecord {
+    pub(super) started: EntryRef,
+    pub(super) receipt: Option<EntryRef>,
+}
+
+impl TreeRecord {
+    /// False only for an amendment, when the tree has been deployed again since.
+    pub(super) fn replaces(&self, stored: Option<&Self>) -> bool {
+        stored.is_none_or(|stored| stored.started.sequence <= self.started.sequence)
+    }
+}

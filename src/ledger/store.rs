@@ -1,0 +1,29 @@
+//! What the ledger needs of a git branch.
+
+use async_trait::async_trait;
+
+use crate::evidence::Result;
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Tip {
+    pub commit: String,
+    pub tree: String,
+}
+
+#[async_trait]
+pub trait Store: Send + Sync {
+    /// The branch's name.
+    fn branch(&self) -> &str {
+        ""
+    }
+
+    /// None if there is no such branch. The answer may be stale.
+    async fn tip(&self) -> Result<Option<Tip>>;
+
+    /// None only if that commit has no such file.
+    async fn read(&self, tip: &Tip, path: &str) -> Result<Option<Vec<u8>>>;
+
+    /// Writes `files`, as paths and contents, over the parent's, and moves the branch only if it is still at `parent`.
+    /// None if it was not, or if the answer was lost.
+    async fn commit(&self, parent: Option<&Tip>, files: &[(String, String)], message: &str) -> Result<Option<Tip>>;
+}

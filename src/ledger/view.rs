@@ -1,0 +1,190 @@
+//! Reading a ledger through its store: a fixed number of files, however long it is.
+
+use std::sync::Arc;
+
+use serde::de::DeserializeOwned;
+
+use super::entry::{Body, Entry, parse, parse_versioned};
+use super::layout::{self, Folder};
+use super::state::{DigestIndex, DigestRecord, EnvironmentState, Head, TreeRecord};
+use super::store::{Store, Tip};
+use crate::evidence::{EntryRef, Failure, Reason, Receipt, Result, Started, sha256_hex};
+
+#[derive(Clone)]
+pub struct Ledger {
+    pub(super) store: Arc<dyn Store>,
+    pub(super) folder: Folder,
+}
+
+/// One environment, and perhaps one digest, as one commit has them.
+#[derive(Debug, Clone)]
+pub struct View {
+    pub state: EnvironmentState,
+    pub(super) tip: Option<Tip>,
+    pub(super) head: Head,
+    pub(super) environment_key: String,
+    pub(super) digest: Option<String>,
+    pub(super) index: DigestIndex,
+}
+
+impl View {
+    /// Whether the ledger has any entry.
+    pub fn exists(&self) -> bool {
+        self.head.last.is_some()
+    }
+
+    /// The entry that spent this digest's grant.
+    pub fn started(&self) -> Option<EntryRef> {
+        self.record()?.started.clone()
+    }
+
+    /// This digest's latest receipt or amendment. Once it has started a deploy, only that deploy's counts: there is
+    /// none while it runs, and a refused re-run does not hide it.
+    pub fn receipt(&self) -> Option<EntryRef> {
+        self.record()?.receipt.clone()
+    }
+
+    /// Whether that receipt only freed the lock, so that the deploy's own may be appended as an amendment.
+    pub fn amendable(&self) -> bool {
+        self.record().is_some_and(|record| record.amendable.is_some())
+    }
+
+    fn record(&self) -> Option<&DigestRecord> {
+        self.index.get(self.digest.as_deref()?)
+    }
+}
+
+#[derive(Debug, Clone)]
+pub struct TreeDeploy {
+    /// The receipt, or the `started` entry while there is none.
+    pub entry: EntryRef,
+    pub receipt: Option<Receipt>,
+}
+
+impl Ledger {
+    pub fn new(store: Arc<dyn Store>, folder: &str) -> Self {
+        Self { store, folder: Folder::new(folder) }
+    }
+
+    /// From the branch's root.
+    pub fn entry_path(&self, sequence: u64) -> String {
+        self.folder.join(&layout::entry(sequence))
+    }
+
+    /// An empty digest is none.
+    pub async fn view(&self, environment: &str, digest: Option<&str>) -> Result<View> {
+        let digest = digest.filter(|digest| !digest.is_empty());
+        if let Some(odd) = digest.filter(|digest| !layout::is_digest(digest)) {
+            return Err(Reason::UsageInvalid.because(format!("{odd:?} is not a digest, which is 64 hex digits")));
+        }
+        self.view_at(self.store.tip().await?, &layout::environment_key(environment), digest).await
+    }
+
+    pub(super) async fn view_at(&self, tip: Option<Tip>, environment_key: &str, digest: Option<&str>) -> Result<View> {
+        let (at, state_path) = (tip.as_ref(), layout::state(environment_key));
+        let (head, state, index) = tokio::try_join!(
+            self.load(at, layout::HEAD, Head::parse),
+            self.load(at, &state_path, parse::<EnvironmentState>),
+            async {
+                let Some(digest) = digest else { return Ok(None) };
+                self.load_json::<DigestIndex>(at, &layout::digest_index(digest)).await
+            },
+        )?;
+        if head.is_none() && (state.is_some() || index.is_some()) {
+            return Err(self.damaged(layout::HEAD, "is missing, though the ledger has other files"));
+        }
+        let head = head.unwrap_or_else(Head::empty);
+        // Otherwise a deleted state file would read as a free lock.
+        if head.environments.get(environment_key) != state.as_ref().map(EnvironmentState::overview).as_ref() {
+            return Err(self.damaged(&state_path, "is missing, or disagrees with head.json"));
+        }
+        Ok(View {
+            state: state.unwrap_or_default(),
+            tip,
+            head,
+            environment_key: environment_key.into(),
+            digest: digest.map(Into::into),
+            index: index.unwrap_or_default(),
+        })
+    }
+
+    pub async fn read_receipt(&self, view: &View, entry: &EntryRef) -> Result<Receipt> {
+        match self.read_entry(view, entry).await? {
+            Body::Receipt(receipt) | Body::Amendment(receipt) => Ok(*receipt),
+            Body::Started(_) => Err(self.damaged(&layout::entry(entry.sequence), "is not a receipt")),
+        }
+    }
+
+    pub async fn read_started(&self, view: &View, entry: &EntryRef) -> Result<Started> {
+        match self.read_entry(view, entry).await? {
+            Body::Started(started) => Ok(*started),
+            _ => Err(self.damaged(&layout::entry(entry.sequence), "is not a `started` entry")),
+        }
+    }
+
+    /// The receipt that stands for a digest, of any environment. Text that is not 12 to 64 hex digits names none.
+    pub async fn find_receipt(&self, view: &View, digest_or_first_12: &str) -> Result<Option<(EntryRef, Receipt)>> {
+        let prefix = digest_or_first_12.to_ascii_lowercase();
+        if !layout::is_hash_prefix(&prefix) {
+            return Ok(None);
+        }
+        let path = layout::digest_index(&prefix);
+        let index: DigestIndex = self.load_json(view.tip.as_ref(), &path).await?.unwrap_or_default();
+        let record = index.find(&prefix).map_err(|why| Reason::UsageInvalid.because(why))?;
+        let Some(entry) = record.and_then(|record| record.receipt.clone()) else { return Ok(None) };
+        let receipt = self.read_receipt(view, &entry).await?;
+        if !receipt.digest.starts_with(&prefix) {
+            return Err(self.damaged(&path, "names another digest's receipt"));
+        }
+        Ok(Some((entry, receipt)))
+    }
+
+    pub async fn latest_deploy_of(&self, view: &View, environment: &str, tree: &str) -> Result<Option<TreeDeploy>> {
+        if !layout::is_git_id(tree) {
+            return Err(Reason::UsageInvalid.because(format!("{tree:?} is not the id of a git tree")));
+        }
+        let key = layout::environment_key(environment);
+        let path = layout::tree_index(&key, tree);
+        let Some(record) = self.load_json::<TreeRecord>(view.tip.as_ref(), &path).await? else { return Ok(None) };
+        let Some(entry) = record.receipt else { return Ok(Some(TreeDeploy { entry: record.started, receipt: None })) };
+        let receipt = self.read_receipt(view, &entry).await?;
+        if receipt.started != Some(record.started) || layout::environment_key(&receipt.subject.environment) != key {
+            return Err(self.damaged(&path, "names another deploy's receipt"));
+        }
+        Ok(Some(TreeDeploy { entry, receipt: Some(receipt) }))
+    }
+
+    async fn read_entry(&self, view: &View, entry: &EntryRef) -> Result<Body> {
+        let path = layout::entry(entry.sequence);
+        let checked = |bytes: &[u8]| match sha256_hex(bytes) == entry.hash {
+            true => parse_versioned(bytes, |entry: &Entry| entry.format),
+            false => Err("does not have the hash that was recorded for it".into()),
+        };
+        let found = self.load(view.tip.as_ref(), &path, checked).await?;
+        found.map(|entry| entry.body).ok_or_else(|| self.damaged(&path, "is missing"))
+    }
+
+    pub(super) async fn load_json<T: DeserializeOwned>(&self, tip: Option<&Tip>, path: &str) -> Result<Option<T>> {
+        self.load(tip, path, parse).await
+    }
+
+    pub(super) async fn load<T>(
+        &self,
+        tip: Option<&Tip>,
+        path: &str,
+        decode: impl FnOnce(&[u8]) -> Result<T, String>,
+    ) -> Result<Option<T>> {
+        let Some(tip) = tip else { return Ok(None) };
+        let bytes = self.store.read(tip, &self.folder.join(path)).await?;
+        bytes.map(|bytes| decode(&bytes).map_err(|why| self.damaged(path, &why))).transpose()
+    }
+
+    pub(super) fn damaged(&self, path: &str, why: &str) -> Failure {
+        damaged(&self.folder, path, why)
+    }
+}
+
+pub(super) fn damaged(folder: &Folder, path: &str, why: &str) -> Failure {
+    let path = folder.join(path);
+    Reason::LedgerInvalid.because(format!("the ledger's {path} {why}. `release-sentinel ledger verify` tells more"))
+}
