@@ -31,6 +31,9 @@ enum Command {
 }
 
 pub fn main() -> ExitCode {
+    if std::env::args_os().nth(1).is_some_and(|first| first == crate::step::MODE_ARGUMENT) {
+        return crate::step::confine_main();
+    }
     let cli = Cli::parse();
     let out = output::Output { json: cli.json };
     let ended = match cli.command {

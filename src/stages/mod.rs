@@ -1,4 +1,5 @@
 //! The work of a release: scope, policy, gates, builds, deploy, verification and rollback.
 
+pub mod checks;
 pub mod policy;
 pub mod scope;

@@ -1,0 +1,58 @@
+//! One build: a command whose outputs are packed, or a Dockerfile whose image is saved.
+
+use std::collections::BTreeMap;
+
+use super::{Checks, outputs};
+use crate::config::{Build, BuildKind, Need};
+use crate::evidence::{BuildOutput, BuildResult, FileRef, OrFail, Reason, Result, StepRecord, StepStatus};
+use crate::step::{Collect, ImageBuild, Isolated, blocking};
+
+impl Checks {
+    pub(super) async fn run_build(&self, id: &Need, build: &Build) -> Result<(StepRecord, Option<BuildOutput>)> {
+        let files = &self.files(&build.needs).await?;
+        let _slot = self.slot().await?;
+        let (runner, values, logs) = (&self.input.runner, &self.input.values, &self.logs);
+        let file = format!("build-{}.tar", id.name());
+        let archive = self.input.handover.join(&file);
+        let (record, made) = match &build.kind {
+            BuildKind::Run { step, outputs, cache } => {
+                let (services, collect) = (&BTreeMap::new(), Collect::Outputs(outputs));
+                let job = Isolated { id, step, values, files, logs, cache, services, skip_exit_codes: &[], collect };
+                let (outputs, archive) = (outputs.clone(), archive.clone());
+                let (record, listed) =
+                    runner.run_isolated(job, move |tar| outputs::repack(tar, &outputs, &archive)).await?;
+                (record, listed.map(|listed| (listed, None)))
+            }
+            BuildKind::Image { dockerfile, context, args, timeout_seconds } => {
+                let (name, timeout_seconds, archive) = (id.name(), *timeout_seconds, archive.as_path());
+                let job = ImageBuild { name, dockerfile, context, args, timeout_seconds, values, files, logs, archive };
+                let (record, image_id) = runner.build_image(job).await?;
+                (record, image_id.map(|image_id| (Vec::new(), Some(image_id))))
+            }
+        };
+        let Some((files, image_id)) = made.filter(|_| record.status == StepStatus::Passed) else {
+            let _ = std::fs::remove_file(&archive);
+            return Ok((record, None));
+        };
+        let hashed = blocking(move || outputs::Hashing::new(std::fs::File::open(archive)?).finish()).await;
+        let (sha256, bytes) = hashed.or_fail(Reason::IoFailed, format!("cannot read {file}"))?;
+        let archive = FileRef { file, sha256, bytes };
+        Ok((record, Some(BuildOutput { archive, commit: self.input.commit.clone(), files, image_id })))
+    }
+}
+
+/// Takes an earlier release's result for this build. One that it lacks is never made up for by building.
+pub(super) fn reuse(result: &mut BuildResult, reused: &[BuildResult]) {
+    match reused.iter().find(|earlier| earlier.step.name == result.step.name && earlier.output.is_some()) {
+        Some(earlier) => {
+            // Its log is in the earlier handover, not in this one.
+            result.step = StepRecord { log: None, ..earlier.step.clone() };
+            result.output = earlier.output.clone();
+            result.reused_from = earlier.reused_from.clone();
+        }
+        None => {
+            result.step.status = StepStatus::CouldNotStart;
+            result.step.detail = Some("the earlier release has no such build, and nothing is built again".into());
+        }
+    }
+}

@@ -1,0 +1,86 @@
+//! One gate: a command, or a wait for a check that something else posts.
+
+use std::time::{Duration, Instant};
+
+use super::{CheckRuns, CheckState, Checks, junit};
+use crate::config::{Gate, GateKind, Need};
+use crate::evidence::{Result, StepRecord, StepStatus, TestReport};
+use crate::step::{Collect, Isolated};
+
+/// The pause between looks at a check doubles from the first to the last, to spare the token's hourly requests.
+const FIRST_PAUSE: Duration = Duration::from_millis(500);
+const LAST_PAUSE: Duration = Duration::from_secs(20);
+
+impl Checks {
+    pub(super) async fn run_gate(&self, id: &Need, gate: &Gate) -> Result<(StepRecord, Option<TestReport>)> {
+        let run = match &gate.kind {
+            GateKind::Run(run) => run,
+            GateKind::Check { name, timeout_seconds } => {
+                return Ok((self.require_check(id, name, *timeout_seconds).await?, None));
+            }
+        };
+        let files = self.files(&gate.needs).await?;
+        let _slot = self.slot().await?;
+        let job = Isolated {
+            id,
+            step: &run.step,
+            values: &self.input.values,
+            files: &files,
+            logs: &self.logs,
+            cache: &run.cache,
+            services: &run.services,
+            skip_exit_codes: &run.skip_exit_codes,
+            collect: Collect::Reports(run.junit.patterns()),
+        };
+        let (console, name) = (self.input.runner.console().clone(), id.name().to_owned());
+        let (record, tests) = self.input.runner.run_isolated(job, move |tar| junit::read(tar, &name, &console)).await?;
+        Ok((record, tests.flatten()))
+    }
+
+    async fn require_check(&self, id: &Need, check: &str, timeout_seconds: u64) -> Result<StepRecord> {
+        let (runner, started) = (&self.input.runner, Instant::now());
+        let (status, what) = match &self.input.check_runs {
+            None => (StepStatus::Skipped, "cannot be read outside GitHub".into()),
+            Some(runs) => {
+                runner.console().say(&format!("{}: waiting for the check `{check}`", id.name()));
+                let waited = runner.cancel().run_until_cancelled(conclusion(runs.as_ref(), check, timeout_seconds));
+                waited
+                    .await
+                    .unwrap_or(Ok((StepStatus::Interrupted, "had not ended when the job was stopped".into())))?
+            }
+        };
+        let detail = runner.console().masked(&format!("the check `{check}` {what}"));
+        runner.console().say(&format!("{}: {detail}", id.name()));
+        Ok(StepRecord {
+            status,
+            detail: Some(detail).filter(|_| status != StepStatus::Passed),
+            duration_ms: started.elapsed().as_millis().try_into().unwrap_or(u64::MAX),
+            ..StepRecord::not_run(id.name(), Vec::new())
+        })
+    }
+}
+
+async fn conclusion(runs: &dyn CheckRuns, check: &str, timeout_seconds: u64) -> Result<(StepStatus, String)> {
+    let deadline = Instant::now() + Duration::from_secs(timeout_seconds);
+    let mut pause = FIRST_PAUSE;
+    loop {
+        let unfinished = match runs.state(check).await? {
+            CheckState::Concluded(conclusion) => {
+                let status = match conclusion.as_str() {
+                    "success" => StepStatus::Passed,
+                    "skipped" | "neutral" => StepStatus::Skipped,
+                    _ => StepStatus::Failed,
+                };
+                return Ok((status, format!("ended with `{conclusion}`")));
+            }
+            CheckState::Pending => "was still running",
+            CheckState::Missing => "had not appeared on the commit (is that its exact name?)",
+        };
+        let left = deadline.saturating_duration_since(Instant::now());
+        if left.is_zero() {
+            return Ok((StepStatus::TimedOut, format!("{unfinished} after {timeout_seconds} s")));
+        }
+        tokio::time::sleep(pause.min(left)).await;
+        pause = LAST_PAUSE.min(2 * pause);
+    }
+}

@@ -1,0 +1,197 @@
+//! Gates and builds: which of them a release needs, and running them side by side in `needs` order.
+
+mod build;
+mod gate;
+mod junit;
+mod outputs;
+mod schedule;
+mod selection;
+mod verdict;
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+use std::sync::{Arc, Mutex};
+
+use async_trait::async_trait;
+use tokio::sync::{OnceCell, Semaphore};
+
+pub use selection::selection;
+
+use crate::config::{Build, Config, Gate, Need, Step};
+use crate::evidence::{BuildResult, Failure, Finding, GateResult, OrFail, Reason, Result, StepRecord};
+use crate::repo::Repo;
+use crate::step::{Files, Logs, Runner, Values, belongs_to_runner, blocking, locked};
+
+/// Steps often wait more than they compute, so a small machine still runs this many at once.
+const MIN_PARALLEL: usize = 8;
+
+/// The check runs that something else posts on the commit.
+#[async_trait]
+pub trait CheckRuns: Send + Sync {
+    async fn state(&self, name: &str) -> Result<CheckState>;
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum CheckState {
+    Missing,
+    Pending,
+    Concluded(String),
+}
+
+pub struct ChecksInput {
+    pub runner: Runner,
+    pub config: Arc<Config>,
+    pub repo: Repo,
+    pub commit: String,
+    pub components: Vec<String>,
+    pub values: Values,
+    pub handover: PathBuf,
+    /// Without it, a gate that requires a check is skipped.
+    pub check_runs: Option<Arc<dyn CheckRuns>>,
+    /// For a promotion or a restore: builds whose archives are already in the handover. Nothing is built.
+    pub reused: Option<Vec<BuildResult>>,
+    /// False for a restore.
+    pub run_gates: bool,
+}
+
+pub struct Checks {
+    input: ChecksInput,
+    logs: Logs,
+    /// What this release needs, and why.
+    selected: BTreeMap<Need, String>,
+    /// Those that are over, or that never will run.
+    gates: Mutex<BTreeMap<String, GateResult>>,
+    builds: Mutex<BTreeMap<String, BuildResult>>,
+    /// The commit as a tar, made when the first step needs it.
+    source: OnceCell<tempfile::TempPath>,
+    slots: Semaphore,
+}
+
+impl Checks {
+    pub fn new(input: ChecksInput) -> Self {
+        let cores = std::thread::available_parallelism().map_or(1, usize::from);
+        Self {
+            logs: Logs { handover: input.handover.clone(), folder: "logs".into() },
+            selected: selection::explained(&input.config, &input.components, input.run_gates),
+            gates: Mutex::default(),
+            builds: Mutex::default(),
+            source: OnceCell::new(),
+            slots: Semaphore::new(cores.max(MIN_PARALLEL)),
+            input,
+        }
+    }
+
+    /// Refuses steps that cannot, or must not, run on this runner.
+    pub fn check_runtime(&self) -> Result<()> {
+        for (id, step) in self.steps() {
+            if step.image.is_none() && !self.input.runner.host_steps() {
+                return Err(Reason::ConfigInvalid.because(format!(
+                    "{id} has no `image`, and the container action cannot see the runner's toolchains. Give it an \
+                     `image`, or use the `host` action."
+                )));
+            }
+            if let Some(name) = step.vars.iter().chain(&step.setup_secrets).find(|name| belongs_to_runner(name)) {
+                return Err(Reason::ConfigInvalid.because(format!(
+                    "{id} names {name}, which belongs to the runner and must not reach a pull request's code. Remove \
+                     it; for private packages, pass a read-only token under another name."
+                )));
+            }
+        }
+        Ok(())
+    }
+
+    /// Runs the selected gates and the builds that they need. An error is the platform's, never a failing gate.
+    pub async fn run_gates(&self) -> Result<()> {
+        let gates = self.input.config.gates.keys().map(|name| Need::Gate(name.clone()));
+        self.run_with_needs(gates.collect()).await
+    }
+
+    /// Runs the other selected builds, unless something has failed.
+    pub async fn run_builds(&self) -> Result<()> {
+        if self.failure().is_some() {
+            return Ok(());
+        }
+        let builds = self.input.config.builds.keys().map(|name| Need::Build(name.clone()));
+        self.run_with_needs(builds.collect()).await
+    }
+
+    /// Every configured gate, in the configuration's order.
+    pub fn gates(&self) -> Vec<GateResult> {
+        let done = locked(&self.gates);
+        let result = |(name, gate)| done.get(name).cloned().unwrap_or_else(|| self.gate_not_run(name, gate));
+        self.input.config.gates.iter().map(|(name, gate): (&String, _)| result((name, gate))).collect()
+    }
+
+    /// Every configured build, in the configuration's order.
+    pub fn builds(&self) -> Vec<BuildResult> {
+        let done = locked(&self.builds);
+        let builds = self.input.config.builds.iter();
+        builds.map(|(name, build)| done.get(name).cloned().unwrap_or_else(|| self.build_not_run(name, build))).collect()
+    }
+
+    pub fn findings(&self) -> Vec<Finding> {
+        verdict::findings(&self.gates(), &self.builds())
+    }
+
+    pub fn failure(&self) -> Option<Failure> {
+        verdict::failure(&self.gates(), &self.builds())
+    }
+
+    /// Each image that has been used, and its digest.
+    pub fn images(&self) -> BTreeMap<String, String> {
+        self.input.runner.pins()
+    }
+
+    /// The commands that this release runs.
+    fn steps(&self) -> impl Iterator<Item = (&Need, &Step)> {
+        let config = &self.input.config;
+        self.selected.keys().filter_map(|id| match id {
+            Need::Gate(name) => Some((id, config.gates.get(name)?.step()?)),
+            Need::Build(name) => Some((id, config.builds.get(name).filter(|_| self.input.reused.is_none())?.step()?)),
+        })
+    }
+
+    /// The source, under the outputs of the builds in `needs`.
+    async fn files(&self, needs: &[Need]) -> Result<Files> {
+        let export = || async {
+            let (repo, commit) = (self.input.repo.clone(), self.input.commit.clone());
+            let scratch = self.input.runner.scratch().to_owned();
+            let exported = blocking(move || {
+                std::fs::create_dir_all(&scratch)?;
+                let tar = tempfile::NamedTempFile::new_in(scratch)?.into_temp_path();
+                Ok(repo.export(&commit, &tar).map(|()| tar))
+            });
+            exported.await.or_fail(Reason::IoFailed, "cannot export the commit's files")?
+        };
+        let source = self.source.get_or_try_init(export).await?.to_path_buf();
+        let builds = locked(&self.builds);
+        let outputs = needs.iter().filter_map(|need| match need {
+            Need::Build(name) => builds.get(name)?.output.as_ref().filter(|output| output.image_id.is_none()),
+            Need::Gate(_) => None,
+        });
+        let outputs = outputs.map(|output| self.input.handover.join(&output.archive.file));
+        Ok(Files { layers: std::iter::once(source).chain(outputs).collect() })
+    }
+
+    fn gate_not_run(&self, name: &str, gate: &Gate) -> GateResult {
+        let (step, selected, why) = self.not_run(Need::Gate(name.into()), gate.step(), &gate.components);
+        GateResult { step, version: gate.version.clone(), selected, why, tests: None }
+    }
+
+    fn build_not_run(&self, name: &str, build: &Build) -> BuildResult {
+        let (step, selected, why) = self.not_run(Need::Build(name.into()), build.step(), &build.components);
+        BuildResult { step, selected, why, output: None, reused_from: None }
+    }
+
+    fn not_run(&self, id: Need, step: Option<&Step>, components: &[String]) -> (StepRecord, bool, String) {
+        let mut record = StepRecord::not_run(id.name(), step.map(|step| step.argv.to_vec()).unwrap_or_default());
+        record.image = step.and_then(|step| step.image.clone());
+        match self.selected.get(&id) {
+            Some(why) => (record, true, why.clone()),
+            None if matches!(id, Need::Gate(_)) && !self.input.run_gates => {
+                (record, false, "a restore runs no gates".into())
+            }
+            None => (record, false, format!("it is for {}, which this release leaves alone", components.join(", "))),
+        }
+    }
+}

@@ -1,0 +1,62 @@
+//! What the results of gates and builds mean for the release.
+
+use crate::evidence::{BuildResult, Failure, Finding, GateResult, Reason, StepRecord, StepStatus, Verdict};
+
+/// A cancel comes first, since it explains the rest. Then the first gate that did not pass, then the first build.
+pub(super) fn failure(gates: &[GateResult], builds: &[BuildResult]) -> Option<Failure> {
+    let gates = gates.iter().map(|gate| ("gate", &gate.step));
+    let steps = gates.chain(builds.iter().map(|build| ("build", &build.step)));
+    let failures: Vec<Failure> = steps.filter_map(|(kind, step)| failure_of(kind, step)).collect();
+    let mut first = failures.iter().find(|failure| failure.reason == Reason::Cancelled).or(failures.first())?.clone();
+    if failures.len() > 1 {
+        first.message.push_str(&format!(" {} more did not pass.", failures.len() - 1));
+    }
+    Some(first)
+}
+
+fn failure_of(kind: &str, step: &StepRecord) -> Option<Failure> {
+    let (reason, what, fix) = match step.status {
+        StepStatus::Passed | StepStatus::Skipped | StepStatus::NotRun => return None,
+        StepStatus::Failed => (Reason::GateFailed, "failed", " Fix what it reports, and push again."),
+        StepStatus::TimedOut => (Reason::GateTimedOut, "timed out", " Make it faster, or raise its `timeout_seconds`."),
+        StepStatus::CouldNotStart => (Reason::GateCouldNotStart, "could not start", ""),
+        StepStatus::Interrupted => (Reason::Cancelled, "was interrupted", " Re-run all jobs."),
+    };
+    let reason = if kind == "build" && reason != Reason::Cancelled { Reason::BuildFailed } else { reason };
+    Some(reason.because(format!("The {kind} `{}` {what}: {}.{fix}", step.name, detail(step))))
+}
+
+pub(super) fn findings(gates: &[GateResult], builds: &[BuildResult]) -> Vec<Finding> {
+    let skipped = gates.iter().map(|gate| &gate.step).filter(|step| step.status == StepStatus::Skipped);
+    let mut findings: Vec<Finding> = skipped
+        .map(|step| {
+            let message = format!("The gate `{}` was skipped, so it checked nothing: {}.", step.name, detail(step));
+            Finding::new(
+                "gate_skipped",
+                Verdict::Review,
+                message,
+                "Make sure that this change is safe without that gate.",
+            )
+        })
+        .collect();
+    let steps = gates.iter().map(|gate| &gate.step).chain(builds.iter().map(|build| &build.step));
+    let is_open =
+        |step: &&StepRecord| step.isolation.iter().flat_map(|it| &it.not_enforced).any(|name| name == "files");
+    let open: Vec<&str> = steps.filter(is_open).map(|step| step.name.as_str()).collect();
+    if !open.is_empty() {
+        findings.push(Finding::new(
+            "gate_not_isolated",
+            Verdict::Review,
+            format!(
+                "This runner's kernel has no Landlock, so these could reach the runner's files: {}.",
+                open.join(", ")
+            ),
+            "Give them an `image`, or use a runner with Linux 5.13 or later and Landlock enabled.",
+        ));
+    }
+    findings
+}
+
+fn detail(step: &StepRecord) -> &str {
+    step.detail.as_deref().unwrap_or("no reason is known").trim_end_matches('.')
+}

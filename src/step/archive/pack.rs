@@ -1,0 +1,83 @@
+//! Collects files from a folder that a step has had its hands on.
+
+use std::fs::{self, Metadata};
+use std::io::{self, ErrorKind, Write};
+use std::os::unix::ffi::OsStrExt;
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+
+use super::at;
+use crate::config::Globs;
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub(in crate::step) enum Selection {
+    /// These, with all that is below them. A missing one is left out.
+    Paths(Vec<String>),
+    /// The regular files below `folder` whose path from there matches.
+    Matching { folder: String, patterns: Vec<String> },
+}
+
+/// Entries come sorted, each folder before what it holds. Sockets, pipes and devices are left out.
+pub(in crate::step) fn pack(root: &Path, selection: &Selection, out: impl Write) -> io::Result<()> {
+    let mut tar = tar::Builder::new(out);
+    tar.follow_symlinks(false);
+    tar.sparse(false);
+    let mut append = |path: &Path| tar.append_path_with_name(path, path.strip_prefix(root).map_err(io::Error::other)?);
+    match selection {
+        Selection::Paths(paths) => {
+            for path in paths {
+                let Some(start) = reach(root, path)? else { continue };
+                walk(&start, &mut |path, found| match found.is_file() || found.is_dir() || found.is_symlink() {
+                    true => append(path),
+                    false => Ok(()),
+                })?;
+            }
+        }
+        Selection::Matching { folder, patterns } => {
+            let globs = Globs::new(patterns).map_err(io::Error::other)?;
+            if let Some(start) = reach(root, folder)? {
+                walk(&start, &mut |path, found| match path.strip_prefix(&start) {
+                    Ok(name) if found.is_file() && globs.matches(name.as_os_str().as_bytes()) => append(path),
+                    _ => Ok(()),
+                })?;
+            }
+        }
+    }
+    tar.into_inner()?.flush()
+}
+
+/// `root/relative`, if it exists and only real folders lead to it.
+fn reach(root: &Path, relative: &str) -> io::Result<Option<PathBuf>> {
+    let mut path = root.to_owned();
+    for part in relative.split('/').filter(|part| *part != ".") {
+        if fs::symlink_metadata(&path)?.is_symlink() {
+            return Err(io::Error::other(format!("`{relative}` lies behind a symbolic link")));
+        }
+        path.push(part);
+        match fs::symlink_metadata(&path) {
+            Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => return Ok(None),
+            found => found?,
+        };
+    }
+    Ok(Some(path))
+}
+
+/// Visits `start` and all below it in sorted order, a folder before it is listed.
+pub(in crate::step) fn walk(
+    start: &Path,
+    visit: &mut impl FnMut(&Path, &Metadata) -> io::Result<()>,
+) -> io::Result<()> {
+    let mut pending = vec![start.to_owned()];
+    while let Some(path) = pending.pop() {
+        let found = fs::symlink_metadata(&path).map_err(at(&path))?;
+        visit(&path, &found).map_err(at(&path))?;
+        if found.is_dir() {
+            let listed = fs::read_dir(&path).map_err(at(&path))?;
+            let mut children = listed.map(|child| Ok(child?.path())).collect::<io::Result<Vec<_>>>()?;
+            children.sort_unstable_by(|left, right| right.as_os_str().cmp(left.as_os_str()));
+            pending.append(&mut children);
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,185 @@
+//! Images by name, each resolved once to a digest.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+use std::time::Duration;
+
+use bollard::auth::DockerCredentials;
+use bollard::errors::Error;
+use bollard::models::{ImageConfig, ImageInspect};
+use bollard::query_parameters::{CreateImageOptions, InspectImageOptions};
+use futures::StreamExt;
+use tokio::sync::OnceCell;
+
+use super::{Engine, refused};
+use crate::config::Registry;
+use crate::evidence::{Reason, Result};
+use crate::step::locked;
+
+const DOCKER_HUB: &str = "docker.io";
+/// How long a pull may go without any progress.
+const PULL_SILENCE: Duration = Duration::from_secs(300);
+
+#[derive(Debug, Clone)]
+pub(in crate::step) struct Image {
+    pub(in crate::step) pin: String,
+    pub(super) id: String,
+    pub(super) config: Arc<ImageConfig>,
+}
+
+impl Image {
+    fn new(pin: String, found: ImageInspect) -> Self {
+        Self { pin, id: found.id.unwrap_or_default(), config: Arc::new(found.config.unwrap_or_default()) }
+    }
+}
+
+/// `[host/]path[:tag][@digest]`
+pub(super) struct Reference<'a> {
+    /// As it is written, without tag or digest.
+    pub(super) repository: &'a str,
+    pub(super) tag: Option<&'a str>,
+    digest: Option<&'a str>,
+}
+
+impl<'a> Reference<'a> {
+    pub(super) fn parse(text: &'a str) -> Self {
+        let (name, digest) = text.split_once('@').map_or((text, None), |(name, digest)| (name, Some(digest)));
+        match name.rsplit_once(':') {
+            Some((repository, tag)) if !tag.contains('/') => Self { repository, tag: Some(tag), digest },
+            _ => Self { repository: name, tag: None, digest },
+        }
+    }
+
+    /// The registry and the path in it, the same for every spelling.
+    fn location(&self) -> (&'a str, &'a str) {
+        let (host, path) = match self.repository.split_once('/') {
+            Some((host, path)) if host.contains(['.', ':']) || host == "localhost" => (canonical_host(host), path),
+            _ => (DOCKER_HUB, self.repository),
+        };
+        (host, path.strip_prefix("library/").filter(|_| host == DOCKER_HUB).unwrap_or(path))
+    }
+}
+
+fn canonical_host(host: &str) -> &str {
+    if host == "index.docker.io" { DOCKER_HUB } else { host }
+}
+
+impl Engine {
+    pub(in crate::step) async fn image(&self, name: &str) -> Result<Image> {
+        let resolve = || async {
+            let found = self.fetch(name).await?;
+            let wanted = Reference::parse(name);
+            let is_ours = |pin: &&String| Reference::parse(pin).location() == wanted.location();
+            let pin = match wanted.digest {
+                Some(digest) => Some(format!("{}@{digest}", wanted.repository)),
+                None => found.repo_digests.iter().flatten().find(is_ours).or(found.id.as_ref()).cloned(),
+            };
+            Ok(Image::new(pin.unwrap_or_default(), found))
+        };
+        self.slot(name).get_or_try_init(resolve).await.cloned()
+    }
+
+    /// The pin comes from the handover, so it is held to the configured name.
+    pub(in crate::step) async fn use_pin(&self, name: &str, pin: &str) -> Result<()> {
+        let (configured, pinned) = (Reference::parse(name), Reference::parse(pin));
+        let found = if pin.starts_with("sha256:") {
+            let found = self.inspect(name).await?.filter(|found| found.id.as_deref() == Some(pin));
+            found.ok_or_else(|| {
+                Reason::ImageUnavailable.because(format!(
+                    "The plan ran with a local image {name} ({pin}), and that name is missing or another image here. \
+                     Push the image to a registry, and plan again."
+                ))
+            })?
+        } else if pinned.location() == configured.location()
+            && pinned.digest.is_some_and(|digest| configured.digest.is_none_or(|wanted| wanted == digest))
+        {
+            self.fetch(pin).await?
+        } else {
+            let message = format!("The plan pins {name} to {pin}, which is not a digest of that image. Plan again.");
+            return Err(Reason::PlanMismatch.because(message));
+        };
+        locked(&self.images).insert(name.into(), Arc::new(OnceCell::from(Image::new(pin.into(), found))));
+        Ok(())
+    }
+
+    pub(in crate::step) fn pins(&self) -> BTreeMap<String, String> {
+        locked(&self.images).iter().filter_map(|(name, slot)| Some((name.clone(), slot.get()?.pin.clone()))).collect()
+    }
+
+    fn slot(&self, name: &str) -> Arc<OnceCell<Image>> {
+        locked(&self.images).entry(name.into()).or_default().clone()
+    }
+
+    pub(super) async fn inspect(&self, name: &str) -> Result<Option<ImageInspect>> {
+        match self.docker.inspect_image(name, None::<InspectImageOptions>).await {
+            Err(Error::DockerResponseServerError { status_code: 404, .. }) => Ok(None),
+            found => {
+                found.map(Some).map_err(refused(Reason::ImageUnavailable, format!("The image {name} cannot be used")))
+            }
+        }
+    }
+
+    /// Pulls only what the engine lacks, as `docker run` does.
+    async fn fetch(&self, name: &str) -> Result<ImageInspect> {
+        if let Some(found) = self.inspect(name).await? {
+            return Ok(found);
+        }
+        let reference = Reference::parse(name);
+        let options = CreateImageOptions {
+            from_image: Some(reference.repository.into()),
+            // Without one, the engine pulls every tag.
+            tag: Some(reference.digest.or(reference.tag).unwrap_or("latest").into()),
+            ..Default::default()
+        };
+        let problem = format!("The image {name} cannot be pulled (check its name, and `registries` if it is private)");
+        let failed = |why: &str| Reason::ImageUnavailable.because(format!("{problem}: {why}"));
+        let mut pull = std::pin::pin!(self.docker.create_image(Some(options), None, self.credentials(&reference)?));
+        while let Some(progress) =
+            tokio::time::timeout(PULL_SILENCE, pull.next()).await.map_err(|_| failed("it stalled"))?
+        {
+            progress.map_err(refused(Reason::ImageUnavailable, &problem))?;
+        }
+        self.inspect(name).await?.ok_or_else(|| failed("the engine does not have it afterwards"))
+    }
+
+    pub(super) fn credentials(&self, reference: &Reference) -> Result<Option<DockerCredentials>> {
+        let (wanted, _) = reference.location();
+        let registry = self.registries.iter().find(|(host, _)| canonical_host(host) == wanted);
+        registry.map(|(host, registry)| sign_in(host, registry)).transpose()
+    }
+}
+
+pub(super) fn sign_in(host: &str, registry: &Registry) -> Result<DockerCredentials> {
+    let name = &registry.password_secret;
+    let password = std::env::var(name).ok().filter(|password| !password.is_empty()).ok_or_else(|| {
+        Reason::SecretMissing.because(format!(
+            "The secret {name}, the password for {host}, is not set. Pass it under the action step's `env` in the workflow."
+        ))
+    })?;
+    // The engine knows Docker Hub's credentials by this address only.
+    let address = if canonical_host(host) == DOCKER_HUB { "https://index.docker.io/v1/" } else { host };
+    Ok(DockerCredentials {
+        username: Some(registry.username.clone()),
+        password: Some(password),
+        serveraddress: Some(address.into()),
+        ..Default::default()
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_spelling_of_a_repository_has_one_location() {
+        for (name, host, path) in [
+            ("python:3.12", "docker.io", "python"),
+            ("index.docker.io/library/python@sha256:00", "docker.io", "python"),
+            ("team/api", "docker.io", "team/api"),
+            ("localhost:5000/library/api:1@sha256:00", "localhost:5000", "library/api"),
+            ("ghcr.io/team/api", "ghcr.io", "team/api"),
+        ] {
+            assert_eq!(Reference::parse(name).location(), (host, path), "{name}");
+        }
+    }
+}

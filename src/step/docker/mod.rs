@@ -1,0 +1,142 @@
+//! Sibling containers, through the Docker API alone: no path of ours means anything to the engine.
+
+mod build;
+mod container;
+mod context;
+mod images;
+mod push;
+mod services;
+mod toolkit;
+
+use std::collections::{BTreeMap, HashMap};
+use std::io;
+use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Arc, Mutex};
+use std::time::Duration;
+
+use bollard::Docker;
+use bollard::errors::Error;
+use bollard::models::SystemInfo;
+use bollard::query_parameters::{
+    ListContainersOptions, ListNetworksOptions, ListVolumesOptions, RemoveContainerOptions, RemoveImageOptions,
+    RemoveVolumeOptions,
+};
+use futures::future::join_all;
+use tokio::sync::OnceCell;
+use tokio_util::io::ReaderStream;
+
+pub use build::ImageBuild;
+pub(super) use container::{CREDENTIALS, Container};
+pub(super) use images::Image;
+pub(super) use services::Services;
+
+use super::locked;
+use crate::config::Registry;
+use crate::evidence::{Failure, Reason, Result, sha256_hex, short};
+
+/// On everything that we create. Its value is the job's own id.
+const LABEL: &str = "release-sentinel.job";
+const CONNECT_WAIT: Duration = Duration::from_secs(30);
+/// Until the engine starts its answer, which for a large upload is when that is over.
+const REQUEST_WAIT: Duration = Duration::from_secs(30 * 60);
+
+pub(super) struct Engine {
+    docker: Docker,
+    info: SystemInfo,
+    registries: BTreeMap<String, Registry>,
+    job: String,
+    names: AtomicU64,
+    /// By the name in the configuration.
+    images: Mutex<BTreeMap<String, Arc<OnceCell<Image>>>>,
+    toolkit: OnceCell<toolkit::Toolkit>,
+    /// Files of ours that are in the toolkit's volume, and their paths there.
+    shared: tokio::sync::Mutex<HashMap<PathBuf, PathBuf>>,
+    tags: Mutex<Vec<String>>,
+}
+
+impl Engine {
+    pub(super) async fn connect(registries: &BTreeMap<String, Registry>) -> Result<Self> {
+        let connect = async {
+            let docker = Docker::connect_with_defaults()?.with_timeout(CONNECT_WAIT).negotiate_version().await?;
+            Ok((docker.info().await?, docker.with_timeout(REQUEST_WAIT)))
+        };
+        let (info, docker) = connect.await.map_err(|error: Error| unavailable(&error))?;
+        // Process ids repeat from one container to the next; the standard library's random keys do not.
+        let random = std::hash::BuildHasher::hash_one(&std::hash::RandomState::new(), std::process::id());
+        Ok(Self {
+            docker,
+            info,
+            registries: registries.clone(),
+            job: short(&sha256_hex(random.to_be_bytes())).into(),
+            names: AtomicU64::new(0),
+            images: Mutex::default(),
+            toolkit: OnceCell::new(),
+            shared: tokio::sync::Mutex::default(),
+            tags: Mutex::default(),
+        })
+    }
+
+    /// For a container, network, volume or image.
+    pub(super) fn new_name(&self) -> String {
+        format!("sentinel-{}-{}", self.job, self.names.fetch_add(1, Ordering::Relaxed))
+    }
+
+    fn labels(&self) -> Option<HashMap<String, String>> {
+        Some([(LABEL.into(), self.job.clone())].into())
+    }
+
+    /// Goes by the label, so it also finds what a request that was cut off has made.
+    pub(super) async fn clean_up(&self) {
+        let docker = &self.docker;
+        let filters = Some(HashMap::from([("label".into(), vec![format!("{LABEL}={}", self.job)])]));
+        loop {
+            let options = ListContainersOptions { all: true, filters: filters.clone(), ..Default::default() };
+            let left = docker.list_containers(Some(options)).await.unwrap_or_default();
+            if left.is_empty() {
+                break;
+            }
+            let options = RemoveContainerOptions { force: true, v: true, link: false };
+            let ids = left.iter().filter_map(|container| container.id.as_ref());
+            let removed =
+                join_all(ids.map(|id| docker.remove_container(id, Some(options.clone()))).collect::<Vec<_>>()).await;
+            // The engine refuses while it is removing one by itself.
+            if removed.iter().any(Result::is_err) {
+                tokio::time::sleep(Duration::from_millis(30)).await;
+            }
+        }
+        let networks = docker.list_networks(Some(ListNetworksOptions { filters: filters.clone() })).await;
+        for name in networks.unwrap_or_default().into_iter().filter_map(|network| network.name) {
+            let _ = docker.remove_network(&name).await;
+        }
+        let volumes = docker.list_volumes(Some(ListVolumesOptions { filters })).await;
+        for volume in volumes.ok().and_then(|listed| listed.volumes).unwrap_or_default() {
+            let _ = docker.remove_volume(&volume.name, None::<RemoveVolumeOptions>).await;
+        }
+        let tags = std::mem::take(&mut *locked(&self.tags));
+        for tag in tags {
+            let _ = docker.remove_image(&tag, None::<RemoveImageOptions>, None).await;
+        }
+    }
+}
+
+/// The engine's refusal gets `reason`. An engine that does not answer is another matter.
+fn refused(reason: Reason, what: impl std::fmt::Display) -> impl FnOnce(Error) -> Failure {
+    move |error| match error {
+        Error::DockerResponseServerError { message, .. } | Error::DockerStreamError { error: message } => {
+            reason.because(format!("{what}: {}", message.trim()))
+        }
+        error => unavailable(&error),
+    }
+}
+
+fn unavailable(error: &Error) -> Failure {
+    Reason::DockerUnavailable.because(format!(
+        "Docker cannot be reached ({error}), and a step with an `image` or a `dockerfile` needs it. Start the engine, \
+         give this user access to its socket, or point DOCKER_HOST at it."
+    ))
+}
+
+async fn file_stream(path: &Path) -> io::Result<ReaderStream<tokio::fs::File>> {
+    Ok(ReaderStream::with_capacity(tokio::fs::File::open(path).await?, 1 << 20))
+}

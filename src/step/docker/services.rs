@@ -1,0 +1,168 @@
+//! A gate's services, on a network that leads nowhere else.
+
+use std::time::Duration;
+
+use bollard::exec::{CreateExecOptions, StartExecResults};
+use bollard::models::NetworkCreateRequest;
+use futures::StreamExt;
+use futures::future::try_join_all;
+use tokio::task::JoinSet;
+use tokio::time::{Instant, sleep, timeout_at};
+
+use super::container::Shape;
+use super::{Engine, Image, refused};
+use crate::config::Service;
+use crate::evidence::{Reason, Result};
+use crate::step::Isolated;
+use crate::step::execution::{OVERHEAD, Stop};
+use crate::step::link::Link;
+use crate::step::output::Transcript;
+use crate::step::variables::Environment;
+use crate::step::wire::{Command, Confinement, Leftovers};
+
+/// A service gets this long to be ready, or the gate's own timeout if that is shorter.
+const READY_WAIT: Duration = Duration::from_secs(300);
+const READY_PAUSE: Duration = Duration::from_millis(200);
+
+#[derive(Default)]
+pub(in crate::step) struct Services {
+    network: Option<(bollard::Docker, String)>,
+    /// Each holds a service's link, so ending it ends the service.
+    running: JoinSet<()>,
+}
+
+impl Services {
+    pub(in crate::step) fn network(&self) -> Option<&str> {
+        self.network.as_ref().map(|(_, name)| name.as_str())
+    }
+
+    /// Returns once every service is ready.
+    pub(in crate::step) async fn start(
+        &mut self,
+        engine: &Engine,
+        job: &Isolated<'_>,
+        transcript: &mut Transcript,
+    ) -> Result<(), Stop> {
+        if job.services.is_empty() {
+            return Ok(());
+        }
+        let (_, network) = self.network.insert((engine.docker.clone(), engine.new_name()));
+        let request = NetworkCreateRequest {
+            name: network.clone(),
+            internal: Some(true),
+            // An internal network still reaches the host at the bridge's own address, unless the bridge has none.
+            options: Some([("com.docker.network.bridge.inhibit_ipv4".into(), "true".into())].into()),
+            labels: engine.labels(),
+            ..Default::default()
+        };
+        let created = engine.docker.create_network(request).await;
+        created.map_err(refused(Reason::GateCouldNotStart, "its services' network cannot be created"))?;
+        let allowed = Duration::from_secs(job.step.timeout_seconds);
+        let starts = job.services.iter().map(|(name, service)| Started::new(engine, network, name, service, allowed));
+        let started = try_join_all(starts.collect::<Vec<_>>()).await?;
+        let wait = allowed.min(READY_WAIT);
+        let deadline = Instant::now() + wait;
+        for Started { name, mut link, probe } in started {
+            transcript.note(&format!("Waiting for the service {name}"));
+            let problem = tokio::select! {
+                ready = timeout_at(deadline, probe.until_ready(engine)) => match ready {
+                    Ok(ready) => ready.map(|()| None)?,
+                    Err(_) => Some(format!("was not ready within {} s", wait.as_secs())),
+                },
+                ended = link.follow(transcript) => Some(match ended {
+                    Ok(Err(why)) => format!("cannot start: {why}"),
+                    _ => "ended before it was ready".into(),
+                }),
+            };
+            if let Some(problem) = problem {
+                return Err(Stop::CouldNotStart(format!("its service `{name}` {problem}; see the gate's log")));
+            }
+            self.running.spawn(link.ignore());
+        }
+        Ok(())
+    }
+
+    /// Gives the network back in the background, since an engine has addresses for only about thirty.
+    pub(in crate::step) fn stop(self) {
+        let Some((docker, network)) = self.network else { return };
+        tokio::spawn(timeout_at(Instant::now() + READY_WAIT, async move {
+            while docker.remove_network(&network).await.is_err() {
+                sleep(5 * READY_PAUSE).await;
+            }
+        }));
+    }
+}
+
+struct Started<'a> {
+    name: &'a str,
+    link: Link,
+    probe: Probe<'a>,
+}
+
+impl<'a> Started<'a> {
+    async fn new(
+        engine: &Engine,
+        network: &str,
+        name: &'a str,
+        service: &'a Service,
+        allowed: Duration,
+    ) -> Result<Self, Stop> {
+        let image = engine.image(&service.image).await?;
+        let (container, mut link) =
+            engine.launch(&image, Shape { network, alias: Some(name), ..Default::default() }).await?;
+        let mut env = image.env();
+        env.insert("HOSTNAME".into(), crate::evidence::short(&container).into());
+        env.extend(service.env.clone());
+        let command = Command {
+            argv: image.config.entrypoint.iter().chain(&image.config.cmd).flatten().cloned().collect(),
+            env: env.clone(),
+            folder: std::path::Path::new("/").join(image.config.working_dir.as_deref().unwrap_or_default()),
+            confinement: Confinement::User(image.user()),
+            time_left: allowed + OVERHEAD,
+            leftovers: Leftovers::Kill,
+            split_streams: false,
+        };
+        link.start(command).await?;
+        Ok(Self { name, link, probe: Probe { container, image, env, argv: service.ready.as_deref() } })
+    }
+}
+
+struct Probe<'a> {
+    container: String,
+    image: Image,
+    env: Environment,
+    argv: Option<&'a [String]>,
+}
+
+impl Probe<'_> {
+    async fn until_ready(&self, engine: &Engine) -> Result<()> {
+        let Some(argv) = self.argv else { return Ok(()) };
+        // The container's own values of these are the supervisor's.
+        let cleared = ["LD_PRELOAD", "LD_LIBRARY_PATH"].into_iter().filter(|name| !self.env.contains_key(*name));
+        let env = self.env.iter().map(|(name, value)| format!("{name}={value}"));
+        let options = CreateExecOptions {
+            cmd: Some(argv.to_vec()),
+            env: Some(env.chain(cleared.map(|name| format!("{name}="))).collect()),
+            user: Some(self.image.user()),
+            attach_stdout: Some(true),
+            attach_stderr: Some(true),
+            ..Default::default()
+        };
+        let attempt = async || {
+            let exec = engine.docker.create_exec(&self.container, options.clone()).await?.id;
+            if let StartExecResults::Attached { output, .. } = engine.docker.start_exec(&exec, None).await? {
+                output.count().await;
+            }
+            engine.docker.inspect_exec(&exec).await
+        };
+        while attempt()
+            .await
+            .map_err(refused(Reason::GateCouldNotStart, "a service's `ready` cannot be run"))?
+            .exit_code
+            != Some(0)
+        {
+            sleep(READY_PAUSE).await;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,135 @@
+//! What a sandboxed step may read: the system and its toolchains. Landlock can only allow, so a folder that holds
+//! something secret is allowed entry by entry.
+
+use std::collections::BTreeSet;
+use std::env;
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use super::environment::{CERTIFICATES, SEARCH_PATHS, toolchains};
+use super::find_program;
+
+const SYSTEM: &[&str] = &[
+    "/bin",
+    "/etc",
+    "/etc/resolv.conf",
+    "/lib",
+    "/lib32",
+    "/lib64",
+    "/nix/store",
+    "/opt",
+    "/proc",
+    "/sbin",
+    "/snap",
+    "/sys",
+    "/usr",
+    "/var/cache/fontconfig",
+    "/var/lib/dpkg",
+];
+
+/// These matter where the job runs as root.
+const SYSTEM_SECRETS: &[&str] = &[
+    "/etc/shadow",
+    "/etc/shadow-",
+    "/etc/gshadow",
+    "/etc/gshadow-",
+    "/etc/ssh",
+    "/etc/ssl/private",
+    "/etc/kubernetes",
+];
+
+/// The home is closed as a whole. These lie beside toolchains in it, which are open.
+const HOME_SECRETS: &[&str] = &[
+    ".cargo/config",
+    ".cargo/config.toml",
+    ".cargo/credentials",
+    ".cargo/credentials.toml",
+    ".config",
+    ".config/composer/auth.json",
+    ".docker",
+    ".gem/credentials",
+    ".local/share/gem/credentials",
+    ".local/share/keyrings",
+    ".local/share/uv/credentials",
+    ".local/state",
+    ".pulumi/credentials.json",
+    ".fly/config.yml",
+];
+
+/// In a self-hosted runner's own folder, two levels above `RUNNER_TEMP`.
+const RUNNER_SECRETS: &[&str] = &[".credentials", ".credentials_rsaparams", ".runner", ".env", "_diag"];
+
+/// `programs` are the first words of the step's commands. Nothing in or below `private` is returned.
+pub(super) fn paths<'a>(programs: impl Iterator<Item = &'a String>, private: &[PathBuf]) -> Vec<PathBuf> {
+    let private = real(private);
+    let closed: Vec<PathBuf> = real(closed()).into_iter().chain(private.iter().cloned()).collect();
+    let mut pending: Vec<PathBuf> = real(wanted(programs)).into_iter().collect();
+    pending.retain(|path| path.parent().is_some() && !private.iter().any(|private| path.starts_with(private)));
+    let mut open = BTreeSet::new();
+    while let Some(path) = pending.pop() {
+        if !closed.iter().any(|closed| closed.starts_with(&path)) {
+            open.insert(path);
+        } else if !closed.contains(&path) {
+            // A rule for a link would open its target, wherever that is.
+            let entries = fs::read_dir(&path).into_iter().flatten().flatten();
+            pending.extend(
+                entries
+                    .filter(|entry| entry.file_type().is_ok_and(|kind| !kind.is_symlink()))
+                    .map(|entry| entry.path()),
+            );
+        }
+    }
+    open.into_iter().filter(|path| path.to_str().is_some()).collect()
+}
+
+fn wanted<'a>(programs: impl Iterator<Item = &'a String>) -> Vec<PathBuf> {
+    let mut wanted: Vec<PathBuf> = SYSTEM.iter().map(PathBuf::from).collect();
+    wanted.extend(toolchains().map(|(_, folder)| folder.into()));
+    let lists = SEARCH_PATHS.iter().chain(CERTIFICATES).chain(&["RUNNER_TOOL_CACHE"]).filter_map(env::var_os);
+    let listed: Vec<PathBuf> = lists.flat_map(|list| env::split_paths(&list).collect::<Vec<_>>()).collect();
+    wanted.extend(listed.iter().filter_map(|folder| installation(folder)));
+    wanted.extend(listed);
+    // A program is often a link into the place where it is installed. A relative path is the pull request's to aim.
+    let path = env::var("PATH").unwrap_or_default();
+    let programs = programs.filter(|name| name.starts_with('/') || !name.contains('/'));
+    for program in real(programs.filter_map(|name| find_program(name, &path, Path::new("/")))) {
+        if program.is_file() {
+            wanted.extend(program.parent().and_then(installation));
+            wanted.push(program);
+        }
+    }
+    wanted
+}
+
+/// A toolchain keeps its libraries beside its `bin`.
+fn installation(folder: &Path) -> Option<PathBuf> {
+    let holds_programs = folder.ends_with("bin") || folder.ends_with("shims");
+    folder.parent().filter(|_| holds_programs).map(PathBuf::from)
+}
+
+/// Closed as a whole, but for a toolchain that lies inside.
+fn closed() -> Vec<PathBuf> {
+    let mut closed: Vec<PathBuf> = SYSTEM_SECRETS.iter().chain(&["/tmp", "/var/tmp"]).map(PathBuf::from).collect();
+    closed.extend(["RUNNER_TEMP", "GITHUB_WORKSPACE", "TMPDIR"].iter().filter_map(env::var_os).map(PathBuf::from));
+    closed.extend(env::current_dir());
+    if let Some(home) = env::home_dir() {
+        closed.extend(HOME_SECRETS.iter().map(|secret| home.join(secret)));
+        closed.push(home);
+    }
+    if let Some(cargo) = env::var_os("CARGO_HOME") {
+        closed.extend(["credentials", "credentials.toml"].map(|secret| Path::new(&cargo).join(secret)));
+    }
+    if let Some(temp) = env::var_os("RUNNER_TEMP") {
+        closed.extend(RUNNER_SECRETS.iter().map(|secret| Path::new(&temp).join("../..").join(secret)));
+    }
+    closed
+}
+
+/// Those that are absolute and exist, with links resolved.
+fn real(paths: impl IntoIterator<Item = impl AsRef<Path>>) -> BTreeSet<PathBuf> {
+    paths
+        .into_iter()
+        .filter(|path| path.as_ref().is_absolute())
+        .filter_map(|path| fs::canonicalize(path).ok())
+        .collect()
+}

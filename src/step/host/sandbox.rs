@@ -1,0 +1,117 @@
+//! Landlock, no-new-privileges and few capabilities for a gate or build on the host.
+
+use std::io;
+use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
+
+use landlock::{
+    ABI, Access, AccessFs, CompatLevel, Compatible, LandlockStatus, Ruleset, RulesetAttr, RulesetCreatedAttr,
+    RulesetError, Scope, path_beneath_rules,
+};
+use rustix::thread::{self, CapabilitySet};
+use serde::{Deserialize, Serialize};
+
+use super::{OWN_FOLDERS, readable};
+use crate::config::Step;
+use crate::evidence::Isolation;
+use crate::step::Runner;
+use crate::step::variables::Commands;
+
+const DEVICES: [&str; 5] = ["/dev/null", "/dev/zero", "/dev/full", "/dev/random", "/dev/urandom"];
+
+/// What root keeps: enough to unpack an archive and to drop to another user.
+const CAPABILITIES: CapabilitySet = CapabilitySet::CHOWN
+    .union(CapabilitySet::DAC_OVERRIDE)
+    .union(CapabilitySet::FOWNER)
+    .union(CapabilitySet::SETGID)
+    .union(CapabilitySet::SETUID);
+
+/// Each protection, and the Landlock version that brought it.
+const PROTECTIONS: [(&str, i32); 7] = [
+    ("environment", 0),
+    ("privileges", 0),
+    ("files", 1),
+    ("processes", 1),
+    ("truncation", 3),
+    ("signals", 6),
+    ("docker_socket", 9),
+];
+
+/// The kernel's Landlock version, or the lower one that `SENTINEL_LANDLOCK_ABI` asks for. 0 means none.
+static VERSION: LazyLock<i32> = LazyLock::new(|| {
+    // The library tells the version only to a thread that has restricted itself.
+    let probe = || Ruleset::default().handle_access(AccessFs::Execute)?.create()?.restrict_self();
+    let kernel = match std::thread::spawn(probe).join() {
+        Ok(Ok(status)) => match status.landlock {
+            LandlockStatus::Available { effective_abi, .. } => effective_abi as i32,
+            LandlockStatus::NotEnabled | LandlockStatus::NotImplemented => 0,
+        },
+        _ => 0,
+    };
+    let cap = std::env::var("SENTINEL_LANDLOCK_ABI").ok().and_then(|cap| cap.parse::<u8>().ok());
+    cap.map_or(kernel, |cap| kernel.min(cap.into()))
+});
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub(in crate::step) struct Sandbox {
+    version: i32,
+    readable: Vec<PathBuf>,
+    writable: Vec<PathBuf>,
+}
+
+impl Sandbox {
+    pub(in crate::step) fn around(runner: &Runner, root: &Path, commands: &Commands) -> Self {
+        let options = runner.options();
+        let private = options.private.iter().chain(&options.cache_folder).chain([&options.scratch]);
+        let private: Vec<PathBuf> = private.filter_map(|path| std::path::absolute(path).ok()).collect();
+        let programs = commands.setup.iter().chain([&commands.argv]).filter_map(|argv| argv.first());
+        Self {
+            version: *VERSION,
+            readable: readable::paths(programs, &private),
+            writable: OWN_FOLDERS.iter().map(|folder| root.join(folder)).collect(),
+        }
+    }
+
+    /// Exactly what [`Self::enter`] enforces, since that fails rather than settle for less.
+    pub(in crate::step) fn isolation(&self, step: &Step) -> Isolation {
+        let names = |enforced: bool| -> Vec<String> {
+            let chosen = PROTECTIONS.iter().filter(|(_, since)| (self.version >= *since) == enforced);
+            chosen.map(|(name, _)| name.to_string()).collect()
+        };
+        let mut not_enforced = names(false);
+        // Landlock tells connections apart by port only, and loopback has to work.
+        not_enforced.extend((!step.network).then(|| "network".into()));
+        not_enforced.extend(["file_attributes", "memory", "process_count"].map(String::from));
+        Isolation { container: false, enforced: names(true), not_enforced }
+    }
+
+    /// Confines the calling thread, and whatever it starts.
+    pub(in crate::step) fn enter(&self) -> io::Result<()> {
+        thread::set_no_new_privs(true)?;
+        if self.version > 0 {
+            self.restrict().map_err(|error| io::Error::other(format!("Landlock refused the sandbox: {error}")))?;
+        }
+        let mut held = thread::capabilities(None)?;
+        held.effective &= CAPABILITIES;
+        held.permitted &= CAPABILITIES;
+        held.inheritable = CapabilitySet::empty();
+        Ok(thread::set_capabilities(None, held)?)
+    }
+
+    fn restrict(&self) -> Result<(), RulesetError> {
+        let abi = ABI::from(self.version);
+        let all = AccessFs::from_all(abi);
+        let mut ruleset = Ruleset::default().set_compatibility(CompatLevel::HardRequirement).handle_access(all)?;
+        if !Scope::from_all(abi).is_empty() {
+            ruleset = ruleset.scope(Scope::from_all(abi))?;
+        }
+        ruleset
+            .create()?
+            .add_rules(path_beneath_rules(&self.readable, AccessFs::from_read(ABI::V1)))?
+            .add_rules(path_beneath_rules(["/etc"], AccessFs::ReadDir))?
+            .add_rules(path_beneath_rules(DEVICES, AccessFs::from_file(abi)))?
+            .add_rules(path_beneath_rules(&self.writable, all & !(AccessFs::MakeBlock | AccessFs::MakeChar)))?
+            .restrict_self()
+            .map(drop)
+    }
+}

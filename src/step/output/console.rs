@@ -1,0 +1,121 @@
+//! The job's log, or someone's terminal.
+
+use std::io::Write;
+use std::sync::{Arc, Mutex};
+use std::time::Duration;
+
+use indicatif::{MultiProgress, ProgressBar, ProgressStyle};
+
+use super::mask::{Mask, Secrets};
+use crate::step::locked;
+
+#[derive(Clone)]
+pub struct Console(Arc<Shared>);
+
+struct Shared {
+    secrets: Mutex<Secrets>,
+    /// The step whose lines were printed last. In Actions, its group is open.
+    speaker: Mutex<Option<String>>,
+    /// None in Actions.
+    terminal: Option<MultiProgress>,
+}
+
+impl Console {
+    /// Prints to standard output, with groups and annotations.
+    pub fn actions() -> Self {
+        Self::new(None)
+    }
+
+    /// Prints to standard error, with a spinner for each running step if that is a terminal.
+    pub fn terminal() -> Self {
+        Self::new(Some(MultiProgress::new()))
+    }
+
+    fn new(terminal: Option<MultiProgress>) -> Self {
+        Self(Arc::new(Shared { secrets: Mutex::default(), speaker: Mutex::default(), terminal }))
+    }
+
+    /// From now on, `secret` and its usual encodings are printed as `***`.
+    pub fn mask(&self, secret: &str) {
+        locked(&self.0.secrets).add(secret);
+    }
+
+    pub fn masked(&self, text: &str) -> String {
+        self.current_mask().text(text)
+    }
+
+    /// Prints lines of ours. They may quote anyone's text.
+    pub fn say(&self, text: &str) {
+        let inert = |line: &str| match line.trim_start().strip_prefix("::") {
+            Some(rest) => format!(": :{rest}\n"),
+            None => format!("{line}\n"),
+        };
+        self.print(None, &self.plain(text).split('\n').map(inert).collect::<String>());
+    }
+
+    /// `level` is `error`, `warning` or `notice`.
+    pub fn annotate(&self, level: &str, properties: &[(&str, &str)], message: &str) {
+        if self.0.terminal.is_some() {
+            let place = properties.iter().filter(|(key, _)| matches!(*key, "file" | "line"));
+            let place: String = place.map(|(_, value)| format!("{value}:")).collect();
+            return self.say(format!("{place} {level}: {message}").trim_start());
+        }
+        let data = |text: &str| self.plain(text).replace('%', "%25").replace('\n', "%0A");
+        let property =
+            |(key, value): &(&str, &str)| format!("{key}={}", data(value).replace(':', "%3A").replace(',', "%2C"));
+        let properties = properties.iter().map(property).collect::<Vec<_>>().join(",");
+        self.print(None, &format!("::{}::{}\n", format!("{level} {properties}").trim_end(), data(message)));
+    }
+
+    /// Masked, with `\n` as the only line break, and without escape sequences or the runner's `##[`.
+    pub(super) fn plain(&self, text: &str) -> String {
+        let mask = self.current_mask();
+        let text = mask.text(text).replace("\r\n", "\n");
+        let lines: Vec<String> =
+            text.split(['\n', '\r']).map(|line| anstream::adapter::strip_str(line).to_string()).collect();
+        let mut text = lines.join("\n");
+        text.retain(|letter| !letter.is_control() || matches!(letter, '\n' | '\t'));
+        // Again, because taking out a colour code can join the halves of a secret.
+        mask.text(&text).replace("##[", "# #[")
+    }
+
+    pub(super) fn current_mask(&self) -> Mask {
+        locked(&self.0.secrets).mask()
+    }
+
+    /// Prints plain lines of a step's. The name in front of each keeps the runner from reading it as a command.
+    pub(super) fn relay(&self, step: &str, lines: &str) {
+        self.print(Some(step), &lines.lines().flat_map(|line| [step, " | ", line, "\n"]).collect::<String>());
+    }
+
+    /// Whether `step` can print without breaking into another's group.
+    pub(super) fn has_room_for(&self, step: &str) -> bool {
+        self.0.terminal.is_some() || locked(&self.0.speaker).as_deref().is_none_or(|speaker| speaker == step)
+    }
+
+    /// Shows that `step` is running, until the result is dropped.
+    pub(super) fn progress(&self, step: &str) -> Option<ProgressBar> {
+        let terminal = self.0.terminal.as_ref().filter(|terminal| !terminal.is_hidden())?;
+        let style = ProgressStyle::with_template("{spinner:.cyan} {msg} {elapsed:.dim}").ok()?;
+        let bar = terminal.add(ProgressBar::new_spinner().with_style(style).with_message(step.to_owned()));
+        bar.enable_steady_tick(Duration::from_millis(100));
+        Some(bar)
+    }
+
+    /// A log that nobody reads any more must not stop a deploy, so errors are dropped.
+    fn print(&self, step: Option<&str>, text: &str) {
+        if let Some(terminal) = &self.0.terminal {
+            let _ = terminal.suspend(|| std::io::stderr().write_all(text.as_bytes()));
+            return;
+        }
+        let mut speaker = locked(&self.0.speaker);
+        let mut out = std::io::stdout().lock();
+        if speaker.as_deref() != step {
+            let close = speaker.as_ref().map_or("", |_| "::endgroup::\n");
+            let open = step.map(|step| format!("::group::{}\n", step.replace('%', "%25"))).unwrap_or_default();
+            let _ = write!(out, "{close}{open}");
+            *speaker = step.map(String::from);
+        }
+        let _ = out.write_all(text.as_bytes());
+    }
+}

@@ -1,0 +1,9 @@
+//! Where a step's output goes: masked, bounded, and never readable as a workflow command.
+
+mod console;
+mod mask;
+mod transcript;
+
+pub use console::Console;
+pub use transcript::Logs;
+pub(super) use transcript::{Captured, Stream, Transcript};

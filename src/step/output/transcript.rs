@@ -1,0 +1,225 @@
+//! One step's output, on its way to the console and to its log file.
+
+use std::fs::{self, File};
+use std::io::{self, ErrorKind, Write};
+use std::path::PathBuf;
+use std::time::{Duration, Instant};
+
+use indicatif::ProgressBar;
+use sha2::{Digest, Sha256};
+
+use super::Console;
+use super::mask::Masking;
+use crate::evidence::FileRef;
+
+/// The start of the output goes out live, its end when the step is over, and what lies between is dropped.
+const HEAD_BYTES: usize = 4 << 20;
+const TAIL_BYTES: usize = 256 << 10;
+/// What a line costs beyond its text, so that a flood of empty ones is bounded too.
+const LINE_BYTES: usize = 32;
+const TAIL_LINES: usize = 2000;
+const RECORD_BYTES: usize = 4 << 10;
+const RECORD_LINES: usize = 40;
+const CAPTURE_BYTES: usize = 16 << 20;
+/// How long lines wait for another step's group to close.
+const PATIENCE: Duration = Duration::from_secs(1);
+
+/// Logs go to `handover/folder`.
+#[derive(Debug, Clone)]
+pub struct Logs {
+    pub handover: PathBuf,
+    pub folder: String,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(in crate::step) enum Stream {
+    Out,
+    Err,
+}
+
+/// Unmasked.
+#[derive(Default)]
+pub(in crate::step) struct Captured {
+    pub(in crate::step) stdout: Vec<u8>,
+    pub(in crate::step) output: Vec<u8>,
+    pub(in crate::step) truncated: bool,
+}
+
+pub(in crate::step) struct Transcript {
+    console: Console,
+    name: String,
+    quiet: bool,
+    masking: [Masking; 2],
+    log: io::Result<Log>,
+    head_left: usize,
+    tail: Vec<u8>,
+    dropped: usize,
+    /// The last lines, for the record of a step that does not pass.
+    recent: Vec<u8>,
+    unprinted: String,
+    print_by: Option<Instant>,
+    /// Output is captured while this is set.
+    pub(in crate::step) captured: Option<Captured>,
+    _progress: Option<ProgressBar>,
+}
+
+impl Transcript {
+    pub(in crate::step) fn new(console: &Console, logs: &Logs, name: &str, quiet: bool) -> Self {
+        let name = console.plain(name).replace('\n', " ").trim_start_matches([':', ' ']).to_owned();
+        Self {
+            console: console.clone(),
+            quiet,
+            masking: Default::default(),
+            log: Log::create(logs, &name),
+            head_left: HEAD_BYTES,
+            tail: Vec::new(),
+            dropped: 0,
+            recent: Vec::new(),
+            unprinted: String::new(),
+            print_by: None,
+            captured: None,
+            _progress: if quiet { None } else { console.progress(&name) },
+            name,
+        }
+    }
+
+    pub(in crate::step) fn feed(&mut self, stream: Stream, bytes: &[u8]) {
+        if let Some(Captured { stdout, output, truncated }) = &mut self.captured {
+            for kept in [Some(output), (stream == Stream::Out).then_some(stdout)].into_iter().flatten() {
+                let room = CAPTURE_BYTES - kept.len();
+                *truncated |= bytes.len() > room;
+                kept.extend_from_slice(&bytes[..bytes.len().min(room)]);
+            }
+        }
+        let masked = self.masking[stream as usize].push(&self.console.current_mask(), bytes);
+        self.take(&masked);
+    }
+
+    /// Adds a line of ours, after any that the step has left unfinished.
+    pub(in crate::step) fn note(&mut self, line: &str) {
+        self.end_lines();
+        self.take(format!("{}\n", self.console.masked(line)).as_bytes());
+    }
+
+    fn end_lines(&mut self) {
+        let mask = self.console.current_mask();
+        for mut rest in self.masking.each_mut().map(|masking| masking.finish(&mask)) {
+            if !rest.is_empty() {
+                rest.push(b'\n');
+                self.take(&rest);
+            }
+        }
+    }
+
+    fn take(&mut self, masked: &[u8]) {
+        if masked.is_empty() {
+            return;
+        }
+        if self.head_left > 0 {
+            let lines = memchr::memchr2_iter(b'\n', b'\r', masked).count();
+            self.head_left = self.head_left.saturating_sub(masked.len() + lines * LINE_BYTES);
+            return self.emit(masked);
+        }
+        self.tail.extend_from_slice(masked);
+        if self.tail.len() > 4 * TAIL_BYTES {
+            self.dropped += self.tail.drain(..self.tail.len() - TAIL_BYTES).len();
+        }
+    }
+
+    fn emit(&mut self, masked: &[u8]) {
+        let mut lines = self.console.plain(&String::from_utf8_lossy(masked));
+        if !lines.ends_with('\n') {
+            lines.push('\n');
+        }
+        if let Ok(log) = &mut self.log
+            && let Err(error) = log.write(lines.as_bytes())
+        {
+            self.log = Err(error);
+        }
+        self.recent.extend_from_slice(lines.as_bytes());
+        self.recent.drain(..self.recent.len().saturating_sub(RECORD_BYTES));
+        if !self.quiet {
+            self.unprinted.push_str(&lines);
+            let print_by = *self.print_by.get_or_insert_with(|| Instant::now() + PATIENCE);
+            if self.console.has_room_for(&self.name) || print_by <= Instant::now() {
+                self.print();
+            }
+        }
+    }
+
+    /// Waits for `more` output, and prints the lines that have waited long enough meanwhile.
+    pub(in crate::step) async fn while_waiting<T>(&mut self, more: impl Future<Output = T>) -> T {
+        let mut more = std::pin::pin!(more);
+        if let Some(moment) = self.print_by {
+            match tokio::time::timeout_at(moment.into(), &mut more).await {
+                Ok(more) => return more,
+                Err(_) => self.print(),
+            }
+        }
+        more.await
+    }
+
+    fn print(&mut self) {
+        if self.print_by.take().is_some() {
+            self.console.relay(&self.name, &std::mem::take(&mut self.unprinted));
+        }
+    }
+
+    /// Returns the log and the last lines.
+    pub(in crate::step) fn finish(mut self) -> (io::Result<FileRef>, String) {
+        self.end_lines();
+        let tail = std::mem::take(&mut self.tail);
+        let kept = last(&tail, TAIL_LINES, TAIL_BYTES);
+        let dropped = self.dropped + tail.len() - kept.len();
+        if dropped > 0 {
+            self.emit(format!("[{dropped} bytes of output left out]").as_bytes());
+        }
+        if !kept.is_empty() {
+            self.emit(kept);
+        }
+        self.print();
+        let recent = String::from_utf8_lossy(last(&self.recent, RECORD_LINES, RECORD_BYTES)).trim_end().to_owned();
+        (self.log.map(Log::finish), recent)
+    }
+}
+
+fn last(text: &[u8], lines: usize, bytes: usize) -> &[u8] {
+    let text = &text[text.len().saturating_sub(bytes)..];
+    memchr::memchr2_iter(b'\n', b'\r', text).rev().nth(lines).map_or(text, |at| &text[at + 1..])
+}
+
+struct Log {
+    file: File,
+    name: String,
+    hash: Sha256,
+    bytes: u64,
+}
+
+impl Log {
+    /// Never overwrites a log, since an earlier record holds its hash.
+    fn create(logs: &Logs, step: &str) -> io::Result<Self> {
+        fs::create_dir_all(logs.handover.join(&logs.folder))?;
+        let words = step.split(|letter: char| !letter.is_ascii_alphanumeric() && !"_.".contains(letter));
+        let mut stem = words.filter(|word| !word.is_empty()).collect::<Vec<_>>().join("-");
+        stem.truncate(100);
+        let mut name = format!("{}/{stem}.log", logs.folder);
+        let mut count = 1;
+        loop {
+            match File::create_new(logs.handover.join(&name)) {
+                Err(error) if error.kind() == ErrorKind::AlreadyExists => count += 1,
+                file => return Ok(Self { file: file?, name, hash: Sha256::new(), bytes: 0 }),
+            }
+            name = format!("{}/{stem}-{count}.log", logs.folder);
+        }
+    }
+
+    fn write(&mut self, bytes: &[u8]) -> io::Result<()> {
+        self.hash.update(bytes);
+        self.bytes += bytes.len() as u64;
+        self.file.write_all(bytes)
+    }
+
+    fn finish(self) -> FileRef {
+        FileRef { file: self.name, sha256: hex::encode(self.hash.finalize()), bytes: self.bytes }
+    }
+}

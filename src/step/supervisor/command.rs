@@ -1,0 +1,141 @@
+//! Starts one command, relays its output and waits for it.
+
+use std::collections::BTreeMap;
+use std::fs::File;
+use std::io::{self, ErrorKind, PipeReader, PipeWriter, Read};
+use std::os::unix::process::CommandExt;
+use std::path::{Path, PathBuf};
+use std::process::Stdio;
+use std::sync::mpsc::{self, RecvTimeoutError};
+use std::thread::{self, JoinHandle};
+use std::time::Duration;
+
+use tokio::io::AsyncReadExt;
+use tokio::net::unix::pipe::Receiver;
+use tokio::runtime::Runtime;
+use tokio_util::sync::CancellationToken;
+
+use super::channel::Channel;
+use super::processes;
+use super::user::User;
+use crate::step::host::find_program;
+use crate::step::wire::{self, Command, Confinement, Exit, Leftovers};
+
+pub(super) struct Commands {
+    runtime: Runtime,
+    /// Each reads a pipe that a leftover process holds, which would otherwise die of its next log line.
+    drains: Vec<JoinHandle<io::Result<u64>>>,
+}
+
+impl Commands {
+    pub(super) fn new() -> io::Result<Self> {
+        Ok(Self { runtime: tokio::runtime::Builder::new_current_thread().enable_io().build()?, drains: Vec::new() })
+    }
+
+    pub(super) fn run(&mut self, command: Command, channel: &Channel) -> io::Result<Exit> {
+        let _watchdog = watch(command.time_left)?;
+        let (stdout, stdout_end) = io::pipe()?;
+        let (stderr, stderr_end) = io::pipe()?;
+        let stderr_end = if command.split_streams { stderr_end } else { stdout_end.try_clone()? };
+        let leftovers = command.leftovers;
+        let over = CancellationToken::new();
+        let ending = over.clone().drop_guard();
+        let waiter = thread::Builder::new().spawn(move || {
+            let _ending = ending;
+            // Landlock, capabilities and user ids belong to a thread. This one hands them to the command and ends.
+            let starter = thread::Builder::new().spawn(move || start(command, stdout_end, stderr_end))?;
+            let exit = processes::wait_for(joined(starter)?)?;
+            match leftovers {
+                Leftovers::Keep => {}
+                Leftovers::Kill => processes::kill_all()?,
+                Leftovers::Release => processes::release(),
+            }
+            Ok(exit)
+        })?;
+        let pipes = self.runtime.block_on(async {
+            tokio::try_join!(relay(stdout, wire::STDOUT, channel, &over), relay(stderr, wire::STDERR, channel, &over))
+        })?;
+        for mut pipe in [pipes.0, pipes.1].into_iter().flatten().filter(|_| leftovers != Leftovers::Kill) {
+            self.drains.push(thread::Builder::new().spawn(move || io::copy(&mut pipe, &mut io::sink()))?);
+        }
+        joined(waiter)
+    }
+
+    /// Returns once no released process holds a pipe.
+    pub(super) fn linger(self) {
+        self.drains.into_iter().for_each(|drain| drop(drain.join()));
+    }
+}
+
+fn joined<T>(thread: JoinHandle<io::Result<T>>) -> io::Result<T> {
+    thread.join().unwrap_or_else(|_| Err(io::Error::other("a thread of the supervisor panicked")))
+}
+
+/// Ends everything at the deadline, even if whoever gave the order is frozen, unless the result is dropped first.
+fn watch(time_left: Duration) -> io::Result<mpsc::Sender<()>> {
+    let (sender, done) = mpsc::channel();
+    thread::Builder::new().spawn(move || {
+        if done.recv_timeout(time_left) == Err(RecvTimeoutError::Timeout) {
+            processes::end_all_and_exit(Duration::ZERO);
+        }
+    })?;
+    Ok(sender)
+}
+
+fn start(
+    Command { argv, mut env, folder, confinement, .. }: Command,
+    out: PipeWriter,
+    err: PipeWriter,
+) -> io::Result<u32> {
+    let (name, arguments) = argv.split_first().ok_or_else(|| io::Error::other("there is no command to run"))?;
+    if !folder.is_dir() {
+        return Err(io::Error::other("its `workdir` is not a folder of this commit"));
+    }
+    let program = locate(name, &env, &folder)?;
+    let _starting = processes::hold_starts();
+    match confinement {
+        Confinement::None => {}
+        Confinement::Sandbox(sandbox) => sandbox.enter()?,
+        Confinement::User(name) => {
+            let user = User::find(&name)?;
+            env.entry("HOME".into()).or_insert_with(|| user.home.clone());
+            user.become_with([&out, &err])?;
+        }
+    }
+    let mut command = std::process::Command::new(program);
+    command.arg0(name).args(arguments).env_clear().envs(env).current_dir(folder).process_group(0);
+    let child = command.stdin(Stdio::null()).stdout(out).stderr(err).spawn().map_err(|error| {
+        let fix = match error.kind() {
+            ErrorKind::PermissionDenied => {
+                "it must be executable (`git update-index --chmod=+x`) and in reach of the step"
+            }
+            _ => "check its path, and that a script starts with a `#!` line that names an installed program",
+        };
+        io::Error::other(format!("`{name}` cannot be run: {error}; {fix}"))
+    })?;
+    Ok(child.id())
+}
+
+/// The C library's own search would hand a script without a `#!` line to a shell.
+fn locate(name: &str, env: &BTreeMap<String, String>, folder: &Path) -> io::Result<PathBuf> {
+    find_program(name, env.get("PATH").map_or("", String::as_str), folder).ok_or_else(|| {
+        io::Error::other(format!("`{name}` was not found; install it, or give the step an `image` that has it"))
+    })
+}
+
+/// Relays until the command is over and what it wrote is out. Returns the pipe if something may still hold it.
+async fn relay(pipe: PipeReader, kind: u8, channel: &Channel, over: &CancellationToken) -> io::Result<Option<File>> {
+    let mut pipe = Receiver::from_owned_fd(pipe.into())?;
+    let mut buffer = vec![0; wire::CHUNK_BYTES];
+    while let Some(read) = over.run_until_cancelled(pipe.read(&mut buffer)).await {
+        match read? {
+            0 => return Ok(None),
+            read => channel.send(kind, &buffer[..read])?,
+        }
+    }
+    let pipe = File::from(pipe.into_blocking_fd()?);
+    let mut rest = Vec::new();
+    (&pipe).take(rustix::io::ioctl_fionread(&pipe)?).read_to_end(&mut rest)?;
+    rest.chunks(wire::CHUNK_BYTES).try_for_each(|part| channel.send(kind, part))?;
+    Ok(Some(pipe))
+}
