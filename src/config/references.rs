@@ -5,8 +5,8 @@ use std::fmt::Display;
 use std::hash::Hash;
 
 use super::{
-    BuildKind, Config, DeployAction, Environment, GateKind, Need, ProbeTarget, Step, is_within, same_name, template,
-    yaml,
+    BuildKind, Config, DeployAction, Dimension, Environment, GateKind, Need, ProbeTarget, Step, is_within, same_name,
+    template, yaml,
 };
 
 const MAX_PER_SECTION: usize = 1000;
@@ -165,56 +165,87 @@ fn check_environments(config: &Config) -> Result<(), String> {
 }
 
 fn check_environment(config: &Config, environment: &Environment) -> Result<(), String> {
-    let mut values = Values::from(
-        [template::COMMIT, template::DIGEST, template::PULL_REQUEST, template::ENVIRONMENT].map(String::from),
-    );
-    // The URL has a value from the moment that everything in it has one.
-    let offer_url = |values: &mut Values| {
-        if environment.url.is_some() && check_texts(&environment.url, values, &[]).is_ok() {
-            values.insert(template::URL.into());
-        }
-    };
     for (index, deploy) in environment.deploy.iter().enumerate() {
         let key = format!("deploy[{index}]");
-        offer_url(&mut values);
         at(&key, check_components(config, &deploy.components))?;
-        match &deploy.action {
-            DeployAction::Run { step, capture, undo } => {
-                at(&key, check_step(step, &values))?;
-                values.extend(capture.keys().cloned());
-                offer_url(&mut values);
-                at(&key, check_texts(undo.iter().flat_map(|undo| undo.iter()), &values, &step.vars))?;
-            }
-            DeployAction::Push { repository, from, .. } => {
-                if !config.builds.get(from).is_some_and(|build| build.step().is_none()) {
-                    let images = config.builds.iter().filter(|(_, build)| build.step().is_none());
-                    return at(&key, Err(unknown("`dockerfile` build", from, images.map(|(name, _)| name.as_str()))));
-                }
-                at(&key, check_texts([repository], &values, &[]).and(check_source(config, from, &deploy.components)))?;
-                values.extend([template::IMAGE.into(), template::IMAGE_DIGEST.into(), template::image_of(from)]);
-            }
-            DeployAction::Directory { path, from, .. } => {
-                at(&key, check_texts([path], &values, &[]).and(check_source(config, from, &deploy.components)))?;
-            }
+        if let DeployAction::Push { from, .. } = &deploy.action
+            && !config.builds.get(from).is_some_and(|build| build.step().is_none())
+        {
+            let images = config.builds.iter().filter(|(_, build)| build.step().is_none());
+            return at(&key, Err(unknown("`dockerfile` build", from, images.map(|(name, _)| name.as_str()))));
+        }
+        if let DeployAction::Push { from, .. } | DeployAction::Directory { from, .. } = &deploy.action {
+            at(&key, check_source(config, from, &deploy.components))?;
         }
     }
-    at("url", check_texts(&environment.url, &values, &[]))?;
-    offer_url(&mut values);
     for (dimension, probes) in &environment.verify {
         for (index, probe) in probes.iter().enumerate() {
-            let target = match &probe.target {
-                ProbeTarget::Step(step) => check_step(step, &values),
-                ProbeTarget::Url(probe) => check_texts(probe.contains.iter().chain([&probe.url]), &values, &probe.vars)
-                    .and(check_texts(probe.headers.values(), &values, &[&probe.vars[..], &probe.secrets[..]].concat())),
-            };
             let source = probe.from.iter().try_for_each(|from| check_source(config, from, &probe.components));
-            at(
-                format!("verify.{dimension}[{index}]"),
-                check_components(config, &probe.components).and(target).and(source),
-            )?;
+            at(format!("verify.{dimension}[{index}]"), check_components(config, &probe.components).and(source))?;
         }
     }
-    Ok(())
+    let values = environment.values_after_deploy()?;
+    at("url", check_texts(&environment.url, &values, &[]))?;
+    environment.check_values()
+}
+
+impl Environment {
+    /// Whether each `$(NAME)` of a step or probe has a value by the time that it runs.
+    pub fn check_values(&self) -> Result<(), String> {
+        let (before, after) = (self.values_before_deploy(), self.values_after_deploy()?);
+        for (dimension, probes) in &self.verify {
+            let values = if *dimension == Dimension::Containment { &before } else { &after };
+            for (index, probe) in probes.iter().enumerate() {
+                let checked =
+                    match &probe.target {
+                        ProbeTarget::Step(step) => check_step(step, values),
+                        ProbeTarget::Url(probe) => {
+                            let for_headers = [&probe.vars[..], &probe.secrets[..]].concat();
+                            check_texts(probe.contains.iter().chain([&probe.url]), values, &probe.vars)
+                                .and(check_texts(probe.headers.values(), values, &for_headers))
+                        }
+                    };
+                at(format!("verify.{dimension}[{index}]"), checked)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn values_before_deploy(&self) -> Values {
+        let names = [template::COMMIT, template::DIGEST, template::PULL_REQUEST, template::ENVIRONMENT];
+        let mut values = Values::from(names.map(String::from));
+        self.offer_url(&mut values);
+        values
+    }
+
+    fn values_after_deploy(&self) -> Result<Values, String> {
+        let mut values = self.values_before_deploy();
+        for (index, deploy) in self.deploy.iter().enumerate() {
+            let key = format!("deploy[{index}]");
+            match &deploy.action {
+                DeployAction::Run { step, capture, undo } => {
+                    at(&key, check_step(step, &values))?;
+                    values.extend(capture.keys().cloned());
+                    self.offer_url(&mut values);
+                    at(&key, check_texts(undo.iter().flat_map(|undo| undo.iter()), &values, &step.vars))?;
+                }
+                DeployAction::Push { repository, from, .. } => {
+                    at(&key, check_texts([repository], &values, &[]))?;
+                    values.extend([template::IMAGE.into(), template::IMAGE_DIGEST.into(), template::image_of(from)]);
+                    self.offer_url(&mut values);
+                }
+                DeployAction::Directory { path, .. } => at(&key, check_texts([path], &values, &[]))?,
+            }
+        }
+        Ok(values)
+    }
+
+    /// The URL has a value from the moment that everything in it has one.
+    fn offer_url(&self, values: &mut Values) {
+        if self.url.is_some() && check_texts(&self.url, values, &[]).is_ok() {
+            values.insert(template::URL.into());
+        }
+    }
 }
 
 /// Whatever uses a build's result must never run in a release that leaves the build out.

@@ -1,5 +1,8 @@
 //! The work of a release: scope, policy, gates, builds, deploy, verification and rollback.
 
 pub mod checks;
+pub mod deploy;
 pub mod policy;
+mod rollback;
 pub mod scope;
+mod verify;

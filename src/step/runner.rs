@@ -112,6 +112,11 @@ impl Runner {
         self.0.engine.get().map(Engine::pins).unwrap_or_default()
     }
 
+    /// Checks that Docker is there, and that the password of the repository's registry is set.
+    pub async fn check_push(&self, repository: &str) -> Result<()> {
+        self.unless_cancelled(async { self.engine().await?.check_push(repository) }).await
+    }
+
     /// Loads the saved image and pushes it. Returns its digest in the registry.
     pub async fn push_image(
         &self,

@@ -11,6 +11,10 @@ use crate::evidence::{OrFail, Reason, Result, short};
 use crate::step::locked;
 
 impl Engine {
+    pub(in crate::step) fn check_push(&self, destination: &str) -> Result<()> {
+        self.credentials(&Reference::parse(destination)).map(drop)
+    }
+
     /// A `destination` without a tag gets one made from the image's id, so that no tag in use is moved.
     pub(in crate::step) async fn push(&self, archive: &Path, id: &str, destination: &str) -> Result<String> {
         let reference = Reference::parse(destination);

@@ -1,0 +1,123 @@
+//! The six dimensions in which a deploy is verified.
+
+mod containment;
+mod http;
+mod identity;
+mod integrity;
+mod probe;
+mod stability;
+
+use std::time::Instant;
+
+pub(super) use containment::Baseline;
+pub(super) use http::variables;
+use probe::Prober;
+
+use super::deploy::{Limit, Rollout};
+use crate::config::{Dimension, Environment};
+use crate::evidence::{DimensionResult, DimensionStatus, StepRecord, Verification};
+
+/// What was found. It never quotes an answer, since receipts hold no output.
+type Finding = Result<String, String>;
+
+/// Checks, in order, every dimension but containment, which is about the neighbours.
+pub(super) async fn release(rollout: &Rollout, limit: &Limit) -> Vec<DimensionResult> {
+    let mut results: Vec<DimensionResult> = Vec::new();
+    for dimension in Dimension::ALL.into_iter().filter(|dimension| *dimension != Dimension::Containment) {
+        let is_automatic = dimension == Dimension::Integrity && integrity::directories(rollout).next().is_some();
+        let failed = results.iter().find(|result| result.status == DimensionStatus::Failed);
+        results.push(if !is_automatic && !rollout.target.verify.contains_key(&dimension) {
+            unconfigured(dimension)
+        } else if let Some(failed) = failed {
+            not_checked(dimension, format!("{} had already failed", failed.dimension))
+        } else {
+            let start = Instant::now();
+            let mut probers = Vec::new();
+            let found = check(dimension, rollout, &mut probers, limit).await;
+            conclude(dimension, found, &probers, start, rollout, limit)
+        });
+    }
+    results
+}
+
+pub(super) fn nothing_deployed() -> Verification {
+    let failed = |dimension| DimensionResult {
+        status: DimensionStatus::Failed,
+        ..not_checked(dimension, "nothing was deployed".into())
+    };
+    Verification::new(Dimension::ALL.map(failed).into())
+}
+
+/// The most that the probes can take: any may be waited for, and then used once more.
+pub(super) fn most_seconds(target: &Environment) -> u64 {
+    let probes = target.verify.iter().flat_map(|(dimension, probes)| probes.iter().map(move |it| (dimension, it)));
+    let seconds = probes.map(|(dimension, probe)| match dimension {
+        Dimension::Stability => probe.seconds + 2 * probe.timeout_seconds,
+        Dimension::Identity => 3 * probe.timeout_seconds,
+        Dimension::Containment => 2 * probe.timeout_seconds,
+        _ => probe.timeout_seconds,
+    });
+    seconds.sum()
+}
+
+async fn check<'a>(
+    dimension: Dimension,
+    rollout: &'a Rollout,
+    probers: &mut Vec<Prober<'a>>,
+    limit: &Limit,
+) -> Finding {
+    *probers = Prober::all(rollout, dimension, &rollout.values)?;
+    if dimension == Dimension::Stability {
+        return stability::watch(rollout, probers, limit).await;
+    }
+    let mut found = Vec::new();
+    if dimension == Dimension::Integrity {
+        found = integrity::check_directories(rollout, limit).await?;
+    }
+    for prober in probers.iter() {
+        let finding = match dimension {
+            Dimension::Identity => identity::confirm(prober, limit).await,
+            Dimension::Integrity => integrity::check(prober, limit).await,
+            Dimension::Behaviour if prober.probe.step().is_some() => {
+                prober.run_once(limit).await.map(|()| "passed".into())
+            }
+            Dimension::Health => answers_well(prober, prober.probe.successes, limit).await,
+            _ => answers_well(prober, 1, limit).await,
+        };
+        found.push(prober.labelled(finding)?);
+    }
+    Ok(found.join("; "))
+}
+
+async fn answers_well(prober: &Prober<'_>, times: u32, limit: &Limit) -> Finding {
+    prober.retry(limit, times, |_| Ok(())).await?;
+    Ok(if times == 1 { "answered well".into() } else { format!("answered well {times} times in a row") })
+}
+
+fn conclude(
+    dimension: Dimension,
+    found: Finding,
+    probers: &[Prober],
+    start: Instant,
+    rollout: &Rollout,
+    limit: &Limit,
+) -> DimensionResult {
+    let (status, detail) = match found {
+        _ if limit.is_cancelled() => (DimensionStatus::NotChecked, "the job was cancelled".into()),
+        Ok(detail) => (DimensionStatus::Passed, detail),
+        Err(detail) => (DimensionStatus::Failed, detail),
+    };
+    let console = rollout.runner.console();
+    console.say(&format!("{dimension} {}: {detail}", status.to_string().replace('_', " ")));
+    let steps: Vec<StepRecord> = probers.iter().filter_map(Prober::last_run).collect();
+    let duration_ms = start.elapsed().as_millis() as u64;
+    DimensionResult { dimension, status, detail: console.masked(&detail), duration_ms, steps }
+}
+
+fn unconfigured(dimension: Dimension) -> DimensionResult {
+    not_checked(dimension, "no probe is configured".into())
+}
+
+fn not_checked(dimension: Dimension, detail: String) -> DimensionResult {
+    DimensionResult { dimension, status: DimensionStatus::NotChecked, detail, duration_ms: 0, steps: Vec::new() }
+}

@@ -1,0 +1,132 @@
+//! Stability: over a window, errors and latency stay within bounds and identity does not flip.
+
+use std::time::{Duration, Instant};
+
+use futures::future::join_all;
+use futures::{FutureExt, StreamExt, stream};
+
+use super::probe::{Miss, Prober};
+use super::{Finding, identity};
+use crate::config::Dimension;
+use crate::stages::deploy::{Limit, Rollout};
+
+/// Requests go out on time while earlier ones hang. Otherwise a stall would count as one error, however long it was.
+const REQUESTS_AT_ONCE: usize = 256;
+
+pub(super) async fn watch(rollout: &Rollout, probers: &[Prober<'_>], limit: &Limit) -> Finding {
+    // Where no health probe has waited for the start-up, the window opens with the first good answer.
+    if !rollout.target.verify.contains_key(&Dimension::Health) {
+        for prober in probers {
+            prober.labelled(super::answers_well(prober, 1, limit).await)?;
+        }
+    }
+    let identities = Prober::all(rollout, Dimension::Identity, &rollout.values)?;
+    let identities: Vec<_> = identities.into_iter().map(|prober| prober.during("again")).collect();
+    let seconds = probers.iter().map(|prober| prober.probe.seconds).max().unwrap_or_default();
+    rollout.runner.console().say(&format!("stability: watching for {seconds} s"));
+    let shared = &limit.within(super::most_seconds(&rollout.target));
+    let mut watchers = Vec::new();
+    for prober in probers {
+        watchers.push(first_to_fail(prober, sample(prober, shared), shared).boxed());
+    }
+    for prober in &identities {
+        watchers.push(first_to_fail(prober, hold_identity(prober, seconds, shared), shared).boxed());
+    }
+    let found: Result<Vec<String>, String> = join_all(watchers).await.into_iter().flatten().collect();
+    Ok(found?.join("; "))
+}
+
+/// The first failure stops the other watchers, whose findings then say nothing.
+async fn first_to_fail(prober: &Prober<'_>, watcher: impl Future<Output = Finding>, shared: &Limit) -> Option<Finding> {
+    let finding = watcher.await;
+    if shared.is_cancelled() {
+        return None;
+    }
+    if finding.is_err() {
+        shared.cancel();
+    }
+    Some(prober.labelled(finding))
+}
+
+async fn sample(prober: &Prober<'_>, limit: &Limit) -> Finding {
+    let (probe, start) = (prober.probe, Instant::now());
+    let end = start + Duration::from_secs(probe.seconds);
+    let planned = (probe.seconds * 1000).div_ceil(probe.interval_ms) + 1;
+    let is_url = prober.endpoint().is_some();
+    let take = move |index: u64| async move {
+        // A command that is slower than the interval gives fewer samples. The one at the very end is always taken.
+        if !is_url && index + 1 < planned && Instant::now() >= end {
+            return None;
+        }
+        limit.pause_until(end.min(start + Duration::from_millis(index * probe.interval_ms))).await;
+        let sent = Instant::now();
+        // A command's own time leaves out its wait for its turn among the other commands.
+        let latency = |_| prober.last_run().map_or(sent.elapsed(), |run| Duration::from_millis(run.duration_ms));
+        Some(prober.read(&limit.within(probe.timeout_seconds)).await.map(latency))
+    };
+    let mut samples = stream::iter(0..planned).map(take).buffer_unordered(if is_url { REQUESTS_AT_ONCE } else { 1 });
+    let (mut latencies, mut errors, mut last_miss) = (Vec::new(), 0, Miss::Late);
+    let is_too_many = |errors: u64, total: u64| errors as f64 / total as f64 > probe.max_error_rate;
+    while let Some(sample) = samples.next().await {
+        match sample {
+            Some(Ok(latency)) => latencies.push(latency),
+            Some(Err(miss)) => (errors, last_miss) = (errors + 1, miss),
+            None => {}
+        }
+        if limit.is_over() {
+            return Err("could not be watched to the end of its window".into());
+        }
+        if is_too_many(errors, planned) {
+            break;
+        }
+    }
+    let total = errors + latencies.len() as u64;
+    if is_too_many(errors, total) {
+        let (elapsed, most) = (start.elapsed().as_secs(), probe.max_error_rate);
+        return Err(format!(
+            "failed {errors} of {total} samples in {elapsed} s, and `max_error_rate` is {most}; it last {last_miss}"
+        ));
+    }
+    let p95 = percentile_95(&mut latencies).ok_or("gave no sample")?.as_millis();
+    match probe.max_p95_ms.filter(|most| p95 > u128::from(*most)) {
+        Some(most) => Err(format!("has a p95 latency of {p95} ms, and `max_p95_ms` is {most}")),
+        None => Ok(format!("failed {errors} of {total} samples in {} s, with a p95 of {p95} ms", probe.seconds)),
+    }
+}
+
+/// An error is no flip: the error rate judges those. But the window must not end with the identity unknown.
+async fn hold_identity(prober: &Prober<'_>, seconds: u64, limit: &Limit) -> Finding {
+    let start = Instant::now();
+    let end = start + Duration::from_secs(seconds);
+    loop {
+        let is_last = Instant::now() >= end;
+        let reading = prober.read(&limit.within(prober.probe.timeout_seconds)).await;
+        match reading.and_then(|it| identity::recognise(&it, &prober.rollout.candidate).map_err(Miss::Content)) {
+            Err(Miss::Content(what)) => {
+                return Err(format!("flipped after {} s: it {what}", start.elapsed().as_secs()));
+            }
+            Ok(_) if is_last => return Ok("kept its identity".into()),
+            Err(_) if is_last => return identity::confirm(prober, limit).await,
+            _ if limit.pause_until(end.min(Instant::now() + prober.interval())).await => {}
+            _ => return Err("could not be watched to the end of the window".into()),
+        }
+    }
+}
+
+/// By nearest rank.
+fn percentile_95(latencies: &mut [Duration]) -> Option<Duration> {
+    latencies.sort();
+    latencies.get((latencies.len() * 95).div_ceil(100).checked_sub(1)?).copied()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_p95_forgives_one_sample_in_twenty() {
+        let of = |count| percentile_95(&mut (1..=count).rev().map(Duration::from_millis).collect::<Vec<_>>());
+        let expected = [None, Some(1), Some(19), Some(19), Some(95)];
+        assert_eq!([0, 1, 19, 20, 100].map(of), expected.map(|ms| ms.map(Duration::from_millis)));
+    }
+}
