@@ -1,1 +1,76 @@
-//! The ten tools, the guard before them, and the drivers that call them.
+//! The ten tools, the guard and handlers in front of them, and the drivers that call them.
+
+mod asking;
+mod chain;
+mod dispatch;
+pub mod drivers;
+pub mod guard;
+mod handlers;
+mod model;
+mod text;
+mod tools;
+
+use std::collections::BTreeMap;
+
+use tokio_util::sync::CancellationToken;
+
+pub use asking::{Asker, Person};
+pub use chain::{Call, Chain, Driver, Handler, Ruling};
+pub use dispatch::{Dispatcher, MAX_CALLS, Reply};
+pub use tools::Tool;
+
+use crate::config;
+use crate::evidence::Result;
+use crate::release::{Ending, Release};
+use crate::step::Console;
+use model::Model;
+
+/// Where a release runs, which settles who can answer a handler's question.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Place {
+    Actions,
+    Terminal,
+    Unattended,
+}
+
+#[derive(Clone)]
+pub struct Setting {
+    pub place: Place,
+    /// What a person asked the model to do.
+    pub request: Option<String>,
+    /// Cedar source by configured path.
+    pub policies: BTreeMap<String, String>,
+    pub console: Console,
+    pub cancel: CancellationToken,
+}
+
+/// Finds the set-up errors that the configuration's text alone does not show.
+pub fn check(config: &config::Agent, policies: &BTreeMap<String, String>) -> Result<()> {
+    handlers::cedar(config, policies).map(drop)
+}
+
+/// Drives a release as far as this job can take it. However the driver stops, the release is finished.
+pub async fn drive(release: Release, config: &config::Agent, setting: Setting) -> Ending {
+    let model = Model::configured(config, &setting);
+    let chain = match handlers::configured(config, &setting.policies, model.clone()) {
+        Ok(chain) => chain,
+        Err(failure) => return release.finish(Some(failure)).await,
+    };
+    let model = model.filter(|_| setting.place == Place::Actions || setting.request.is_some());
+    let driver = if model.is_some() { Driver::Model } else { Driver::FixedOrder };
+    let mut dispatcher = Dispatcher::new(release, chain, driver, Asker::at(&setting), setting.console.clone());
+    let driven = match model {
+        Some(model) => drivers::converse(&mut dispatcher, &model, setting.request.as_deref()).await,
+        None => drivers::fixed_order(&mut dispatcher).await,
+    };
+    let ending = dispatcher.finish(driven.clone().err()).await;
+    if let Some(stopped) = driven.err().filter(|stopped| ending.failure.as_ref() != Some(stopped)) {
+        setting.console.say(&format!("The driver stopped ({}): {stopped}", stopped.reason));
+    }
+    ending
+}
+
+/// The configured handlers, for a caller that adds its own or brings its own driver.
+pub fn chain(config: &config::Agent, setting: &Setting) -> Result<Chain> {
+    handlers::configured(config, &setting.policies, Model::configured(config, setting))
+}

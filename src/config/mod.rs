@@ -1,5 +1,6 @@
 //! The configuration: its types, its file format and its validation.
 
+mod agent;
 mod argv;
 mod builtin;
 mod environment;
@@ -18,6 +19,7 @@ use indexmap::IndexMap;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
+pub use agent::{Agent, AgentFile, CEDAR_HANDLER, HUMAN_HANDLER, Model, Oversight, Provider};
 pub use argv::Argv;
 pub use environment::{
     Approval, DeployAction, DeployStep, Dimension, Environment, Probe, ProbeTarget, Promotion, RollbackMode, UrlProbe,
@@ -48,6 +50,7 @@ pub struct Config {
     /// By registry host, such as `ghcr.io`.
     pub registries: BTreeMap<String, Registry>,
     pub ledger: LedgerLocation,
+    pub agent: Agent,
 }
 
 /// A part of the repository that is tested and deployed on its own.
@@ -96,6 +99,7 @@ impl Config {
     pub fn parse(bytes: &[u8]) -> Result<Self, ConfigError> {
         let config = yaml::read::<file::ConfigFile>(bytes).and_then(Self::try_from).map_err(ConfigError)?;
         references::check(&config).map_err(ConfigError)?;
+        agent::refuse_shared_key(&config).map_err(ConfigError)?;
         Ok(config)
     }
 

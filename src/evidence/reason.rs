@@ -215,6 +215,18 @@ reasons! {
         DriverStopped => Interrupted 1,
         /// A handler denied a call that the release needs.
         ToolDenied => Blocked 1,
+        /// The variable that `agent.key_secret` names is not set.
+        ModelKeyMissing => Error 2,
+        /// The model's endpoint could not be reached, refused the request, or gave an answer that cannot be read.
+        ModelUnavailable => Error 3,
+        /// The model used up `agent.timeout_seconds`.
+        ModelTimedOut => Interrupted 1,
+        /// The model used up `agent.max_turns`.
+        TurnLimit => Interrupted 1,
+        /// The model used up `agent.max_tokens`.
+        TokenLimit => Interrupted 1,
+        /// The driver made more calls than one job allows.
+        CallLimit => Interrupted 1,
     }
 }
 

@@ -14,7 +14,8 @@ use serde::Deserialize;
 
 use super::yaml::{self, Converted};
 use super::{
-    Component, Config, DEFAULT_COMPONENT, Environment, Globs, LedgerLocation, Need, Policy, Registry, inside_path,
+    Agent, AgentFile, Component, Config, DEFAULT_COMPONENT, Environment, Globs, LedgerLocation, Need, Policy, Registry,
+    inside_path,
 };
 use environment::EnvironmentFile;
 use gate::{BuildFile, GateFile, Unlinked};
@@ -46,6 +47,8 @@ pub(super) struct ConfigFile {
     registries: Option<BTreeMap<String, Registry>>,
     /// Where receipts are committed.
     ledger: Option<LedgerLocation>,
+    /// The model that may drive a release, and the interventions that bind every driver.
+    agent: Option<Converted<AgentFile, Agent>>,
 }
 
 impl TryFrom<ConfigFile> for Config {
@@ -88,6 +91,7 @@ impl TryFrom<ConfigFile> for Config {
             environments: file.environments.into_iter().map(|(name, environment)| (name, environment.0)).collect(),
             registries: file.registries.unwrap_or_default(),
             ledger,
+            agent: file.agent.map(|agent| agent.0).unwrap_or_default(),
         })
     }
 }
