@@ -1,6 +1,7 @@
 //! Test tooling for release-sentinel. Not shipped. It drives the real binary and shares no code with it.
 
 pub mod github;
+pub mod model;
 pub mod openapi;
 pub mod story;
 

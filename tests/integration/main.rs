@@ -4,6 +4,7 @@ mod support;
 
 mod act;
 mod actions;
+mod agent;
 mod builtin_gates;
 mod conformance;
 mod examples;
