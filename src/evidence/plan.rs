@@ -7,7 +7,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{BuildResult, Decision, Deployed, Diagnosis, Failure, GateResult, Outcome, Review, Scope};
-use crate::config::Environment;
+use crate::config::{Environment, template};
 
 pub const PLAN_FORMAT: u32 = 1;
 
@@ -38,6 +38,17 @@ pub struct Subject {
     pub commit: String,
     /// The pull request's author, or else whoever started the run.
     pub author: String,
+}
+
+impl Subject {
+    /// The `$(NAME)` values that exist before the plan is sealed.
+    pub fn values(&self) -> BTreeMap<String, String> {
+        BTreeMap::from([
+            (template::COMMIT.into(), self.commit.clone()),
+            (template::PULL_REQUEST.into(), self.pull_request.map(|number| number.to_string()).unwrap_or_default()),
+            (template::ENVIRONMENT.into(), self.environment.clone()),
+        ])
+    }
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]

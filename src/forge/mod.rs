@@ -1,1 +1,24 @@
-//! GitHub and its runner.
+//! GitHub and its runner: the ledger's store, reviews, and the publishing of text that is already rendered.
+
+mod api;
+mod artifacts;
+mod checks;
+mod comments;
+mod credentials;
+mod event;
+mod job;
+mod oidc;
+mod repository;
+mod runs;
+mod store;
+
+pub use api::GitHub;
+pub use checks::{Annotation, CheckReport, CheckRun};
+pub use comments::Comment;
+pub use credentials::Credentials;
+pub use event::{PullRequest, Trigger};
+pub use job::{Job, input, write_outputs, write_summary};
+pub use oidc::Claims;
+pub use repository::History;
+pub use runs::{Reviewer, RunJob};
+pub use store::GitHubStore;

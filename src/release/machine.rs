@@ -227,6 +227,6 @@ impl Release {
     }
 }
 
-pub(super) fn cancelled() -> Failure {
+pub fn cancelled() -> Failure {
     Reason::Cancelled.because("The job was cancelled, or ran out of time. Re-run all jobs to try again.")
 }

@@ -1,7 +1,29 @@
 //! One release: its state machine, grant, handover and reports.
 
+mod deployment;
+mod earlier;
+mod grant;
+mod handover;
+mod lock;
 mod machine;
+mod plan;
+mod publish;
+pub mod receipts;
+mod record;
+mod report;
+mod reuse;
+mod settings;
+mod site;
+mod survey;
 mod work;
 
-pub use machine::{OutOfOrder, Release, Transition};
+pub use deployment::Deployment;
+pub use handover::Handover;
+pub use machine::{OutOfOrder, Release, Transition, cancelled};
+pub use plan::{PlanInput, Planner};
+pub use record::record;
+pub use report::{Report, ending_markdown, plan_text};
+pub use settings::Settings;
+pub use site::Site;
+pub use survey::Basis;
 pub use work::{Deploying, Ending, Evaluation, Facts, Planning};

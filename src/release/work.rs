@@ -5,8 +5,10 @@ use serde::Serialize;
 use serde_json::Value;
 
 use crate::evidence::{
-    DeployRecord, Evidence, Failure, Finding, Grant, Outcome, Result, RollbackRecord, Verdict, Verification,
+    DeployRecord, Evidence, Failure, Finding, Grant, Outcome, Plan, Result, RollbackRecord, Subject, Verdict,
+    Verification,
 };
+use crate::step::Console;
 
 /// What a handler may know about the release when it judges a call.
 #[derive(Debug, Clone, Default, Serialize)]
@@ -16,6 +18,17 @@ pub struct Facts {
     /// Empty until the scope has been inspected.
     pub components: Vec<String>,
     pub files_changed: usize,
+}
+
+impl Facts {
+    pub fn of(subject: &Subject, plan: Option<&Plan>) -> Self {
+        Self {
+            environment: subject.environment.clone(),
+            author: subject.author.clone(),
+            components: plan.map(Plan::component_names).unwrap_or_default(),
+            files_changed: plan.map_or(0, |plan| plan.scope.files.len()),
+        }
+    }
 }
 
 pub struct Evaluation {
@@ -38,6 +51,16 @@ pub struct Ending {
 impl Ending {
     pub fn new(outcome: Outcome, failure: Option<Failure>) -> Self {
         Self { outcome, failure, digest: None, receipt_url: None, url: None }
+    }
+
+    pub fn of_plan(plan: &Plan, digest: &str) -> Self {
+        Self { digest: Some(digest.into()), ..Self::new(plan.outcome, plan.failure.clone()) }
+    }
+
+    /// A message can quote git, GitHub or a user.
+    pub fn masked(mut self, console: &Console) -> Self {
+        self.failure.iter_mut().for_each(|failure| failure.message = console.masked(&failure.message));
+        self
     }
 
     pub fn exit_code(&self) -> u8 {

@@ -1,0 +1,161 @@
+use std::fs;
+use std::os::unix::fs::{MetadataExt, lchown};
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+use std::sync::Arc;
+
+use tokio_util::sync::CancellationToken;
+
+use super::process;
+use crate::agent::{self, Place, Setting};
+use crate::config::{self, inside_path};
+use crate::evidence::{Outcome, Reason, Result, short};
+use crate::forge::{self, GitHub, Job, input};
+use crate::release::{self, Deployment, Ending, Handover, Planner, Release, Settings, Site, cancelled};
+use crate::step::Console;
+
+/// The entry point in GitHub Actions; it reads INPUT_* and GITHUB_*
+#[derive(clap::Args)]
+#[command(
+    after_help = "Example, in a workflow:\n  - uses: OWNER/release-sentinel@v1\n    with: {step: plan, environment: sandbox}"
+)]
+pub(super) struct Args {}
+
+enum Step {
+    Plan,
+    Release { digest: String },
+    Record { digest: Option<String> },
+}
+
+pub(super) fn run(_: Args) -> Result<ExitCode> {
+    let console = Console::actions();
+    let ended = process::block_on(async |cancel| perform(&console, cancel).await);
+    let ending = ended.unwrap_or_else(Ending::from).masked(&console);
+    match &ending.failure {
+        Some(failure) => console.annotate(
+            "error",
+            &[("title", &format!("{}: {}", ending.outcome, failure.reason))],
+            &failure.message,
+        ),
+        None => console.say(&format!("Outcome: {}", ending.outcome)),
+    }
+    if ending.digest.is_none() || ending.outcome == Outcome::Error {
+        forge::write_summary(&release::ending_markdown(&ending))?;
+    }
+    let text = |value: Option<&str>| value.unwrap_or_default().to_owned();
+    forge::write_outputs(&[
+        ("outcome", ending.outcome.to_string()),
+        ("reason", ending.failure.iter().map(|failure| failure.reason.to_string()).collect()),
+        ("family", ending.failure.iter().map(|failure| failure.family.to_string()).collect()),
+        ("digest", text(ending.digest.as_deref())),
+        ("short-digest", text(ending.digest.as_deref().map(short))),
+        ("receipt-url", text(ending.receipt_url.as_deref())),
+        ("url", text(ending.url.as_deref())),
+    ])?;
+    Ok(ending.exit_code().into())
+}
+
+async fn perform(console: &Console, cancel: CancellationToken) -> Result<Ending> {
+    let step = step()?;
+    let job = Job::from_runner()?;
+    let scratch = process::scratch()?;
+    let handover = handover_folder(&job.workspace)?;
+    let _written = GivenBack {
+        workspace: job.workspace.clone(),
+        folders: [handover.clone(), job.workspace.join(Site::CACHE_FOLDER)],
+    };
+    let config_path = input("config").unwrap_or(config::DEFAULT_PATH.into());
+    let site = Site {
+        github: GitHub::new(&job.api_url, &job.repository, Job::credentials()?, console.clone(), cancel.clone())?,
+        job: Arc::new(job),
+        console: console.clone(),
+        cancel: cancel.clone(),
+        environment: input("environment").unwrap_or("sandbox".into()),
+        config_path: inside_path("config", &config_path).map_err(|cause| Reason::UsageInvalid.because(cause))?,
+        handover: Handover::at(handover),
+        scratch: scratch.path().into(),
+    };
+    let (settings, release) = match step {
+        Step::Record { digest } => return release::record(&site, digest.as_deref()).await,
+        Step::Plan => {
+            let planner = cancel
+                .run_until_cancelled(Planner::on_github(site, input("restore")))
+                .await
+                .ok_or_else(cancelled)??;
+            (planner.settings().clone(), Release::plan(Box::new(planner), cancel.clone()))
+        }
+        Step::Release { digest } => {
+            let opening = Deployment::open(site, digest, input("restore"));
+            let deployment = cancel.run_until_cancelled(opening).await.ok_or_else(cancelled)??;
+            let (settings, verdict) = (deployment.settings().clone(), deployment.verdict());
+            (settings, Release::resume(Box::new(deployment), verdict, cancel.clone()))
+        }
+    };
+    let Settings { config, policies, .. } = settings;
+    let setting = Setting { place: Place::Actions, request: None, policies, console: console.clone(), cancel };
+    Ok(agent::drive(release, &config.agent, setting).await)
+}
+
+fn step() -> Result<Step> {
+    let usage = |message: &str| Err(Reason::UsageInvalid.because(message));
+    let digest = input("digest").map(|digest| digest.to_lowercase());
+    if digest
+        .as_ref()
+        .is_some_and(|digest| digest.len() != 64 || !digest.bytes().all(|digit| digit.is_ascii_hexdigit()))
+    {
+        return usage(
+            "The `digest` input must be the plan job's `digest` output: all 64 hex digits, not the short form.",
+        );
+    }
+    match (input("step").as_deref(), digest) {
+        (Some("plan"), None) => Ok(Step::Plan),
+        (Some("plan"), Some(_)) => usage("`step: plan` makes the digest, so it takes none. Remove the `digest` input."),
+        (Some("release"), Some(digest)) => Ok(Step::Release { digest }),
+        (Some("release"), None) => {
+            usage("`step: release` needs the `digest` input: pass it `needs.plan.outputs.digest`.")
+        }
+        (Some("record"), digest) => Ok(Step::Record { digest }),
+        _ => usage("The `step` input must be `plan`, `release` or `record`."),
+    }
+}
+
+fn handover_folder(workspace: &Path) -> Result<PathBuf> {
+    let written = input("handover").unwrap_or("release-handover".into());
+    let relative = Path::new(&written).strip_prefix(workspace).map_or(written.as_str().into(), Path::to_string_lossy);
+    match inside_path("handover", &relative) {
+        Ok(folder) if folder != "." => Ok(workspace.join(folder)),
+        _ => {
+            Err(Reason::UsageInvalid
+                .because("The `handover` input must name a folder of its own inside the workspace."))
+        }
+    }
+}
+
+/// The container runs as root, and files of root's would break the runner's later steps and its clean-up.
+struct GivenBack {
+    workspace: PathBuf,
+    folders: [PathBuf; 2],
+}
+
+impl Drop for GivenBack {
+    fn drop(&mut self) {
+        let Some(owner) = fs::metadata(&self.workspace).ok().filter(|owner| owner.uid() != 0) else { return };
+        let give = |path: &Path| {
+            if fs::symlink_metadata(path).is_ok_and(|file| file.uid() == 0) {
+                let _ = lchown(path, Some(owner.uid()), Some(owner.gid()));
+            }
+        };
+        let mut pending = self.folders.to_vec();
+        pending
+            .iter()
+            .flat_map(|folder| folder.ancestors())
+            .filter(|parent| parent.starts_with(&self.workspace))
+            .for_each(give);
+        while let Some(path) = pending.pop() {
+            give(&path);
+            if fs::symlink_metadata(&path).is_ok_and(|file| file.is_dir()) {
+                pending.extend(fs::read_dir(&path).into_iter().flatten().flatten().map(|entry| entry.path()));
+            }
+        }
+    }
+}

@@ -1,0 +1,114 @@
+//! Check runs.
+
+use http::Method;
+use serde::{Deserialize, Serialize};
+use serde_json::json;
+
+use super::api::{GitHub, encoded};
+use crate::evidence::Result;
+
+const WRITE: &str = "checks: write";
+
+#[derive(Debug, Clone, Deserialize)]
+pub struct CheckRun {
+    pub id: u64,
+    /// None until it has completed.
+    pub conclusion: Option<String>,
+    external_id: Option<String>,
+    app: Option<App>,
+}
+
+#[derive(Debug, Clone, Deserialize)]
+struct App {
+    slug: Option<String>,
+}
+
+pub struct CheckReport<'a> {
+    pub name: String,
+    pub commit: &'a str,
+    pub digest: &'a str,
+    pub conclusion: &'a str,
+    pub details_url: String,
+    pub title: String,
+    pub summary: &'a str,
+    /// At most 50. They are sent only with a new check, since an update would add them again.
+    pub annotations: Vec<Annotation>,
+}
+
+#[derive(Debug, Clone, Serialize)]
+pub struct Annotation {
+    pub path: String,
+    pub start_line: u64,
+    pub end_line: u64,
+    pub annotation_level: &'static str,
+    pub title: String,
+    pub message: String,
+}
+
+impl GitHub {
+    /// The newest check of that name on a commit, from each workflow or App that posts one.
+    pub async fn latest_checks(&self, commit: &str, name: &str) -> Result<Vec<CheckRun>> {
+        self.checks(commit, name, "latest").await
+    }
+
+    async fn checks(&self, commit: &str, name: &str, filter: &str) -> Result<Vec<CheckRun>> {
+        #[derive(Deserialize)]
+        struct Page {
+            check_runs: Vec<CheckRun>,
+        }
+        let path = format!("/commits/{commit}/check-runs?check_name={}&filter={filter}&", encoded(name));
+        let pages: Vec<Page> = self.pages(&path, WRITE).await?;
+        Ok(pages.into_iter().flat_map(|page| page.check_runs).collect())
+    }
+
+    /// The checks that carry this plan's digest, oldest first.
+    async fn checks_of(&self, report: &CheckReport<'_>) -> Result<Vec<CheckRun>> {
+        let mut checks = self.checks(report.commit, &report.name, "all").await?;
+        checks.retain(|check| check.external_id.as_deref() == Some(report.digest));
+        checks.sort_by_key(|check| check.id);
+        Ok(checks)
+    }
+
+    /// The check is created completed: one left running would go stale before its approval expires.
+    pub async fn create_check(&self, report: &CheckReport<'_>) -> Result<()> {
+        let mut body = report.body();
+        body["head_sha"] = report.commit.into();
+        body["output"]["annotations"] = json!(report.annotations);
+        let call = self.call(Method::POST, "/check-runs", WRITE).body(body);
+        let is_this_one = |check: &CheckRun| check.conclusion.as_deref() == Some(report.conclusion);
+        let created =
+            self.create(&call, || async { Ok(self.checks_of(report).await?.pop().filter(is_this_one)) }).await?;
+        self.learn_identity(&created);
+        Ok(())
+    }
+
+    /// Where there is none to update, or GitHub lets only another App do so, a new check of that name takes its place.
+    pub async fn update_check(&self, report: &CheckReport<'_>) -> Result<()> {
+        if let Some(check) = self.checks_of(report).await?.pop() {
+            let call = self.call(Method::PATCH, &format!("/check-runs/{}", check.id), WRITE).body(report.body());
+            if let Ok(updated) = self.send(&call).await.and_then(|reply| reply.json()) {
+                self.learn_identity(&updated);
+                return Ok(());
+            }
+        }
+        self.create_check(report).await
+    }
+
+    /// Only an App's own token writes its checks, so this tells whose comments are ours.
+    fn learn_identity(&self, written: &CheckRun) {
+        written.app.iter().flat_map(|app| &app.slug).for_each(|slug| self.tokens.acts_as(slug));
+    }
+}
+
+impl CheckReport<'_> {
+    fn body(&self) -> serde_json::Value {
+        json!({
+            "name": self.name,
+            "external_id": self.digest,
+            "status": "completed",
+            "conclusion": self.conclusion,
+            "details_url": self.details_url,
+            "output": {"title": self.title, "summary": self.summary},
+        })
+    }
+}

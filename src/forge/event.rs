@@ -1,0 +1,110 @@
+//! What started the run.
+
+use serde::Deserialize;
+
+use crate::evidence::{Event, OrFail, Reason, Result, User};
+
+/// As both an event and the REST API give it.
+#[derive(Debug, Clone, Deserialize)]
+pub struct PullRequest {
+    pub number: u64,
+    pub state: String,
+    #[serde(default)]
+    pub draft: bool,
+    pub user: Option<User>,
+    pub head: Side,
+    pub base: Side,
+}
+
+#[derive(Debug, Clone, Deserialize)]
+pub struct Side {
+    #[serde(rename = "ref")]
+    pub branch: String,
+    pub sha: String,
+    /// None once a fork has been deleted.
+    repo: Option<RepositoryName>,
+}
+
+#[derive(Debug, Clone, PartialEq, Deserialize)]
+struct RepositoryName {
+    full_name: String,
+}
+
+impl PullRequest {
+    pub fn is_open(&self) -> bool {
+        self.state == "open"
+    }
+
+    pub fn is_from_fork(&self) -> bool {
+        self.head.repo.is_none() || self.head.repo != self.base.repo
+    }
+}
+
+#[derive(Debug, Clone)]
+pub struct Trigger {
+    pub event: Event,
+    /// The pull request's own head, never GitHub's test merge.
+    pub commit: String,
+    /// The base branch, the branch that the run is on, or a whole `refs/tags/…`.
+    pub branch: String,
+    pub default_branch: String,
+    pub pull_request: Option<PullRequest>,
+    pub sender: Option<User>,
+}
+
+#[derive(Deserialize)]
+struct Payload {
+    repository: Repository,
+    sender: Option<User>,
+    pull_request: Option<PullRequest>,
+    merge_group: Option<MergeGroup>,
+    #[serde(default)]
+    deleted: bool,
+}
+
+#[derive(Deserialize)]
+struct Repository {
+    default_branch: String,
+}
+
+#[derive(Deserialize)]
+struct MergeGroup {
+    head_sha: String,
+    base_ref: String,
+}
+
+impl Trigger {
+    /// `variable` reads the runner's variables, which name the commit and branch of a run that has no pull request.
+    pub(super) fn parse(name: &str, payload: &[u8], variable: impl Fn(&str) -> Result<String>) -> Result<Self> {
+        let invalid = |message: String| Reason::EventInvalid.because(message);
+        let event = match name {
+            "pull_request" => Event::PullRequest,
+            "merge_group" => Event::MergeGroup,
+            "push" => Event::Push,
+            "workflow_dispatch" => Event::WorkflowDispatch,
+            // Above all `pull_request_target`, which would run a fork's code beside a token that can write.
+            _ => {
+                let known = "`pull_request`, `merge_group`, `push` or `workflow_dispatch`";
+                return Err(invalid(format!("A `{name}` event cannot be released. Run this workflow on {known}.")));
+            }
+        };
+        let payload: Payload = serde_json::from_slice(payload)
+            .or_fail(Reason::EventInvalid, format!("the file at GITHUB_EVENT_PATH is not a whole `{name}` event"))?;
+        let branch_of = |name: &str| name.strip_prefix("refs/heads/").unwrap_or(name).to_owned();
+        let (commit, branch) = match (event, &payload.pull_request, &payload.merge_group) {
+            (Event::PullRequest, Some(pull), _) => (pull.head.sha.clone(), pull.base.branch.clone()),
+            (Event::MergeGroup, _, Some(group)) => (group.head_sha.clone(), branch_of(&group.base_ref)),
+            (Event::PullRequest | Event::MergeGroup, ..) => {
+                return Err(invalid(format!("The file at GITHUB_EVENT_PATH has no `{name}` object.")));
+            }
+            _ if payload.deleted => return Err(invalid("A deleted branch has nothing to release.".into())),
+            _ => (variable("GITHUB_SHA")?, branch_of(&variable("GITHUB_REF")?)),
+        };
+        if !matches!(commit.len(), 40 | 64) || !commit.bytes().all(|digit| digit.is_ascii_hexdigit()) {
+            return Err(invalid(format!("The event names the commit {commit:?}, which is not a full hash.")));
+        }
+        let Payload { repository: Repository { default_branch }, sender, pull_request, .. } = payload;
+        let pull_request = pull_request.filter(|_| event == Event::PullRequest);
+        Ok(Self { event, commit, branch, default_branch, pull_request, sender })
+    }
+}

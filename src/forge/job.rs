@@ -1,0 +1,129 @@
+//! The runner's side of a job: its variables, inputs, outputs and summary.
+
+use std::io::Write;
+use std::path::PathBuf;
+
+use super::api::encoded_path;
+use super::{Credentials, Trigger};
+use crate::evidence::{OrFail, Reason, Result};
+
+#[derive(Debug, Clone)]
+pub struct Job {
+    pub api_url: String,
+    pub server_url: String,
+    pub repository: String,
+    pub run_id: u64,
+    pub run_attempt: u64,
+    /// The job's key in the workflow.
+    pub key: String,
+    pub actor: String,
+    pub actor_id: Option<u64>,
+    pub workspace: PathBuf,
+    /// From the repository's root.
+    pub workflow_path: Option<String>,
+    pub workflow_sha: Option<String>,
+    /// GitHub throws this machine away after the job.
+    pub is_hosted: bool,
+    /// We run as the container action, and cannot see the runner's programs.
+    pub in_container: bool,
+    pub trigger: Trigger,
+}
+
+fn optional(name: &str) -> Option<String> {
+    std::env::var(name).ok().map(|value| value.trim().to_owned()).filter(|value| !value.is_empty())
+}
+
+fn required(name: &str) -> Result<String> {
+    optional(name).ok_or_else(|| {
+        Reason::UsageInvalid.because(format!(
+            "{name} is not set. `action` runs inside GitHub Actions; on your own machine use `plan` or `demo`."
+        ))
+    })
+}
+
+fn number(name: &str) -> Result<u64> {
+    required(name)?.parse().or_fail(Reason::UsageInvalid, format!("{name} must be a number"))
+}
+
+/// The action's input of that name, unless it is empty.
+pub fn input(name: &str) -> Option<String> {
+    optional(&format!("INPUT_{}", name.to_uppercase()))
+}
+
+impl Job {
+    pub fn from_runner() -> Result<Self> {
+        let repository = required("GITHUB_REPOSITORY")?;
+        let event_path = required("GITHUB_EVENT_PATH")?;
+        let payload = std::fs::read(&event_path).or_fail(Reason::EventInvalid, "cannot read GITHUB_EVENT_PATH")?;
+        let trigger = Trigger::parse(&required("GITHUB_EVENT_NAME")?, &payload, required)?;
+        let url = |name, default: &str| optional(name).unwrap_or(default.into()).trim_end_matches('/').to_owned();
+        // `owner/name/.github/workflows/release.yml@refs/pull/1/merge`
+        let workflow_path = optional("GITHUB_WORKFLOW_REF")
+            .and_then(|reference| Some(reference.splitn(3, '/').nth(2)?.split_once("@refs/")?.0.to_owned()));
+        Ok(Self {
+            api_url: url("GITHUB_API_URL", "https://api.github.com"),
+            server_url: url("GITHUB_SERVER_URL", "https://github.com"),
+            repository,
+            run_id: number("GITHUB_RUN_ID")?,
+            run_attempt: number("GITHUB_RUN_ATTEMPT")?,
+            key: optional("GITHUB_JOB").unwrap_or_default(),
+            actor: required("GITHUB_ACTOR")?,
+            actor_id: number("GITHUB_ACTOR_ID").ok(),
+            workspace: required("GITHUB_WORKSPACE")?.into(),
+            workflow_path,
+            workflow_sha: optional("GITHUB_WORKFLOW_SHA"),
+            is_hosted: optional("RUNNER_ENVIRONMENT").as_deref() == Some("github-hosted"),
+            in_container: optional("SENTINEL_RUNTIME").as_deref() == Some("container"),
+            trigger,
+        })
+    }
+
+    pub fn credentials() -> Result<Credentials> {
+        let usage = |message: &str| Err(Reason::UsageInvalid.because(message));
+        match (input("app-id"), input("app-private-key"), input("github-token")) {
+            (Some(id), Some(key), _) => Ok(Credentials::App { id, private_key: key.into() }),
+            (None, None, Some(token)) => Ok(Credentials::Token(token.into())),
+            (None, None, None) => usage("The `github-token` input is empty. Remove it to use the job's own token."),
+            _ => usage(
+                "`app-id` and `app-private-key` go together, and one is empty. Check that this job has the secret.",
+            ),
+        }
+    }
+
+    /// The runner's own files, through which a step could control later steps or read the job's secrets.
+    pub fn command_files() -> Vec<PathBuf> {
+        let names =
+            ["GITHUB_ENV", "GITHUB_PATH", "GITHUB_OUTPUT", "GITHUB_STATE", "GITHUB_STEP_SUMMARY", "GITHUB_EVENT_PATH"];
+        names.into_iter().filter_map(optional).map(PathBuf::from).collect()
+    }
+
+    pub fn repository_url(&self) -> String {
+        format!("{}/{}", self.server_url, self.repository)
+    }
+
+    /// The page where a reviewer approves.
+    pub fn run_url(&self, run_id: u64) -> String {
+        format!("{}/actions/runs/{run_id}", self.repository_url())
+    }
+
+    pub fn file_url(&self, branch: &str, path: &str) -> String {
+        format!("{}/blob/{}/{}", self.repository_url(), encoded_path(branch), encoded_path(path))
+    }
+}
+
+/// Each value is kept to one line, so that none can set another output.
+pub fn write_outputs(outputs: &[(&str, String)]) -> Result<()> {
+    let lines = outputs.iter().map(|(name, value)| format!("{name}={}\n", value.replace(['\r', '\n'], " ")));
+    append("GITHUB_OUTPUT", &lines.collect::<String>())
+}
+
+pub fn write_summary(markdown: &str) -> Result<()> {
+    append("GITHUB_STEP_SUMMARY", markdown)
+}
+
+fn append(variable: &str, text: &str) -> Result<()> {
+    let Some(path) = optional(variable) else { return Ok(()) };
+    let file = std::fs::OpenOptions::new().append(true).create(true).open(path);
+    file.and_then(|mut file| file.write_all(text.as_bytes()))
+        .or_fail(Reason::IoFailed, format!("cannot write to {variable}"))
+}

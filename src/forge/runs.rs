@@ -1,0 +1,88 @@
+//! Environments, reviews and the jobs of a run.
+
+use serde::Deserialize;
+
+use super::api::{GitHub, encoded};
+use crate::config::same_name;
+use crate::evidence::{Result, Review, User};
+
+const READ: &str = "actions: read";
+
+#[derive(Debug, Clone, Deserialize)]
+#[serde(tag = "type", content = "reviewer")]
+pub enum Reviewer {
+    User(User),
+    /// A workflow's token cannot list a team's members.
+    Team(serde::de::IgnoredAny),
+}
+
+#[derive(Debug, Clone, Deserialize)]
+pub struct RunJob {
+    pub id: u64,
+    pub name: String,
+    pub status: String,
+}
+
+impl GitHub {
+    /// Empty when the environment is missing or has no such rule.
+    pub async fn required_reviewers(&self, environment: &str) -> Result<Vec<Reviewer>> {
+        #[derive(Deserialize)]
+        struct Environment {
+            #[serde(default)]
+            protection_rules: Vec<Rule>,
+        }
+        #[derive(Deserialize)]
+        struct Rule {
+            #[serde(rename = "type")]
+            kind: String,
+            #[serde(default)]
+            reviewers: Vec<Reviewer>,
+        }
+        let found: Option<Environment> =
+            self.get(&format!("/environments/{}", encoded(environment)), READ).await?.found()?;
+        let rules = found.into_iter().flat_map(|environment| environment.protection_rules);
+        Ok(rules.filter(|rule| rule.kind == "required_reviewers").flat_map(|rule| rule.reviewers).collect())
+    }
+
+    /// The run's reviews for one environment, in no particular order.
+    pub async fn reviews(&self, run_id: u64, environment: &str) -> Result<Vec<Review>> {
+        #[derive(Deserialize)]
+        struct Listed {
+            state: String,
+            user: User,
+            comment: Option<String>,
+            environments: Vec<Named>,
+        }
+        #[derive(Deserialize)]
+        struct Named {
+            #[serde(default)]
+            name: String,
+        }
+        let listed: Vec<Listed> = self.get(&format!("/actions/runs/{run_id}/approvals"), READ).await?.json()?;
+        let ours = listed
+            .into_iter()
+            .filter(|review| review.environments.iter().any(|named| same_name(&named.name, environment)));
+        let review = |Listed { state, user, comment, .. }| Review { state, user, comment: comment.unwrap_or_default() };
+        Ok(ours.map(review).collect())
+    }
+
+    /// None when GitHub no longer has the run.
+    pub async fn attempt_has_ended(&self, run_id: u64, attempt: u64) -> Result<Option<bool>> {
+        #[derive(Deserialize)]
+        struct Attempt {
+            status: Option<String>,
+        }
+        let found: Option<Attempt> =
+            self.get(&format!("/actions/runs/{run_id}/attempts/{attempt}"), READ).await?.found()?;
+        Ok(found.map(|attempt| attempt.status.as_deref() == Some("completed")))
+    }
+
+    pub async fn jobs(&self, run_id: u64, attempt: u64) -> Result<Vec<RunJob>> {
+        #[derive(Deserialize)]
+        struct Page {
+            jobs: Vec<RunJob>,
+        }
+        let pages: Vec<Page> = self.pages(&format!("/actions/runs/{run_id}/attempts/{attempt}/jobs?"), READ).await?;
+        Ok(pages.into_iter().flat_map(|page| page.jobs).collect())
+    }
+}

@@ -1,0 +1,126 @@
+//! The ledger's branch, through the Git Data API. A ref update that is not forced is the compare-and-swap.
+
+use async_trait::async_trait;
+use http::{Method, StatusCode};
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use super::api::{GitHub, Reply, encoded_path};
+use super::repository::Object;
+use crate::evidence::{Reason, Result};
+use crate::ledger::{Store, Tip};
+
+const WRITE: &str = "contents: write";
+
+pub struct GitHubStore {
+    github: GitHub,
+    branch: String,
+}
+
+impl GitHubStore {
+    pub fn new(github: GitHub, branch: &str) -> Self {
+        Self { github, branch: branch.into() }
+    }
+
+    /// An object that no ref reaches changes nothing, so this may be repeated.
+    async fn put(&self, kind: &str, object: Value) -> Result<String> {
+        let call = self.github.call(Method::POST, &format!("/git/{kind}"), WRITE).body(object);
+        let reply = self.github.send(&call).await?;
+        if reply.status.is_client_error() {
+            return Err(self.unwritable(&reply));
+        }
+        Ok(reply.json::<Object>()?.sha)
+    }
+
+    /// Whether the branch now points at `commit`. False also where that cannot be told; the ledger then looks.
+    async fn swap(&self, parent: Option<&str>, commit: &str) -> Result<bool> {
+        let github = &self.github;
+        let call = match parent {
+            Some(_) => github
+                .call(Method::PATCH, &format!("/git/refs/heads/{}", encoded_path(&self.branch)), WRITE)
+                .body(json!({"sha": commit, "force": false})),
+            None => github
+                .call(Method::POST, "/git/refs", WRITE)
+                .body(json!({"ref": format!("refs/heads/{}", self.branch), "sha": commit})),
+        };
+        github
+            .persist(|| async {
+                match github.send_once(&call).await? {
+                    Ok(reply) if reply.status.is_success() => Ok(Ok(true)),
+                    Ok(reply) if is_lost_race(&reply) => Ok(Ok(false)),
+                    Ok(reply) => Err(self.unwritable(&reply)),
+                    Err(lost) => Ok(match github.find_branch(&self.branch).await? {
+                        now if now.as_deref() == parent => Err(lost),
+                        now => Ok(now.as_deref() == Some(commit)),
+                    }),
+                }
+            })
+            .await
+    }
+
+    fn unwritable(&self, reply: &Reply) -> crate::evidence::Failure {
+        Reason::LedgerUnwritable.because(format!(
+            "The ledger's branch `{}` takes no commit from this job. {}. Let its rules forbid only deletion and force \
+             pushes, or pass `app-id` and `app-private-key` for an App that may bypass them.",
+            self.branch,
+            reply.refusal(Reason::LedgerUnwritable).message.trim_end_matches(['.', '\n'])
+        ))
+    }
+}
+
+/// GitHub gives 409 and 422 both for a lost race and for a branch rule, so only its words tell them apart.
+fn is_lost_race(reply: &Reply) -> bool {
+    let words = reply.message().to_lowercase();
+    let says = |phrases: &[&str]| phrases.iter().any(|phrase| words.contains(phrase));
+    let race = ["fast forward", "fast-forward", "already exists", "but expected", "cannot be updated"];
+    !says(&["rule", "protected"]) && (reply.status == StatusCode::CONFLICT || says(&race))
+}
+
+#[async_trait]
+impl Store for GitHubStore {
+    async fn tip(&self) -> Result<Option<Tip>> {
+        #[derive(Deserialize)]
+        struct Branch {
+            name: String,
+            commit: Commit,
+        }
+        #[derive(Deserialize)]
+        struct Commit {
+            sha: String,
+            commit: Detail,
+        }
+        #[derive(Deserialize)]
+        struct Detail {
+            tree: Object,
+        }
+        let reply = self.github.get(&format!("/branches/{}", encoded_path(&self.branch)), "contents: read").await?;
+        match reply.found::<Branch>()? {
+            // GitHub redirects from a branch's old name.
+            Some(branch) if branch.name != self.branch => Err(Reason::LedgerInvalid.because(format!(
+                "The ledger's branch `{}` was renamed to `{}`. Set `ledger.branch` to the new name.",
+                self.branch, branch.name
+            ))),
+            found => Ok(found.map(|branch| Tip { commit: branch.commit.sha, tree: branch.commit.commit.tree.sha })),
+        }
+    }
+
+    async fn read(&self, tip: &Tip, path: &str) -> Result<Option<Vec<u8>>> {
+        self.github.file(&tip.commit, path).await
+    }
+
+    async fn commit(&self, parent: Option<&Tip>, files: &[(String, String)], message: &str) -> Result<Option<Tip>> {
+        let entries = files
+            .iter()
+            .map(|(path, content)| json!({"path": path, "mode": "100644", "type": "blob", "content": content}));
+        let mut tree = json!({"tree": entries.collect::<Vec<_>>()});
+        if let Some(parent) = parent {
+            tree["base_tree"] = parent.tree.as_str().into();
+        }
+        let tree = self.put("trees", tree).await?;
+        let parent = parent.map(|tip| tip.commit.as_str());
+        // With no author given, GitHub signs the commit.
+        let commit =
+            self.put("commits", json!({"message": message, "tree": tree, "parents": Vec::from_iter(parent)})).await?;
+        Ok(self.swap(parent, &commit).await?.then_some(Tip { commit, tree }))
+    }
+}

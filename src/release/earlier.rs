@@ -1,0 +1,85 @@
+//! Earlier releases: which ones a rollback needs, and their built files, which are fetched and never rebuilt.
+
+use std::collections::BTreeMap;
+
+use super::survey::blocking;
+use super::{Handover, Site};
+use crate::config::{Config, DeployAction, Environment, Need, RollbackMode};
+use crate::evidence::{BuildResult, Deployed, Failure, Reason, Result, Rollback, short};
+use crate::stages::checks;
+
+/// One earlier release, with the components of which it is still the last verified one.
+#[derive(Clone, PartialEq)]
+pub(super) struct Earlier {
+    pub(super) release: Deployed,
+    pub(super) components: Vec<String>,
+}
+
+impl Earlier {
+    /// Oldest first.
+    pub(super) fn of(components: &[String], last_verified: &BTreeMap<String, Deployed>) -> Vec<Self> {
+        let mut releases: Vec<Self> = Vec::new();
+        for (component, release) in last_verified.iter().filter(|(name, _)| components.contains(name)) {
+            match releases.iter_mut().find(|earlier| earlier.release.digest == release.digest) {
+                Some(earlier) => earlier.components.push(component.clone()),
+                None => releases.push(Self { release: release.clone(), components: vec![component.clone()] }),
+            }
+        }
+        releases.sort_by_key(|earlier| earlier.release.at);
+        releases
+    }
+
+    pub(super) fn has_builds(&self, config: &Config) -> bool {
+        checks::selection(config, &self.components).iter().any(|need| matches!(need, Need::Build(_)))
+    }
+}
+
+/// What a failure would lead to, if every earlier build can still be had.
+pub(super) fn rollback_of(
+    target: &Environment,
+    components: &[String],
+    last_verified: &BTreeMap<String, Deployed>,
+) -> Rollback {
+    let mut undoes = target.deploy.iter().map(|step| matches!(&step.action, DeployAction::Run { undo: Some(_), .. }));
+    match target.rollback {
+        RollbackMode::None if undoes.any(|has_undo| has_undo) => Rollback::Undo,
+        RollbackMode::None => Rollback::Off,
+        RollbackMode::Previous if !components.iter().all(|name| last_verified.contains_key(name)) => {
+            Rollback::NoEarlierRelease
+        }
+        RollbackMode::Previous if undoes.all(|has_undo| has_undo) => Rollback::Undo,
+        RollbackMode::Previous => Rollback::Previous,
+    }
+}
+
+pub(super) async fn find_artifact(site: &Site, release: &Deployed) -> Result<Option<u64>> {
+    site.github.find_artifact(release.run_id, &Deployed::artifact_name(&release.digest)).await
+}
+
+/// Downloads a release's handover, and checks it against the digest that the ledger holds.
+pub(super) async fn fetch(site: &Site, release: &Deployed) -> Result<(Handover, Vec<BuildResult>)> {
+    let folder = site.scratch.join("earlier").join(short(&release.digest));
+    let (handover, zip) = (Handover::at(folder.clone()), folder.with_extension("zip"));
+    handover.clear()?;
+    let is_downloaded = match find_artifact(site, release).await? {
+        Some(id) => site.github.download_artifact(id, &zip).await?,
+        None => false,
+    };
+    if !is_downloaded {
+        return Err(unavailable(release, "its artifact has expired or was deleted"));
+    }
+    let (into, digest) = (handover.clone(), release.digest.clone());
+    match blocking(move || into.extract(&zip, &digest)).await {
+        Ok(plan) => Ok((handover, plan.builds)),
+        Err(failure) if failure.reason == Reason::IoFailed => Err(failure),
+        Err(_) => Err(unavailable(release, "its artifact does not hash to what was approved")),
+    }
+}
+
+pub(super) fn unavailable(release: &Deployed, cause: &str) -> Failure {
+    Reason::EarlierBuildUnavailable.because(format!(
+        "The built files of release {} (run {}) cannot be had: {cause}. They are never rebuilt, so plan a new release.",
+        short(&release.digest),
+        release.run_id
+    ))
+}

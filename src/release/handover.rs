@@ -1,0 +1,179 @@
+//! The folder that carries a plan from job to job. Nothing in it is believed before it has been hashed.
+
+use std::fs::{self, File};
+use std::io::{self, BufReader, Read};
+use std::path::{Path, PathBuf};
+
+use sha2::{Digest, Sha256};
+
+use crate::config::inside_path;
+use crate::evidence::{Failure, FileRef, OrFail, PLAN_FORMAT, Plan, Reason, Receipt, Result, sha256_hex, short};
+
+const PLAN: &str = "plan.json";
+const MAX_JSON_BYTES: u64 = 512 << 20;
+
+#[derive(Debug, Clone)]
+pub struct Handover(PathBuf);
+
+impl Handover {
+    /// Where the release job's step logs go.
+    pub const RELEASE_LOGS: &str = "release-logs";
+
+    pub fn at(folder: PathBuf) -> Self {
+        Self(folder)
+    }
+
+    pub fn folder(&self) -> &Path {
+        &self.0
+    }
+
+    /// Makes the folder empty. It removes only what an earlier run left, never anyone's own files.
+    pub fn clear(&self) -> Result<()> {
+        let unusable = format!("cannot prepare the handover folder {}", self.0.display());
+        fs::create_dir_all(&self.0).or_fail(Reason::IoFailed, &unusable)?;
+        let names = self.names().or_fail(Reason::IoFailed, &unusable)?;
+        let is_ours = |name: &str| {
+            [PLAN, "logs", Self::RELEASE_LOGS].contains(&name)
+                || is_kept_receipt(name)
+                || name.starts_with("build-") && name.ends_with(".tar")
+        };
+        if let Some(name) = names.iter().find(|name| !is_ours(name)) {
+            return Err(Reason::UsageInvalid
+                .because(format!("{unusable}: it already holds `{name}`. Name a folder of its own.")));
+        }
+        let remove = |path: PathBuf| if path.is_dir() { fs::remove_dir_all(path) } else { fs::remove_file(path) };
+        names.iter().try_for_each(|name| remove(self.0.join(name))).or_fail(Reason::IoFailed, unusable)
+    }
+
+    /// Writes the plan, and returns its digest.
+    pub(super) fn seal(&self, plan: &Plan) -> Result<String> {
+        self.write(PLAN, plan).map(sha256_hex)
+    }
+
+    pub fn plan(&self, digest: &str) -> Result<Plan> {
+        let bytes = self.read(PLAN).map_err(|error| self.missing(PLAN, &error))?;
+        if sha256_hex(&bytes) != digest {
+            return Err(changed(PLAN, &format!("the digest {}", short(digest))));
+        }
+        let unreadable =
+            "The plan was not written by this version of the action. Use one version in every job, and re-run all jobs";
+        let plan: Plan = serde_json::from_slice(&bytes).or_fail(Reason::PlanMismatch, unreadable)?;
+        if plan.format != PLAN_FORMAT {
+            return Err(Reason::PlanMismatch.because(unreadable));
+        }
+        Ok(plan)
+    }
+
+    /// Checks every built archive and log against the plan.
+    pub(super) fn check_files(&self, plan: &Plan) -> Result<()> {
+        let steps = plan.gates.iter().map(|gate| &gate.step).chain(plan.builds.iter().map(|build| &build.step));
+        archives(plan).chain(steps.filter_map(|step| step.log.as_ref())).try_for_each(|listed| self.check_file(listed))
+    }
+
+    /// Takes an earlier release's plan and built archives, and nothing else, out of its artifact.
+    pub(super) fn extract(&self, zip: &Path, digest: &str) -> Result<Plan> {
+        let damaged = "its artifact cannot be read";
+        let file = File::open(zip).or_fail(Reason::IoFailed, damaged)?;
+        let mut zip = zip::ZipArchive::new(BufReader::new(file)).or_fail(Reason::HandoverChanged, damaged)?;
+        let mut take = |name: &str, limit: u64| -> Result<()> {
+            let mut entry =
+                zip.by_name(name).or_fail(Reason::HandoverMissing, format!("its artifact lacks `{name}`"))?.take(limit);
+            let mut file =
+                File::create(self.path_of(name)?).or_fail(Reason::IoFailed, format!("cannot write `{name}`"))?;
+            io::copy(&mut entry, &mut file).map(drop).or_fail(Reason::HandoverChanged, damaged)
+        };
+        take(PLAN, MAX_JSON_BYTES)?;
+        let plan = self.plan(digest)?;
+        for listed in archives(&plan) {
+            take(&listed.file, listed.bytes.saturating_add(1))?;
+            self.check_file(listed)?;
+        }
+        Ok(plan)
+    }
+
+    /// Keeps a receipt until the ledger has it. The name is the attempt's, since `record` merges every attempt's files.
+    pub(super) fn keep_receipt(&self, attempt: u64, receipt: &Receipt) -> Result<()> {
+        self.write(&kept_receipt(attempt), receipt).map(drop)
+    }
+
+    pub(super) fn drop_receipt(&self, attempt: u64) {
+        let _ = fs::remove_file(self.0.join(kept_receipt(attempt)));
+    }
+
+    /// The newest last. They are claims, which the caller holds against the ledger.
+    pub(super) fn kept_receipts(&self, digest: &str) -> Vec<Receipt> {
+        let names = self.names().unwrap_or_default().into_iter().filter(|name| is_kept_receipt(name));
+        let read = names.filter_map(|name| serde_json::from_slice::<Receipt>(&self.read(&name).ok()?).ok());
+        let mut receipts: Vec<Receipt> = read.filter(|receipt| receipt.digest == digest).collect();
+        receipts.sort_by_key(|receipt| receipt.ended_at);
+        receipts
+    }
+
+    pub(super) fn path_of(&self, name: &str) -> Result<PathBuf> {
+        let inside =
+            inside_path("file", name).map_err(|cause| Reason::PlanMismatch.because(format!("In the plan, {cause}")))?;
+        Ok(self.0.join(inside))
+    }
+
+    fn check_file(&self, listed: &FileRef) -> Result<()> {
+        let found = hash_file(&self.path_of(&listed.file)?).map_err(|error| self.missing(&listed.file, &error))?;
+        if found == listed.sha256 { Ok(()) } else { Err(changed(&listed.file, "what the plan lists")) }
+    }
+
+    fn missing(&self, name: &str, error: &io::Error) -> Failure {
+        Reason::HandoverMissing.because(format!(
+            "The handover has no readable `{name}` ({}). Download the plan job's artifact into `{}` before this step; \
+             if it has expired, re-run all jobs.",
+            error.kind(),
+            self.0.file_name().unwrap_or_default().display()
+        ))
+    }
+
+    fn names(&self) -> io::Result<Vec<String>> {
+        fs::read_dir(&self.0)?.map(|entry| Ok(entry?.file_name().to_string_lossy().into_owned())).collect()
+    }
+
+    fn read(&self, name: &str) -> io::Result<Vec<u8>> {
+        let mut bytes = Vec::new();
+        File::open(self.0.join(name))?.take(MAX_JSON_BYTES).read_to_end(&mut bytes)?;
+        Ok(bytes)
+    }
+
+    fn write(&self, name: &str, value: &impl serde::Serialize) -> Result<Vec<u8>> {
+        let unwritable = format!("cannot write `{name}` to the handover");
+        let mut bytes = serde_json::to_vec_pretty(value).or_fail(Reason::IoFailed, &unwritable)?;
+        bytes.push(b'\n');
+        fs::create_dir_all(&self.0)
+            .and_then(|()| fs::write(self.0.join(name), &bytes))
+            .or_fail(Reason::IoFailed, unwritable)?;
+        Ok(bytes)
+    }
+}
+
+fn archives(plan: &Plan) -> impl Iterator<Item = &FileRef> {
+    plan.builds.iter().filter_map(|build| build.output.as_ref()).map(|output| &output.archive)
+}
+
+fn kept_receipt(attempt: u64) -> String {
+    format!("release-receipt-{attempt}.json")
+}
+
+fn is_kept_receipt(name: &str) -> bool {
+    name.starts_with("release-receipt-") && name.ends_with(".json")
+}
+
+fn changed(name: &str, expected: &str) -> Failure {
+    Reason::HandoverChanged.because(format!(
+        "The handover's `{name}` does not hash to {expected}, so it is not what was approved. Find out what changed it, then re-run all jobs."
+    ))
+}
+
+fn hash_file(path: &Path) -> io::Result<String> {
+    let (mut file, mut hash, mut buffer) = (File::open(path)?, Sha256::new(), vec![0; 1 << 18]);
+    loop {
+        match file.read(&mut buffer)? {
+            0 => return Ok(hex::encode(hash.finalize())),
+            length => hash.update(&buffer[..length]),
+        }
+    }
+}

@@ -1,0 +1,94 @@
+//! A release's entries in the ledger.
+
+use jiff::Timestamp;
+
+use super::Ending;
+use crate::evidence::{
+    EntryRef, Evidence, Grant, Holder, Moment, Outcome, Plan, PlanSummary, Reason, Receipt, Result, Started, Subject,
+};
+use crate::ledger::{Body, Ledger, Lock, View};
+
+/// Every race that is lost was won by another job, so only a fault can use these up.
+pub(super) const MAX_RACES: u32 = 200;
+
+pub fn started(plan: &Plan, digest: &str, grant: Grant, holder: Holder) -> Body {
+    let components =
+        plan.components.iter().map(|component| (component.name.clone(), component.content.clone())).collect();
+    let (subject, tree) = (plan.subject.clone(), plan.tree.clone());
+    Body::Started(Box::new(Started { digest: digest.into(), subject, tree, components, holder, grant }))
+}
+
+/// The receipt for what a job saw. The caller adds `started` and `before` if the grant was spent.
+pub fn draft(
+    subject: &Subject,
+    digest: &str,
+    plan: Option<&Plan>,
+    ending: &Ending,
+    evidence: &Evidence,
+    step: &str,
+) -> Receipt {
+    let Evidence { grant, deployment, verification, rollback, audit, timeline, diagnosis, .. } = evidence.clone();
+    let sealed = plan.map(|plan| Moment { at: plan.created_at, what: "plan sealed".into() });
+    Receipt {
+        plan: plan.map(|plan| PlanSummary::of(plan, digest)),
+        grant,
+        deployment,
+        verification,
+        rollback,
+        audit: plan.iter().flat_map(|plan| plan.audit.clone()).chain(audit).collect(),
+        timeline: sealed.into_iter().chain(timeline).collect(),
+        diagnosis: diagnosis.or_else(|| plan?.diagnosis.clone()),
+        ..Receipt::new(subject.clone(), digest, ending.outcome, ending.failure.clone(), step)
+    }
+}
+
+/// The receipt for a deploy whose job ended without one. What it did to the target is unknown.
+pub(super) async fn abandoned(
+    ledger: &Ledger,
+    view: &View,
+    lock: &Lock,
+    plan: Option<&Plan>,
+    step: &str,
+) -> Result<Receipt> {
+    let message = "The release job ended during its deploy and left no receipt, so the target's state is unknown. \
+                   Re-run all jobs to deploy again.";
+    let ending = Ending::from(Reason::JobEnded.because(message));
+    let mut receipt = draft(&lock.subject, &lock.digest, plan, &ending, &Evidence::default(), step);
+    receipt.grant = Some(ledger.read_started(view, &lock.started).await?.grant);
+    receipt.started = Some(lock.started.clone());
+    receipt.before = view.state.last_verified();
+    receipt.timeline.push(Moment { at: Timestamp::now(), what: "lock released for a job that had ended".into() });
+    Ok(receipt)
+}
+
+/// Whether a receipt was written for a job that had ended, by someone who could not know what it did.
+pub(super) fn is_guess(receipt: &Receipt) -> bool {
+    receipt.outcome == Outcome::Interrupted && receipt.started.is_some() && receipt.deployment.is_none()
+}
+
+/// Appends a receipt, through any races. None when the ledger already knows better: the digest has a deploy that this
+/// receipt is not about, or that deploy has a receipt that is no guess.
+pub async fn commit(ledger: &Ledger, view: &mut View, receipt: &Receipt) -> Result<Option<EntryRef>> {
+    for _ in 0..MAX_RACES {
+        let holds_lock = view.state.lock.as_ref().is_some_and(|lock| Some(&lock.started) == receipt.started.as_ref());
+        let body = match (view.started(), view.receipt()) {
+            (started, _) if started != receipt.started => return Ok(None),
+            (Some(_), Some(closing)) if !holds_lock => match ledger.read_receipt(view, &closing).await? {
+                written if written == *receipt => return Ok(Some(closing)),
+                written if is_guess(&written) && !is_guess(receipt) => Body::Amendment(Box::new(receipt.clone())),
+                _ => return Ok(None),
+            },
+            _ => Body::Receipt(Box::new(receipt.clone())),
+        };
+        if let Some(entry) = ledger.append(view, body).await? {
+            return Ok(Some(entry));
+        }
+    }
+    Err(too_busy())
+}
+
+pub(super) fn too_busy() -> crate::evidence::Failure {
+    Reason::LedgerUnwritable.because(format!(
+        "The ledger's branch moved under each of {MAX_RACES} tries. Re-run this job when it is quieter."
+    ))
+}

@@ -1,0 +1,70 @@
+//! A plan as a terminal shows it. The colour codes are for a stream that drops them where they are not wanted.
+
+use anstyle::{AnsiColor, Style};
+
+use super::markdown::visible;
+use super::words;
+use crate::evidence::{Outcome, Plan, StepStatus, Verdict, short};
+
+const WIDTH: usize = 2000;
+
+fn coloured(colour: AnsiColor, text: impl std::fmt::Display) -> String {
+    let style = colour.on_default().bold();
+    format!("{style}{text}{style:#}")
+}
+
+pub fn plan_text(plan: &Plan, digest: &str) -> String {
+    let bold = Style::new().bold();
+    let components = Some(plan.component_names().join(", ")).filter(|names| !names.is_empty());
+    let mut lines = vec![
+        format!("{bold}Plan {} for {}{bold:#}", short(digest), visible(&plan.subject.environment, WIDTH)),
+        format!(
+            "  commit      {}, {}",
+            short(&plan.subject.commit),
+            words::count(plan.scope.files.len(), "changed file")
+        ),
+        format!("  components  {}", components.as_deref().unwrap_or("none")),
+    ];
+    let gates = plan.gates.iter().map(|gate| ("gate", &gate.step, &gate.why, words::tests(gate)));
+    for (kind, step, why, tests) in
+        gates.chain(plan.builds.iter().map(|build| ("build", &build.step, &build.why, None)))
+    {
+        let (colour, note) = match step.status {
+            StepStatus::Passed => (AnsiColor::Green, words::duration(step.duration_ms)),
+            StepStatus::NotRun | StepStatus::Skipped => (AnsiColor::Yellow, why.clone()),
+            _ => (AnsiColor::Red, words::duration(step.duration_ms)),
+        };
+        let notes = Vec::from_iter(std::iter::once(note).chain(tests).chain(step.detail.clone())).join("; ");
+        lines.push(format!(
+            "  {kind:<11} {} {} ({})",
+            step.name,
+            coloured(colour, words::status(step.status).1),
+            visible(&notes, WIDTH)
+        ));
+    }
+    if components.is_some() {
+        lines.extend(
+            plan.target
+                .deploy
+                .iter()
+                .map(|step| format!("  deploy      {}", visible(&words::deploy_step(step), WIDTH))),
+        );
+    }
+    for finding in &plan.findings {
+        let colour = if finding.verdict == Verdict::Block { AnsiColor::Red } else { AnsiColor::Yellow };
+        let line = finding.line.map(|line| format!(":{line}")).unwrap_or_default();
+        let place = finding.path.iter().map(|path| format!(" {path}{line}")).collect::<String>();
+        let text = visible(&format!("{}{place}: {} {}", finding.rule, finding.message, finding.remedy), WIDTH);
+        lines.push(format!("  {} {text}", coloured(colour, format!("{:<11}", finding.verdict.to_string()))));
+    }
+    let outcome = coloured(
+        if plan.outcome.is_good() { AnsiColor::Green } else { AnsiColor::Red },
+        words::outcome(plan.outcome).1,
+    );
+    lines.push(match (&plan.failure, plan.check_only.filter(|_| plan.outcome == Outcome::Checked)) {
+        (Some(failure), _) => format!("{outcome} [{}]: {}", failure.reason, visible(&failure.message, WIDTH)),
+        (None, Some(why)) => format!("{outcome}, verdict {}. {}", plan.verdict, words::check_only(why)),
+        (None, None) => format!("{outcome}, verdict {}.", plan.verdict),
+    });
+    lines.join("\n")
+}

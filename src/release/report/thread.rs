@@ -1,0 +1,82 @@
+//! What the pull request's comment remembers: whose report it holds, and the attempts before.
+
+use base64::Engine;
+use base64::prelude::BASE64_STANDARD;
+use serde::{Deserialize, Serialize};
+
+use super::Report;
+use super::markdown::code;
+use crate::config::same_name;
+use crate::evidence::{Outcome, short};
+
+const MARKER: &str = "<!-- release-sentinel ";
+const MAX_EARLIER: usize = 8;
+
+#[derive(Serialize, Deserialize)]
+pub(in crate::release) struct Thread {
+    environment: String,
+    latest: Attempt,
+    /// Newest first.
+    earlier: Vec<Attempt>,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Attempt {
+    run_id: u64,
+    attempt: u64,
+    digest: String,
+    commit: String,
+    outcome: Outcome,
+    /// The hash of its ledger entry.
+    receipt: Option<String>,
+}
+
+impl Thread {
+    /// Only the first line counts, since the rest of a comment quotes other people.
+    pub(in crate::release) fn read(body: &str, environment: &str) -> Option<Self> {
+        let encoded = body.lines().next()?.strip_prefix(MARKER)?.strip_suffix(" -->")?;
+        let thread: Self = serde_json::from_slice(&BASE64_STANDARD.decode(encoded).ok()?).ok()?;
+        same_name(&thread.environment, environment).then_some(thread)
+    }
+
+    /// The thread with this report on top. None if a newer run or attempt is there already.
+    pub(in crate::release) fn continued(thread: Option<Self>, report: &Report<'_>, attempt: u64) -> Option<Self> {
+        let latest = Attempt {
+            run_id: report.subject.run_id,
+            attempt,
+            digest: short(report.digest).into(),
+            commit: short(&report.subject.commit).into(),
+            outcome: report.ending.outcome,
+            receipt: report.entry.map(|entry| entry.hash.clone()),
+        };
+        let mut earlier = Vec::new();
+        if let Some(thread) = thread {
+            if (thread.latest.run_id, thread.latest.attempt) > (latest.run_id, latest.attempt) {
+                return None;
+            }
+            let others = std::iter::once(thread.latest).chain(thread.earlier).filter(|old| old.digest != latest.digest);
+            earlier.extend(others.take(MAX_EARLIER));
+        }
+        Some(Self { environment: report.subject.environment.clone(), latest, earlier })
+    }
+
+    pub(in crate::release) fn body(&self, markdown: &str, repository_url: &str) -> String {
+        let memory = BASE64_STANDARD.encode(serde_json::json!(self).to_string());
+        let line = |Attempt { run_id, attempt, digest, commit, outcome, receipt }: &Attempt| {
+            let outcome = if *outcome == Outcome::AwaitingApproval {
+                "replaced while it waited".into()
+            } else {
+                outcome.to_string()
+            };
+            let receipt = receipt.iter().map(|hash| format!(", ledger entry {}", code(hash))).collect::<String>();
+            let run =
+                format!("[run {run_id}, attempt {attempt}]({repository_url}/actions/runs/{run_id}/attempts/{attempt})");
+            format!("- {} at {}: {outcome}, {run}{receipt}\n", code(digest), code(commit))
+        };
+        let earlier = match self.earlier.iter().map(line).collect::<String>() {
+            lines if lines.is_empty() => lines,
+            lines => format!("<details><summary>Earlier attempts</summary>\n\n{lines}\n</details>\n"),
+        };
+        format!("{MARKER}{memory} -->\n{markdown}{earlier}")
+    }
+}

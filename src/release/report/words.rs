@@ -1,0 +1,111 @@
+//! The plain words that every form of report shares.
+
+use crate::config::{DeployAction, DeployStep, Probe, ProbeTarget};
+use crate::evidence::{CheckOnly, GateResult, Outcome, Rollback, StepStatus};
+
+pub(super) fn outcome(outcome: Outcome) -> (&'static str, &'static str) {
+    match outcome {
+        Outcome::AwaitingApproval => ("⏳", "Awaiting approval"),
+        Outcome::Checked => ("☑️", "Checked"),
+        Outcome::NothingToRelease => ("☑️", "Nothing to release"),
+        Outcome::Released => ("✅", "Released"),
+        Outcome::Blocked => ("⛔", "Blocked"),
+        Outcome::Rejected => ("⛔", "Rejected"),
+        Outcome::Refused => ("⛔", "Refused"),
+        Outcome::RolledBack => ("↩️", "Rolled back"),
+        Outcome::Failed => ("❌", "Failed"),
+        Outcome::Interrupted => ("⚠️", "Interrupted"),
+        Outcome::Error => ("❌", "Error"),
+    }
+}
+
+pub(super) fn status(status: StepStatus) -> (&'static str, &'static str) {
+    match status {
+        StepStatus::Passed => ("✅", "passed"),
+        StepStatus::Failed => ("❌", "failed"),
+        StepStatus::Skipped => ("⚠️", "skipped"),
+        StepStatus::TimedOut => ("❌", "timed out"),
+        StepStatus::CouldNotStart => ("❌", "could not start"),
+        StepStatus::Interrupted => ("⚠️", "interrupted"),
+        StepStatus::NotRun => ("➖", "not run"),
+    }
+}
+
+pub(super) fn check_only(why: CheckOnly) -> &'static str {
+    match why {
+        CheckOnly::Fork => "A pull request from a fork is checked, and never released.",
+        CheckOnly::Dependabot => "Dependabot's changes are checked, and never released.",
+        CheckOnly::Draft => "A draft is only checked. Mark it ready for review to release it.",
+        CheckOnly::MergeQueue => "A merge queue's commit is checked, and never released.",
+        CheckOnly::OtherBranch => "This branch is not in `release_from`, so the change is only checked.",
+        CheckOnly::Adoption => {
+            "This change adds release-sentinel. Releases start once its configuration is on the default branch."
+        }
+        CheckOnly::Local => "In GitHub Actions, this plan would now ask for approval.",
+    }
+}
+
+pub(super) fn rollback(rollback: Rollback) -> &'static str {
+    match rollback {
+        Rollback::Previous => {
+            "The last verified release is deployed again, with its own build; a step's `undo` comes first."
+        }
+        Rollback::Undo => "Each step that started is reversed by its own `undo`.",
+        Rollback::Off => "Nothing is rolled back (`rollback: none`).",
+        Rollback::NoEarlierRelease => "There is no earlier release to roll back to.",
+        Rollback::EarlierBuildExpired => "It cannot be rolled back: the earlier build has expired.",
+    }
+}
+
+pub(super) fn count(number: usize, noun: &str) -> String {
+    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+}
+
+pub(super) fn duration(milliseconds: u64) -> String {
+    match milliseconds {
+        0..1000 => format!("{milliseconds} ms"),
+        1000..60_000 => format!("{}.{} s", milliseconds / 1000, milliseconds % 1000 / 100),
+        _ => format!("{} min {} s", milliseconds / 60_000, milliseconds % 60_000 / 1000),
+    }
+}
+
+/// Such as `2 passed, 1 skipped`.
+pub(super) fn tally(gates: &[GateResult]) -> String {
+    let mut counts: Vec<(StepStatus, usize)> = Vec::new();
+    for gate in gates {
+        match counts.iter_mut().find(|(status, _)| *status == gate.step.status) {
+            Some((_, number)) => *number += 1,
+            None => counts.push((gate.step.status, 1)),
+        }
+    }
+    let parts: Vec<String> = counts.into_iter().map(|(kind, number)| format!("{number} {}", status(kind).1)).collect();
+    if parts.is_empty() { "none configured".into() } else { parts.join(", ") }
+}
+
+pub(super) fn tests(gate: &GateResult) -> Option<String> {
+    gate.tests
+        .as_ref()
+        .map(|tests| format!("{} tests, {} failed, {} skipped", tests.total, tests.failed, tests.skipped))
+}
+
+/// Quotes only the arguments whose bounds would not show otherwise.
+pub(super) fn argv(words: &[String]) -> String {
+    let is_plain =
+        |word: &str| !word.is_empty() && !word.contains(|letter: char| letter.is_whitespace() || letter == '"');
+    Vec::from_iter(words.iter().map(|word| if is_plain(word) { word.clone() } else { format!("{word:?}") })).join(" ")
+}
+
+pub(super) fn deploy_step(step: &DeployStep) -> String {
+    match &step.action {
+        DeployAction::Run { step, .. } => argv(&step.argv),
+        DeployAction::Push { repository, from, .. } => format!("push {from} to {repository}"),
+        DeployAction::Directory { path, from, .. } => format!("switch {path}/current to {from}"),
+    }
+}
+
+pub(super) fn probe(probe: &Probe) -> String {
+    match &probe.target {
+        ProbeTarget::Url(probe) => probe.url.clone(),
+        ProbeTarget::Step(step) => argv(&step.argv),
+    }
+}

@@ -1,0 +1,45 @@
+//! The configuration together with the policy files that it names, and the stamp that covers them all.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use crate::config::{Config, Environment};
+use crate::evidence::{ConfigStamp, OrFail, Reason, Result, sha256_hex};
+
+#[derive(Clone)]
+pub struct Settings {
+    pub config: Arc<Config>,
+    pub stamp: ConfigStamp,
+    /// Cedar source, by its path in the repository.
+    pub policies: BTreeMap<String, String>,
+}
+
+impl Settings {
+    /// `read` gives a file of the repository, from the same place as the configuration came.
+    pub async fn new<F: Future<Output = Result<Option<Vec<u8>>>>>(
+        path: &str,
+        bytes: &[u8],
+        read: impl Fn(String) -> F,
+    ) -> Result<Self> {
+        let config = Config::parse(bytes).or_fail(Reason::ConfigInvalid, path)?;
+        let mut stamped = bytes.to_vec();
+        let mut policies = BTreeMap::new();
+        for file in config.agent.policy_files() {
+            let missing = || Reason::ConfigInvalid.because(format!("{path}: the policy file `{file}` does not exist"));
+            let source = read(file.into()).await?.ok_or_else(missing)?;
+            stamped.extend(&source);
+            policies.insert(file.into(), encoding_rs::UTF_8.decode(&source).0.into_owned());
+        }
+        let stamp = ConfigStamp { path: path.into(), sha256: sha256_hex(stamped) };
+        Ok(Self { config: Arc::new(config), stamp, policies })
+    }
+
+    /// The environment under the name that the configuration gives it.
+    pub fn environment(&self, name: &str) -> Result<(&str, &Environment)> {
+        self.config.environment(name).ok_or_else(|| {
+            let known = Vec::from_iter(self.config.environments.keys().map(String::as_str)).join(", ");
+            Reason::UsageInvalid
+                .because(format!("{} has no environment `{name}`. Name one of: {known}.", self.stamp.path))
+        })
+    }
+}
