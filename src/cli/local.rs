@@ -3,8 +3,9 @@
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
-use crate::config::{self, Config};
-use crate::evidence::{ConfigStamp, OrFail, Reason, Result, sha256_hex};
+use crate::config;
+use crate::evidence::{OrFail, Reason, Result};
+use crate::release::Settings;
 
 /// More than the reader accepts, so that it can say so without our holding a huge file.
 const MAX_READ: u64 = 2 << 20;
@@ -16,12 +17,6 @@ pub(super) struct ConfigArg {
     pub(super) config: Option<PathBuf>,
 }
 
-pub(super) struct LocalConfig {
-    pub(super) config: Config,
-    /// Its path is from the repository's root, where the file is inside it.
-    pub(super) stamp: ConfigStamp,
-}
-
 /// The nearest folder, from here up, that holds a `.git`; or else this one.
 pub(super) fn repository_root() -> Result<PathBuf> {
     let here = std::env::current_dir().or_fail(Reason::IoFailed, "cannot tell the current folder")?;
@@ -29,14 +24,14 @@ pub(super) fn repository_root() -> Result<PathBuf> {
 }
 
 /// None when no file was named and the default one does not exist.
-pub(super) fn find_config(named: Option<&Path>) -> Result<Option<LocalConfig>> {
+pub(super) fn find_config(named: Option<&Path>) -> Result<Option<Settings>> {
     match load_config(named) {
         Err(failure) if failure.reason == Reason::ConfigMissing && named.is_none() => Ok(None),
         other => other.map(Some),
     }
 }
 
-pub(super) fn load_config(named: Option<&Path>) -> Result<LocalConfig> {
+pub(super) fn load_config(named: Option<&Path>) -> Result<Settings> {
     let root = repository_root()?;
     let wanted = match named {
         Some(path) => std::path::absolute(path).or_fail(Reason::UsageInvalid, "cannot use that path")?,
@@ -48,10 +43,14 @@ pub(super) fn load_config(named: Option<&Path>) -> Result<LocalConfig> {
         let message = format!("there is no configuration at {}; `release-sentinel init` writes one", shown(&wanted));
         return Err(Reason::ConfigMissing.because(message));
     };
-    let mut bytes = Vec::new();
-    std::fs::File::open(path)
-        .and_then(|file| file.take(MAX_READ).read_to_end(&mut bytes))
-        .or_fail(Reason::ConfigInvalid, format!("cannot read {}", shown(path)))?;
-    let config = Config::parse(&bytes).or_fail(Reason::ConfigInvalid, shown(path))?;
-    Ok(LocalConfig { config, stamp: ConfigStamp { path: shown(path), sha256: sha256_hex(&bytes) } })
+    let read = |path: &Path| {
+        let mut bytes = Vec::new();
+        let read = std::fs::File::open(path).and_then(|file| file.take(MAX_READ).read_to_end(&mut bytes));
+        read.map(|_| bytes).or_fail(Reason::ConfigInvalid, format!("cannot read {}", shown(path)))
+    };
+    let policy_file = |file: String| {
+        let path = root.join(file);
+        std::future::ready(path.exists().then(|| read(&path)).transpose())
+    };
+    futures::executor::block_on(Settings::new(&shown(path), &read(path)?, policy_file))
 }

@@ -1,7 +1,10 @@
 //! The commands, a file for each.
 
+mod action;
 mod local;
 mod output;
+mod plan;
+mod process;
 mod schema;
 mod scope;
 mod validate;
@@ -9,8 +12,6 @@ mod validate;
 use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
-
-use crate::evidence::{OrFail, Reason, Result};
 
 /// Deploys exactly what a person approved, and keeps the receipt.
 #[derive(Parser)]
@@ -26,8 +27,10 @@ struct Cli {
 #[derive(Subcommand)]
 enum Command {
     Scope(scope::Args),
+    Plan(plan::Args),
     Validate(validate::Args),
     Schema(schema::Args),
+    Action(action::Args),
 }
 
 pub fn main() -> ExitCode {
@@ -38,18 +41,10 @@ pub fn main() -> ExitCode {
     let out = output::Output { json: cli.json };
     let ended = match cli.command {
         Command::Scope(args) => scope::run(args, out),
+        Command::Plan(args) => plan::run(args, out),
+        Command::Action(args) => action::run(args),
         Command::Validate(args) => validate::run(args, out),
         Command::Schema(args) => schema::run(args, out),
     };
     ended.unwrap_or_else(|failure| out.failure(&failure))
-}
-
-/// Only commands that wait on several things at once pay for a runtime.
-#[allow(dead_code)]
-fn block_on<T>(work: impl Future<Output = Result<T>>) -> Result<T> {
-    let runtime = tokio::runtime::Runtime::new().or_fail(Reason::IoFailed, "cannot start threads")?;
-    let ended = runtime.block_on(work);
-    // A read of standard input, or a copy that was cancelled, must not hold up the exit.
-    runtime.shutdown_background();
-    ended
 }

@@ -3,9 +3,10 @@ use std::process::ExitCode;
 
 use serde_json::json;
 
-use super::local::{LocalConfig, load_config};
+use super::local::load_config;
 use super::output::Output;
 use crate::evidence::Result;
+use crate::release::Settings;
 
 /// Check a configuration
 #[derive(clap::Args)]
@@ -16,7 +17,8 @@ pub(super) struct Args {
 }
 
 pub(super) fn run(args: Args, out: Output) -> Result<ExitCode> {
-    let LocalConfig { config, stamp } = load_config(args.file.as_deref())?;
+    let Settings { config, stamp, policies } = load_config(args.file.as_deref())?;
+    crate::agent::check(&config.agent, &policies)?;
     let sections = [
         ("components", Vec::from_iter(config.components.keys().map(String::as_str))),
         ("gates", Vec::from_iter(config.gates.keys().map(String::as_str))),
