@@ -75,6 +75,7 @@ async fn perform(console: &Console, cancel: CancellationToken) -> Result<Ending>
         handover: Handover::at(handover),
         scratch: scratch.path().into(),
     };
+    let has_secrets = site.read_only().is_none();
     let (settings, release) = match step {
         Step::Record { digest } => return release::record(&site, digest.as_deref()).await,
         Step::Plan => {
@@ -93,7 +94,9 @@ async fn perform(console: &Console, cancel: CancellationToken) -> Result<Ending>
     };
     let Settings { config, policies, .. } = settings;
     let setting = Setting { place: Place::Actions, request: None, policies, console: console.clone(), cancel };
-    Ok(agent::drive(release, &config.agent, setting).await)
+    // A fork's or Dependabot's run is not given the model's key, so the fixed order drives it.
+    let model = config.agent.model.clone().filter(|_| has_secrets);
+    Ok(agent::drive(release, &config::Agent { model, ..config.agent.clone() }, setting).await)
 }
 
 fn step() -> Result<Step> {

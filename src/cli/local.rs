@@ -10,7 +10,7 @@ use crate::release::Settings;
 /// More than the reader accepts, so that it can say so without our holding a huge file.
 const MAX_READ: u64 = 2 << 20;
 
-#[derive(clap::Args)]
+#[derive(Clone, clap::Args)]
 pub(super) struct ConfigArg {
     /// The configuration file [default: .github/release-sentinel.yml in this repository]
     #[arg(long, value_name = "FILE")]

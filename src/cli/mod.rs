@@ -1,7 +1,9 @@
 //! The commands, a file for each.
 
 mod action;
+mod agent;
 mod local;
+mod mcp;
 mod output;
 mod plan;
 mod process;
@@ -30,6 +32,8 @@ enum Command {
     Plan(plan::Args),
     Validate(validate::Args),
     Schema(schema::Args),
+    Agent(agent::Args),
+    Mcp(mcp::Args),
     Action(action::Args),
 }
 
@@ -42,6 +46,8 @@ pub fn main() -> ExitCode {
     let ended = match cli.command {
         Command::Scope(args) => scope::run(args, out),
         Command::Plan(args) => plan::run(args, out),
+        Command::Agent(args) => agent::run(args, out),
+        Command::Mcp(args) => mcp::run(args),
         Command::Action(args) => action::run(args),
         Command::Validate(args) => validate::run(args, out),
         Command::Schema(args) => schema::run(args, out),

@@ -25,7 +25,7 @@ pub(super) struct Args {
     plan: PlanArgs,
 }
 
-#[derive(clap::Args)]
+#[derive(Clone, clap::Args)]
 pub(super) struct PlanArgs {
     /// The branch or commit that HEAD would be merged into [default: origin's default branch, or main]
     #[arg(long, value_name = "REF")]

@@ -228,6 +228,7 @@ pub(super) fn refuse_shared_key(config: &Config) -> Result<(), String> {
     named.extend(config.gates.values().filter_map(|gate| gate.step()).flat_map(passed_on));
     named.extend(config.builds.values().filter_map(|build| build.step()).flat_map(passed_on));
     for environment in config.environments.values() {
+        named.extend(&environment.signing_key);
         named.extend(environment.steps().flat_map(passed_on));
         for probe in environment.verify.values().flatten() {
             if let ProbeTarget::Url(probe) = &probe.target {

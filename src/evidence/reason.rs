@@ -218,7 +218,7 @@ reasons! {
         /// The variable that `agent.key_secret` names is not set.
         ModelKeyMissing => Error 2,
         /// The model's endpoint could not be reached, refused the request, or gave an answer that cannot be read.
-        ModelUnavailable => Error 3,
+        ModelUnavailable => Interrupted 1,
         /// The model used up `agent.timeout_seconds`.
         ModelTimedOut => Interrupted 1,
         /// The model used up `agent.max_turns`.

@@ -124,7 +124,7 @@ impl Site {
     }
 
     /// Why the job's token is read-only, if it is.
-    pub(super) fn read_only(&self) -> Option<CheckOnly> {
+    pub fn read_only(&self) -> Option<CheckOnly> {
         if self.job.trigger.pull_request.as_ref().is_some_and(|pull| pull.is_from_fork()) {
             Some(CheckOnly::Fork)
         } else {

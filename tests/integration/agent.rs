@@ -1,6 +1,7 @@
 //! The tools, the guard, interventions and drivers. What a model does to a whole release is in evals/cases/agent.
 
 mod cedar;
+mod command;
 mod grammar;
 mod interventions;
 mod memory;

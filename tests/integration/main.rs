@@ -8,3 +8,4 @@ mod agent;
 mod builtin_gates;
 mod conformance;
 mod examples;
+mod mcp;

@@ -1,7 +1,9 @@
-//! What calls the tools. Each has only a [`Dispatcher`](super::Dispatcher), and none can skip its `finish`.
+//! What calls the tools. Each reaches the release only through a [`Dispatcher`](super::Dispatcher).
 
 mod conversation;
 mod fixed;
+mod mcp;
 
 pub(super) use conversation::converse;
 pub use fixed::fixed_order;
+pub use mcp::{Workspace, serve_mcp};

@@ -69,7 +69,7 @@ async fn passing_faults_are_retried_and_others_are_not() {
         [(vec![Move::Status(500); 9], 3), (vec![Move::Status(401)], 1), (vec![Move::Status(307)], 1)]
     {
         let (ending, model) = drive(&Memory::default(), faults, "retries: 2").await;
-        assert_eq!((reason(&ending), ending.exit_code()), (Some(Reason::ModelUnavailable), 3));
+        assert_eq!((reason(&ending), ending.exit_code()), (Some(Reason::ModelUnavailable), 1));
         assert_eq!(model.heard().len(), requests);
         assert!(ending.failure.unwrap().message.contains("no answer for the key"), "the endpoint's words are kept");
     }
