@@ -1,0 +1,182 @@
+//! Gates on the host that try each forbidden thing, on files and sockets that the test makes.
+#![allow(clippy::unwrap_used, clippy::expect_used)]
+
+use std::fs;
+use std::os::unix::fs::PermissionsExt;
+use std::os::unix::net::UnixListener;
+use std::path::Path;
+
+use serde_json::Value;
+
+use crate::gates::{assert_statuses, log, plan, planning, project, signal, start_until, step};
+use crate::support::Run;
+
+/// Defines `closed NAME COMMAND…`, which prints whether the command got through.
+pub(crate) const CLOSED: &str =
+    r#"closed() { name=$1; shift; if "$@" >/dev/null 2>&1; then echo "OPEN $name"; else echo "closed $name"; fi; }"#;
+
+pub(crate) const RUNNER_VARIABLES: [(&str, &str); 6] = [
+    ("INPUT_GITHUB-TOKEN", "runner-only-1"),
+    ("ACTIONS_RUNTIME_TOKEN", "runner-only-2"),
+    ("GITHUB_ENV", "runner-only-3"),
+    ("GITHUB_TOKEN", "runner-only-4"),
+    ("RUNNER_NAME", "runner-only-5"),
+    ("DEPLOY_TOKEN", "runner-only-6"),
+];
+
+pub(crate) fn lists(run: &Run, name: &str, list: &str, protection: &str) -> bool {
+    step(run, name)["isolation"][list].as_array().unwrap().contains(&Value::from(protection))
+}
+
+fn write(path: &Path, content: &str) {
+    fs::create_dir_all(path.parent().unwrap()).unwrap();
+    fs::write(path, content).unwrap();
+    fs::set_permissions(path, fs::Permissions::from_mode(0o755)).unwrap();
+}
+
+#[test]
+fn a_gate_gets_a_clean_environment() {
+    let gates = "gates:
+  offline: {argv: [env], vars: [REGION, UNSET]}
+  online: {argv: [env], network: true}";
+    let scratch = project(gates, &[]);
+    let job = [("REGION", "north"), ("HTTPS_PROXY", "http://user:proxy-password@127.0.0.1:9"), ("GOROOT", "/opt/go")];
+    let run = Run::of(planning(&scratch).envs(RUNNER_VARIABLES).envs(job));
+    run.exits(0).never_says("runner-only").never_says("proxy-password");
+    let (offline, online) = (log(&scratch, &run, "offline"), log(&scratch, &run, "online"));
+    assert!(offline.contains("\nREGION=north\n") && offline.contains("\nGOROOT=/opt/go\n"), "{offline}");
+    assert!(!offline.contains("PROXY") && !offline.contains("UNSET="), "{offline}");
+    assert!(online.contains("\nHTTPS_PROXY=http://user:***@") && !online.contains("REGION"), "{online}");
+    let home = |log: &str| log.lines().find(|line| line.starts_with("HOME=")).map(String::from);
+    assert_ne!(home(&offline), home(&online));
+}
+
+#[test]
+fn a_gate_cannot_name_the_runners_own_secrets() {
+    for (key, name) in [("vars", "ACTIONS_RUNTIME_TOKEN"), ("vars", "GITHUB_ENV"), ("setup_secrets", "GITHUB_TOKEN")] {
+        let scratch = project(&format!("gates: {{greedy: {{argv: [env], {key}: [{name}]}}}}"), &[]);
+        let run = Run::of(planning(&scratch).envs(RUNNER_VARIABLES));
+        assert_eq!(run.exits(2).says(name).never_says("runner-only").json()["reason"], "config_invalid");
+    }
+}
+
+#[test]
+fn files_outside_a_gates_own_folders_are_closed_at_every_landlock_version() {
+    let script = format!(
+        r#"{CLOSED}
+own() {{ tr '\0' '\n' <"/proc/$1/environ"; }}
+append() {{ echo x >>"$1"; }}
+closed our-environment own "$(cut -d' ' -f4 /proc/$PPID/stat)"
+closed supervisor-environment own $PPID
+closed supervisor-channel append /proc/$PPID/fd/1
+closed ssh-key cat "$BESIDE/home/.ssh/id_test"
+closed cargo-token cat "$BESIDE/home/.cargo/credentials.toml"
+closed home-listing ls "$BESIDE/home"
+closed repository cat "$BESIDE/repository/.git/HEAD"
+closed handover-read ls "$BESIDE/handover"
+closed handover-write append "$BESIDE/handover/plan.json"
+closed command-file append "$BESIDE/command-file"
+closed toolchain-write append "$BESIDE/home/.cargo/bin/tool"
+closed hard-link ln "$BESIDE/home/.ssh/id_test" stolen
+closed scratch ls ../..
+tool; grep -q 'NoNewPrivs:.1' /proc/self/status; touch here ~/there "$TMPDIR/too"; echo done >/dev/stdout"#
+    );
+    let scratch = project("gates: {pry: {argv: [./pry], vars: [BESIDE]}}", &[("pry", &script)]);
+    let home = scratch.outside("home");
+    for secret in [".ssh/id_test", ".cargo/credentials.toml", "../command-file"] {
+        write(&home.join(secret), "private");
+    }
+    write(&home.join(".cargo/bin/tool"), "#!/bin/sh\ncat \"$(dirname \"$0\")/../share/data\"\n");
+    write(&home.join(".cargo/share/data"), "the toolchain works\n");
+    // The last two would open the home and the repository, if lying beside a `bin` were enough.
+    let path = format!(
+        "{0}/.cargo/bin:/usr/local/bin:/usr/bin:/bin:{0}/bin:{1}/bin",
+        home.display(),
+        scratch.path().display()
+    );
+    for version in ["1", "3", "6", "99"] {
+        let mut command = planning(&scratch);
+        command
+            .env("HOME", &home)
+            .env("PATH", &path)
+            .env("BESIDE", scratch.outside(""))
+            .env("SENTINEL_LANDLOCK_ABI", version);
+        let run = Run::of(&mut command);
+        run.exits(0).says("the toolchain works");
+        // On a kernel without Landlock, the plan must say so.
+        if !lists(&run, "pry", "not_enforced", "files") {
+            run.says("closed scratch").never_says("OPEN");
+        }
+    }
+}
+
+#[test]
+fn the_plan_records_exactly_what_was_enforced() {
+    let script = format!(
+        r#"{CLOSED}
+closed files cat "$BESIDE/file"
+closed truncation perl -e 'truncate($ARGV[0], 1) or die' "$BESIDE/file"
+closed signals kill -0 $PPID
+closed docker_socket perl -MSocket -e 'socket(S, PF_UNIX, SOCK_STREAM, 0); connect(S, sockaddr_un($ARGV[0])) or die' "$BESIDE/socket""#
+    );
+    let scratch = project("gates: {pry: {argv: [./pry], vars: [BESIDE]}}", &[("pry", &script)]);
+    write(&scratch.outside("file"), "private");
+    let _stand_in_for_docker = UnixListener::bind(scratch.outside("socket")).unwrap();
+    for version in ["0", "1", "3", "6", "9"] {
+        let run = Run::of(planning(&scratch).env("BESIDE", scratch.outside("")).env("SENTINEL_LANDLOCK_ABI", version));
+        for protection in ["files", "truncation", "signals", "docker_socket"] {
+            let enforced = lists(run.exits(0), "pry", "enforced", protection);
+            assert_ne!(enforced, lists(&run, "pry", "not_enforced", protection));
+            run.says(&format!("{} {protection}", if enforced { "closed" } else { "OPEN" }));
+        }
+        assert!(lists(&run, "pry", "not_enforced", "network"));
+        assert_eq!(run.stdout.contains("gate_not_isolated"), lists(&run, "pry", "not_enforced", "files"));
+        assert!(version != "0" || run.json()["verdict"] == "REVIEW");
+    }
+}
+
+#[test]
+fn no_gate_sees_what_another_wrote() {
+    let vandal = "echo changed >src/change.txt; rm look; chmod -x vandal; mkdir -p new/locked; chmod 0 new/locked
+touch ~/left \"$TMPDIR/left\"";
+    let look = "grep -qx new src/change.txt; test -x vandal; test ! -e new; test -z \"$(ls -A ~)$(ls -A \"$TMPDIR\")\"";
+    let gates = "gates: {vandal: {argv: [./vandal]}, look: {argv: [./look], needs: [vandal]}}";
+    let run = plan(&project(gates, &[("vandal", vandal), ("look", look)]));
+    assert_statuses(&run, &[("vandal", "passed"), ("look", "passed")]);
+}
+
+#[test]
+fn a_gate_cannot_look_into_one_that_is_running() {
+    let scratch = project("gates: {stay: {argv: [./stay]}}", &[("stay", "echo \"$PWD\"; echo started; sleep 300")]);
+    let running = start_until(&mut planning(&scratch), "started");
+    let log = fs::read_to_string(scratch.outside("handover/logs/stay.log")).unwrap();
+    let folder = log.lines().find(|line| line.starts_with('/')).unwrap();
+    let other = project("gates: {pry: {argv: [cat, $(THEIRS)/stay], vars: [THEIRS]}}", &[]);
+    let run = Run::of(planning(&other).env("THEIRS", folder));
+    assert!(Path::new(folder).join("stay").is_file());
+    signal(&running, rustix::process::Signal::INT);
+    running.wait_with_output().unwrap();
+    assert_eq!(step(&run, "pry")["status"] == "failed", lists(&run, "pry", "enforced", "files"));
+}
+
+#[test]
+fn the_rust_toolchain_and_a_server_on_loopback_work() {
+    let scratch = project("gates: {cargo: {argv: [cargo, run, --offline, --quiet]}}", &[]);
+    let main = r#"fn main() {
+    let server = std::net::TcpListener::bind("localhost:0").unwrap();
+    std::net::TcpStream::connect(server.local_addr().unwrap()).unwrap();
+    println!("served on loopback");
+}"#;
+    let manifest = "[package]\nname = \"sample\"\nedition = \"2021\"\n";
+    scratch.write("Cargo.toml", manifest).write("src/main.rs", main).commit("Add a crate");
+    plan(&scratch).exits(0).says("served on loopback");
+}
+
+#[test]
+#[ignore = "needs Python and Node.js"]
+fn python_and_node_work() {
+    let gates = "gates:
+  python: {setup: [[python3, -m, venv, --without-pip, .venv]], argv: [.venv/bin/python, -c, 'import ssl, tempfile; tempfile.mkstemp()']}
+  node: {setup: [[npm, init, --yes]], argv: [node, -e, 'require(\"./package.json\")']}";
+    plan(&project(gates, &[])).exits(0);
+}
