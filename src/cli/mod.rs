@@ -2,6 +2,7 @@
 
 mod action;
 mod agent;
+mod doctor;
 mod local;
 mod mcp;
 mod output;
@@ -30,6 +31,7 @@ struct Cli {
 enum Command {
     Scope(scope::Args),
     Plan(plan::Args),
+    Doctor(doctor::Args),
     Validate(validate::Args),
     Schema(schema::Args),
     Agent(agent::Args),
@@ -49,6 +51,7 @@ pub fn main() -> ExitCode {
         Command::Agent(args) => agent::run(args, out),
         Command::Mcp(args) => mcp::run(args),
         Command::Action(args) => action::run(args),
+        Command::Doctor(args) => doctor::run(args, out),
         Command::Validate(args) => validate::run(args, out),
         Command::Schema(args) => schema::run(args, out),
     };

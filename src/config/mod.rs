@@ -28,6 +28,7 @@ pub use freeze::Freeze;
 pub use globs::Globs;
 pub use policy::{Policy, Rule};
 pub use step::{Build, BuildKind, Gate, GateKind, GateRun, Need, Service, Step};
+pub use yaml::read as read_yaml;
 
 /// Where the configuration lives unless the `config` input says otherwise.
 pub const DEFAULT_PATH: &str = ".github/release-sentinel.yml";

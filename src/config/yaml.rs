@@ -14,7 +14,7 @@ const MAX_DEPTH: usize = 32;
 /// Counted with every alias written out, which is what stops an alias bomb.
 const MAX_VALUES: usize = 200_000;
 
-pub(super) fn read<T: DeserializeOwned>(bytes: &[u8]) -> Result<T, String> {
+pub fn read<T: DeserializeOwned>(bytes: &[u8]) -> Result<T, String> {
     if bytes.len() > MAX_BYTES {
         return Err(format!("the file is {} bytes, and the limit is {MAX_BYTES}", bytes.len()));
     }

@@ -10,6 +10,7 @@ mod job;
 mod oidc;
 mod repository;
 mod runs;
+mod setup;
 mod store;
 
 pub use api::GitHub;
@@ -20,5 +21,6 @@ pub use event::{PullRequest, Trigger};
 pub use job::{Job, input, write_outputs, write_summary};
 pub use oidc::Claims;
 pub use repository::History;
-pub use runs::{Reviewer, RunJob};
+pub use runs::RunJob;
+pub use setup::{Protection, Reviewer};
 pub use store::GitHubStore;

@@ -1,20 +1,12 @@
-//! Environments, reviews and the jobs of a run.
+//! A run's reviews and jobs.
 
 use serde::Deserialize;
 
-use super::api::{GitHub, encoded};
+use super::api::GitHub;
 use crate::config::same_name;
 use crate::evidence::{Result, Review, User};
 
 const READ: &str = "actions: read";
-
-#[derive(Debug, Clone, Deserialize)]
-#[serde(tag = "type", content = "reviewer")]
-pub enum Reviewer {
-    User(User),
-    /// A workflow's token cannot list a team's members.
-    Team(serde::de::IgnoredAny),
-}
 
 #[derive(Debug, Clone, Deserialize)]
 pub struct RunJob {
@@ -24,26 +16,6 @@ pub struct RunJob {
 }
 
 impl GitHub {
-    /// Empty when the environment is missing or has no such rule.
-    pub async fn required_reviewers(&self, environment: &str) -> Result<Vec<Reviewer>> {
-        #[derive(Deserialize)]
-        struct Environment {
-            #[serde(default)]
-            protection_rules: Vec<Rule>,
-        }
-        #[derive(Deserialize)]
-        struct Rule {
-            #[serde(rename = "type")]
-            kind: String,
-            #[serde(default)]
-            reviewers: Vec<Reviewer>,
-        }
-        let found: Option<Environment> =
-            self.get(&format!("/environments/{}", encoded(environment)), READ).await?.found()?;
-        let rules = found.into_iter().flat_map(|environment| environment.protection_rules);
-        Ok(rules.filter(|rule| rule.kind == "required_reviewers").flat_map(|rule| rule.reviewers).collect())
-    }
-
     /// The run's reviews for one environment, in no particular order.
     pub async fn reviews(&self, run_id: u64, environment: &str) -> Result<Vec<Review>> {
         #[derive(Deserialize)]

@@ -13,3 +13,8 @@ mod examples;
 mod gates;
 mod isolation;
 mod mcp;
+mod doctor;
+mod examples;
+mod layers;
+mod promotion;
+mod report;

@@ -1,0 +1,252 @@
+//! What GitHub's own settings allow.
+
+use std::path::Path;
+
+use futures::future::join_all;
+use tokio_util::sync::CancellationToken;
+
+use super::workflows::Use;
+use super::{Check, Question, Status};
+use crate::config::{Environment, same_name};
+use crate::evidence::{Failure, Reason, Result};
+use crate::forge::{Credentials, GitHub, Protection, Reviewer};
+use crate::release::Settings;
+use crate::repo::Repo;
+use crate::step::Console;
+
+/// As a pull request's run is matched against an environment's branch patterns.
+const PULL_REQUEST_REF: &str = "refs/pull/1/merge";
+
+pub(super) async fn check(
+    root: &Path,
+    named: Option<String>,
+    settings: &Settings,
+    uses: &[Use],
+    cancel: CancellationToken,
+) -> Vec<Check> {
+    let checked = async {
+        let (github, name) = connect(root, named, cancel)?;
+        let unseen = || Reason::PermissionMissing.because(format!("GitHub shows this token no repository `{name}`."));
+        let repository = github.describe().await?.ok_or_else(unseen)?;
+        let config = &settings.config;
+        let branches = if config.release_from.is_empty() {
+            std::slice::from_ref(&repository.default_branch)
+        } else {
+            &config.release_from
+        };
+        let environments = config
+            .environments
+            .iter()
+            .map(|(name, environment)| check_environment(&github, name, environment, uses, branches));
+        let (environments, ledger, merged) = tokio::join!(
+            join_all(environments),
+            check_ledger(&github, &config.ledger.branch, uses),
+            check_merged(&github, &repository.default_branch, &settings.stamp.path),
+        );
+        let mut checks: Vec<Check> = environments.into_iter().flatten().chain([ledger, merged]).collect();
+        let has_reviewers = checks.iter().any(|check| check.check == "reviewers" && check.status == Status::Ok);
+        checks.push(check_plan(&name, repository.private, has_reviewers));
+        Ok(checks)
+    };
+    checked.await.unwrap_or_else(|failure| vec![unknown(&Question("github", "settings"), &failure)])
+}
+
+fn unknown(question: &Question<'_>, failure: &Failure) -> Check {
+    let fix = "Run this with GH_TOKEN set to a token that can read the repository's Actions settings: `GH_TOKEN=$(gh auth token)`.";
+    question.answer(Status::Unknown, &failure.message, fix)
+}
+
+fn connect(root: &Path, named: Option<String>, cancel: CancellationToken) -> Result<(GitHub, String)> {
+    let variable = |name: &str| std::env::var(name).ok().filter(|value| !value.is_empty());
+    let usage = |message: &str| Reason::UsageInvalid.because(message);
+    let token = variable("GH_TOKEN")
+        .or_else(|| variable("GITHUB_TOKEN"))
+        .ok_or_else(|| usage("There is no token to ask GitHub with."))?;
+    let api_url = variable("GITHUB_API_URL");
+    let name = match named.or_else(|| variable("GITHUB_REPOSITORY")) {
+        Some(name) => name,
+        None => {
+            let origin = Repo::open(root)?.git().args(["config", "--get", "remote.origin.url"]).answer()?;
+            let origin = origin.ok_or_else(|| usage("There is no remote `origin`; pass --repository OWNER/NAME."))?;
+            let mut parts = origin.trim_end_matches('/').trim_end_matches(".git").rsplit(['/', ':', '@']);
+            let (name, owner) = (parts.next().unwrap_or_default(), parts.next().unwrap_or_default());
+            // The token is never sent to a host that only a remote names.
+            if api_url.is_none() && !parts.any(|part| part == "github.com") {
+                return Err(usage(
+                    "`origin` is not on github.com; set GITHUB_API_URL, or pass --repository OWNER/NAME.",
+                ));
+            }
+            format!("{owner}/{name}")
+        }
+    };
+    let api_url = api_url.unwrap_or("https://api.github.com".into());
+    Ok((GitHub::new(&api_url, &name, Credentials::Token(token.into()), Console::terminal(), cancel)?, name))
+}
+
+async fn check_environment(
+    github: &GitHub,
+    name: &str,
+    environment: &Environment,
+    uses: &[Use],
+    branches: &[String],
+) -> Vec<Check> {
+    let reviewers = Question("reviewers", name);
+    let page = format!("Under Settings, Environments, {name},");
+    let protection = match github.protection(name).await {
+        Ok(Some(protection)) => protection,
+        Ok(None) => {
+            let message = "The environment does not exist, and GitHub would create it unprotected.";
+            return vec![reviewers.answer(
+                Status::Problem,
+                message,
+                format!("Under Settings, Environments, create {name} with required reviewers."),
+            )];
+        }
+        Err(failure) => return vec![unknown(&reviewers, &failure)],
+    };
+    let allow_self = environment.approval.allow_self;
+    let reviewers = match &protection.reviewers()[..] {
+        [] => reviewers.answer(
+            Status::Problem,
+            "It has no required reviewers, so nobody is asked.",
+            format!("{page} add required reviewers."),
+        ),
+        [Reviewer::User(only)] if !allow_self => {
+            reviewers.ok(format!("`{}` must approve, and so cannot release their own changes.", only.login))
+        }
+        listed => reviewers.ok(format!("One of {} listed reviewers must approve.", listed.len())),
+    };
+    let self_review = Question("self_review", name);
+    let self_review = match (protection.prevents_self_review(), allow_self) {
+        (true, false) => self_review.ok("Authors cannot approve."),
+        (true, true) => self_review.answer(
+            Status::Warning,
+            "`allow_self` is set, but GitHub stops whoever starts a run from approving it.",
+            format!("{page} turn off Prevent self-review; or remove `allow_self`."),
+        ),
+        (false, true) => self_review.answer(
+            Status::Warning,
+            "Authors may approve their own changes.",
+            "Remove `allow_self` once there is a second reviewer.",
+        ),
+        (false, false) => self_review.answer(
+            Status::Warning,
+            "An author's approval is refused, but GitHub would already have given the job the environment's secrets.",
+            format!("{page} turn on Prevent self-review."),
+        ),
+    };
+    let bypass = Question("admin_bypass", name);
+    let bypass_fix = format!("{page} turn off Allow administrators to bypass configured protection rules.");
+    let bypass = match protection.can_admins_bypass {
+        Some(false) => bypass.ok("Administrators need a review too."),
+        Some(true) => bypass.answer(
+            Status::Warning,
+            "An administrator can start the job, with its secrets, without a review.",
+            bypass_fix,
+        ),
+        None => bypass.answer(
+            Status::Warning,
+            "GitHub does not say whether administrators can bypass the review; by default they can.",
+            bypass_fix,
+        ),
+    };
+    let uses: Vec<&Use> =
+        uses.iter().filter(|job| same_name(&job.environment, name) || job.environment.contains("${{")).collect();
+    vec![reviewers, self_review, bypass, check_branch_policy(github, name, &protection, &uses, branches).await]
+}
+
+async fn check_branch_policy(
+    github: &GitHub,
+    name: &str,
+    protection: &Protection,
+    uses: &[&Use],
+    branches: &[String],
+) -> Check {
+    let question = Question("branch_policy", name);
+    let on_pull_request = uses.iter().any(|job| job.on_pull_request);
+    let allow = |pattern: &str| {
+        format!("Under Settings, Environments, {name}, choose Selected branches and tags, and add `{pattern}`.")
+    };
+    let patterns = match &protection.deployment_branch_policy {
+        None => return question.ok("Every ref may deploy."),
+        Some(policy) if policy.protected_branches && on_pull_request => {
+            return question.answer(
+                Status::Problem,
+                "Only protected branches may deploy, so no pull request can.",
+                allow("refs/pull/*/merge"),
+            );
+        }
+        Some(policy) if policy.protected_branches => return question.ok("Only protected branches may deploy."),
+        Some(_) => match github.branch_patterns(name).await {
+            Ok(patterns) => patterns,
+            Err(failure) => return unknown(&question, &failure),
+        },
+    };
+    let is_allowed = |reference: &str| {
+        let mut globs =
+            patterns.iter().flat_map(|pattern| globset::GlobBuilder::new(pattern).literal_separator(true).build());
+        globs.any(|glob| glob.compile_matcher().is_match(reference))
+    };
+    if on_pull_request && !is_allowed(PULL_REQUEST_REF) {
+        return question.answer(
+            Status::Problem,
+            "No pattern lets a pull request's run deploy.",
+            allow("refs/pull/*/merge"),
+        );
+    }
+    match branches.iter().find(|branch| uses.iter().any(|job| job.on_branch) && !is_allowed(branch)) {
+        Some(branch) => question.answer(Status::Problem, format!("No pattern lets `{branch}` deploy."), allow(branch)),
+        None => question.ok("The workflows' refs may deploy."),
+    }
+}
+
+async fn check_ledger(github: &GitHub, branch: &str, uses: &[Use]) -> Check {
+    let question = Question("ledger", branch);
+    let rules = match github.branch_rules(branch).await {
+        Ok(rules) => rules,
+        Err(failure) => return unknown(&question, &failure),
+    };
+    let has = |kind: &str| rules.iter().any(|rule| rule == kind);
+    let barriers =
+        ["creation", "update", "pull_request", "required_status_checks", "required_deployments", "merge_queue"];
+    match barriers.into_iter().find(|kind| has(kind)).filter(|_| uses.iter().any(|job| !job.as_app)) {
+        Some(kind) => question.answer(
+            Status::Problem,
+            format!("A ruleset's `{kind}` rule keeps the workflow's token from writing receipts."),
+            "Exclude the branch from that ruleset, or pass `app-id` and `app-private-key` for an App that may bypass it.",
+        ),
+        None if has("deletion") && has("non_fast_forward") => question.ok("It cannot be deleted or rewritten."),
+        None => question.answer(
+            Status::Warning,
+            "No ruleset keeps the branch from being deleted or rewritten.",
+            format!("Under Settings, Rules, add a ruleset for {branch} with Restrict deletions and Block force pushes."),
+        ),
+    }
+}
+
+async fn check_merged(github: &GitHub, default_branch: &str, path: &str) -> Check {
+    let question = Question("configuration", path);
+    match async { github.file(&github.branch_tip(default_branch).await?, path).await }.await {
+        Ok(Some(_)) => question.ok(format!("It is on `{default_branch}`.")),
+        Ok(None) => question.answer(
+            Status::Warning,
+            format!("It is not on `{default_branch}` yet, so nothing is released."),
+            "Merge the pull request that adds it.",
+        ),
+        Err(failure) => unknown(&question, &failure),
+    }
+}
+
+/// Only an owner's token can read the plan's name, so this goes by what the plan allows.
+fn check_plan(name: &str, is_private: bool, has_reviewers: bool) -> Check {
+    let question = Question("github_plan", name);
+    match (is_private, has_reviewers) {
+        (false, _) => question.ok("A public repository has required reviewers on every plan."),
+        (true, true) => question.ok("This private repository's plan offers required reviewers."),
+        (true, false) => question.answer(
+            Status::Problem,
+            "The repository is private and no environment has required reviewers, which there need GitHub Enterprise.",
+            "Add them if the environment's page offers them; otherwise move to GitHub Enterprise, or make the repository public.",
+        ),
+    }
+}

@@ -1,0 +1,88 @@
+//! `doctor`: is this repository set up so that a release can happen, and only with a review?
+
+mod github;
+mod workflows;
+
+use std::process::ExitCode;
+
+use anstyle::AnsiColor;
+use serde::Serialize;
+
+use super::local::{ConfigArg, load_config, repository_root};
+use super::output::Output;
+use super::process;
+use crate::evidence::Result;
+
+/// Check the repository's set-up: its workflow, environments, ledger branch and GitHub plan
+#[derive(clap::Args)]
+#[command(after_help = "It reads a token from GH_TOKEN or GITHUB_TOKEN, and GITHUB_API_URL for GitHub Enterprise.\n\n\
+    Examples:\n  GH_TOKEN=$(gh auth token) release-sentinel doctor\n  release-sentinel doctor --repository acme/shop --json")]
+pub(super) struct Args {
+    /// The repository on GitHub [default: GITHUB_REPOSITORY, or the remote `origin`]
+    #[arg(long, value_name = "OWNER/NAME")]
+    repository: Option<String>,
+    #[command(flatten)]
+    config: ConfigArg,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+enum Status {
+    Ok,
+    /// Releases work, and are less safe than they could be.
+    Warning,
+    /// A release will fail, or nobody will be asked.
+    Problem,
+    Unknown,
+}
+
+#[derive(Serialize)]
+struct Check {
+    check: &'static str,
+    /// The environment, job or branch concerned.
+    subject: String,
+    status: Status,
+    message: String,
+    fix: Option<String>,
+}
+
+/// One question about one thing, to be answered.
+struct Question<'a>(&'static str, &'a str);
+
+impl Question<'_> {
+    fn ok(&self, message: impl Into<String>) -> Check {
+        Check { check: self.0, subject: self.1.into(), status: Status::Ok, message: message.into(), fix: None }
+    }
+
+    fn answer(&self, status: Status, message: impl Into<String>, fix: impl Into<String>) -> Check {
+        Check { status, fix: Some(fix.into()), ..self.ok(message) }
+    }
+}
+
+pub(super) fn run(args: Args, out: Output) -> Result<ExitCode> {
+    let settings = load_config(args.config.config.as_deref())?;
+    let root = repository_root()?;
+    let (uses, mut checks) = workflows::check(&root, &settings.config);
+    checks.extend(process::block_on(async |cancel| {
+        Ok(github::check(&root, args.repository, &settings, &uses, cancel).await)
+    })?);
+    let is_ready = checks.iter().all(|check| matches!(check.status, Status::Ok | Status::Warning));
+    out.report(&serde_json::json!({"ready": is_ready, "checks": checks}), || {
+        let verdict = if is_ready { "Ready to release." } else { "Not ready: fix each problem and unknown above." };
+        checks.iter().map(describe).collect::<String>() + verdict
+    })?;
+    Ok(u8::from(!is_ready).into())
+}
+
+fn describe(check: &Check) -> String {
+    let (colour, status) = match check.status {
+        Status::Ok => (AnsiColor::Green, "ok"),
+        Status::Warning => (AnsiColor::Yellow, "warning"),
+        Status::Problem => (AnsiColor::Red, "problem"),
+        Status::Unknown => (AnsiColor::Red, "unknown"),
+    };
+    let style = colour.on_default().bold();
+    let inert = |text: &str| text.replace(char::is_control, " ");
+    let fix = check.fix.iter().map(|fix| format!("         fix: {}\n", inert(fix))).collect::<String>();
+    format!("{style}{status:<8}{style:#} {} ({}): {}\n{fix}", check.check, inert(&check.subject), inert(&check.message))
+}

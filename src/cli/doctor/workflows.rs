@@ -1,0 +1,155 @@
+//! What the workflow files give each of our jobs.
+
+use std::collections::BTreeMap;
+use std::fs;
+use std::path::Path;
+
+use serde::Deserialize;
+use serde_json::Value;
+
+use super::{Check, Question, Status};
+use crate::config::{self, Config, same_name};
+
+#[derive(Deserialize)]
+struct Workflow {
+    #[serde(default)]
+    on: Value,
+    permissions: Option<Value>,
+    concurrency: Option<Value>,
+    #[serde(default)]
+    jobs: indexmap::IndexMap<String, Job>,
+}
+
+#[derive(Deserialize)]
+struct Job {
+    permissions: Option<Value>,
+    concurrency: Option<Value>,
+    environment: Option<Value>,
+    #[serde(default)]
+    steps: Vec<Step>,
+}
+
+#[derive(Deserialize)]
+struct Step {
+    uses: Option<String>,
+    #[serde(default)]
+    with: BTreeMap<String, Value>,
+}
+
+/// A job that releases to an environment.
+pub(super) struct Use {
+    pub(super) environment: String,
+    pub(super) on_pull_request: bool,
+    pub(super) on_branch: bool,
+    pub(super) as_app: bool,
+}
+
+pub(super) fn check(root: &Path, config: &Config) -> (Vec<Use>, Vec<Check>) {
+    let folder = fs::read_dir(root.join(".github/workflows")).into_iter().flatten().flatten();
+    let mut files: Vec<_> = folder.map(|entry| entry.path()).collect();
+    files.retain(|file| file.extension().is_some_and(|ending| ending == "yml" || ending == "yaml"));
+    files.sort();
+    let (mut uses, mut checks) = (Vec::new(), Vec::new());
+    for file in files {
+        let name = file.file_name().unwrap_or_default().to_string_lossy();
+        match fs::read(&file).map_err(|error| error.to_string()).and_then(|bytes| config::read_yaml::<Workflow>(&bytes))
+        {
+            Ok(workflow) => check_workflow(&name, &workflow, config, &mut uses, &mut checks),
+            Err(cause) => checks.push(Question("workflow", &name).answer(
+                Status::Unknown,
+                cause,
+                "Correct the file; actionlint helps.",
+            )),
+        }
+    }
+    if uses.is_empty() {
+        let message = "No workflow has a job with `step: release`.";
+        checks.push(Question("workflow", ".github/workflows").answer(
+            Status::Problem,
+            message,
+            "Run `release-sentinel init`.",
+        ));
+    }
+    (uses, checks)
+}
+
+fn check_workflow(file: &str, workflow: &Workflow, config: &Config, uses: &mut Vec<Use>, checks: &mut Vec<Check>) {
+    let runs_on = |event: &str| {
+        let on = &workflow.on;
+        on == event
+            || on.get(event).is_some()
+            || on.as_array().is_some_and(|events| events.iter().any(|listed| listed == event))
+    };
+    for (key, job) in &workflow.jobs {
+        let subject = format!("{file}, job {key}");
+        for step in job.steps.iter().filter(|step| step.uses.is_some()) {
+            let input = |name: &str| step.with.get(name).and_then(Value::as_str);
+            // By its inputs, since the action may be a fork of any name, or a local path.
+            let Some(role @ ("plan" | "release" | "record")) = input("step") else { continue };
+            let as_app = input("app-id").is_some() || step.with.contains_key("app-private-key");
+            let permissions = job.permissions.as_ref().or(workflow.permissions.as_ref());
+            checks.push(check_permissions(&subject, role, permissions, as_app, config.environments.len() > 1));
+            if role == "release" {
+                let environment = input("environment").unwrap_or("sandbox");
+                checks.push(check_release_job(&subject, workflow, job, environment, config));
+                let on_branch = runs_on("push") || runs_on("workflow_dispatch");
+                uses.push(Use {
+                    environment: environment.into(),
+                    on_pull_request: runs_on("pull_request"),
+                    on_branch,
+                    as_app,
+                });
+            }
+        }
+    }
+}
+
+fn check_permissions(subject: &str, role: &str, given: Option<&Value>, as_app: bool, needs_oidc: bool) -> Check {
+    let question = Question("permissions", subject);
+    let has = |name: &str, level: &str| {
+        let given = given
+            .and_then(|given| given.as_str().map(|all| all.trim_end_matches("-all")).or_else(|| given[name].as_str()));
+        given == Some("write") || given == Some(level)
+    };
+    let contents = if role == "plan" { "read" } else { "write" };
+    let mut needed = vec![("actions", "read"), ("checks", "write"), ("contents", contents), ("pull-requests", "write")];
+    if as_app {
+        needed.clear();
+    }
+    needed.extend((role == "release" && needs_oidc).then_some(("id-token", "write")));
+    needed.retain(|(name, level)| !has(name, level));
+    if !needed.is_empty() {
+        let missing = Vec::from_iter(needed.iter().map(|(name, level)| format!("{name}: {level}"))).join(", ");
+        question.answer(
+            Status::Problem,
+            format!("The job lacks {missing}."),
+            format!("Add `{missing}` to its `permissions`."),
+        )
+    } else if role == "plan" && (has("contents", "write") || has("id-token", "write")) {
+        let message = "The job that runs a pull request's code can push, or sign in to a cloud.";
+        question.answer(Status::Warning, message, "Give it `contents: read`, and no `id-token`.")
+    } else if role == "release" && !has("id-token", "write") {
+        let message = "Receipts will lack GitHub's signed word on the run and environment.";
+        question.answer(Status::Warning, message, "Add `id-token: write` to its `permissions`.")
+    } else {
+        question.ok(format!("The `{role}` step has what it needs."))
+    }
+}
+
+fn check_release_job(subject: &str, workflow: &Workflow, job: &Job, environment: &str, config: &Config) -> Check {
+    let question = Question("release_job", subject);
+    let named = job.environment.as_ref().and_then(|value| value.as_str().or_else(|| value["name"].as_str()));
+    if !named.is_some_and(|named| same_name(named, environment)) {
+        let message =
+            format!("The job does not run in the environment `{environment}`, so nobody is asked to approve.");
+        question.answer(Status::Problem, message, format!("Give the job `environment: {environment}`."))
+    } else if !environment.contains("${{") && config.environment(environment).is_none() {
+        let message = format!("The configuration has no environment `{environment}`.");
+        question.answer(Status::Problem, message, "Add it under `environments`, or correct the `environment` input.")
+    } else if job.concurrency.is_some() || workflow.concurrency.is_some() {
+        let message = "A job that waits for a review holds its concurrency group, and a cancel cuts a deploy short.";
+        question.answer(Status::Warning, message, "Remove `concurrency`; the ledger holds the lock.")
+    } else {
+        question.ok(format!("It waits for a review of `{environment}`."))
+    }
+}

@@ -1,0 +1,128 @@
+//! From a pull request to production, and back.
+
+use evals::story::{CONFIG_PATH, Merge, Pr, SAMPLE_CONFIG, World};
+
+use crate::support::BINARY;
+
+const PRODUCTION: &str = r#"
+  production:
+    url: __SITE__/production
+    requires: sandbox
+    deploy:
+      - {argv: [./deploy.sh], secrets: [DEPLOY_TOKEN]}
+    verify:
+      integrity: [{url: "$(SENTINEL_URL)", from: dist}]
+"#;
+const FREEZE: &str = "    freeze: [{from: Mon, until: Sun, reason: the sale}]\n";
+
+fn world() -> World {
+    let world = World::builder(BINARY).config(&format!("{SAMPLE_CONFIG}{PRODUCTION}")).build();
+    world.protect("production", &["rita"]);
+    world
+}
+
+/// Returns the pull request and its production digest.
+fn carry_to_production(world: &World, page: &str) -> (Pr, String) {
+    let (pr, _) = world.ship([("app/index.html", page)]);
+    pr.merge(Merge::Squash);
+    let run = world.push_run("main").to("production");
+    run.approved().release().assert_outcome("released");
+    (pr, run.digest())
+}
+
+#[test]
+fn a_change_goes_from_pull_request_through_sandbox_to_production_with_the_same_built_files() {
+    let world = world();
+    let (pr, digest) = carry_to_production(&world, "second");
+
+    assert_eq!(world.live("production/index.html").unwrap(), "second");
+    assert_eq!(world.live("production/build").unwrap(), world.live("sandbox/build").unwrap());
+    let receipts = world.receipts();
+    let of = |environment: &str| receipts.iter().find(|receipt| receipt["environment"] == environment).unwrap();
+    let (sandbox, production) = (of("sandbox"), of("production"));
+    assert_ne!(sandbox["commit"], production["commit"]);
+    assert_ne!(sandbox["digest"], digest);
+    assert_eq!(production["plan"]["intent"]["digest"], sandbox["digest"]);
+    let comments = pr.comments();
+    assert_eq!(comments.len(), 2);
+    assert!(comments[1].contains("Released") && comments[1].contains(&digest) && comments[1].contains("Promotes"));
+
+    world.push_run("main").to("production").plan().assert_outcome("nothing_to_release");
+    world.assert_ledger_verifies();
+}
+
+#[test]
+fn the_release_before_is_restored_during_a_freeze() {
+    let world = world();
+    let (_, good) = carry_to_production(&world, "good");
+    let good_build = world.live("production/build");
+    carry_to_production(&world, "bad");
+    world.commit("main", [(CONFIG_PATH, format!("{SAMPLE_CONFIG}{PRODUCTION}{FREEZE}").as_str())]);
+    world.dispatch_run("main").approved().release().assert_outcome("released");
+    world.dispatch_run("main").to("production").plan().assert_reason("frozen").assert_log("the sale");
+
+    let unapproved = world.dispatch_run("main").to("production").with_input("restore", &good[..12]);
+    unapproved.plan().assert_outcome("awaiting_approval");
+    unapproved.release().assert_reason("approval_missing");
+    let restore = world.dispatch_run("main").to("production").with_input("restore", &good);
+    restore.approved().release().assert_outcome("released");
+    restore.record().assert_outcome("released").assert_exit(0);
+
+    assert_eq!(world.live("production/index.html").unwrap(), "good");
+    assert_eq!(world.live("production/build"), good_build);
+    assert_eq!(world.receipts().iter().filter(|receipt| receipt["plan"]["intent"]["digest"] == good).count(), 2);
+    world.assert_ledger_verifies();
+}
+
+#[test]
+fn a_branch_is_scoped_against_what_is_live_and_an_older_run_never_overwrites_a_newer() {
+    let world = World::new(BINARY);
+    world.push_run("main").approved().release().assert_outcome("released");
+    world.commit("main", [("app/a.html", "a")]);
+    let older = world.push_run("main");
+    world.commit("main", [("app/b.html", "b")]);
+    let newer = world.push_run("main");
+    older.approved();
+    newer.approved();
+    let paths: Vec<_> =
+        newer.plan_json()["scope"]["files"].as_array().unwrap().iter().map(|file| file["path"].clone()).collect();
+    assert_eq!(paths, ["app/a.html", "app/b.html"]);
+
+    newer.release().assert_outcome("released");
+    older.release().assert_outcome("refused").assert_reason("superseded");
+    assert_eq!(world.live("sandbox/b.html").unwrap(), "b");
+}
+
+#[test]
+fn two_pushes_that_wait_together_are_released_in_order() {
+    let world = World::new(BINARY);
+    world.push_run("main").approved().release().assert_outcome("released");
+    let runs = ["a", "b"].map(|page| {
+        world.commit("main", [("app/index.html", page)]);
+        let run = world.push_run("main");
+        run.approved();
+        run
+    });
+    for run in &runs {
+        run.release().assert_outcome("released");
+    }
+    assert_eq!(world.live("sandbox/index.html").unwrap(), "b");
+}
+
+#[test]
+fn a_tree_that_differs_only_in_ignored_paths_can_still_be_taken_through_sandbox() {
+    let world = world();
+    world.ship([("app/index.html", "second")]).0.merge(Merge::Commit);
+    world.commit("main", [("docs/note.md", "later")]);
+    world
+        .push_run("main")
+        .to("production")
+        .plan()
+        .assert_reason("promotion_missing")
+        .assert_log("must go to `sandbox` first");
+    world.push_run("main").plan().assert_outcome("nothing_to_release");
+
+    world.dispatch_run("main").approved().release().assert_outcome("released");
+    world.dispatch_run("main").to("production").approved().release().assert_outcome("released");
+    world.dispatch_run("main").plan().assert_outcome("nothing_to_release");
+}
