@@ -83,6 +83,11 @@ impl Finding {
     pub fn new(rule: &str, verdict: Verdict, message: impl Into<String>, remedy: impl Into<String>) -> Self {
         Self { rule: rule.into(), verdict, path: None, line: None, message: message.into(), remedy: remedy.into() }
     }
+
+    /// The message and the remedy, as sentences.
+    pub fn advice(&self) -> String {
+        format!("{}. {}", self.message.trim_end_matches('.'), self.remedy)
+    }
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]

@@ -83,7 +83,7 @@ fn annotations(report: &Report<'_>) -> Vec<Annotation> {
             end_line: line,
             annotation_level: if finding.verdict == Verdict::Block { "failure" } else { "warning" },
             title: format!("{}: {}", finding.verdict, finding.rule),
-            message: format!("{} {}", finding.message, finding.remedy),
+            message: finding.advice(),
         })
     });
     annotations.take(MAX_ANNOTATIONS).collect()

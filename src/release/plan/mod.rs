@@ -204,8 +204,8 @@ impl Draft {
                 count => format!(" {count} more findings block it too."),
             };
             Reason::PolicyBlocked.because(format!(
-                "Policy blocks this release (`{}`{place}): {} {}{more}",
-                first.rule, first.message, first.remedy
+                "Policy blocks this release (`{}`{place}): {}{more}",
+                first.rule, first.advice()
             ))
         });
         policy.or_else(|| self.checks.failure()).or_else(|| self.obstacle.clone())

@@ -186,8 +186,7 @@ fn attention(page: &mut Page, findings: &[Finding]) {
         let line = finding.line.map(|line| format!(" line {line}")).unwrap_or_default();
         let place = finding.path.iter().map(|path| format!(" in {}{line}", code(path))).collect::<String>();
         let icon = if finding.verdict == Verdict::Block { "⛔" } else { "👀" };
-        let (rule, message, remedy) = (code(&finding.rule), prose(&finding.message), prose(&finding.remedy));
-        format!("- {icon} **{}** {rule}{place}: {message} {remedy}", finding.verdict)
+        format!("- {icon} **{}** {}{place}: {}", finding.verdict, code(&finding.rule), prose(&finding.advice()))
     };
     let mut ranked = ranked(findings);
     ranked.sort_by_key(|finding| std::cmp::Reverse(finding.verdict));

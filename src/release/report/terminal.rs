@@ -54,7 +54,7 @@ pub fn plan_text(plan: &Plan, digest: &str) -> String {
         let colour = if finding.verdict == Verdict::Block { AnsiColor::Red } else { AnsiColor::Yellow };
         let line = finding.line.map(|line| format!(":{line}")).unwrap_or_default();
         let place = finding.path.iter().map(|path| format!(" {path}{line}")).collect::<String>();
-        let text = visible(&format!("{}{place}: {} {}", finding.rule, finding.message, finding.remedy), WIDTH);
+        let text = visible(&format!("{}{place}: {}", finding.rule, finding.advice()), WIDTH);
         lines.push(format!("  {} {text}", coloured(colour, format!("{:<11}", finding.verdict.to_string()))));
     }
     let outcome = coloured(
