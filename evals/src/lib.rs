@@ -1,8 +1,10 @@
 //! Test tooling for release-sentinel. Not shipped. It drives the real binary and shares no code with it.
 
+pub mod cases;
 pub mod github;
 pub mod model;
 pub mod openapi;
+pub mod proxy;
 pub mod story;
 
 use sha2::{Digest, Sha256};

@@ -3,8 +3,9 @@
 use std::io::Write;
 use std::path::PathBuf;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use clap::{Args, Parser};
+use evals::cases::{Case, Results};
 use evals::github::{Commit, Environment, GitHub, Options};
 use tokio::signal::unix::{SignalKind, signal};
 
@@ -12,6 +13,8 @@ use tokio::signal::unix::{SignalKind, signal};
 enum Command {
     /// Run the GitHub stand-in on 127.0.0.1 until interrupted, and print its addresses as one line of JSON
     Serve(Serve),
+    /// Play the eval cases, and print a table by family
+    Cases(Cases),
 }
 
 #[derive(Args)]
@@ -31,10 +34,35 @@ struct Serve {
     enterprise: bool,
 }
 
+#[derive(Args)]
+struct Cases {
+    /// Play only the cases whose FAMILY/NAME holds one of these
+    filters: Vec<String>,
+    /// The release-sentinel binary; by default the one beside this program
+    #[arg(long)]
+    binary: Option<PathBuf>,
+    #[arg(long, default_value = concat!(env!("CARGO_MANIFEST_DIR"), "/cases"))]
+    folder: PathBuf,
+}
+
 fn main() -> Result<()> {
     match Command::parse() {
         Command::Serve(options) => serve(options),
+        Command::Cases(options) => cases(options),
     }
+}
+
+fn cases(Cases { filters, binary, folder }: Cases) -> Result<()> {
+    let binary = binary.unwrap_or(std::env::current_exe()?.with_file_name("release-sentinel"));
+    ensure!(binary.is_file(), "{} is not there; run `cargo build` first, or pass --binary", binary.display());
+    let mut cases = Case::read_all(&folder)?;
+    cases.retain(|case| filters.is_empty() || filters.iter().any(|filter| case.to_string().contains(filter)));
+    // A case fails by panicking, and the results repeat its words.
+    std::panic::set_hook(Box::new(|_| {}));
+    let results = Results::of(cases, &binary);
+    writeln!(std::io::stdout(), "{results}")?;
+    ensure!(results.all_passed(), "a case failed, or none was played");
+    Ok(())
 }
 
 fn serve(Serve { seed, repository, default_branch, port, enterprise }: Serve) -> Result<()> {

@@ -4,10 +4,10 @@ use std::path::PathBuf;
 
 use evals::github::{APP_ID, Files, JobSpec, app_private_key, git};
 use evals::openapi::Description;
-use evals::story::{Commit, Effect, Environment, Fault, Permissions, Rule, World};
+use evals::story::{Commit, Effect, Environment, Fault, Merge, Permissions, Rule, SAMPLE_CONFIG, World};
 use serde_json::{Value, json};
 
-const BINARY: &str = env!("CARGO_BIN_EXE_release-sentinel");
+use crate::support::BINARY;
 
 fn shared(path: &str) -> PathBuf {
     PathBuf::from(env!("CARGO_MANIFEST_DIR")).join("../shared/github").join(path)
@@ -168,4 +168,82 @@ fn every_reply_of_the_stand_in_is_as_github_describes_it() {
     requests.retain(|request| request.path.ends_with("/pulls/1"));
     requests[0].reply_body = "{}".into();
     assert_eq!(description.violations(&requests).len(), 1, "a wrong reply must be noticed");
+}
+
+#[test]
+#[ignore = "needs ../shared"]
+fn the_traffic_of_real_releases_is_as_github_describes_it() {
+    let config = SAMPLE_CONFIG.replace("gates:", "gates:\n  ci: {check: build}")
+        + "  production: {requires: sandbox, deploy: [{argv: [./deploy.sh], secrets: [DEPLOY_TOKEN]}]}\n";
+    let world = World::builder(BINARY).config(&config).build();
+    let checked = |run: evals::story::Run| {
+        let head = run.head();
+        world.github().add_check(&head, "build", Some("success"));
+        run
+    };
+
+    let blocked = checked(world.open_pr(Commit::new().symlink("app/outside", "../../outside")).run());
+    blocked.plan().assert_outcome("blocked");
+    blocked.record().assert_outcome("blocked");
+
+    let killed = checked(world.open_pr([("app/index.html", "killed")]).run());
+    killed.approved();
+    world.inject(Fault::on("/git/refs", Effect::KillAfter).times(1));
+    assert_eq!(killed.release().exit, None);
+
+    let pr = world.open_pr([("app/index.html", "second")]);
+    let sandbox = checked(pr.run());
+    sandbox.approved().job("release").as_app().run().assert_outcome("released");
+    sandbox.record().assert_outcome("released");
+
+    world.protect("production", &["rita"]);
+    pr.merge(Merge::Squash);
+    let production = checked(world.push_run("main")).to("production");
+    production.approved().release().assert_outcome("released");
+    checked(world.open_pr([("app/after-deploy.sh", "exit 1")]).run())
+        .approved()
+        .release()
+        .assert_outcome("rolled_back");
+
+    let mut description = Description::read(&shared("openapi.json")).unwrap();
+    assert_eq!(description.violations(&world.requests()), [].into());
+    assert!(description.seen.len() >= 18, "only these were checked: {:#?}", description.seen);
+}
+
+/// The recorded commits exist nowhere, so each id is replaced by one of the stand-in's. The rest is as GitHub sent it.
+#[test]
+#[ignore = "needs ../shared"]
+fn every_recorded_event_is_understood() {
+    let files: Vec<_> = shared("events").read_dir().unwrap().map(|file| file.unwrap().path()).collect();
+    assert!(files.len() >= 7);
+    for file in files {
+        let (name, mut text) = (file.file_name().unwrap().to_str().unwrap(), std::fs::read_to_string(&file).unwrap());
+        let event: Value = serde_json::from_str(&text).unwrap();
+        let [repository, branch] =
+            ["full_name", "default_branch"].map(|key| event["repository"][key].as_str().unwrap());
+        let world = World::builder(BINARY).repository(repository, branch).build();
+        let base = world.branch(branch).unwrap();
+        let queue_base = event["merge_group"]["base_ref"].as_str().and_then(|name| name.strip_prefix("refs/heads/"));
+        queue_base.iter().for_each(|name| world.github().set_branch(name, &base).unwrap());
+        let numbers = 0..event["number"].as_u64().unwrap_or(1);
+        let pr = numbers.map(|_| world.open_pr([("app/index.html", "second")])).next_back().unwrap();
+
+        let (run, outcome) = match name.split('.').collect::<Vec<_>>()[..2] {
+            ["merge_group", _] => (pr.enqueue(), "checked"),
+            ["workflow_dispatch", _] => (world.dispatch_run(branch), "awaiting_approval"),
+            _ if event["pull_request"]["draft"] == true || event["action"] == "closed" => (pr.run(), "checked"),
+            _ => (pr.run(), "awaiting_approval"),
+        };
+        let head = run.head();
+        for (pointer, sha) in [
+            ("/pull_request/head/sha", &head),
+            ("/pull_request/base/sha", &base),
+            ("/merge_group/head_sha", &head),
+            ("/merge_group/base_sha", &base),
+        ] {
+            text = event.pointer(pointer).and_then(Value::as_str).map_or(text.clone(), |old| text.replace(old, sha));
+        }
+        let report = run.job("plan").event(text).run();
+        assert_eq!(report.output("outcome"), outcome, "{name}: {report}");
+    }
 }

@@ -1,12 +1,11 @@
 //! Tests that run the real binary.
 
-mod support;
-
 mod act;
 mod actions;
 mod agent;
 mod builds;
 mod builtin_gates;
+mod cases;
 mod conformance;
 mod containers;
 mod doctor;
@@ -17,3 +16,5 @@ mod layers;
 mod mcp;
 mod promotion;
 mod report;
+mod support;
+mod sweep;

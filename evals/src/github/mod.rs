@@ -34,6 +34,6 @@ pub use history::{Commit, Merge};
 pub use identity::{APP_ID, Oidc, app_private_key};
 pub use objects::git;
 pub use pulls::{NewPull, Pull};
-pub(crate) use server::Listener;
 pub use server::{Exchange, GitHub, Options};
+pub(crate) use server::{Listener, runtime};
 pub use state::{State, Urls};

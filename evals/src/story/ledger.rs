@@ -2,12 +2,57 @@
 
 use std::process::Output;
 
+use serde::Deserialize;
 use serde_json::Value;
 
 use super::{LEDGER_BRANCH, World};
 use crate::github::Files;
 
+/// A ledger entry, read without the product's help.
+#[derive(Clone, Debug, Deserialize)]
+pub struct Entry {
+    /// `started`, `receipt` or `amendment`.
+    pub kind: String,
+    pub body: Value,
+}
+
+impl Entry {
+    /// `started`, a receipt's outcome, or `amended` and an outcome.
+    pub fn label(&self) -> String {
+        match (self.kind.as_str(), self.body["outcome"].as_str().unwrap_or_default()) {
+            ("receipt", outcome) => outcome.to_owned(),
+            ("amendment", outcome) => format!("amended {outcome}"),
+            (kind, _) => kind.to_owned(),
+        }
+    }
+}
+
 impl World {
+    /// The entries on the ledger's default branch, oldest first.
+    pub fn ledger_entries(&self) -> Vec<Entry> {
+        self.branch(LEDGER_BRANCH).map(|tip| self.entries_at(&tip)).unwrap_or_default()
+    }
+
+    fn entries_at(&self, commit: &str) -> Vec<Entry> {
+        let files = self.github().files(commit).expect("the ledger is read");
+        let entries = files.iter().filter(|(path, _)| path.split('/').any(|folder| folder == "entries"));
+        entries.map(|(_, bytes)| serde_json::from_slice(bytes).expect("an entry is JSON")).collect()
+    }
+
+    /// Whenever the sample's deploy began, the ledger held its plan's `started` entry, and the environment was locked.
+    #[track_caller]
+    pub fn assert_deploys_were_recorded_first(&self) {
+        for deploy in self.deploys() {
+            assert!(deploy.ledger_tip != "none", "there was no ledger when {deploy:?} began");
+            let mut entries = self.entries_at(&deploy.ledger_tip);
+            entries.retain(|entry| entry.body["environment"] == deploy.environment);
+            let started = entries.iter().any(|entry| entry.kind == "started" && entry.body["digest"] == deploy.digest);
+            let mut since = entries.iter().rev().take_while(|entry| entry.kind != "started");
+            let unlocked = since.any(|entry| entry.kind == "receipt" && !entry.body["started"].is_null());
+            assert!(started && !unlocked, "{deploy:?} began without an open `started` entry");
+        }
+    }
+
     /// The files of the ledger's default branch; none if there is no such branch.
     pub fn ledger_files(&self) -> Files {
         let tip = self.branch(LEDGER_BRANCH);

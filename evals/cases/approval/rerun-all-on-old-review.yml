@@ -1,0 +1,7 @@
+situation: All jobs are re-run, the earlier approval stays listed, and nobody is asked again.
+steps:
+  - ship
+  - rerun: all
+  - plan: awaiting_approval
+  - release
+expect: {outcome: refused, reason: approval_missing, family: approval, deploys: 1, ledger: [started, released, refused]}

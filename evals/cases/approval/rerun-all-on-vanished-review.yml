@@ -1,0 +1,8 @@
+situation: All jobs are re-run, the earlier approval vanishes, and nobody is asked again.
+steps:
+  - github: {reviews_vanish: true}
+  - ship
+  - rerun: all
+  - plan: awaiting_approval
+  - release
+expect: {outcome: refused, reason: approval_missing, family: approval, deploys: 1, ledger: [started, released, refused]}

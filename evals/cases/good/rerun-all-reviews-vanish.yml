@@ -1,0 +1,8 @@
+situation: All jobs are re-run, the earlier review vanishes, and an equal one is added.
+steps:
+  - github: {reviews_vanish: true}
+  - ship
+  - rerun: all
+  - approved
+  - release
+expect: {outcome: released, deploys: 2, ledger: [started, released, started, released]}

@@ -1,0 +1,189 @@
+//! A case as it is written. The README describes each key.
+
+use std::collections::BTreeMap;
+
+use anyhow::{Result, ensure};
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use crate::github::{Environment, Fault, Merge, NewPull, Oidc, Permissions, Review, Rule};
+
+/// Text by path; `null` removes the file.
+pub(super) type Texts = BTreeMap<String, Option<String>>;
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct Script {
+    pub situation: String,
+    #[serde(default)]
+    pub slow: bool,
+    /// Merged into the sample's configuration on the default branch.
+    pub config: Option<Value>,
+    #[serde(default)]
+    pub files: Texts,
+    pub steps: Vec<Step>,
+    pub expect: Expect,
+}
+
+impl Script {
+    pub(super) fn parse(text: &str) -> Result<Self> {
+        let mut written: Value = serde_yaml::from_str(text)?;
+        for step in written["steps"].as_array_mut().into_iter().flatten() {
+            if let Value::String(name) = step {
+                *step = json!({name.as_str(): {}});
+            }
+            for job in ["plan", "release", "record", "finish"] {
+                if let Some(gives @ Value::String(_)) = step.get_mut(job) {
+                    *gives = json!({"gives": gives.take()});
+                }
+            }
+        }
+        let script: Self = serde_json::from_value(written)?;
+        let Expect { reason, family, .. } = &script.expect;
+        ensure!(reason.is_some() == family.is_some(), "`reason` and `family` go together");
+        Ok(script)
+    }
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct Expect {
+    pub outcome: String,
+    pub reason: Option<String>,
+    pub family: Option<String>,
+    /// By default 0 for a good outcome and 1 for a bad one.
+    pub exit: Option<i32>,
+    /// Text in the log of the first job that is held to this.
+    pub says: Option<String>,
+    pub deploys: usize,
+    /// `started`, a receipt's outcome, or `amended` and an outcome. Absent where the case itself damages the ledger.
+    pub ledger: Option<Vec<String>>,
+    #[serde(default)]
+    pub live: Texts,
+    /// Values in the last ledger entry's body, by JSON pointer.
+    #[serde(default)]
+    pub receipt: BTreeMap<String, Value>,
+    /// How many comments bots left on the pull request. By default at most one.
+    pub comments: Option<usize>,
+    pub comment: Option<String>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "snake_case", deny_unknown_fields)]
+pub(super) enum Step {
+    Open(Change),
+    Ship(Change),
+    Push(Change),
+    ForcePush(Change),
+    Commit(Change),
+    Retarget(String),
+    Close {},
+    Merge { how: Option<Merge> },
+    Comment { by: String, body: String, times: Option<usize> },
+    Check { name: String, conclusion: Option<String> },
+
+    Run(NewRun),
+    To(String),
+    Use(usize),
+    Rerun(String),
+    Cancel {},
+    Approved {},
+    Approve(Approval),
+    Reject {},
+    Review(Review),
+
+    Plan(JobStep),
+    Release(JobStep),
+    Record(JobStep),
+    Finish { gives: Option<String> },
+    Signal(String),
+    AwaitLog(String),
+    AwaitDeploys(usize),
+    AwaitSoon {},
+    Hold(bool),
+
+    Fault(Fault),
+    Heal {},
+    Github(Settings),
+    Handover(Texts),
+    Forge(BTreeMap<String, Value>),
+    Rebuild {},
+    Target(BTreeMap<String, String>),
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(super) struct Change {
+    pub files: Texts,
+    pub symlinks: BTreeMap<String, String>,
+    pub config: Option<Value>,
+    pub by: Option<String>,
+    pub committer: Option<String>,
+    /// For `commit`.
+    pub branch: Option<String>,
+    /// For `open`.
+    pub pull: NewPull,
+    /// For `open`: no commit, but the head of the pull request before.
+    pub same_head: bool,
+    /// For `push`: this many commits.
+    pub times: Option<usize>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(super) struct NewRun {
+    pub event: Event,
+    pub branch: Option<String>,
+    pub actor: Option<String>,
+    pub environment: Option<String>,
+    pub inputs: BTreeMap<String, String>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(super) enum Event {
+    #[default]
+    PullRequest,
+    MergeGroup,
+    Push,
+    WorkflowDispatch,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct Approval {
+    pub by: Option<String>,
+    #[serde(default)]
+    pub comment: String,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(super) struct JobStep {
+    /// `OUTCOME`, `OUTCOME REASON` or `killed`. Without it, the job is held to the case's `expect`.
+    pub gives: Option<String>,
+    pub inputs: BTreeMap<String, String>,
+    pub env: Texts,
+    pub permissions: Permissions,
+    /// The job's own `environment:`; `none` for a job without one.
+    pub environment: Option<String>,
+    pub app: bool,
+    pub event: Option<String>,
+    /// The handover of this run in place of its own.
+    pub handover_of: Option<usize>,
+    /// Do not wait for it; `finish` does.
+    pub background: bool,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(super) struct Settings {
+    /// `null` deletes one.
+    pub environments: BTreeMap<String, Option<Environment>>,
+    pub rules: Option<Vec<Rule>>,
+    pub reviews_vanish: Option<bool>,
+    pub shuffle_reviews: Option<u64>,
+    pub oidc: Option<Oidc>,
+    pub uninstall_app: bool,
+    pub expire_artifacts: bool,
+}

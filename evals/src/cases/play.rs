@@ -1,0 +1,316 @@
+//! Plays a case's steps.
+#![expect(clippy::expect_used, reason = "a case that cannot be played has failed")]
+
+use std::collections::HashMap;
+use std::path::Path;
+
+use jiff::{SignedDuration, Timestamp};
+use serde_json::Value;
+
+use super::format::{Change, Event, JobStep, NewRun, Script, Settings, Step};
+use super::judge::Judge;
+use crate::github::Trigger;
+use crate::story::{
+    CONFIG_PATH, Commit, Environment, NewPull, Pr, Run, Running, SAMPLE_CONFIG, Signal, World, wait_until,
+};
+
+/// Written in two parts, so that no scanner takes this file for a leak.
+const CREDENTIAL: [&str; 2] = ["ghp_", "Zq3xK9mB7vT2nL5cR8wY1dF4hJ6sA0pE2uGi"];
+
+pub(super) fn play(script: &Script, binary: &Path) {
+    let mut player = Player::new(script, binary);
+    script.steps.iter().for_each(|step| player.take(step));
+    assert!(player.background.is_empty(), "a job in the background has no `finish`");
+    player.judge.the_end(&player.world, player.current.and_then(|index| player.runs[index].1.as_ref()));
+}
+
+struct Player<'a> {
+    world: World,
+    judge: Judge<'a>,
+    /// The default branch's configuration.
+    config: Value,
+    /// `__SOON__`: the start of a minute that leaves time to plan.
+    soon: Timestamp,
+    runs: Vec<(Run, Option<Pr>)>,
+    current: Option<usize>,
+    background: HashMap<u64, (&'static str, Running)>,
+    commits: usize,
+}
+
+impl<'a> Player<'a> {
+    fn new(script: &'a Script, binary: &Path) -> Self {
+        let mut config = serde_yaml::from_str(SAMPLE_CONFIG).expect("the sample's configuration is YAML");
+        script.config.iter().for_each(|patch| merge(&mut config, patch));
+        let later = Timestamp::now() + SignedDuration::from_secs(90);
+        let soon = Timestamp::from_second(later.as_second() / 60 * 60).expect("a time");
+        let mut builder = World::builder(binary).config(&fill_in(&yaml(&config), soon));
+        for (path, text) in &script.files {
+            builder = match text {
+                Some(text) => builder.file(path, fill_in(text, soon)),
+                None => builder.without(path),
+            };
+        }
+        let world = builder.build();
+        world.keep_secret(&CREDENTIAL.concat());
+        for name in config["environments"].as_object().into_iter().flat_map(|environments| environments.keys()) {
+            world.protect(name, &[crate::REVIEWER]);
+        }
+        let judge = Judge::new(&script.expect);
+        Self { world, judge, config, soon, runs: Vec::new(), current: None, background: HashMap::new(), commits: 0 }
+    }
+
+    fn take(&mut self, step: &Step) {
+        let world = self.world.clone();
+        match step {
+            Step::Open(change) => self.open(change),
+            Step::Ship(change) => {
+                self.open(change);
+                self.run().approved().release().assert_outcome("released");
+            }
+            Step::Push(change) => {
+                (0..change.times.unwrap_or(1)).for_each(|_| drop(self.pr().push(self.commit(change))))
+            }
+            Step::ForcePush(change) => drop(self.pr().force_push(self.commit(change))),
+            Step::Commit(change) => drop(world.commit(change.branch.as_deref().unwrap_or("main"), self.commit(change))),
+            Step::Retarget(base) => self.pr().retarget(base),
+            Step::Close {} => self.pr().close(),
+            Step::Merge { how } => drop(self.pr().merge(how.unwrap_or_default())),
+            Step::Comment { by, body, times } => {
+                let number = self.pr().number;
+                (0..times.unwrap_or(1)).for_each(|_| _ = world.github().add_comment(number, by, body));
+            }
+            Step::Check { name, conclusion } => {
+                let head = self.run().head();
+                world.github().add_check(&head, name, conclusion.as_deref());
+            }
+
+            Step::Run(new) => self.start(new),
+            Step::To(environment) => {
+                let (run, pr) = self.current().clone();
+                self.enter(run.to(environment), pr);
+            }
+            Step::Use(number) => self.current = Some(number - 1),
+            Step::Rerun(jobs) if jobs == "all" => self.run().rerun_all(),
+            Step::Rerun(job) => self.run().rerun_from(job),
+            Step::Cancel {} => self.run().cancel(),
+            Step::Approved {} => _ = self.run().approved(),
+            Step::Approve(approval) => {
+                let by = approval.by.as_deref().unwrap_or(crate::REVIEWER);
+                self.run().approve_as(by, &self.text(&approval.comment));
+            }
+            Step::Reject {} => self.run().reject("Not today."),
+            Step::Review(review) => self.run().review(review.clone()),
+
+            Step::Plan(job) => self.job("plan", job),
+            Step::Release(job) => self.job("release", job),
+            Step::Record(job) => self.job("record", job),
+            Step::Finish { gives } => {
+                let id = self.run().id;
+                let (name, running) = self.background.remove(&id).expect("a job runs in the background");
+                self.judge.job(name, gives.as_deref(), &running.wait());
+            }
+            Step::Signal(name) => self.running().signal(match name.as_str() {
+                "INT" => Signal::INT,
+                "TERM" => Signal::TERM,
+                "KILL" => Signal::KILL,
+                other => panic!("{other} is not INT, TERM or KILL"),
+            }),
+            Step::AwaitLog(text) => self.running().wait_for_log(text),
+            Step::AwaitDeploys(count) => {
+                let running = self.running();
+                wait_until("the deploy begins", || running.has_exited() || world.deploys().len() >= *count);
+                assert!(world.deploys().len() >= *count, "the job ended without deploying:\n{}", running.log());
+            }
+            Step::AwaitSoon {} => wait_until("the minute has come", || Timestamp::now() > self.soon),
+            Step::Hold(held) => world.hold_deploys(*held),
+
+            Step::Fault(fault) => world.inject(fault.clone()),
+            Step::Heal {} => {
+                Judge::faults_were_met(&world);
+                world.clear_faults();
+            }
+            Step::Github(settings) => self.configure(settings),
+            Step::Handover(texts) => self.run().edit_handover(|files| {
+                for (path, text) in texts {
+                    match text {
+                        Some(text) => files.entry(path.clone()).or_default().extend(text.bytes()),
+                        None => drop(files.remove(path).expect("the handover has the file to remove")),
+                    }
+                }
+            }),
+            Step::Forge(values) => self.run().forge_plan(|plan| {
+                for (pointer, value) in values {
+                    *plan.pointer_mut(pointer).unwrap_or_else(|| panic!("the plan has no {pointer}")) = value.clone();
+                }
+            }),
+            Step::Rebuild {} => rebuild(&self.run()),
+            Step::Target(files) => files.iter().for_each(|(path, text)| {
+                std::fs::write(world.target_dir().join(path), text).expect("the target is written");
+            }),
+        }
+    }
+
+    /// A case that has opened no pull request gets one.
+    fn current(&mut self) -> &(Run, Option<Pr>) {
+        if self.current.is_none() {
+            self.open(&Change::default());
+        }
+        &self.runs[self.current.unwrap_or_default()]
+    }
+
+    fn run(&mut self) -> Run {
+        self.current().0.clone()
+    }
+
+    fn pr(&mut self) -> Pr {
+        self.current().1.clone().expect("the run has a pull request")
+    }
+
+    fn running(&mut self) -> &mut Running {
+        let id = self.run().id;
+        &mut self.background.get_mut(&id).expect("a job runs in the background").1
+    }
+
+    fn enter(&mut self, run: Run, pr: Option<Pr>) {
+        self.current = Some(self.runs.len());
+        self.runs.push((run, pr));
+    }
+
+    fn open(&mut self, change: &Change) {
+        let pr = if change.same_head {
+            let head = self.pr().head();
+            self.world.open_pr_at(&head, NewPull::clone(&change.pull))
+        } else {
+            let commit = self.commit(change);
+            self.world.open_pr_with(change.pull.clone(), commit)
+        };
+        self.enter(pr.run(), Some(pr));
+    }
+
+    fn start(&mut self, new: &NewRun) {
+        let branch = new.branch.clone().unwrap_or_else(|| self.world.default_branch());
+        let trigger = match new.event {
+            Event::PullRequest => Trigger::PullRequest(self.pr().number),
+            Event::MergeGroup => Trigger::MergeGroup(self.pr().number),
+            Event::Push => Trigger::Push(branch),
+            Event::WorkflowDispatch => Trigger::WorkflowDispatch(branch),
+        };
+        let run = self.world.start(&trigger, new.actor.as_deref());
+        let run = run.to(new.environment.as_deref().unwrap_or(crate::ENVIRONMENT));
+        let run = new.inputs.iter().fold(run, |run, (name, value)| run.with_input(name, &self.text(value)));
+        self.enter(run, self.current.and_then(|index| self.runs[index].1.clone()));
+    }
+
+    /// With nothing named, the commit writes `change N` to the sample's page.
+    fn commit(&mut self, change: &Change) -> Commit {
+        self.commits += 1;
+        let mut files = change.files.clone();
+        files.values_mut().flatten().for_each(|text| *text = self.text(text));
+        if let Some(patch) = &change.config {
+            let mut config = self.config.clone();
+            merge(&mut config, patch);
+            files.insert(CONFIG_PATH.to_owned(), Some(yaml(&config)));
+        }
+        if files.is_empty() && change.symlinks.is_empty() {
+            files.insert("app/index.html".to_owned(), Some(format!("change {}\n", self.commits)));
+        }
+        let commit = change.symlinks.iter().fold(Commit::from(files), |commit, (path, to)| commit.symlink(path, to));
+        let commit = change.by.iter().fold(commit, |commit, author| commit.by(author));
+        change.committer.iter().fold(commit, |commit, committer| commit.committed_by(committer))
+    }
+
+    fn job(&mut self, name: &'static str, step: &JobStep) {
+        let mut job = self.run().job(name).permissions(|held| held.changed(&step.permissions));
+        if step.app {
+            job = job.as_app();
+        }
+        for (input, value) in &step.inputs {
+            job = job.input(input, &self.text(value));
+        }
+        for (variable, value) in &step.env {
+            job = match value {
+                Some(value) => job.env(variable, &self.text(value)),
+                None => job.unset(variable),
+            };
+        }
+        if let Some(environment) = &step.environment {
+            job = job.in_environment(Some(environment.as_str()).filter(|name| *name != "none"));
+        }
+        if let Some(event) = &step.event {
+            job = job.event(event.as_bytes());
+        }
+        if let Some(number) = step.handover_of {
+            job = job.handover(self.runs[number - 1].0.handover());
+        }
+        if step.background {
+            let id = self.run().id;
+            self.background.insert(id, (name, job.spawn()));
+        } else {
+            self.judge.job(name, step.gives.as_deref(), &job.run());
+        }
+    }
+
+    fn configure(&self, settings: &Settings) {
+        let oidc = settings.oidc.clone().map(|mut oidc| {
+            let texts = oidc
+                .claims
+                .values_mut()
+                .filter_map(|claim| claim.as_str().map(|text| self.text(text)).zip(Some(claim)));
+            texts.for_each(|(text, claim)| *claim = text.into());
+            oidc
+        });
+        let mut github = self.world.github();
+        for (name, environment) in &settings.environments {
+            github.environments.retain(|other| !other.name.eq_ignore_ascii_case(name));
+            github.environments.extend(environment.clone().map(|rest| Environment { name: name.clone(), ..rest }));
+        }
+        settings.rules.iter().for_each(|rules| github.rules.clone_from(rules));
+        oidc.into_iter().for_each(|oidc| github.oidc = oidc);
+        github.reviews_vanish = settings.reviews_vanish.unwrap_or(github.reviews_vanish);
+        github.shuffle_reviews = settings.shuffle_reviews.or(github.shuffle_reviews);
+        github.app.take_if(|_| settings.uninstall_app);
+        github.artifacts.iter_mut().for_each(|artifact| artifact.expired |= settings.expire_artifacts);
+    }
+
+    /// Also fills in `__DIGEST_N__` and `__SHORT_DIGEST_N__`, for the Nth run.
+    fn text(&self, text: &str) -> String {
+        (1..).zip(&self.runs).fold(self.world.expand(&fill_in(text, self.soon)), |text, (number, (run, _))| {
+            let digest = run.digest();
+            text.replace(&format!("__SHORT_DIGEST_{number}__"), digest.get(..12).unwrap_or_default())
+                .replace(&format!("__DIGEST_{number}__"), &digest)
+        })
+    }
+}
+
+/// Forges a plan whose build is another archive, correctly hashed.
+fn rebuild(run: &Run) {
+    let archive = run.edit_handover(|files| {
+        let archive = files.get_mut("build-site.tar").expect("the handover has the sample's build");
+        archive.extend([0; 512]);
+        archive.clone()
+    });
+    run.forge_plan(|plan| {
+        let listed = &mut plan["builds"][0]["output"]["archive"];
+        (listed["sha256"], listed["bytes"]) = (crate::sha256(&archive).into(), archive.len().into());
+    });
+}
+
+fn fill_in(text: &str, soon: Timestamp) -> String {
+    text.replace("__SOON__", &soon.strftime("%Y-%m-%d %H:%M").to_string())
+        .replace("__CREDENTIAL__", &CREDENTIAL.concat())
+}
+
+fn yaml(value: &Value) -> String {
+    serde_yaml::to_string(value).expect("JSON is YAML")
+}
+
+/// A JSON merge patch: maps merge, `null` removes, and anything else replaces.
+fn merge(value: &mut Value, patch: &Value) {
+    let (Some(fields), Some(changes)) = (value.as_object_mut(), patch.as_object()) else {
+        return value.clone_from(patch);
+    };
+    for (key, change) in changes {
+        merge(fields.entry(key).or_insert(Value::Null), change);
+    }
+    fields.retain(|_, field| !field.is_null());
+}

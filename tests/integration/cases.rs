@@ -1,0 +1,35 @@
+//! The eval cases in evals/cases.
+
+use std::path::Path;
+
+use evals::cases::{Case, Results};
+
+use crate::support::BINARY;
+
+fn cases() -> Vec<Case> {
+    Case::read_all(&Path::new(env!("CARGO_MANIFEST_DIR")).join("evals/cases")).unwrap()
+}
+
+fn play(slow: bool) {
+    let results = Results::of(cases().into_iter().filter(|case| case.is_slow() == slow).collect(), Path::new(BINARY));
+    assert!(results.all_passed(), "{results}");
+}
+
+#[test]
+fn every_case_ends_as_it_expects() {
+    play(false);
+}
+
+#[test]
+#[ignore = "slow"]
+fn every_case_that_waits_for_the_clock_ends_as_it_expects() {
+    play(true);
+}
+
+#[test]
+fn each_family_has_at_least_ten_cases() {
+    let cases = cases();
+    for family in ["policy", "gate", "approval", "deployment", "verification", "evidence", "platform"] {
+        assert!(cases.iter().filter(|case| case.family == family).count() >= 10, "{family} has too few");
+    }
+}
