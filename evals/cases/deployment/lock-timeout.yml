@@ -16,6 +16,6 @@ expect:
   outcome: refused
   reason: lock_timeout
   family: deployment
-  says: "#1"
+  says: pull request 1
   deploys: 1
   ledger: [started, refused, released]

@@ -7,7 +7,7 @@ steps:
   - open
   - approved
   - release: {background: true}
-  - await_log: "#1"
+  - await_log: Waiting for it
   - hold: false
   - finish
   - use: 1
