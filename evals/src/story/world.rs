@@ -241,7 +241,8 @@ impl World {
     /// ledger, comments and checks.
     #[track_caller]
     pub fn assert_no_leaks(&self) {
-        let (tokens, requests) = (self.github().issued_tokens(), self.requests());
+        let tokens = self.github().issued_tokens();
+        let requests = self.requests();
         let sent = requests.iter().map(|request| {
             let place = format!("{} {}", request.method, request.path);
             (place, format!("{} {}", request.query, String::from_utf8_lossy(&request.request_body)))
