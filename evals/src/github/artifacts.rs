@@ -6,6 +6,7 @@ use std::io::{Cursor, Write};
 use anyhow::{Result, ensure};
 use jiff::{SignedDuration, Timestamp};
 use serde_json::{Value, json};
+use zip::CompressionMethod;
 
 use super::State;
 use super::http::{Answer, Reply, Request, id};
@@ -97,7 +98,9 @@ impl State {
 fn zip(files: &Files) -> Result<Vec<u8>> {
     let mut archive = zip::ZipWriter::new(Cursor::new(Vec::new()));
     for (path, content) in files {
-        archive.start_file(path.as_str(), zip::write::SimpleFileOptions::default())?;
+        // Unoptimised, deflating an image would outlast any client's patience.
+        let method = if content.len() > 1 << 20 { CompressionMethod::Stored } else { CompressionMethod::Deflated };
+        archive.start_file(path.as_str(), zip::write::SimpleFileOptions::default().compression_method(method))?;
         archive.write_all(content)?;
     }
     Ok(archive.finish()?.into_inner())
