@@ -12,7 +12,7 @@ pub(super) enum MergeBases {
 }
 
 impl MergeBases {
-    pub(super) fn or_explain(self, base: &str, head: &str) -> Result<Vec<String>> {
+    fn or_explain(self, base: &str, head: &str) -> Result<Vec<String>> {
         let message = match self {
             Self::Certain(found) if !found.is_empty() => return Ok(found),
             Self::Certain(_) => format!("{base} and {head} share no history; branch from the base, or name another"),
@@ -28,18 +28,15 @@ impl MergeBases {
 impl Repo {
     /// Every best common ancestor, with the one that `git diff base...head` uses first.
     pub fn merge_bases(&self, base: &str, head: &str) -> Result<Vec<String>> {
-        self.history().find_merge_bases(base, head)?.or_explain(base, head)
+        self.with_history(base, head, |history| history.find_merge_bases(base, head)?.or_explain(base, head))
     }
 
-    /// How many commits `base` has that `head` lacks. It is exact once their merge bases are known.
+    /// How many commits `base` has that `head` lacks. It is exact wherever their merge bases are certain.
     pub fn behind_by(&self, base: &str, head: &str) -> Result<u64> {
-        let count = self.history().git().args(["rev-list", "--count", "--end-of-options"]);
-        count.arg(format!("{head}..{base}")).text()?.parse().map_err(|_| unreadable("rev-list"))
-    }
-
-    pub(super) fn history(&self) -> Self {
-        let apart = self.remote.as_ref().map(|remote| &remote.history_dir).filter(|dir| dir.exists());
-        Self { git_dir: apart.unwrap_or(&self.git_dir).clone(), remote: None }
+        self.with_history(base, head, |history| {
+            let count = history.git().args(["rev-list", "--count", "--end-of-options", &format!("{head}..{base}")]);
+            count.text()?.parse().map_err(|_| unreadable("rev-list"))
+        })
     }
 
     pub(super) fn find_merge_bases(&self, base: &str, head: &str) -> Result<MergeBases> {

@@ -25,10 +25,10 @@ pub(super) struct Remote {
     url: String,
     authorization: Option<SecretString>,
     /// History has a repository of its own, where a commit without its files cannot pass for a fetched one.
-    pub(super) history_dir: PathBuf,
+    history_dir: PathBuf,
     /// Git allows one shallow fetch at a time in a repository, so each lock is held for the whole of one.
     fetched: Mutex<BTreeSet<String>>,
-    history_turn: Mutex<()>,
+    history_of: Mutex<BTreeSet<String>>,
 }
 
 impl Remote {
@@ -40,7 +40,7 @@ impl Remote {
             authorization: (!token.is_empty()).then(|| header.into()),
             history_dir: git_dir.join("history.git"),
             fetched: Mutex::default(),
-            history_turn: Mutex::default(),
+            history_of: Mutex::default(),
         }
     }
 
@@ -100,22 +100,29 @@ impl Repo {
         Ok(())
     }
 
-    /// As [`Self::merge_bases`], after fetching as much history as it takes to be certain. It fetches no files.
+    /// [`Self::merge_bases`], by the name that says what it costs: as much history as certainty takes, and no files.
     pub fn fetch_merge_bases(&self, base: &str, head: &str) -> Result<Vec<String>> {
-        let Some(remote) = &self.remote else { return self.merge_bases(base, head) };
-        let _turn = remote.history_turn.lock().unwrap_or_else(PoisonError::into_inner);
-        if !remote.history_dir.exists() {
-            init_bare(&remote.history_dir)?;
-        }
-        let mut found = MergeBases::Uncertain;
-        for depth in HISTORY_DEPTHS {
-            let tips = if base == head { &[base][..] } else { &[base, head] };
-            remote.fetch(&remote.history_dir, &["--filter=tree:0", &format!("--depth={depth}")], tips)?;
-            found = self.history().find_merge_bases(base, head)?;
-            if !matches!(found, MergeBases::Uncertain) {
-                break;
+        self.merge_bases(base, head)
+    }
+
+    /// Asks about two commits while their history is at hand. A fetch for another pair may cut it short again.
+    pub(super) fn with_history<T>(&self, base: &str, head: &str, ask: impl FnOnce(&Self) -> Result<T>) -> Result<T> {
+        let Some(remote) = &self.remote else { return ask(self) };
+        let mut held = remote.history_of.lock().unwrap_or_else(PoisonError::into_inner);
+        let history = Self { git_dir: remote.history_dir.clone(), remote: None };
+        let wanted = BTreeSet::from([base.to_owned(), head.to_owned()]);
+        if *held != wanted {
+            held.clear();
+            init_bare(&history.git_dir)?;
+            let tips = Vec::from_iter(wanted.iter().map(String::as_str));
+            for depth in HISTORY_DEPTHS {
+                remote.fetch(&history.git_dir, &["--filter=tree:0", &format!("--depth={depth}")], &tips)?;
+                if matches!(history.find_merge_bases(base, head)?, MergeBases::Certain(_)) {
+                    break;
+                }
             }
+            *held = wanted;
         }
-        found.or_explain(base, head)
+        ask(&history)
     }
 }

@@ -1,5 +1,9 @@
 //! Tests that run the real binary.
 
+mod repo;
+mod scope;
+mod support;
+
 mod act;
 mod actions;
 mod agent;
@@ -16,5 +20,4 @@ mod layers;
 mod mcp;
 mod promotion;
 mod report;
-mod support;
 mod sweep;

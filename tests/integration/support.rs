@@ -106,6 +106,34 @@ impl Scratch {
         self.git(&["rev-parse", "HEAD"])
     }
 
+    /// Commits a submodule at `path` that points to `commit`, and nothing else.
+    pub(crate) fn commit_submodule(&self, path: &str, commit: &str) -> String {
+        self.git(&["update-index", "--add", "--cacheinfo", &format!("160000,{commit},{path}")]);
+        self.git(&["commit", "--quiet", "--message", "Move a submodule"]);
+        self.git(&["rev-parse", "HEAD"])
+    }
+
+    /// Adds `count` empty commits to `branch` in one go, and returns the last.
+    pub(crate) fn extend(&self, branch: &str, count: usize) -> String {
+        let rest: String = (2..=count).map(|mark| Self::import_header(branch, mark)).collect();
+        self.import(&format!("{}from refs/heads/{branch}^0\n{rest}", Self::import_header(branch, 1)));
+        self.git(&["rev-parse", branch])
+    }
+
+    /// Runs a `git fast-import` script. The working tree stays as it is.
+    pub(crate) fn import(&self, script: &str) -> &Self {
+        fs::write(self.outside("import"), script).unwrap();
+        let script = fs::File::open(self.outside("import")).unwrap();
+        Run::of(self.command("git").args(["fast-import", "--quiet"]).stdin(script)).exits(0);
+        self
+    }
+
+    /// The start of a commit in such a script.
+    pub(crate) fn import_header(branch: &str, mark: usize) -> String {
+        let time = 1_700_000_000 + mark;
+        format!("commit refs/heads/{branch}\nmark :{mark}\ncommitter Test <test@example.com> {time} +0000\ndata 0\n")
+    }
+
     /// Starts a branch here and moves to it.
     pub(crate) fn branch(&self, name: &str) -> &Self {
         self.git(&["switch", "--quiet", "--create", name]);
