@@ -30,8 +30,8 @@ impl TryFrom<Vec<String>> for Argv {
         if words.iter().any(|word| word.contains('\0')) {
             return Err("an argument cannot hold a NUL character".into());
         }
-        if words.len() == 1 && program.split_once(' ').is_some_and(|(first, _)| !first.contains('/')) {
-            return Err(format!("{program:?} is a whole command line; put a comma between its arguments"));
+        if program.split_once(' ').is_some_and(|(first, _)| !first.contains('/')) {
+            return Err(format!("{program:?} is a command line; put a comma between its arguments"));
         }
         match shell_given_a_string(&words) {
             Some(shell) => Err(format!(
@@ -49,12 +49,16 @@ fn shell_given_a_string(words: &[String]) -> Option<&str> {
         let rest = &words[index + 1..];
         let takes_string = match name {
             "env" => options(rest).any(|option| has_flag(option, 'S') || option.starts_with("--split-string")),
-            "sudo" => options(rest).any(|option| matches!(option, "-s" | "-i" | "--shell" | "--login")),
+            "sudo" => options(rest).any(|option| {
+                let starts_shell = option.len() <= 4 && (has_flag(option, 's') || has_flag(option, 'i'));
+                starts_shell || matches!(option, "--shell" | "--login")
+            }),
             "su" | "runuser" => rest.iter().any(|option| is_command_flag(option)),
             _ if SHELLS.contains(&name) => options(rest).any(is_command_flag),
-            _ if POWERSHELLS.contains(&name) => options(rest).any(|option| {
-                let option = option.trim_start_matches('-').to_lowercase();
-                !option.is_empty() && ("command".starts_with(&option) || "encodedcommand".starts_with(&option))
+            _ if POWERSHELLS.contains(&name) => rest.iter().take_while(|word| !word.ends_with(".ps1")).any(|word| {
+                let option = word.strip_prefix('-').unwrap_or_default().trim_start_matches('-').to_lowercase();
+                !option.is_empty()
+                    && ["commandwithargs", "cwa", "encodedcommand", "ec"].iter().any(|name| name.starts_with(&option))
             }),
             _ => false,
         };
@@ -69,14 +73,14 @@ fn options(words: &[String]) -> impl Iterator<Item = &str> {
         let is_option = word.starts_with(['-', '+']) && *word != "--";
         let belongs = is_option || is_value;
         is_value = is_option
-            && (matches!(*word, "--rcfile" | "--init-file" | "-u")
+            && (matches!(*word, "--rcfile" | "--init-file" | "-u" | "--user" | "--unset" | "--chdir")
                 || !word.starts_with("--") && word.ends_with(['o', 'O']));
         belongs
     })
 }
 
 fn is_command_flag(option: &str) -> bool {
-    has_flag(option, 'c') || option.starts_with("--command")
+    has_flag(&option.replacen('+', "-", 1), 'c') || option.starts_with("--command")
 }
 
 fn has_flag(option: &str, flag: char) -> bool {

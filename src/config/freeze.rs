@@ -103,3 +103,47 @@ fn dated(text: &str, is_end: bool, zone: &TimeZone) -> Result<Timestamp, String>
             format!("cannot read {text:?}; write both ends as 2027-12-20 or 2027-12-20 18:00, or as Fri 16:00")
         })
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn berlin(from: &str, until: &str) -> Freeze {
+        Freeze { from: from.into(), until: until.into(), time_zone: Some("Europe/Berlin".into()), reason: None }
+    }
+
+    /// The freeze starts and ends exactly at these moments.
+    #[track_caller]
+    fn assert_spans(freeze: &Freeze, start: &str, end: &str) {
+        let second = jiff::SignedDuration::from_secs(1);
+        let [start, end] = [start, end].map(|moment| moment.parse::<Timestamp>().unwrap());
+        assert_eq!([start - second, start, end - second, end].map(|it| freeze.covers(it)), [false, true, true, false]);
+    }
+
+    #[test]
+    fn a_weekend_follows_the_wall_clock_through_both_changes() {
+        let weekend = berlin("Fri 16:00", "Monday 08:00");
+        assert_spans(&weekend, "2027-03-26T15:00Z", "2027-03-29T06:00Z");
+        assert_spans(&weekend, "2027-10-29T14:00Z", "2027-11-01T07:00Z");
+    }
+
+    #[test]
+    fn a_whole_day_may_have_23_or_25_hours() {
+        assert_spans(&berlin("2027-03-28", "2027-03-28"), "2027-03-27T23:00Z", "2027-03-28T22:00Z");
+        assert_spans(&berlin("Sun", "Sun"), "2027-10-30T22:00Z", "2027-10-31T23:00Z");
+    }
+
+    #[test]
+    fn a_time_that_is_skipped_or_repeated_makes_the_freeze_longer() {
+        assert_spans(&berlin("2027-03-28 02:15", "2027-03-28 02:45"), "2027-03-28T00:15Z", "2027-03-28T01:45Z");
+        assert_spans(&berlin("2027-10-31 02:15", "2027-10-31T02:45"), "2027-10-31T00:15Z", "2027-10-31T01:45Z");
+    }
+
+    #[test]
+    fn a_window_that_cannot_be_read_is_refused_and_counts_as_in_force() {
+        for freeze in [berlin("Fri", "2027-01-01"), berlin("2027-02-01", "2027-01-01"), berlin("Fri 9:00", "Fri 09:00")]
+        {
+            assert!(freeze.check().is_err() && freeze.covers(Timestamp::UNIX_EPOCH), "{freeze}");
+        }
+    }
+}

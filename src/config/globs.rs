@@ -59,7 +59,7 @@ impl Globs {
     }
 }
 
-/// A plain name stands for the file or the whole folder of that name, as people mean it.
+/// A plain last name stands for the file or the whole folder of that name, as people mean it.
 fn compile(pattern: &str) -> Result<Vec<Glob>, String> {
     let rooted = pattern.trim_start_matches("./").trim_start_matches('/');
     let name = rooted.trim_end_matches('/');
@@ -69,8 +69,9 @@ fn compile(pattern: &str) -> Result<Vec<Glob>, String> {
     if name.split('\\').skip(1).any(|rest| rest.starts_with(char::is_alphanumeric) || rest.starts_with("**")) {
         return Err("separate folders with `/`".into());
     }
+    let last = name.rsplit('/').next().unwrap_or(name);
     let below = format!("{name}/**");
-    let forms = match (name.len() < rooted.len(), name.contains(['*', '?', '[', '{'])) {
+    let forms = match (name.len() < rooted.len(), last.contains(['*', '?', '['])) {
         (true, _) => vec![below.as_str()],
         (false, true) => vec![name],
         (false, false) => vec![name, &below],

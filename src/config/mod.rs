@@ -98,7 +98,8 @@ pub struct ConfigError(String);
 
 impl Config {
     pub fn parse(bytes: &[u8]) -> Result<Self, ConfigError> {
-        let config = yaml::read::<file::ConfigFile>(bytes).and_then(Self::try_from).map_err(ConfigError)?;
+        let mut config = yaml::read::<file::ConfigFile>(bytes).and_then(Self::try_from).map_err(ConfigError)?;
+        references::follow_builds(&mut config);
         references::check(&config).map_err(ConfigError)?;
         agent::refuse_shared_key(&config).map_err(ConfigError)?;
         Ok(config)

@@ -1,15 +1,14 @@
-//! Checks across sections: names, cycles, counts and `$(NAME)`.
+//! Checks across sections: names, cycles and `$(NAME)`.
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::fmt::Display;
 use std::hash::Hash;
+use std::path::Path;
 
 use super::{
-    BuildKind, Config, DeployAction, Dimension, Environment, GateKind, Need, ProbeTarget, Step, is_within, same_name,
+    BuildKind, Config, DeployAction, Dimension, Environment, GateKind, Need, ProbeTarget, Step, same_name,
     template, yaml,
 };
-
-const MAX_PER_SECTION: usize = 1000;
 
 pub(super) fn check(config: &Config) -> Result<(), String> {
     check_names("components", config.components.keys())?;
@@ -29,6 +28,14 @@ pub(super) fn check(config: &Config) -> Result<(), String> {
     check_gates_and_builds(config)?;
     check_environments(config)?;
     check_branch(&config.ledger.branch)?;
+    if let Some(branch) =
+        config.release_from.iter().find(|it| it.contains(['*', '?', '[', ' ']) || it.starts_with("refs/"))
+    {
+        return Err(format!("`release_from` has {branch:?}; write each branch's plain name, such as main"));
+    }
+    if config.release_from.contains(&config.ledger.branch) {
+        return Err("`ledger.branch` is also in `release_from`; give the ledger a branch of its own".into());
+    }
     config.registries.iter().try_for_each(|(host, registry)| {
         match template::is_variable_name(&registry.password_secret) {
             true => Ok(()),
@@ -51,10 +58,7 @@ fn at(key: impl Display, checked: Result<(), String>) -> Result<(), String> {
 }
 
 /// Names become file names, host names and table cells.
-fn check_names<'a>(section: &str, mut names: impl ExactSizeIterator<Item = &'a String>) -> Result<(), String> {
-    if names.len() > MAX_PER_SECTION {
-        return Err(format!("`{section}` has {} entries, and the limit is {MAX_PER_SECTION}", names.len()));
-    }
+fn check_names<'a>(section: &str, mut names: impl Iterator<Item = &'a String>) -> Result<(), String> {
     let is_plain = |name: &str| {
         name.len() <= 64
             && name.starts_with(|first: char| first.is_ascii_alphanumeric())
@@ -112,7 +116,7 @@ fn check_gates_and_builds(config: &Config) -> Result<(), String> {
             check_names(&format!("gates.{name}.services"), run.services.keys())?;
         }
     }
-    let mut claimed: Vec<(&String, &String)> = Vec::new();
+    let mut claimed = Vec::new();
     for (name, build) in &config.builds {
         let key = format!("builds.{name}");
         at(&key, check_components(config, &build.components))?;
@@ -120,25 +124,24 @@ fn check_gates_and_builds(config: &Config) -> Result<(), String> {
             BuildKind::Image { args, .. } => at(&key, check_texts(args.values(), &values, &[]))?,
             BuildKind::Run { step, outputs, .. } => {
                 at(&key, check_step(step, &values))?;
-                for output in outputs {
-                    if let Some((other, _)) =
-                        claimed.iter().find(|(_, path)| is_within(path, output) || is_within(output, path))
-                    {
-                        return Err(format!(
-                            "{key}: the output `{output}` overlaps one of `{other}`; give each its own folder"
-                        ));
-                    }
-                    claimed.push((name, output));
-                }
+                claimed.extend(outputs.iter().map(|output| (Path::new(output), name)));
             }
         }
     }
-    Ok(())
+    // In this order a folder comes right before what lies in it.
+    claimed.sort();
+    match claimed.array_windows().find(|[(outer, _), (inner, _)]| inner.starts_with(outer)) {
+        Some([(_, other), (output, name)]) => Err(format!(
+            "builds.{name}: the output `{}` overlaps one of `{other}`; give each its own folder",
+            output.display()
+        )),
+        None => Ok(()),
+    }
 }
 
 fn check_environments(config: &Config) -> Result<(), String> {
-    if config.environments.is_empty() || config.environments.len() > MAX_PER_SECTION {
-        return Err(format!("`environments` needs from 1 to {MAX_PER_SECTION} entries, each with `deploy`"));
+    if config.environments.is_empty() {
+        return Err("`environments` needs at least one, such as `sandbox: {deploy: [{argv: [./deploy]}]}`".into());
     }
     let mut seen = HashSet::new();
     let mut promotions = Vec::new();
@@ -248,17 +251,36 @@ impl Environment {
     }
 }
 
+/// A step or probe that uses a build's result, and names no components, takes part whenever that build does.
+pub(super) fn follow_builds(config: &mut Config) {
+    let mut environments = std::mem::take(&mut config.environments);
+    let follow = |from: &str, components: &mut Vec<String>| {
+        if let Some((_, build)) = config.build_of(from).filter(|_| components.is_empty()) {
+            components.clone_from(&build.components);
+        }
+    };
+    for environment in environments.values_mut() {
+        for deploy in &mut environment.deploy {
+            if let DeployAction::Push { from, .. } | DeployAction::Directory { from, .. } = &deploy.action {
+                follow(from, &mut deploy.components);
+            }
+        }
+        for probe in environment.verify.values_mut().flatten() {
+            probe.from.iter().for_each(|from| follow(from, &mut probe.components));
+        }
+    }
+    config.environments = environments;
+}
+
 /// Whatever uses a build's result must never run in a release that leaves the build out.
 fn check_source(config: &Config, from: &str, components: &[String]) -> Result<(), String> {
     let Some((name, build)) = config.build_of(from).filter(|(_, build)| !build.components.is_empty()) else {
         return Ok(());
     };
-    let is_built = |component: &String| build.components.contains(component);
-    if if components.is_empty() { config.components.keys().all(is_built) } else { components.iter().all(is_built) } {
+    if components.iter().all(|component| build.components.contains(component)) {
         return Ok(());
     }
-    let limit = build.components.join(", ");
-    Err(format!("the build `{name}` runs only for [{limit}], so this needs `components: [{limit}]` too"))
+    Err(format!("the build `{name}` runs only for [{}], so list no other in `components`", build.components.join(", ")))
 }
 
 type Values = BTreeSet<String>;

@@ -11,6 +11,8 @@ use serde::{Deserialize, Deserializer};
 
 const MAX_BYTES: usize = 1 << 20;
 const MAX_DEPTH: usize = 32;
+const MAX_KEYS: usize = 1000;
+const MAX_ITEMS: usize = 5000;
 /// Counted with every alias written out, which is what stops an alias bomb.
 const MAX_VALUES: usize = 200_000;
 
@@ -22,6 +24,9 @@ pub fn read<T: DeserializeOwned>(bytes: &[u8]) -> Result<T, String> {
     if malformed {
         let line = text.split('\u{fffd}').next().unwrap_or_default().matches('\n').count() + 1;
         return Err(format!("line {line} is not UTF-8; save the file as UTF-8"));
+    }
+    if text.lines().map(str::trim).all(|line| line.is_empty() || line.starts_with('#')) {
+        return Err("the file is empty; it needs `version: 1` and `environments`".into());
     }
     refuse_deep_brackets(&text)?;
     let document = || serde_yaml::Deserializer::from_str(&text);
@@ -35,14 +40,16 @@ pub fn read<T: DeserializeOwned>(bytes: &[u8]) -> Result<T, String> {
 fn refuse_deep_brackets(text: &str) -> Result<(), String> {
     const MAX_OPEN: usize = 1000;
     let mut open = 0_usize;
-    for byte in text.bytes() {
-        match byte {
-            b'[' | b'{' => open += 1,
-            b']' | b'}' => open = open.saturating_sub(1),
-            _ => continue,
-        }
-        if open > MAX_OPEN {
-            return Err(format!("values are nested more than {MAX_DEPTH} deep"));
+    for (index, line) in text.lines().enumerate() {
+        for byte in line.bytes() {
+            match byte {
+                b'[' | b'{' => open += 1,
+                b']' | b'}' => open = open.saturating_sub(1),
+                _ => continue,
+            }
+            if open > MAX_OPEN {
+                return Err(format!("values are nested more than {MAX_DEPTH} deep at line {}", index + 1));
+            }
         }
     }
     Ok(())
@@ -66,6 +73,12 @@ fn with_remedy(message: String, line: Option<usize>, text: &str) -> String {
             "indent with spaces, not tabs".into()
         } else if message.contains("expected a sequence") {
             "write a list, such as [a, b]".into()
+        } else if message.contains("expected a boolean") {
+            "write true or false".into()
+        } else if ["expected u", "expected i64", "expected f64"].iter().any(|number| message.contains(number)) {
+            "write a plain number that is not negative, without quotes or a unit".into()
+        } else if message.contains("missing field") {
+            "add it".into()
         } else if message.contains("while scanning an alias") || message.contains("unknown anchor") {
             "put quotes around a value that starts with `*`".into()
         } else {
@@ -148,7 +161,9 @@ impl<'de> DeserializeSeed<'de> for Shape<'_> {
             return Err(de::Error::custom(format!("values are nested more than {MAX_DEPTH} deep")));
         }
         if self.values.get() > MAX_VALUES {
-            return Err(de::Error::custom(format!("with its aliases the file has over {MAX_VALUES} values")));
+            return Err(de::Error::custom(format!(
+                "with its aliases the file is over the limit of {MAX_VALUES} values"
+            )));
         }
         input.deserialize_any(Shape { depth: self.depth + 1, ..self })
     }
@@ -185,12 +200,19 @@ impl<'de> Visitor<'de> for Shape<'_> {
         Ok(())
     }
     fn visit_seq<A: SeqAccess<'de>>(self, mut items: A) -> Result<(), A::Error> {
-        while items.next_element_seed(self)?.is_some() {}
-        Ok(())
+        for _ in 0..=MAX_ITEMS {
+            if items.next_element_seed(self)?.is_none() {
+                return Ok(());
+            }
+        }
+        Err(de::Error::custom(format!("this list is over the limit of {MAX_ITEMS} items")))
     }
     fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<(), A::Error> {
         let mut seen = HashSet::new();
         while map.next_key_seed(NewKey(&mut seen))?.is_some() {
+            if seen.len() > MAX_KEYS {
+                return Err(de::Error::custom(format!("this section is over the limit of {MAX_KEYS} entries")));
+            }
             map.next_value_seed(self)?;
         }
         Ok(())

@@ -1,5 +1,6 @@
 //! Tests that run the real binary.
 
+mod config;
 mod repo;
 mod scope;
 mod support;

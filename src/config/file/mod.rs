@@ -67,6 +67,9 @@ impl TryFrom<ConfigFile> for Config {
         }
         let mut ledger = file.ledger.unwrap_or_default();
         ledger.path = inside_path("ledger.path", &ledger.path)?;
+        if ledger.path == "." {
+            return Err("`ledger.path` must name a folder, such as `ledger`".into());
+        }
 
         let (gates, builds) = (file.gates.unwrap_or_default(), file.builds.unwrap_or_default());
         let known: Vec<Need> =
