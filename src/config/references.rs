@@ -6,8 +6,8 @@ use std::hash::Hash;
 use std::path::Path;
 
 use super::{
-    BuildKind, Config, DeployAction, Dimension, Environment, GateKind, Need, ProbeTarget, Step, same_name,
-    template, yaml,
+    BuildKind, Config, DeployAction, Dimension, Environment, GateKind, Need, ProbeTarget, Step, same_name, template,
+    yaml,
 };
 
 pub(super) fn check(config: &Config) -> Result<(), String> {

@@ -1,4 +1,4 @@
-//! Our own configuration, which takes effect only once it is merged.
+//! Our own configuration, or a policy file that it names. Either takes effect only once it is merged.
 
 use crate::config::spellings;
 use crate::evidence::{Result, Verdict};
@@ -12,6 +12,7 @@ pub(super) const RULE: Rule = Rule {
 };
 
 fn check<'a>(case: &Case<'a>) -> Result<Vec<Hit<'a>>> {
-    let paths = spellings(case.change.config_path);
+    let mut paths = spellings(case.change.config_path);
+    paths.extend(case.change.config.agent.policy_files().into_iter().map(str::to_owned));
     Ok(case.touching(|path| paths.iter().any(|known| known.as_bytes() == path), "The release configuration changed"))
 }
