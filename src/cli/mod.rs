@@ -2,7 +2,9 @@
 
 mod action;
 mod agent;
+mod completions;
 mod doctor;
+mod init;
 mod local;
 mod mcp;
 mod output;
@@ -29,11 +31,13 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    Init(init::Args),
     Scope(scope::Args),
     Plan(plan::Args),
     Doctor(doctor::Args),
     Validate(validate::Args),
     Schema(schema::Args),
+    Completions(completions::Args),
     Agent(agent::Args),
     Mcp(mcp::Args),
     Action(action::Args),
@@ -46,6 +50,8 @@ pub fn main() -> ExitCode {
     let cli = Cli::parse();
     let out = output::Output { json: cli.json };
     let ended = match cli.command {
+        Command::Init(args) => init::run(args, out),
+        Command::Completions(args) => completions::run(args, out),
         Command::Scope(args) => scope::run(args, out),
         Command::Plan(args) => plan::run(args, out),
         Command::Agent(args) => agent::run(args, out),

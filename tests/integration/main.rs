@@ -1,6 +1,8 @@
 //! Tests that run the real binary.
 
 mod config;
+mod init;
+mod policy;
 mod repo;
 mod scope;
 mod support;

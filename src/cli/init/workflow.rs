@@ -1,0 +1,49 @@
+//! The documented workflow, fitted to a repository.
+
+use std::fs;
+use std::path::Path;
+
+use super::Args;
+
+pub(super) const ACTION: &str = "OWNER/release-sentinel";
+pub(super) const ENVIRONMENT: &str = "sandbox";
+pub(super) const FOLDER: &str = ".github/workflows";
+const TEMPLATE: &str = include_str!("workflow.yml");
+
+pub(super) fn text(args: &Args, environment: &str) -> String {
+    let folder = if args.host { "/host" } else { "" };
+    let version = args.pin.as_ref().map_or("v1".into(), |commit| format!("{commit} # v1"));
+    // The first line tells a reader of the docs where to save it.
+    let workflow = TEMPLATE.split_once('\n').map_or(TEMPLATE, |(_, rest)| rest);
+    workflow
+        .replace(&format!(": {ENVIRONMENT}\n"), &format!(": {}\n", super::draft::scalar(environment)))
+        .replace(&format!("{ACTION}@v1"), &format!("{}{folder}@{version}", args.action))
+}
+
+/// A workflow that already has our plan job, whatever the action's repository is called.
+pub(super) fn existing(root: &Path) -> Option<String> {
+    let files = fs::read_dir(root.join(FOLDER)).ok()?.flatten();
+    let is_ours = |text: String| text.contains("step: plan") && text.contains("step: record");
+    let ours = files.filter(|file| fs::read_to_string(file.path()).is_ok_and(is_ours));
+    ours.map(|file| format!("{FOLDER}/{}", file.file_name().display())).min()
+}
+
+/// Many repositories have a `release.yml` of their own.
+pub(super) fn free_path(root: &Path) -> String {
+    let is_taken = |name| root.join(FOLDER).join(name).symlink_metadata().is_ok();
+    let name = if is_taken("release.yml") || is_taken("release.yaml") { "release-sentinel" } else { "release" };
+    format!("{FOLDER}/{name}.yml")
+}
+
+pub(super) fn commit_id(text: &str) -> Result<String, &'static str> {
+    let is_full = text.len() == 40 && text.bytes().all(|digit| digit.is_ascii_hexdigit());
+    is_full.then(|| text.to_lowercase()).ok_or("give all 40 hex digits of the commit; a tag can be moved")
+}
+
+pub(super) fn repository(text: &str) -> Result<String, &'static str> {
+    let is_name = |name: &str| {
+        !name.trim_matches('.').is_empty() && name.chars().all(|it| it.is_ascii_alphanumeric() || "-_.".contains(it))
+    };
+    let is_valid = text.split_once('/').is_some_and(|(owner, name)| is_name(owner) && is_name(name));
+    is_valid.then(|| text.to_owned()).ok_or("write it as OWNER/REPO, without a version")
+}
