@@ -14,8 +14,6 @@ use crate::step::{Job, Logs};
 pub(super) struct Earlier {
     pub(super) candidate: Candidate,
     pub(super) source: Arc<TempPath>,
-    /// Its built files are gone, so it can be neither deployed again nor compared with the target's files.
-    pub(super) is_expired: bool,
 }
 
 pub(super) struct Rollback<'a> {
@@ -61,7 +59,7 @@ impl Rollback<'_> {
         let mut found = Vec::new();
         for (rollout, earlier) in rollouts.iter().zip(self.earlier) {
             let mut dimensions = verify::release(rollout, self.limit).await;
-            if earlier.is_expired && self.present.target.verify.contains_key(&Dimension::Integrity) {
+            if earlier.candidate.is_expired && self.present.target.verify.contains_key(&Dimension::Integrity) {
                 let integrity = dimensions.iter_mut().filter(|result| result.dimension == Dimension::Integrity);
                 integrity.for_each(|result| result.detail = "that release's built files have expired".into());
                 notes.push(format!("The built files of {} have expired, so integrity was not checked.", name(earlier)));
@@ -85,7 +83,7 @@ impl Rollback<'_> {
     }
 
     fn redeploys(&self, earlier: &Earlier) -> bool {
-        self.present.target.rollback == RollbackMode::Previous && !earlier.is_expired
+        self.present.target.rollback == RollbackMode::Previous && !earlier.candidate.is_expired
     }
 
     fn why_not(&self) -> &'static str {
@@ -125,7 +123,7 @@ impl Rollback<'_> {
         records: &mut Vec<StepRecord>,
         notes: &mut Vec<String>,
     ) -> Result<Rollout, String> {
-        let Earlier { candidate, source, .. } = earlier;
+        let Earlier { candidate, source } = earlier;
         let failed = |cause| format!("Could not put back {}. {cause}", name(earlier));
         let mut target = self.present.target.for_components(&candidate.components);
         target.deploy.retain(|deploy| self.redeploys(earlier) && !has_undo(deploy));
@@ -156,7 +154,7 @@ impl Rollback<'_> {
         target.deploy.retain(|deploy| is_own(&deploy.components));
         target.verify.retain(|dimension, probes| {
             probes.retain(|probe| is_own(&probe.components));
-            !(probes.is_empty() || *dimension == Dimension::Integrity && self.earlier[index].is_expired)
+            !(probes.is_empty() || *dimension == Dimension::Integrity && self.earlier[index].candidate.is_expired)
         });
     }
 

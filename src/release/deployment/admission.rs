@@ -125,6 +125,7 @@ impl Deployment {
             components: plan.component_names(),
             handover: site.handover.folder().into(),
             builds: plan.builds.clone(),
+            is_expired: false,
         };
         let logs = Logs { handover: site.handover.folder().into(), folder: Handover::RELEASE_LOGS.into() };
         let mut deployer =
@@ -282,22 +283,19 @@ impl Deployment {
             };
             let (source, built) = tokio::join!(source, built);
             source?;
-            let built = match built {
-                Err(failure) if failure.reason == Reason::EarlierBuildUnavailable => match plan.rollback {
-                    Rollback::Previous => {
-                        return Err(failure
-                            .reason
-                            .because(format!("The rollback that was approved is no longer possible. {failure}")));
-                    }
-                    Rollback::Undo => None,
-                    _ => continue,
-                },
-                built => built?,
+            let (built, is_expired) = match built {
+                Err(failure) if failure.reason != Reason::EarlierBuildUnavailable => return Err(failure),
+                Err(failure) if plan.rollback == Rollback::Previous => {
+                    let message = format!("The rollback that was approved is no longer possible. {failure}");
+                    return Err(failure.reason.because(message));
+                }
+                Err(_) => (None, true),
+                Ok(built) => (built, false),
             };
             let (handover, builds) =
                 built.map(|(handover, builds)| (handover.folder().to_owned(), builds)).unwrap_or_default();
             let Deployed { commit, digest, pull_request, .. } = release;
-            candidates.push(Candidate { commit, digest, pull_request, components, handover, builds });
+            candidates.push(Candidate { commit, digest, pull_request, components, handover, builds, is_expired });
         }
         Ok(candidates)
     }

@@ -32,8 +32,9 @@ pub struct Candidate {
     pub components: Vec<String>,
     /// Holds the builds' archives, already checked by hash.
     pub handover: PathBuf,
-    /// Every build of its plan, selected or not. Empty for an earlier release whose files have expired.
     pub builds: Vec<BuildResult>,
+    /// Its built files are gone, so it can be neither deployed again nor compared with the target's files.
+    pub is_expired: bool,
 }
 
 /// Refuses, while there is still nothing to approve, a target that cannot work on this runner.
@@ -122,14 +123,12 @@ impl Deployer {
 
     /// Takes the releases to go back to, oldest first, each with the components that it is the last verified release of.
     pub async fn prepare_rollback(&mut self, earlier: Vec<Candidate>) -> Result<()> {
-        let has_built_files = self.candidate.builds.iter().any(|build| build.output.is_some());
         self.earlier.clear();
         for mut candidate in earlier {
             candidate.components.retain(|name| self.candidate.components.contains(name));
             if !candidate.components.is_empty() {
                 let source = self.site.export(&candidate.commit).await?;
-                let is_expired = has_built_files && candidate.builds.is_empty();
-                self.earlier.push(rollback::Earlier { candidate, source, is_expired });
+                self.earlier.push(rollback::Earlier { candidate, source });
             }
         }
         Ok(())
