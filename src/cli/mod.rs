@@ -3,6 +3,7 @@
 mod action;
 mod agent;
 mod completions;
+mod demo;
 mod doctor;
 mod init;
 mod local;
@@ -32,6 +33,7 @@ struct Cli {
 #[derive(Subcommand)]
 enum Command {
     Init(init::Args),
+    Demo(demo::Args),
     Scope(scope::Args),
     Plan(plan::Args),
     Doctor(doctor::Args),
@@ -52,6 +54,7 @@ pub fn main() -> ExitCode {
     let ended = match cli.command {
         Command::Init(args) => init::run(args, out),
         Command::Completions(args) => completions::run(args, out),
+        Command::Demo(args) => demo::run(args, out),
         Command::Scope(args) => scope::run(args, out),
         Command::Plan(args) => plan::run(args, out),
         Command::Agent(args) => agent::run(args, out),

@@ -65,7 +65,7 @@ impl Handover {
     }
 
     /// Checks every built archive and log against the plan.
-    pub(super) fn check_files(&self, plan: &Plan) -> Result<()> {
+    pub fn check_files(&self, plan: &Plan) -> Result<()> {
         let steps = plan.gates.iter().map(|gate| &gate.step).chain(plan.builds.iter().map(|build| &build.step));
         archives(plan).chain(steps.filter_map(|step| step.log.as_ref())).try_for_each(|listed| self.check_file(listed))
     }

@@ -1,0 +1,149 @@
+//! One whole release on this machine, through the same state machine, tools and guard as the action.
+
+mod grant;
+mod sample;
+mod server;
+mod steps;
+
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+use std::sync::{Arc, OnceLock};
+
+use anstyle::AnsiColor;
+use serde_json::json;
+use tokio_util::sync::CancellationToken;
+
+use super::output::Output;
+use super::process;
+use crate::agent::{self, Asker, Place, Setting};
+use crate::config::DEFAULT_PATH;
+use crate::evidence::{Event, OrFail, Reason, Receipt, Result, Subject, short};
+use crate::ledger::{GitStore, Ledger};
+use crate::release::{Basis, Ending, Handover, PlanInput, Planner, Release, Settings};
+use crate::repo::Repo;
+use crate::step::{Console, Runner, RunnerOptions};
+use grant::{BothJobs, Stage};
+use sample::Folder;
+
+/// Release a sample service on this machine, with no GitHub, Docker or token
+#[derive(clap::Args)]
+#[command(after_help = "Examples:\n  release-sentinel demo\n  release-sentinel demo --approve --dir my-demo --json")]
+pub(super) struct Args {
+    /// Answer yes to the demo's own prompt, as where there is no terminal
+    #[arg(long)]
+    approve: bool,
+    /// A new or empty folder to work in, which is kept [default: a new temporary folder]
+    #[arg(long, value_name = "DIR")]
+    dir: Option<PathBuf>,
+    /// Be one of the sample's gates, or its build
+    #[arg(long, hide = true, conflicts_with_all = ["approve", "dir"])]
+    step: Option<steps::Step>,
+}
+
+pub(super) fn run(args: Args, out: Output) -> Result<ExitCode> {
+    if let Some(step) = args.step {
+        return out.text(steps::run(step)?).map(|()| ExitCode::SUCCESS);
+    }
+    let program = std::env::current_exe().or_fail(Reason::IoFailed, "cannot tell where this program is")?;
+    let folder = Folder::make(args.dir)?;
+    let receipt = Arc::new(OnceLock::new());
+    let ending = process::block_on(async |cancel| release(&folder, &program, args.approve, &receipt, cancel).await)?;
+    let receipt = receipt.get();
+    let (reason, family) = ending.failure.as_ref().map(|failure| (failure.reason, failure.family)).unzip();
+    let report = json!({
+        "outcome": ending.outcome,
+        "reason": reason,
+        "family": family,
+        "message": ending.failure.as_ref().map(|failure| &failure.message),
+        "digest": ending.digest,
+        "dir": folder.root(),
+        "repository": folder.repository(),
+        "verification": receipt.and_then(|receipt| receipt.verification.as_ref()),
+    });
+    out.report(&report, || summary(&ending, receipt, &folder, &program))?;
+    Ok(ending.exit_code().into())
+}
+
+async fn release(
+    folder: &Folder,
+    program: &Path,
+    is_approved: bool,
+    receipt: &Arc<OnceLock<Receipt>>,
+    cancel: CancellationToken,
+) -> Result<Ending> {
+    let origin = server::serve(folder.served()).await.or_fail(Reason::IoFailed, "cannot listen on 127.0.0.1")?;
+    let config = folder.fill(program, &origin)?;
+    let settings = Settings::new(DEFAULT_PATH, config.as_bytes(), |_| std::future::ready(Ok(None))).await?;
+    let (console, scratch) = (Console::terminal(), process::scratch()?);
+    console.say(&format!("A café's site gains a menu, on a branch of {}", folder.repository().display()));
+
+    let (repo, handover) = (Repo::open(&folder.repository())?, Handover::at(folder.handover()));
+    handover.clear()?;
+    let runner = Runner::new(RunnerOptions {
+        console: console.clone(),
+        cancel: cancel.clone(),
+        scratch: scratch.path().join("steps"),
+        host_steps: true,
+        registries: settings.config.registries.clone(),
+        cache_folder: None,
+        private: vec![folder.root().into()],
+    });
+    let location = &settings.config.ledger;
+    let ledger = Ledger::new(Arc::new(GitStore::new(repo.clone(), &location.branch)), &location.path);
+    let view = ledger.view(sample::ENVIRONMENT, None).await?;
+    let basis = Basis::local(repo.clone(), sample::BASE)?;
+    let subject = Subject {
+        repository: "demo/cafe".into(),
+        event: Event::Local,
+        pull_request: None,
+        branch: sample::BASE.into(),
+        run_id: 0,
+        run_attempt: 0,
+        environment: sample::ENVIRONMENT.into(),
+        commit: basis.head().into(),
+        author: std::env::var("USER").ok().filter(|name| !name.is_empty()).unwrap_or("you".into()),
+    };
+    let planner = Planner::new(PlanInput {
+        settings: settings.clone(),
+        subject,
+        basis,
+        runner: runner.clone(),
+        handover: handover.clone(),
+        check_only: None,
+        state: Some(view.state),
+    });
+    let setting = Setting { place: Place::Terminal, request: None, policies: settings.policies, console, cancel };
+    let (asker, receipt) = (Asker::at(&setting), receipt.clone());
+    let stage = Some(Stage { repo, runner, handover, ledger, asker, is_approved, receipt });
+    let release = Release::plan(Box::new(BothJobs { planner, stage }), setting.cancel.clone());
+    Ok(agent::drive(release, &settings.config.agent, setting).await)
+}
+
+fn summary(ending: &Ending, receipt: Option<&Receipt>, folder: &Folder, program: &Path) -> String {
+    let style = if ending.outcome.is_good() { AnsiColor::Green } else { AnsiColor::Red }.on_default().bold();
+    let checked = receipt.and_then(|receipt| receipt.verification.as_ref()).map_or(0, |found| found.checked);
+    let what = match &ending.failure {
+        Some(failure) => format!("[{}] {failure}", failure.reason),
+        None => format!("The sample was deployed, and {checked} of 6 dimensions were verified."),
+    };
+    let mut lines = vec![
+        format!("\n{style}{}{style:#}: {what}", ending.outcome),
+        format!("\nIts plan, logs and files are kept in {}", folder.root().display()),
+    ];
+    if let Some(receipt) = receipt {
+        let program = for_shell(program);
+        lines.push(format!("To look at the ledger:\n\n  cd {}", for_shell(&folder.repository())));
+        let commands = ["verify", "status", &format!("show {}", short(&receipt.digest))];
+        lines.extend(commands.map(|command| format!("  {program} ledger {command}")));
+    }
+    lines.join("\n")
+}
+
+/// For a person to paste.
+fn for_shell(path: &Path) -> String {
+    let text = path.to_string_lossy();
+    match text.chars().all(|letter| letter.is_alphanumeric() || "/.-_".contains(letter)) {
+        true => text.into(),
+        false => format!("'{}'", text.replace('\'', r"'\''")),
+    }
+}
