@@ -28,6 +28,14 @@ pub fn read<T: DeserializeOwned>(bytes: &[u8]) -> Result<T, String> {
     if text.lines().map(str::trim).all(|line| line.is_empty() || line.starts_with('#')) {
         return Err("the file is empty; it needs `version: 1` and `environments`".into());
     }
+    // Pasted from a web page, it looks like a space, and YAML would take it as part of a key.
+    let is_pasted = |line: &str| {
+        line.trim_start_matches(' ').starts_with('\u{a0}')
+            || line.split('#').next().is_some_and(|it| it.contains(":\u{a0}"))
+    };
+    if let Some(index) = text.lines().position(is_pasted) {
+        return Err(format!("line {} has a no-break space; type a plain space in its place", index + 1));
+    }
     refuse_deep_brackets(&text)?;
     let document = || serde_yaml::Deserializer::from_str(&text);
     Shape { depth: 0, values: &Cell::new(0) }
@@ -71,6 +79,8 @@ fn with_remedy(message: String, line: Option<usize>, text: &str) -> String {
             }
         } else if source.trim_start_matches(' ').starts_with('\t') {
             "indent with spaces, not tabs".into()
+        } else if message.contains("cannot start any token") {
+            "remove it, or put quotes around the value that it starts".into()
         } else if message.contains("expected a sequence") {
             "write a list, such as [a, b]".into()
         } else if message.contains("expected a boolean") {

@@ -47,9 +47,9 @@ pub(super) async fn blocking<T: Send + 'static>(work: impl FnOnce() -> Result<T>
 impl Basis {
     /// `HEAD` against a base, in a clone that has both.
     pub fn local(repo: Repo, base: &str) -> Result<Self> {
-        let (base, head) = (repo.resolve(base)?, repo.resolve("HEAD")?);
-        let (merge_bases, behind_by) = (repo.merge_bases(&base, &head)?, repo.behind_by(&base, &head)?);
-        Ok(Self { repo, range: Range { head, base, merge_bases }, behind_by, span: Span::Change })
+        let range = Range::of_checkout(&repo, base)?;
+        let behind_by = repo.behind_by(&range.base, &range.head)?;
+        Ok(Self { repo, range, behind_by, span: Span::Change })
     }
 
     /// Fetches a pull request's head and merge base, and no history unless merges leave the merge base in doubt.

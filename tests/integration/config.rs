@@ -150,6 +150,9 @@ fn a_wrong_key_gets_its_line_and_the_remedy() {
         ("gates:\n  a: {argv: [x], secrets: [KEY]}", 4, "cannot have `secrets`"),
         ("gates:\n  a: {check: ci, argv: [x]}", 4, "`argv` has no meaning"),
         ("ignore:\n  - **/*.md", 4, "put quotes"),
+        ("gates:\u{a0}{}", 3, "no-break space"),
+        ("gates:\n\u{a0} a: {argv: [x]}", 4, "no-break space"),
+        ("ignore: [@types]", 3, "put quotes"),
         ("ignore:\n  - !docs", 4, "put quotes"),
     ] {
         assert_refused(&with(sections), &[&format!("line {line}"), remedy]);

@@ -34,7 +34,11 @@ fn each_language_gets_its_gates_and_image() {
             json!(["npm-test"]),
             "node:22",
         ),
-        (&[("package.json", TESTED_PACKAGE), ("pnpm-lock.yaml", "")], json!(["npm-test"]), "[corepack, pnpm, test]"),
+        (
+            &[("package.json", TESTED_PACKAGE), ("pnpm-workspace.yaml", "")],
+            json!(["npm-test"]),
+            "[corepack, pnpm, test]",
+        ),
         (&[("pyproject.toml", "[tool.ruff]"), ("docs/requirements.txt", "")], json!(["pytest", "ruff"]), "python:3.13"),
         (&[("server/requirements.txt", "")], json!(["pytest"]), "workdir: server"),
         (&[("go.mod", "module example.com/app")], json!(["go-test", "go-vet"]), "golang:1"),

@@ -11,7 +11,7 @@ use release_sentinel::evidence::{Reason, Scope};
 use release_sentinel::repo::Repo;
 use release_sentinel::stages::scope::{self, Range};
 
-use crate::support::{MINIMAL_CONFIG, Scratch};
+use crate::support::{MINIMAL_CONFIG, Run, Scratch};
 
 fn fetching_from(origin: &Scratch) -> Repo {
     origin.git(&["config", "uploadpack.allowFilter", "true"]);
@@ -92,6 +92,25 @@ fn a_passing_fault_is_retried_and_a_refusal_is_not() {
         let written = failure.message + &scratch.read(scratch.outside("fetched/config"));
         assert!(written.contains("fatal:") && !written.contains(&encoded) && !written.contains("the-token"));
     }
+}
+
+/// A test cannot set its own variables, so it runs again in a child that has them.
+#[test]
+fn a_fetch_goes_through_the_proxy_and_gives_up_when_it_stalls() {
+    let scratch = Scratch::new();
+    if let Ok(url) = std::env::var("STALLED_REMOTE") {
+        let repo = Repo::create(&scratch.outside("fetched"), &url, &"".into()).unwrap();
+        let failure = repo.fetch(&[&"1".repeat(40)]).unwrap_err();
+        return assert!(failure.message.contains("too slow"), "{failure:?}");
+    }
+    let (silent_proxy, (url, requests)) = (TcpListener::bind("127.0.0.1:0").unwrap(), server("404 Not Found"));
+    let mut child = scratch.command(std::env::current_exe().unwrap());
+    child.args(["--exact", std::thread::current().name().unwrap()]).env_remove("NO_PROXY").env_remove("no_proxy");
+    child.env("STALLED_REMOTE", url).env("GIT_HTTP_LOW_SPEED_TIME", "1");
+    Run::of(child.env("http_proxy", format!("http://{}", silent_proxy.local_addr().unwrap())))
+        .exits(0)
+        .says("1 passed");
+    assert_eq!(requests.try_iter().count(), 0);
 }
 
 #[test]

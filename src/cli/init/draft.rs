@@ -151,13 +151,14 @@ fn gates<'a>(root: &Path, project: &'a Project, all: &'a [Project]) -> Vec<Gate<
 }
 
 fn node_commands(root: &Path, installer: &Project, member: Option<&str>) -> Vec<String> {
-    let managers = [("pnpm-lock.yaml", "pnpm", "--dir"), ("yarn.lock", "yarn", "--cwd")];
+    let managers =
+        [(["pnpm-lock.yaml", "pnpm-workspace.yaml"], "pnpm", "--dir"), (["yarn.lock", ".yarnrc.yml"], "yarn", "--cwd")];
     let only = |option: &str| {
         member.map(|folder| format!("{option}, {}, ", scalar(&format!("./{folder}")))).unwrap_or_default()
     };
-    match managers.into_iter().find(|(lock_file, ..)| installer.has_file(root, &[lock_file])) {
+    match managers.into_iter().find(|(files, ..)| installer.has_file(root, files)) {
         Some((_, manager, option)) => vec![
-            format!("setup: [[corepack, {manager}, install, --frozen-lockfile]]"),
+            format!("setup: [[corepack, {manager}, install]]"),
             format!("argv: [corepack, {manager}, {}test]", only(option)),
         ],
         None => Vec::from_iter(member.map(|_| format!("argv: [npm, {}test]", only("--workspace")))),

@@ -1,7 +1,7 @@
 //! The credential scan. Every value is put together at run time, so that this file passes it.
 
-use super::{NONE, findings, forked, plan};
-use crate::support::Scratch;
+use super::{NONE, findings, forked, listed, plan};
+use crate::support::{BINARY, Run, Scratch};
 
 const MIXED: &str = "aB3dE5gH7jK9mN1pQ2sT4vW6yZ8";
 
@@ -161,6 +161,15 @@ fn a_file_full_of_them_gives_a_few_findings_and_a_count() {
     repo.write("dump", String::from_iter((0..500).map(|number| token(number) + "\n")));
     assert_eq!(findings(&repo).len(), 11);
     plan(&repo).says("490 more credentials");
+}
+
+#[test]
+fn a_huge_file_is_scanned_in_little_memory() {
+    let repo = forked("", |_| {});
+    repo.write("huge", [vec![b'q'; 150 << 20], token(1).into_bytes()].concat()).commit("Grow");
+    let limited = ["-c", "ulimit -d 100000; exec \"$0\" plan --base main --json", BINARY];
+    let ran = Run::of(repo.command("sh").args(limited).env("TOKIO_WORKER_THREADS", "2"));
+    assert_eq!(listed(&ran), blocked(&["huge:1"]));
 }
 
 #[test]
