@@ -6,6 +6,7 @@ mod completions;
 mod demo;
 mod doctor;
 mod init;
+mod ledger;
 mod local;
 mod mcp;
 mod output;
@@ -37,6 +38,7 @@ enum Command {
     Scope(scope::Args),
     Plan(plan::Args),
     Doctor(doctor::Args),
+    Ledger(ledger::Args),
     Validate(validate::Args),
     Schema(schema::Args),
     Completions(completions::Args),
@@ -61,6 +63,7 @@ pub fn main() -> ExitCode {
         Command::Mcp(args) => mcp::run(args),
         Command::Action(args) => action::run(args),
         Command::Doctor(args) => doctor::run(args, out),
+        Command::Ledger(args) => ledger::run(args, out),
         Command::Validate(args) => validate::run(args, out),
         Command::Schema(args) => schema::run(args, out),
     };

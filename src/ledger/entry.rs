@@ -75,6 +75,8 @@ pub enum Kind {
 pub(super) struct Facts {
     format: u32,
     pub(super) sequence: u64,
+    /// Null, but never absent.
+    #[serde(deserialize_with = "Option::deserialize")]
     pub(super) previous: Option<String>,
     pub(super) time: Timestamp,
     pub(super) kind: Kind,

@@ -22,6 +22,7 @@ mod examples;
 mod gates;
 mod isolation;
 mod layers;
+mod ledger;
 mod mcp;
 mod promotion;
 mod report;

@@ -1,0 +1,48 @@
+//! Tables and JSON in which a ledger's text stays text.
+
+use std::fmt::Write;
+
+use jiff::Timestamp;
+use serde::Serialize;
+
+use crate::cli::output::Output;
+use crate::evidence::{OrFail, Reason, Result};
+use crate::ledger::{inert, is_unsafe};
+
+/// One long cell must not push every row's later columns off the screen.
+const MAX_COLUMN_WIDTH: usize = 40;
+
+/// Aligns the cells, and makes them inert.
+pub(super) fn table<const COLUMNS: usize>(rows: &[[String; COLUMNS]]) -> String {
+    let width = |column: usize| rows.iter().map(|row| inert(&row[column]).chars().count()).max().unwrap_or_default();
+    let widths: [usize; COLUMNS] = std::array::from_fn(|column| width(column).min(MAX_COLUMN_WIDTH));
+    let line = |row: &[String; COLUMNS]| {
+        let cells = row.iter().zip(widths).map(|(cell, width)| format!("{:width$}  ", inert(cell)));
+        cells.collect::<String>().trim_end().to_owned()
+    };
+    rows.iter().map(line).collect::<Vec<_>>().join("\n")
+}
+
+pub(super) fn time(at: Timestamp) -> String {
+    at.strftime("%Y-%m-%dT%H:%M:%SZ").to_string()
+}
+
+pub(super) fn pull_request(number: Option<u64>) -> String {
+    number.map(|number| format!("#{number}")).unwrap_or_default()
+}
+
+pub(super) fn json(value: &impl Serialize, out: Output) -> Result<()> {
+    out.text(inert_json(&serde_json::to_string_pretty(value).or_fail(Reason::IoFailed, "cannot write JSON")?))
+}
+
+/// JSON need only escape ASCII's control characters, but terminals obey others too. The value stays the same.
+pub(super) fn inert_json(json: &str) -> String {
+    let mut shown = String::with_capacity(json.len());
+    for c in json.chars() {
+        match c >= '\x7f' && is_unsafe(c) {
+            true => drop(write!(shown, "\\u{:04x}", u32::from(c))),
+            false => shown.push(c),
+        }
+    }
+    shown
+}

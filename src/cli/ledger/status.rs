@@ -1,0 +1,99 @@
+use serde_json::{Value, json};
+
+use super::locate::Found;
+use super::print;
+use crate::cli::output::Output;
+use crate::evidence::{Reason, Result, short};
+use crate::ledger::{EnvironmentState, Verified, inert};
+
+/// Say what is live in each environment, and who allowed it
+#[derive(clap::Args)]
+#[command(after_help = "This reads the ledger's state files; `ledger verify` holds them to the entries.
+
+Examples:
+  release-sentinel ledger status
+  release-sentinel ledger status --environment production --json")]
+pub(super) struct Args {
+    /// Only this environment
+    #[arg(long, value_name = "NAME")]
+    environment: Option<String>,
+}
+
+pub(super) fn run(args: Args, found: &Found, out: Output) -> Result<()> {
+    let states = found.ledger.states(args.environment.as_deref())?;
+    if let (Some(name), []) = (&args.environment, &states[..]) {
+        return Err(Reason::UsageInvalid.because(format!("the ledger has no deploy to {name:?}; check its spelling")));
+    }
+    if out.json {
+        let environments: Vec<Value> = states.iter().map(as_json).collect();
+        print::json(&json!({"ref": found.name, "commit": found.ledger.commit(), "environments": environments}), out)
+    } else if states.is_empty() {
+        out.text("Nothing has been deployed.")
+    } else {
+        out.text(states.iter().map(describe).collect::<Vec<_>>().join("\n\n"))
+    }
+}
+
+fn condition(state: &EnvironmentState) -> &'static str {
+    match state.lock {
+        Some(_) => "deploying",
+        None => live_or_unknown(state.components.values().all(|component| component.known)),
+    }
+}
+
+fn live_or_unknown(known: bool) -> &'static str {
+    if known { "live" } else { "unknown" }
+}
+
+fn as_json(state: &EnvironmentState) -> Value {
+    let components = state.components.iter().map(|(name, component)| {
+        let (receipt, release) = component.verified.as_ref().map(|last| (&last.receipt, &last.release)).unzip();
+        json!({"name": name, "state": live_or_unknown(component.known), "last_verified": release, "receipt": receipt})
+    });
+    let components: Vec<Value> = components.collect();
+    json!({"environment": state.environment, "state": condition(state), "lock": state.lock, "components": components})
+}
+
+fn describe(state: &EnvironmentState) -> String {
+    let bold = anstyle::Style::new().bold();
+    let mut lines = vec![format!("{bold}{}{bold:#}: {}", inert(&state.environment), condition(state))];
+    if let Some(lock) = &state.lock {
+        lines.push(inert(&format!(
+            "  Locked since {} by run {} (attempt {}) for commit {}, approved by {}; its deadline is {} (entry {})",
+            print::time(lock.since),
+            lock.subject.run_id,
+            lock.subject.run_attempt,
+            short(&lock.subject.commit),
+            lock.approver,
+            print::time(lock.holder.deadline),
+            lock.started.sequence,
+        )));
+    }
+    let header = ["COMPONENT", "STATE", "LAST VERIFIED", "PR", "APPROVER", "AT", "DIGEST", "ENTRY"];
+    let mut rows = vec![header.map(String::from)];
+    for (name, component) in &state.components {
+        let [commit, pull_request, approver, at, digest, entry] = match &component.verified {
+            Some(Verified { receipt, release }) => [
+                short(&release.commit).into(),
+                print::pull_request(release.pull_request),
+                release.approver.clone(),
+                print::time(release.at),
+                short(&release.digest).into(),
+                receipt.sequence.to_string(),
+            ],
+            None => ["never", "", "", "", "", ""].map(String::from),
+        };
+        rows.push([
+            name.clone(),
+            live_or_unknown(component.known).into(),
+            commit,
+            pull_request,
+            approver,
+            at,
+            digest,
+            entry,
+        ]);
+    }
+    lines.extend(print::table(&rows).lines().map(|line| format!("  {line}")));
+    lines.join("\n")
+}

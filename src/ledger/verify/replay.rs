@@ -1,0 +1,106 @@
+//! Deriving the head, the states and the indexes again from the entries, to compare with what is stored.
+
+use std::collections::{BTreeMap, HashMap};
+
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+use super::{Fault, Problem};
+use crate::evidence::{EntryRef, Result};
+use crate::ledger::entry::{Facts, parse, to_stored};
+use crate::ledger::fold::{Derived, fold};
+use crate::ledger::snapshot::Snapshot;
+use crate::ledger::state::{DigestIndex, EnvironmentState, Head, TreeRecord};
+use crate::ledger::{layout, objects};
+
+pub(super) struct Replay {
+    head: Head,
+    /// By environment key.
+    states: BTreeMap<String, EnvironmentState>,
+    /// These two by path.
+    digests: HashMap<String, DigestIndex>,
+    trees: HashMap<String, TreeRecord>,
+    pub(super) broken_rule: Option<Problem>,
+}
+
+impl Replay {
+    pub(super) fn new() -> Self {
+        let (states, digests, trees) = Default::default();
+        Self { head: Head::empty(), states, digests, trees, broken_rule: None }
+    }
+
+    /// Does nothing once a rule is broken.
+    pub(super) fn fold(&mut self, entry: &Facts, this: &EntryRef) {
+        if self.broken_rule.is_some() {
+            return;
+        }
+        let (key, digest) = (layout::environment_key(&entry.body.environment), &entry.body.digest);
+        let mut unindexed = DigestIndex::default();
+        let index = match layout::is_digest(digest) {
+            true => self.digests.entry(layout::digest_index(digest)).or_default(),
+            false => &mut unindexed,
+        };
+        let state = self.states.entry(key.clone()).or_default();
+        match fold(Derived { head: &mut self.head, environment_key: &key, state, index }, entry, this) {
+            Ok(Some((path, record))) if record.replaces(self.trees.get(&path)) => drop(self.trees.insert(path, record)),
+            Ok(_) => {}
+            Err(why) => {
+                self.broken_rule = Some(Problem::at(this.sequence, Fault::Rule, &format!("breaks a rule: {why}")))
+            }
+        }
+    }
+
+    /// `stored` is the path and git id of every file in the derived folders.
+    pub(super) fn compare(
+        mut self,
+        snapshot: &Snapshot,
+        head: &Head,
+        stored: &[(String, String)],
+    ) -> Result<Vec<Problem>> {
+        self.states.retain(|_, state| state.sequence > 0);
+        self.head.environments = self.states.iter().map(|(key, state)| (key.clone(), state.overview())).collect();
+        self.head.own_branch.clone_from(&head.own_branch);
+        let mut states = self.states.into_iter().map(|(key, state)| (layout::state(&key), state)).collect();
+
+        let mut wrong = Vec::from_iter((self.head != *head).then(|| (layout::HEAD.to_owned(), DISAGREES.to_owned())));
+        let under = |folder: &'static str| stored.iter().filter(move |(path, _)| path.starts_with(folder));
+        wrong.extend(differences(snapshot, &mut states, under(layout::ENVIRONMENTS))?);
+        wrong.extend(differences(snapshot, &mut self.digests, under(layout::DIGESTS))?);
+        wrong.extend(differences(snapshot, &mut self.trees, under(layout::TREES))?);
+        let told = |(path, why): (String, String)| {
+            let fault = if why == UNCALLED_FOR { Fault::Stray } else { Fault::Derived };
+            Problem::new(fault, &format!("{} {why}", snapshot.folder.join(&path)))
+        };
+        Ok(wrong.into_iter().map(told).collect())
+    }
+}
+
+const DISAGREES: &str = "disagrees with the entries";
+const UNCALLED_FOR: &str = "is a stray file: no entry leads to it";
+
+/// The paths that are wrong, each with the reason.
+fn differences<'a, T: Serialize + DeserializeOwned + PartialEq>(
+    snapshot: &Snapshot,
+    derived: &mut HashMap<String, T>,
+    stored: impl Iterator<Item = &'a (String, String)>,
+) -> Result<Vec<(String, String)>> {
+    let (mut wrong, mut to_read) = (Vec::new(), Vec::new());
+    for (path, id) in stored {
+        match derived.remove(path) {
+            None => wrong.push((path.clone(), UNCALLED_FOR.into())),
+            // Only a file that is not byte for byte what this version writes has to be read.
+            Some(value) if hex::encode(objects::id_of("blob", to_stored(&value)?.as_bytes(), id)) == *id => {}
+            Some(value) => to_read.push((path, id, value)),
+        }
+    }
+    objects::read(&snapshot.repo, to_read.iter().map(|(_, id, _)| id), |index, object| {
+        let (path, _, value) = &to_read[index];
+        match object.file().and_then(parse::<T>) {
+            Ok(found) if found == *value => {}
+            other => wrong.push(((*path).clone(), other.err().unwrap_or_else(|| DISAGREES.into()))),
+        }
+    })?;
+    wrong.extend(derived.drain().map(|(path, _)| (path, "is missing".into())));
+    wrong.sort();
+    Ok(wrong)
+}

@@ -1,0 +1,52 @@
+//! Format 1 is permanent.
+
+use std::path::{Path, PathBuf};
+
+use release_sentinel::evidence::{Outcome, sha256_hex};
+use release_sentinel::ledger::Entry;
+
+use super::book::{BRANCH, Book, Release, entry_file};
+
+fn in_project(path: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join(path)
+}
+
+#[test]
+fn the_published_schema_is_the_entrys() {
+    let (path, current) = (in_project("docs/ledger-entry.schema.json"), format!("{:#}\n", Entry::schema().as_value()));
+    if std::env::var_os("UPDATE_SCHEMAS").is_some() {
+        std::fs::write(&path, &current).unwrap();
+    }
+    assert!(std::fs::read_to_string(path).unwrap() == current, "run this test with UPDATE_SCHEMAS=1");
+}
+
+#[tokio::test]
+async fn a_newer_format_is_an_error() {
+    let book = Book::of_three_releases().await;
+    book.check_out(BRANCH).write("ledger/head.json", r#"{"format": 2, "tip": "elsewhere"}"#).commit("Move on");
+    for command in ["verify", "log", "show", "status"] {
+        book.run(&[command]).exits(1).says("is in format 2").says("upgrade release-sentinel");
+    }
+    assert!(book.ledger.view("sandbox", None).await.unwrap_err().message.contains("is in format 2"));
+}
+
+#[tokio::test]
+async fn unknown_fields_and_reason_codes_are_tolerated() {
+    let (book, release) = (Book::new(), Release::new(1, &["api"]));
+    let written = book.deploy(&release, Outcome::Failed).await;
+    let scratch = book.check_out(BRANCH);
+    let failure = r#""failure": {"reason": "yet_to_come", "family": "gate", "message": ""}, "mood": 1"#;
+    book.replace(&entry_file(2), "\"failure\": null", failure);
+    let hash = sha256_hex(scratch.read(entry_file(2)));
+    for part in ["head.json", "environments/", "digests/", "trees/"] {
+        let path = book.file(part);
+        scratch.write(&path, scratch.read(&path).replace(&written.hash, &hash).replacen('{', "{\"new\": [],", 1));
+    }
+    scratch.git(&["commit", "--quiet", "--all", "--amend", "--no-edit"]);
+    book.verifies();
+    book.run(&["log"]).exits(0).says("yet_to_come");
+    assert_eq!(book.run(&["show", "--json"]).exits(0).json()["mood"], 1);
+    book.deploy(&Release::new(2, &["api"]), Outcome::Released).await;
+    book.check_out(BRANCH);
+    book.verifies();
+}
