@@ -1,5 +1,6 @@
 //! One run of a step, from its start to its record.
 
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
 use super::Runner;
@@ -45,6 +46,7 @@ pub(super) struct Execution {
     /// Nothing of the step's, preparation included, goes on past this.
     limit: Instant,
     allowed: Duration,
+    began: AtomicBool,
     pub(super) record: StepRecord,
     pub(super) transcript: Transcript,
 }
@@ -59,6 +61,7 @@ impl Execution {
             started,
             limit: started + allowed + OVERHEAD,
             allowed,
+            began: AtomicBool::new(false),
             record,
             transcript,
         }
@@ -71,6 +74,7 @@ impl Execution {
 
     /// The step's own time starts with its first command. Returns its deadline.
     pub(super) fn start_clock(&self, timeout_seconds: u64) -> Instant {
+        self.began.store(true, Ordering::Relaxed);
         self.limit.min(Instant::now() + Duration::from_secs(timeout_seconds))
     }
 
@@ -113,6 +117,10 @@ impl Execution {
                 (StepStatus::TimedOut, Some(format!("it was stopped at its deadline of {seconds:.0} s")))
             }
             Err(Stop::Interrupted) => (StepStatus::Interrupted, Some("the job was told to stop".into())),
+            // A command that was lost sight of may have changed the target.
+            Err(Stop::Fault(failure)) if self.began.into_inner() => {
+                (StepStatus::Failed, Some(fault.insert(failure).message.clone()))
+            }
             Err(Stop::Fault(failure)) => (StepStatus::CouldNotStart, Some(fault.insert(failure).message.clone())),
         };
         match log {
