@@ -78,6 +78,10 @@ fn is_lost_race(reply: &Reply) -> bool {
 
 #[async_trait]
 impl Store for GitHubStore {
+    fn branch(&self) -> &str {
+        &self.branch
+    }
+
     async fn tip(&self) -> Result<Option<Tip>> {
         #[derive(Deserialize)]
         struct Branch {

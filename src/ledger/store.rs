@@ -13,9 +13,7 @@ pub struct Tip {
 #[async_trait]
 pub trait Store: Send + Sync {
     /// The branch's name.
-    fn branch(&self) -> &str {
-        ""
-    }
+    fn branch(&self) -> &str;
 
     /// None if there is no such branch. The answer may be stale.
     async fn tip(&self) -> Result<Option<Tip>>;

@@ -89,7 +89,9 @@ impl Chain {
         if its.sequence != place + 1 || next_was_edited || self.place_of(its.previous).is_some() {
             return None;
         }
-        Some((Fault::Edited, format!("was edited: entry {} has another hash for it", place + 1)))
+        let next_is_sound = self.recorded_for(place + 1, head) == Some(next.hash);
+        let doubt = if next_is_sound { "" } else { ", though that entry is in doubt too" };
+        Some((Fault::Edited, format!("was edited: entry {} has another hash for it{doubt}", place + 1)))
     }
 
     fn misplaced(&self, place: u64, claimed: u64) -> (Fault, String) {

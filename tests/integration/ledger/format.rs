@@ -4,8 +4,14 @@ use std::path::{Path, PathBuf};
 
 use release_sentinel::evidence::{Outcome, sha256_hex};
 use release_sentinel::ledger::Entry;
+use serde_json::Value;
 
 use super::book::{BRANCH, Book, Release, entry_file};
+use crate::support::Scratch;
+
+/// Written by the first version's action. It must never be written again, or edited.
+const FIXTURE: &str = "tests/fixtures/ledger-format-1";
+const FIXTURE_ENTRIES: u64 = 12;
 
 fn in_project(path: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join(path)
@@ -18,6 +24,38 @@ fn the_published_schema_is_the_entrys() {
         std::fs::write(&path, &current).unwrap();
     }
     assert!(std::fs::read_to_string(path).unwrap() == current, "run this test with UPDATE_SCHEMAS=1");
+}
+
+#[tokio::test]
+async fn the_first_ledger_opens_verifies_and_can_be_appended_to() {
+    let (scratch, fixture) = (Scratch::new(), in_project(FIXTURE));
+    scratch.branch(BRANCH).git(&["--work-tree", fixture.to_str().unwrap(), "add", "ledger"]);
+    scratch.git(&["commit", "--quiet", "--message", "Add the ledger"]);
+    let book = Book::on(scratch, BRANCH, "ledger");
+    let scratch = book.check_out(BRANCH);
+    let key = fixture.join("signing-key.pub");
+    let report = book.run(&["verify", "--json", "--key", key.to_str().unwrap()]).exits(0).json();
+    assert_eq!([&report["entries"], &report["signatures"]["verified"]], [FIXTURE_ENTRIES, 4]);
+
+    let schema = jsonschema::validator_for(Entry::schema().as_value()).unwrap();
+    for sequence in 1..=FIXTURE_ENTRIES {
+        let entry: Value = serde_json::from_str(&scratch.read(entry_file(sequence))).unwrap();
+        schema.validate(&entry).unwrap();
+        book.run(&["show", &sequence.to_string()]).exits(0).says(entry["body"]["commit"].as_str().unwrap());
+    }
+    book.run(&["log"]).exits(0).says("released (amended)").says("rolled_back").says("blocked").says("rejected");
+    book.run(&["status"]).exits(0).says("sandbox: live");
+
+    let view = book.ledger.view("sandbox", None).await.unwrap();
+    let (component, live) = view.state.last_verified().pop_first().unwrap();
+    let (_, receipt) = book.ledger.find_receipt(&view, &live.digest).await.unwrap().unwrap();
+    assert_eq!(receipt.after()[&component], live);
+    let deploy = book.ledger.latest_deploy_of(&view, "sandbox", &receipt.plan.as_ref().unwrap().tree).await;
+    assert_eq!(deploy.unwrap().unwrap().receipt, Some(receipt));
+    let appended = book.deploy(&Release::new(20, &[&component]), Outcome::Released).await;
+    assert_eq!(appended.sequence, FIXTURE_ENTRIES + 2);
+    book.check_out(BRANCH);
+    book.run(&["verify", "--expect", report["last"]["hash"].as_str().unwrap()]).exits(0);
 }
 
 #[tokio::test]

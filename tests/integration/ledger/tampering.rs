@@ -27,8 +27,8 @@ async fn an_edited_entry_is_named() {
         let place = rewritten(&book, |_| book.replace(&entry_file(sequence), "Ship it", "Ship It"));
         book.fails_with(&place, "edited", Some(sequence));
     }
-    let place = rewritten(&book, |scratch| book.replace(&entry_file(4), &hash_of(scratch, 3), &"1".repeat(64)));
-    book.fails_with(&place, "edited", Some(4));
+    let place = rewritten(&book, |scratch| book.replace(&entry_file(5), &hash_of(scratch, 4), &"1".repeat(64)));
+    book.fails_with(&place, "edited", Some(5));
     let place = rewritten(&book, |_| (2..=6).for_each(|sequence| book.replace(&entry_file(sequence), "rita", "eve")));
     book.fails_with(&place, "edited", Some(2));
     book.run(&["log", "--ref", "rewritten"]).exits(1).says("eve").says("ledger verify");
