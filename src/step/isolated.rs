@@ -8,6 +8,7 @@ use super::archive::{Overlay, Selection};
 use super::cache::Cache;
 use super::docker::Services;
 use super::execution::{Execution, Stop};
+use super::output::Transcript;
 use super::place::{Place, Purpose, WORK};
 use super::variables::{Commands, Named};
 use super::wire::{Exit, Order};
@@ -66,6 +67,48 @@ impl Runner {
     }
 }
 
+impl Isolated<'_> {
+    async fn lay_files(&self, place: &mut Place, source: &Path) -> Result<(), Stop> {
+        let work = place.root.join(WORK);
+        let order = Order::Unpack { archive: Some(source.into()), into: work.clone(), overlay: Overlay::Layer };
+        place.link.ask(&order).await?.map_err(unpacking)?;
+        for outputs in self.files.layers.iter().skip(1) {
+            let tar = tokio::fs::File::open(outputs).await?;
+            place.link.unpack(tar, work.clone(), Overlay::Layer).await?.map_err(unpacking)?;
+        }
+        Ok(())
+    }
+
+    /// Returns `tar` if there was something to collect into it.
+    async fn collect(
+        &self,
+        place: &mut Place,
+        exit: Exit,
+        tar: PathBuf,
+        transcript: &mut Transcript,
+    ) -> Result<Option<PathBuf>, Stop> {
+        let selection = match self.collect {
+            Collect::Reports(patterns) if !patterns.is_empty() => {
+                Selection::Matching { folder: self.step.workdir.clone(), patterns: patterns.to_vec() }
+            }
+            Collect::Outputs(paths) if exit == Exit::Code(0) => Selection::Paths(paths.to_vec()),
+            _ => return Ok(None),
+        };
+        match (place.link.pack(place.root.join(WORK), selection, &tar).await?, self.collect) {
+            (Ok(()), _) => Ok(Some(tar)),
+            (Err(why), Collect::Outputs(_)) => Err(Stop::Failed(format!("its outputs cannot be kept: {why}"))),
+            (Err(why), Collect::Reports(_)) => {
+                transcript.note(&format!("No test report: {why}"));
+                Ok(None)
+            }
+        }
+    }
+}
+
+fn unpacking(why: String) -> Stop {
+    Stop::CouldNotStart(format!("its files cannot be unpacked: {why}"))
+}
+
 /// Holds what must be given back even if the work is cut off.
 struct Run<'a> {
     runner: &'a Runner,
@@ -84,44 +127,24 @@ impl Run<'_> {
         let (place, source) = self.open(&folder, &commands, execution).await?;
         let place = self.place.insert(place);
 
-        let work = place.root.join(WORK);
-        let unpacking = |why| Stop::CouldNotStart(format!("its files cannot be unpacked: {why}"));
-        let order = Order::Unpack { archive: source, into: work.clone(), overlay: Overlay::Layer };
-        place.link.ask(&order).await?.map_err(unpacking)?;
-        for layer in job.files.layers.iter().skip(1) {
-            let tar = tokio::fs::File::open(layer).await?;
-            place.link.unpack(tar, work.clone(), Overlay::Layer).await?.map_err(unpacking)?;
-        }
-        let store = runner.options().cache_folder.as_ref().map(|folder| folder.join(job.id.to_string()));
-        let caches: Vec<Cache> =
-            store.iter().flat_map(|store| job.cache.iter().map(|folder| Cache::new(store, job.step, folder))).collect();
+        let cache_folder = runner.options().cache_folder.as_ref();
+        let caches = cache_folder.map_or_else(Vec::new, |folder| Cache::all(folder, job.id, job.step, job.cache));
+        job.lay_files(place, &source).await?;
         for cache in &caches {
-            cache.restore(&mut place.link, &place.root, &mut execution.transcript).await?;
+            if !cache.restore(place, &mut execution.transcript).await? {
+                // A bad cache costs only time. Saving replaces it.
+                place.link.ask(&place.emptying()).await?.map_err(unpacking)?;
+                job.lay_files(place, &source).await?;
+                break;
+            }
         }
         place.hand_over_files().await?;
 
         let exit = place.run(job.step, commands, Purpose::Check, execution).await?;
 
-        let selection = match job.collect {
-            Collect::Reports(patterns) if !patterns.is_empty() => {
-                Some(Selection::Matching { folder: job.step.workdir.clone(), patterns: patterns.to_vec() })
-            }
-            Collect::Outputs(paths) if exit == Exit::Code(0) => Some(Selection::Paths(paths.to_vec())),
-            _ => None,
-        };
-        let mut collected = None;
-        if let Some(selection) = selection {
-            let tar = folder.join("collected.tar");
-            match (place.link.pack(work, selection, &tar).await?, job.collect) {
-                (Ok(()), _) => collected = Some(tar),
-                (Err(why), Collect::Reports(_)) => execution.transcript.note(&format!("No test report: {why}")),
-                (Err(why), Collect::Outputs(_)) => {
-                    return Err(Stop::Failed(format!("its outputs cannot be kept: {why}")));
-                }
-            }
-        }
+        let collected = job.collect(place, exit, folder.join("collected.tar"), &mut execution.transcript).await?;
         for cache in &caches {
-            cache.save(&mut place.link, &place.root, &mut execution.transcript).await;
+            cache.save(place, &mut execution.transcript).await;
         }
         Ok((exit, collected))
     }
@@ -132,13 +155,13 @@ impl Run<'_> {
         folder: &Path,
         commands: &Commands,
         execution: &mut Execution,
-    ) -> Result<(Place, Option<PathBuf>), Stop> {
+    ) -> Result<(Place, PathBuf), Stop> {
         let (runner, job) = (self.runner, self.job);
         let source = job.files.layers.first().ok_or_else(|| Stop::CouldNotStart("it was given no files".into()))?;
         let Some(image) = &job.step.image else {
             let sandbox = host::Sandbox::around(runner, folder, commands);
             execution.record.isolation = Some(sandbox.isolation(job.step));
-            return Ok((host::open(runner, folder, Some(sandbox))?, Some(std::path::absolute(source)?)));
+            return Ok((host::open(runner, folder, Some(sandbox))?, std::path::absolute(source)?));
         };
         let engine = runner.engine().await?;
         let image = engine.image(image).await?;
@@ -146,12 +169,17 @@ impl Run<'_> {
         execution.record.isolation = Some(engine.isolation(job.step));
         let source = engine.share(source, &image).await?;
         self.services.start(engine, job, &mut execution.transcript).await?;
-        Ok((engine.open_check(&image, job.step, self.services.network()).await?, Some(source)))
+        Ok((engine.open_check(&image, job.step, self.services.network()).await?, source))
     }
 
     async fn close(self, execution: &mut Execution) {
-        if let Some(place) = self.place {
-            place.close(execution).await;
+        match self.place {
+            // The engine removes volumes one at a time and starts no container meanwhile, so ours go back empty.
+            Some(mut place) if place.container.is_some() && place.link.is_idle() => self.runner.chore(async move {
+                let _ = place.link.ask(&place.emptying()).await;
+            }),
+            Some(place) => place.close(execution).await,
+            None => {}
         }
         self.services.stop();
         if let Some(folder) = self.folder {

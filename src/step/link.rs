@@ -36,6 +36,10 @@ impl Link {
         Self { orders, frames: FramedRead::new(frames, LengthDelimitedCodec::new()), busy: false }
     }
 
+    pub(super) fn is_idle(&self) -> bool {
+        !self.busy
+    }
+
     /// For an order that has no output.
     pub(super) async fn ask(&mut self, order: &Order) -> Answer<()> {
         self.order(order).await?;

@@ -8,7 +8,7 @@ use super::execution::{Execution, Stop};
 use super::link::Link;
 use super::output::Captured;
 use super::variables::{Commands, Environment};
-use super::wire::{Command, Confinement, Exit, Leftovers};
+use super::wire::{Command, Confinement, Exit, Leftovers, Order};
 use crate::config::Step;
 
 /// The two folders of a place.
@@ -95,6 +95,10 @@ impl Place {
             Ok(answer) if Instant::now() < deadline => answer?.map_err(Stop::CouldNotStart),
             _ => Err(Stop::TimedOut),
         }
+    }
+
+    pub(super) fn emptying(&self) -> Order {
+        Order::Empty(vec![self.root.join(WORK), self.root.join(HOME)])
     }
 
     pub(super) async fn close(self, execution: &mut Execution) {

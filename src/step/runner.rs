@@ -3,10 +3,12 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
+use futures::future::{OptionFuture, try_join_all};
 use rustix::process::{DumpableBehavior, set_dumpable_behavior};
 use tokio::sync::OnceCell;
+use tokio::time::sleep;
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
 
@@ -16,8 +18,9 @@ use super::{Console, archive};
 use crate::config::{Registry, Step};
 use crate::evidence::{Reason, Result};
 
-/// Cleaning up must fit into the few seconds that a cancelled job has left.
-const CLEAN_UP_WAIT: std::time::Duration = std::time::Duration::from_secs(5);
+const CLEAN_UP_WAIT: Duration = Duration::from_secs(120);
+/// The runner kills a cancelled job after ten seconds.
+const CANCELLED_CLEAN_UP_WAIT: Duration = Duration::from_secs(5);
 
 pub struct RunnerOptions {
     pub console: Console,
@@ -104,7 +107,7 @@ impl Runner {
     /// From now on each image stands for exactly its pin.
     pub async fn use_pins(&self, pins: &BTreeMap<String, String>) -> Result<()> {
         let uses = pins.iter().map(async |(image, pin)| self.engine().await?.use_pin(image, pin).await);
-        self.unless_cancelled(futures::future::try_join_all(uses.collect::<Vec<_>>())).await.map(drop)
+        self.unless_cancelled(try_join_all(uses.collect::<Vec<_>>())).await.map(drop)
     }
 
     /// Every image that has been pinned so far.
@@ -135,8 +138,15 @@ impl Runner {
     /// Removes the containers, networks, volumes and images that we made.
     pub async fn clean_up(&self) {
         self.0.chores.close();
-        let docker = futures::future::OptionFuture::from(self.0.engine.get().map(Engine::clean_up));
-        let _ = tokio::time::timeout(CLEAN_UP_WAIT, futures::future::join(docker, self.0.chores.wait())).await;
+        let cleaning = async {
+            self.cancel().run_until_cancelled(self.0.chores.wait()).await;
+            OptionFuture::from(self.0.engine.get().map(Engine::clean_up)).await;
+        };
+        let patience = async {
+            self.cancel().run_until_cancelled(sleep(CLEAN_UP_WAIT)).await;
+            sleep(CANCELLED_CLEAN_UP_WAIT).await;
+        };
+        tokio::select! { () = cleaning => {}, () = patience => {} }
     }
 
     /// Connects on first use, so that a configuration without images needs no Docker.
@@ -148,6 +158,11 @@ impl Runner {
     pub(super) fn new_folder(&self) -> std::io::Result<PathBuf> {
         std::fs::create_dir_all(self.scratch())?;
         tempfile::Builder::new().prefix("s").tempdir_in(self.scratch())?.keep().canonicalize()
+    }
+
+    /// Tidies up while the next step gets going.
+    pub(super) fn chore(&self, work: impl Future<Output = ()> + Send + 'static) {
+        self.0.chores.spawn(work);
     }
 
     /// Removes a folder while the next step gets going.

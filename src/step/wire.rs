@@ -27,6 +27,7 @@ pub(super) enum Order {
         into: PathBuf,
         overlay: Overlay,
     },
+    Empty(Vec<PathBuf>),
     /// Makes these folders, and gives all that is in them to an image's user.
     Own {
         folders: Vec<PathBuf>,

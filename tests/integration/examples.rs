@@ -11,13 +11,13 @@ use serde_json::json;
 
 use crate::support::{BINARY, CONFIG_PATH, Run, project_path};
 
-const REGISTRY_PASSWORD: &str = "registry-password-51c8";
+pub(crate) const REGISTRY_PASSWORD: &str = "registry-password-51c8";
 /// `deployer`, with the bcrypt hash of that password.
 const REGISTRY_USERS: &str = "deployer:$2b$04$Ong6bqkWXHGI68eDbcNjP.RCAq15Km9M1nkAYxnv5/rZPeRMkdLpS";
 const S3_KEY: (&str, &str) = ("access-key-7be2", "secret-key-90aa41");
 
 /// A server that ends with the test.
-struct Server(Child);
+pub(crate) struct Server(Child);
 
 impl Server {
     fn start(command: &mut Command, port: u16) -> Self {
@@ -47,7 +47,7 @@ impl Drop for Container {
     }
 }
 
-fn free_ports<const N: usize>() -> [u16; N] {
+pub(crate) fn free_ports<const N: usize>() -> [u16; N] {
     [(); N].map(|()| TcpListener::bind("127.0.0.1:0").unwrap()).map(|port| port.local_addr().unwrap().port())
 }
 
@@ -139,7 +139,7 @@ fn the_static_site_is_released_to_an_object_store_and_rolled_back() {
     world.assert_no_leaks();
 }
 
-fn start_registry(folder: &Path, port: u16) -> Server {
+pub(crate) fn start_registry(folder: &Path, port: u16) -> Server {
     let settings = json!({
         "version": 0.1,
         "storage": {"inmemory": {}},

@@ -112,6 +112,7 @@ fn each_way_of_ending_has_its_own_result() {
   fails: {argv: [./exit, 3]}
   skips: {argv: [./exit, 5], skip_exit_codes: [5]}
   hangs: {argv: [sleep, 600], timeout_seconds: 1}
+  floods: {argv: [yes], timeout_seconds: 1}
   missing: {argv: [no-such-program]}
   no-interpreter: {argv: [./plain]}
   no-folder: {argv: ['true'], workdir: absent}
@@ -123,7 +124,7 @@ fn each_way_of_ending_has_its_own_result() {
     run.exits(1).never_says("a shell read this").says("`no-such-program` was not found");
     assert_statuses(&run, &[("passes", "passed"), ("fails", "failed"), ("skips", "skipped"), ("hangs", "timed_out")]);
     assert_statuses(&run, &["missing", "no-interpreter", "no-folder"].map(|name| (name, "could_not_start")));
-    assert_statuses(&run, &[("bad-setup", "failed"), ("crashes", "failed")]);
+    assert_statuses(&run, &[("bad-setup", "failed"), ("crashes", "failed"), ("floods", "timed_out")]);
     assert_eq!([&run.json()["outcome"], &run.json()["reason"]], ["blocked", "gate_failed"]);
     assert_eq!(step(&run, "fails")["exit_code"], 3);
     assert!(step(&run, "fails")["tail"].as_str().unwrap().ends_with("leaving with 3"));
@@ -328,9 +329,18 @@ fn a_cache_survives_between_runs_and_belongs_to_one_gate() {
     plan(&scratch).exits(0).says("seen a a a\n").says("seen b b b\n");
     plan(&scratch).exits(0).says("seen a a a a a\n").says("seen b b b b b\n");
     for tar in fs::read_dir(scratch.path().join(".git/sentinel-cache/gates.a")).unwrap() {
-        fs::write(tar.unwrap().path(), "damaged").unwrap();
+        // Cut in the middle of the file's content, after the folder's header and its own.
+        fs::File::options().write(true).open(tar.unwrap().path()).unwrap().set_len(2 * 512 + 2).unwrap();
     }
     plan(&scratch).exits(0).says("Dropped the cache").says("seen a a a\n");
+}
+
+#[test]
+fn a_cache_is_never_saved_through_a_link() {
+    let scratch = project("gates: {a: {argv: [./count, a], cache: [deps]}}", &[("count", COUNT_RUNS)]);
+    fs::create_dir(scratch.outside("elsewhere")).unwrap();
+    plan(scratch.link(".git/sentinel-cache/gates.a", scratch.outside("elsewhere"))).exits(0);
+    assert_eq!(fs::read_dir(scratch.outside("elsewhere")).unwrap().count(), 0);
 }
 
 #[test]

@@ -9,7 +9,7 @@ use std::path::Path;
 use serde_json::Value;
 
 use crate::gates::{assert_statuses, log, plan, planning, project, signal, start_until, step};
-use crate::support::Run;
+use crate::support::{BINARY, Run};
 
 /// Defines `closed NAME COMMAND…`, which prints whether the command got through.
 pub(crate) const CLOSED: &str =
@@ -133,6 +133,15 @@ closed docker_socket perl -MSocket -e 'socket(S, PF_UNIX, SOCK_STREAM, 0); conne
         assert_eq!(run.stdout.contains("gate_not_isolated"), lists(&run, "pry", "not_enforced", "files"));
         assert!(version != "0" || run.json()["verdict"] == "REVIEW");
     }
+}
+
+#[test]
+fn a_file_that_was_open_when_we_started_does_not_reach_a_gate() {
+    let scripts = [("start", "exec \"$@\" 7>>../inherited"), ("pry", "echo reached >&7")];
+    let scratch = project("gates: {pry: {argv: [./pry]}}", &scripts);
+    let run = Run::of(scratch.command(scratch.path().join("start")).args([BINARY, "plan", "--base", "main", "--json"]));
+    assert_statuses(&run, &[("pry", "failed")]);
+    assert_eq!(fs::read_to_string(scratch.outside("inherited")).unwrap(), "");
 }
 
 #[test]

@@ -26,5 +26,6 @@ mod ledger;
 mod mcp;
 mod promotion;
 mod report;
+mod steps;
 mod sweep;
 mod verify;

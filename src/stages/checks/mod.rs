@@ -118,8 +118,8 @@ impl Checks {
     /// Every configured gate, in the configuration's order.
     pub fn gates(&self) -> Vec<GateResult> {
         let done = locked(&self.gates);
-        let result = |(name, gate)| done.get(name).cloned().unwrap_or_else(|| self.gate_not_run(name, gate));
-        self.input.config.gates.iter().map(|(name, gate): (&String, _)| result((name, gate))).collect()
+        let gates = self.input.config.gates.iter();
+        gates.map(|(name, gate)| done.get(name).cloned().unwrap_or_else(|| self.gate_not_run(name, gate))).collect()
     }
 
     /// Every configured build, in the configuration's order.

@@ -9,6 +9,7 @@ mod services;
 mod toolkit;
 
 use std::collections::{BTreeMap, HashMap};
+use std::hash::{BuildHasher, RandomState};
 use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicU64, Ordering};
@@ -33,7 +34,7 @@ pub(super) use services::Services;
 
 use super::locked;
 use crate::config::Registry;
-use crate::evidence::{Failure, Reason, Result, sha256_hex, short};
+use crate::evidence::{Failure, Reason, Result};
 
 /// On everything that we create. Its value is the job's own id.
 const LABEL: &str = "release-sentinel.job";
@@ -63,12 +64,12 @@ impl Engine {
         };
         let (info, docker) = connect.await.map_err(|error: Error| unavailable(&error))?;
         // Process ids repeat from one container to the next; the standard library's random keys do not.
-        let random = std::hash::BuildHasher::hash_one(&std::hash::RandomState::new(), std::process::id());
+        let random = RandomState::new().hash_one(std::process::id());
         Ok(Self {
             docker,
             info,
             registries: registries.clone(),
-            job: short(&sha256_hex(random.to_be_bytes())).into(),
+            job: format!("{random:016x}"),
             names: AtomicU64::new(0),
             images: Mutex::default(),
             toolkit: OnceCell::new(),

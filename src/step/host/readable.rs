@@ -8,6 +8,7 @@ use std::path::{Path, PathBuf};
 
 use super::environment::{CERTIFICATES, SEARCH_PATHS, toolchains};
 use super::find_program;
+use crate::step::variables::Commands;
 
 const SYSTEM: &[&str] = &[
     "/bin",
@@ -59,11 +60,11 @@ const HOME_SECRETS: &[&str] = &[
 /// In a self-hosted runner's own folder, two levels above `RUNNER_TEMP`.
 const RUNNER_SECRETS: &[&str] = &[".credentials", ".credentials_rsaparams", ".runner", ".env", "_diag"];
 
-/// `programs` are the first words of the step's commands. Nothing in or below `private` is returned.
-pub(super) fn paths<'a>(programs: impl Iterator<Item = &'a String>, private: &[PathBuf]) -> Vec<PathBuf> {
+/// Nothing in or below `private` is returned.
+pub(super) fn paths(commands: &Commands, private: &[PathBuf]) -> Vec<PathBuf> {
     let private = real(private);
     let closed: Vec<PathBuf> = real(closed()).into_iter().chain(private.iter().cloned()).collect();
-    let mut pending: Vec<PathBuf> = real(wanted(programs)).into_iter().collect();
+    let mut pending: Vec<PathBuf> = real(wanted(commands)).into_iter().collect();
     pending.retain(|path| path.parent().is_some() && !private.iter().any(|private| path.starts_with(private)));
     let mut open = BTreeSet::new();
     while let Some(path) = pending.pop() {
@@ -82,15 +83,18 @@ pub(super) fn paths<'a>(programs: impl Iterator<Item = &'a String>, private: &[P
     open.into_iter().filter(|path| path.to_str().is_some()).collect()
 }
 
-fn wanted<'a>(programs: impl Iterator<Item = &'a String>) -> Vec<PathBuf> {
+fn wanted(commands: &Commands) -> Vec<PathBuf> {
     let mut wanted: Vec<PathBuf> = SYSTEM.iter().map(PathBuf::from).collect();
     wanted.extend(toolchains().map(|(_, folder)| folder.into()));
-    let lists = SEARCH_PATHS.iter().chain(CERTIFICATES).chain(&["RUNNER_TOOL_CACHE"]).filter_map(env::var_os);
-    let listed: Vec<PathBuf> = lists.flat_map(|list| env::split_paths(&list).collect::<Vec<_>>()).collect();
+    let value = |name: &&str| commands.env.get(*name).cloned().or_else(|| env::var(name).ok());
+    let lists: Vec<String> =
+        SEARCH_PATHS.iter().chain(CERTIFICATES).chain(&["RUNNER_TOOL_CACHE"]).filter_map(value).collect();
+    let listed: Vec<PathBuf> = lists.iter().flat_map(env::split_paths).collect();
     wanted.extend(listed.iter().filter_map(|folder| installation(folder)));
     wanted.extend(listed);
     // A program is often a link into the place where it is installed. A relative path is the pull request's to aim.
-    let path = env::var("PATH").unwrap_or_default();
+    let path = value(&"PATH").unwrap_or_default();
+    let programs = commands.setup.iter().chain([&commands.argv]).filter_map(|argv| argv.first());
     let programs = programs.filter(|name| name.starts_with('/') || !name.contains('/'));
     for program in real(programs.filter_map(|name| find_program(name, &path, Path::new("/")))) {
         if program.is_file() {

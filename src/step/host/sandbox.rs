@@ -64,10 +64,9 @@ impl Sandbox {
         let options = runner.options();
         let private = options.private.iter().chain(&options.cache_folder).chain([&options.scratch]);
         let private: Vec<PathBuf> = private.filter_map(|path| std::path::absolute(path).ok()).collect();
-        let programs = commands.setup.iter().chain([&commands.argv]).filter_map(|argv| argv.first());
         Self {
             version: *VERSION,
-            readable: readable::paths(programs, &private),
+            readable: readable::paths(commands, &private),
             writable: OWN_FOLDERS.iter().map(|folder| root.join(folder)).collect(),
         }
     }

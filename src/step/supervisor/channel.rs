@@ -22,7 +22,7 @@ impl Channel {
             let mut input = io::stdin().lock();
             while wire::read_frame(&mut input).is_ok_and(|frame| sender.send(frame).is_ok()) {}
             if !processes::are_released() {
-                processes::end_all_and_exit(processes::GRACE);
+                processes::end_all_and_exit();
             }
         })?;
         Ok(Self { frames, out: io::stdout().as_fd().try_clone_to_owned()?.into() })

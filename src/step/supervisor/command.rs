@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use std::process::Stdio;
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::thread::{self, JoinHandle};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use tokio::io::AsyncReadExt;
 use tokio::net::unix::pipe::Receiver;
@@ -33,6 +33,7 @@ impl Commands {
     }
 
     pub(super) fn run(&mut self, command: Command, channel: &Channel) -> io::Result<Exit> {
+        let deadline = Instant::now() + command.time_left;
         let _watchdog = watch(command.time_left)?;
         let (stdout, stdout_end) = io::pipe()?;
         let (stderr, stderr_end) = io::pipe()?;
@@ -43,7 +44,7 @@ impl Commands {
         let waiter = thread::Builder::new().spawn(move || {
             let _ending = ending;
             // Landlock, capabilities and user ids belong to a thread. This one hands them to the command and ends.
-            let starter = thread::Builder::new().spawn(move || start(command, stdout_end, stderr_end))?;
+            let starter = thread::Builder::new().spawn(move || start(command, deadline, stdout_end, stderr_end))?;
             let exit = processes::wait_for(joined(starter)?)?;
             match leftovers {
                 Leftovers::Keep => {}
@@ -76,23 +77,20 @@ fn watch(time_left: Duration) -> io::Result<mpsc::Sender<()>> {
     let (sender, done) = mpsc::channel();
     thread::Builder::new().spawn(move || {
         if done.recv_timeout(time_left) == Err(RecvTimeoutError::Timeout) {
-            processes::end_all_and_exit(Duration::ZERO);
+            processes::end_all_and_exit();
         }
     })?;
     Ok(sender)
 }
 
-fn start(
-    Command { argv, mut env, folder, confinement, .. }: Command,
-    out: PipeWriter,
-    err: PipeWriter,
-) -> io::Result<u32> {
+fn start(command: Command, deadline: Instant, out: PipeWriter, err: PipeWriter) -> io::Result<u32> {
+    let Command { argv, mut env, folder, confinement, .. } = command;
     let (name, arguments) = argv.split_first().ok_or_else(|| io::Error::other("there is no command to run"))?;
     if !folder.is_dir() {
         return Err(io::Error::other("its `workdir` is not a folder of this commit"));
     }
     let program = locate(name, &env, &folder)?;
-    let _starting = processes::hold_starts();
+    let _starting = processes::permit_start(deadline);
     match confinement {
         Confinement::None => {}
         Confinement::Sandbox(sandbox) => sandbox.enter()?,

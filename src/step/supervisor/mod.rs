@@ -22,7 +22,7 @@ pub fn confine_main() -> ExitCode {
     if serve().is_ok() {
         return ExitCode::SUCCESS;
     }
-    processes::end_all_and_exit(processes::GRACE)
+    processes::end_all_and_exit()
 }
 
 fn serve() -> io::Result<()> {
@@ -31,6 +31,8 @@ fn serve() -> io::Result<()> {
     process::set_child_subreaper(Some(process::getpid()))?;
     // A step of the same user can now neither trace us nor open our end of the channel.
     process::set_dumpable_behavior(DumpableBehavior::NotDumpable)?;
+    // Landlock does not cover a file that was already open when our own parent started us.
+    close_fds::set_fds_cloexec(3, &[]);
     process::umask(rustix::fs::Mode::from_raw_mode(0o022));
     let channel = Channel::open()?;
     let mut commands = command::Commands::new()?;
@@ -51,6 +53,9 @@ fn obey(order: Order, channel: &Channel, commands: &mut command::Commands) -> io
             let unpacked = archive::unpack(&mut data, &into, &overlay);
             io::copy(&mut data, &mut io::sink())?;
             unpacked?;
+        }
+        Order::Empty(folders) => {
+            folders.iter().try_for_each(|folder| archive::remove(folder).and_then(|()| fs::create_dir(folder)))?;
         }
         Order::Own { folders, user } => {
             let user = user::User::find(&user)?;

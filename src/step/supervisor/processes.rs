@@ -13,18 +13,21 @@ use rustix::process::{self, Pid, Signal, WaitOptions};
 use crate::step::locked;
 use crate::step::wire::Exit;
 
-/// From SIGTERM to SIGKILL, when the job is cancelled.
-pub(super) const GRACE: Duration = Duration::from_secs(1);
+/// From SIGTERM to SIGKILL, when the job is cancelled. It never reaches past the deadline.
+const GRACE: Duration = Duration::from_secs(1);
 /// A process of another user's, or one stuck in the kernel, cannot be waited for.
 const KILL_WAIT: Duration = Duration::from_secs(5);
 const PAUSE: Duration = Duration::from_millis(2);
 
-static STARTING: Mutex<()> = Mutex::new(());
+/// That of the latest command. The lock is held while one starts, and for good once the end has begun.
+static DEADLINE: Mutex<Option<Instant>> = Mutex::new(None);
 static RELEASED: AtomicBool = AtomicBool::new(false);
 
-/// Held while a command starts, and for good once the end has begun.
-pub(super) fn hold_starts() -> MutexGuard<'static, ()> {
-    locked(&STARTING)
+/// To be held while the command starts.
+pub(super) fn permit_start(deadline: Instant) -> MutexGuard<'static, Option<Instant>> {
+    let mut permit = locked(&DEADLINE);
+    *permit = Some(deadline);
+    permit
 }
 
 pub(super) fn release() {
@@ -49,11 +52,14 @@ pub(super) fn wait_for(command: u32) -> io::Result<Exit> {
     }
 }
 
-pub(super) fn end_all_and_exit(grace: Duration) -> ! {
-    let _no_more_starts = hold_starts();
-    let until = Instant::now() + grace;
+pub(super) fn end_all_and_exit() -> ! {
+    let deadline = locked(&DEADLINE);
+    let now = Instant::now();
+    let until = deadline.unwrap_or(now).min(now + GRACE);
     if any_left() {
-        signal_children(Signal::TERM);
+        if now < until {
+            signal_children(Signal::TERM);
+        }
         while any_left() && Instant::now() < until {
             sleep(PAUSE);
         }
