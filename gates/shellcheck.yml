@@ -1,7 +1,6 @@
 # Lints *.sh, *.bash, and executables whose first line names a shell that ShellCheck knows.
 # Needs shellcheck on PATH, as on GitHub's runners and in the image koalaman/shellcheck-alpine.
 version: "1"
-setup: [[shellcheck, --version]] # on the host, a step may read only the programs that it names
 argv: [
   find, ., -name, node_modules, -prune, -o, -type, f,
   "(", -name, "*.sh", -o, -name, "*.bash", -o,

@@ -180,6 +180,7 @@ fn a_gate_reaches_postgresql_by_name_and_nothing_else() {
         r#"{CLOSED}
 psql --host db --username postgres --tuples-only --command 'select 6 * 7'
 closed server {REACH}
+closed link-local-address grep ^fe80 /proc/net/if_inet6
 SERVER=$(getent hosts db | sed 's/\.[0-9]* .*/.1/')
 closed server-by-gateway {REACH}"#
     );

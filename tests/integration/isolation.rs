@@ -79,7 +79,7 @@ closed command-file append "$BESIDE/command-file"
 closed toolchain-write append "$BESIDE/home/.cargo/bin/tool"
 closed hard-link ln "$BESIDE/home/.ssh/id_test" stolen
 closed scratch ls ../..
-tool; grep -q 'NoNewPrivs:.1' /proc/self/status; touch here ~/there "$TMPDIR/too"; echo done >/dev/stdout"#
+tool; linked; grep -q 'NoNewPrivs:.1' /proc/self/status; touch here ~/there "$TMPDIR/too"; echo done >/dev/stdout"#
     );
     let scratch = project("gates: {pry: {argv: [./pry], vars: [BESIDE]}}", &[("pry", &script)]);
     let home = scratch.outside("home");
@@ -88,6 +88,10 @@ tool; grep -q 'NoNewPrivs:.1' /proc/self/status; touch here ~/there "$TMPDIR/too
     }
     write(&home.join(".cargo/bin/tool"), "#!/bin/sh\ncat \"$(dirname \"$0\")/../share/data\"\n");
     write(&home.join(".cargo/share/data"), "the toolchain works\n");
+    write(&home.join("packages/linked/bin/linked"), "#!/bin/sh\ncat \"$BESIDE/home/packages/linked/data\"\n");
+    write(&home.join("packages/linked/data"), "a linked program works\n");
+    std::os::unix::fs::symlink(home.join("packages/linked/bin/linked"), home.join(".cargo/bin/linked")).unwrap();
+    [home.join("bin"), scratch.path().join("bin")].iter().for_each(|folder| fs::create_dir(folder).unwrap());
     // The last two would open the home and the repository, if lying beside a `bin` were enough.
     let path = format!(
         "{0}/.cargo/bin:/usr/local/bin:/usr/bin:/bin:{0}/bin:{1}/bin",
@@ -102,7 +106,7 @@ tool; grep -q 'NoNewPrivs:.1' /proc/self/status; touch here ~/there "$TMPDIR/too
             .env("BESIDE", scratch.outside(""))
             .env("SENTINEL_LANDLOCK_ABI", version);
         let run = Run::of(&mut command);
-        run.exits(0).says("the toolchain works");
+        run.exits(0).says("the toolchain works").says("a linked program works");
         // On a kernel without Landlock, the plan must say so.
         if !lists(&run, "pry", "not_enforced", "files") {
             run.says("closed scratch").never_says("OPEN");

@@ -48,7 +48,10 @@ pub(super) fn find_program(name: &str, path: &str, folder: &Path) -> Option<Path
     if name.contains('/') {
         return Some(folder.join(name).components().collect());
     }
-    let is_program = |found: fs::Metadata| found.is_file() && found.permissions().mode() & 0o111 != 0;
     let mut candidates = path.split(':').filter(|entry| !entry.is_empty()).map(|entry| folder.join(entry).join(name));
-    candidates.find(|candidate| fs::metadata(candidate).is_ok_and(is_program))
+    candidates.find(|candidate| is_program(candidate))
+}
+
+fn is_program(path: &Path) -> bool {
+    fs::metadata(path).is_ok_and(|found| found.is_file() && found.permissions().mode() & 0o111 != 0)
 }

@@ -7,7 +7,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use super::environment::{CERTIFICATES, SEARCH_PATHS, toolchains};
-use super::find_program;
+use super::is_program;
 use crate::step::variables::Commands;
 
 const SYSTEM: &[&str] = &[
@@ -80,7 +80,8 @@ pub(super) fn paths(commands: &Commands, private: &[PathBuf]) -> Vec<PathBuf> {
             );
         }
     }
-    open.into_iter().filter(|path| path.to_str().is_some()).collect()
+    let is_covered = |path: &Path| path.ancestors().skip(1).any(|above| open.contains(above));
+    open.iter().filter(|path| path.to_str().is_some() && !is_covered(path)).cloned().collect()
 }
 
 fn wanted(commands: &Commands) -> Vec<PathBuf> {
@@ -92,17 +93,22 @@ fn wanted(commands: &Commands) -> Vec<PathBuf> {
     let listed: Vec<PathBuf> = lists.iter().flat_map(env::split_paths).collect();
     wanted.extend(listed.iter().filter_map(|folder| installation(folder)));
     wanted.extend(listed);
-    // A program is often a link into the place where it is installed. A relative path is the pull request's to aim.
-    let path = value(&"PATH").unwrap_or_default();
-    let programs = commands.setup.iter().chain([&commands.argv]).filter_map(|argv| argv.first());
-    let programs = programs.filter(|name| name.starts_with('/') || !name.contains('/'));
-    for program in real(programs.filter_map(|name| find_program(name, &path, Path::new("/")))) {
-        if program.is_file() {
-            wanted.extend(program.parent().and_then(installation));
-            wanted.push(program);
-        }
+    // `real` leaves out a relative path, which the pull request could aim anywhere.
+    let named = commands.setup.iter().chain([&commands.argv]).filter_map(|argv| argv.first()).map(PathBuf::from);
+    let linked = linked_programs(&value(&"PATH").unwrap_or_default());
+    for program in real(named.chain(linked)).into_iter().filter(|path| is_program(path)) {
+        wanted.extend(program.parent().and_then(installation));
+        wanted.push(program);
     }
     wanted
+}
+
+/// pipx, npm and Homebrew put only a link on the `PATH`. The system's own many links stay within the system.
+fn linked_programs(path: &str) -> Vec<PathBuf> {
+    let folders = real(env::split_paths(path)).into_iter();
+    let folders = folders.filter(|folder| !["/usr/bin", "/usr/sbin"].map(Path::new).contains(&folder.as_path()));
+    let entries = folders.flat_map(fs::read_dir).flatten().flatten();
+    entries.filter(|entry| entry.file_type().is_ok_and(|kind| kind.is_symlink())).map(|entry| entry.path()).collect()
 }
 
 /// A toolchain keeps its libraries beside its `bin`.
