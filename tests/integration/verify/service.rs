@@ -21,7 +21,8 @@ fn main() -> std::io::Result<()> {
     for stream in listener.incoming().flatten() {
         let path = requested(&stream);
         // Counted from its first work, so that a busy machine cannot move the crash into another dimension.
-        if path == "/work" && fault == "crash" && first_work.get_or_insert_with(Instant::now).elapsed().as_secs() >= 10 {
+        if path == "/work" && fault == "crash" && first_work.get_or_insert_with(Instant::now).elapsed().as_secs() >= 10
+        {
             std::process::exit(1);
         }
         let (status, body) = match path.as_str() {
@@ -39,5 +40,11 @@ fn main() -> std::io::Result<()> {
 fn requested(stream: &TcpStream) -> String {
     let head: Vec<String> =
         BufReader::new(stream).lines().map_while(Result::ok).take_while(|line| !line.is_empty()).collect();
-    head.first().and_then(|line| line.split(' ').nth(1)).unwrap_or_default().to_owned()
+    let path = head.first().and_then(|line| line.split([' ', '?']).nth(1)).unwrap_or_default();
+    let mut parts = path.split('%');
+    let mut decoded = parts.next().unwrap_or_default().as_bytes().to_vec();
+    for (digits, rest) in parts.filter_map(|part| part.split_at_checked(2)) {
+        decoded.extend(u8::from_str_radix(digits, 16).into_iter().chain(rest.bytes()));
+    }
+    String::from_utf8_lossy(&decoded).into_owned()
 }
