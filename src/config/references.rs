@@ -172,7 +172,7 @@ fn check_environment(config: &Config, environment: &Environment) -> Result<(), S
         let key = format!("deploy[{index}]");
         at(&key, check_components(config, &deploy.components))?;
         if let DeployAction::Push { from, .. } = &deploy.action
-            && !config.builds.get(from).is_some_and(|build| build.step().is_none())
+            && config.builds.get(from).is_none_or(|build| build.step().is_some())
         {
             let images = config.builds.iter().filter(|(_, build)| build.step().is_none());
             return at(&key, Err(unknown("`dockerfile` build", from, images.map(|(name, _)| name.as_str()))));

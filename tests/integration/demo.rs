@@ -1,4 +1,5 @@
 //! The demo, run as someone would who has only the binary and git.
+#![allow(clippy::unwrap_used)]
 
 use std::fs;
 use std::io::Write;
@@ -16,7 +17,7 @@ struct Machine(TempDir);
 
 impl Machine {
     fn new() -> Self {
-        // Beside the binary, so that it can be linked: a fresh copy could still be open for writing in another test's child.
+        // Beside the binary, to be linked to it: a fresh copy could still be open for writing in another test's child.
         let machine = Self(tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR")).unwrap());
         let path = std::env::var_os("PATH").unwrap();
         let git = std::env::split_paths(&path).map(|folder| folder.join("git")).find(|git| git.exists()).unwrap();

@@ -1,4 +1,5 @@
 //! Verification of a real service, which each deploy starts anew at an address of its own.
+#![allow(clippy::unwrap_used)]
 
 mod probes;
 

@@ -120,7 +120,8 @@ mod tests {
         let names = ["a b", "binary", "line\nbreak\\n", "twice", "absent"];
         let files = names.map(|name| (Path::new(name), good.as_str(), 0));
         let listing = format!(
-            "noise\n{good}  ./a b\r\n{good} *binary\n\\{good}  line\\nbreak\\\\n\n{bad}  twice\n{good}  twice\n{bad}  extra\n"
+            "noise\n{good}  ./a b\r\n{good} *binary\n\\{good}  line\\nbreak\\\\n\n\
+             {bad}  twice\n{good}  twice\n{bad}  extra\n"
         );
         let faults = compare_listing(&files, listing.as_bytes());
         assert_eq!(faults, [(Path::new("twice"), "differs".into()), (Path::new("absent"), "is not listed".into())]);

@@ -156,7 +156,8 @@ fn stability_fails_when_the_identity_in_a_header_flips() {
         ([("x-version", if before == 2 { "0ld0ld0" } else { &commit[..7] }.to_owned())], commit).into_response()
     });
     let world = server.world(
-        "{identity: [{url: $(SENTINEL_URL)/version, header: X-Version}], stability: [{url: $(SENTINEL_URL), seconds: 60}]}",
+        "{identity: [{url: $(SENTINEL_URL)/version, header: X-Version}], \
+         stability: [{url: $(SENTINEL_URL), seconds: 60}]}",
     );
     let run = approved(&world, [("app/index.html", "second")]);
     *commit.lock().unwrap() = run.head();
