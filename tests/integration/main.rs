@@ -17,6 +17,7 @@ mod conformance;
 mod containers;
 mod demo;
 mod deploy;
+mod docs;
 mod doctor;
 mod examples;
 mod gates;

@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 use jiff::{SignedDuration, Timestamp};
 
 use super::{Deployment, Running};
-use crate::evidence::{Deployed, Grant, Holder, Intent, Outcome, Plan, Reason, Result, Rollback};
+use crate::evidence::{Deployed, Grant, Holder, Intent, OrFail, Outcome, Plan, Reason, Result, Rollback};
 use crate::forge::Claims;
 use crate::ledger::{SigningKey, View};
 use crate::release::earlier::{self, Earlier};
@@ -282,7 +282,9 @@ impl Deployment {
                 }
             };
             let (source, built) = tokio::join!(source, built);
-            source?;
+            let gone = "The live release's commit cannot be fetched for a rollback. If it is gone for good, release once \
+                        with `rollback: none`. The cause";
+            source.or_fail(Reason::GitFailed, gone)?;
             let (built, is_expired) = match built {
                 Err(failure) if failure.reason != Reason::EarlierBuildUnavailable => return Err(failure),
                 Err(failure) if plan.rollback == Rollback::Previous => {

@@ -205,7 +205,8 @@ impl Draft {
             };
             Reason::PolicyBlocked.because(format!(
                 "Policy blocks this release (`{}`{place}): {}{more}",
-                first.rule, first.advice()
+                first.rule,
+                first.advice()
             ))
         });
         policy.or_else(|| self.checks.failure()).or_else(|| self.obstacle.clone())

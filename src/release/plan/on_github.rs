@@ -14,7 +14,7 @@ use crate::forge::{History, Reviewer};
 use crate::ledger::{Ledger, View};
 use crate::release::grant::{self, Authors};
 use crate::release::reuse::Source;
-use crate::release::{Basis, Ending, Report, Settings, Site, publish};
+use crate::release::{Basis, Ending, Report, Settings, Site, plan_text, publish};
 use crate::stages::checks::{CheckRuns, CheckState};
 
 pub(super) struct OnGitHub {
@@ -182,6 +182,7 @@ impl OnGitHub {
     }
 
     pub(super) async fn publish(&self, plan: &Plan, digest: &str) -> Result<()> {
+        self.site.console.say(&plan_text(plan, digest));
         let ending = Ending::of_plan(plan, digest);
         publish::plan(&self.site, &Report::of_plan(plan, digest, &ending, self.site.job.run_url(plan.subject.run_id)))
             .await

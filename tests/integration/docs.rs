@@ -1,0 +1,103 @@
+//! Holds the manual to the code.
+
+use std::collections::BTreeSet;
+use std::fs;
+use std::process::Command;
+
+use regex::Regex;
+use release_sentinel::evidence::{Outcome, Reason};
+
+use crate::layers::files_below;
+use crate::support::{BINARY, project_path};
+
+fn read(path: &str) -> String {
+    fs::read_to_string(project_path(path)).unwrap()
+}
+
+/// The cells of each row that starts with code, between a heading and the next.
+fn rows(page: &str, heading: &str) -> Vec<Vec<String>> {
+    let section = page.split_once(&format!("# {heading}\n")).unwrap().1.split("\n## ").next().unwrap();
+    let cells =
+        |line: &str| line.trim_matches('|').split('|').map(|cell| cell.trim().trim_matches('`').to_owned()).collect();
+    section.lines().filter(|line| line.starts_with("| `")).map(cells).collect()
+}
+
+fn names(page: &str, heading: &str) -> BTreeSet<String> {
+    rows(page, heading).into_iter().map(|row| row[0].clone()).collect()
+}
+
+fn help(arguments: &[&str]) -> String {
+    String::from_utf8(Command::new(BINARY).args(arguments).arg("--help").output().unwrap().stdout).unwrap()
+}
+
+#[test]
+fn every_reason_code_is_listed_in_its_family_with_its_outcome_exit_code_and_fix() {
+    let page = read("docs/reasons.md");
+    for reason in Reason::ALL {
+        let rows = rows(&page, &reason.family().to_string());
+        let row =
+            rows.iter().find(|row| row[0] == reason.to_string()).unwrap_or_else(|| panic!("{reason} is not listed"));
+        assert_eq!(row[1..3], [reason.outcome().to_string(), reason.exit_code().to_string()], "{reason}");
+        assert!(!row[4].is_empty(), "{reason} has no fix");
+    }
+    assert_eq!(page.matches("\n| `").count(), Reason::ALL.len());
+}
+
+#[test]
+fn the_action_s_inputs_outputs_and_outcomes_are_those_of_the_manual_and_the_code() {
+    let page = read("docs/workflow.md");
+    let action: serde_json::Value = serde_yaml::from_str(&read("action.yml")).unwrap();
+    let declared = |section: &str| BTreeSet::from_iter(action[section].as_object().unwrap().keys().cloned());
+    assert_eq!(names(&page, "Inputs"), declared("inputs"));
+    assert_eq!(names(&page, "Outputs"), declared("outputs"));
+
+    let source = read("src/cli/action.rs") + &read("src/forge/job.rs");
+    let asked = Regex::new(r#"input\("([\w-]+)"\)"#).unwrap();
+    assert_eq!(BTreeSet::from_iter(asked.captures_iter(&source).map(|found| found[1].to_owned())), declared("inputs"));
+    let written = evals::story::World::new(BINARY).open_pr([("docs/note.md", "text")]).run().plan().outputs;
+    assert_eq!(BTreeSet::from_iter(written.into_keys()), declared("outputs"));
+
+    let outcomes = schemars::schema_for!(Outcome).to_value()["enum"].take();
+    assert_eq!(names(&page, "Outcomes"), serde_json::from_value(outcomes).unwrap());
+}
+
+#[test]
+fn every_command_is_in_the_manual_and_has_an_example_in_its_help() {
+    let listed = Regex::new(r"(?m)^  ([a-z]+)  ").unwrap();
+    let commands: BTreeSet<String> =
+        listed.captures_iter(&help(&[])).map(|found| found[1].to_owned()).filter(|name| name != "help").collect();
+    assert_eq!(names(&read("docs/commands.md"), "Commands"), commands);
+    for command in commands {
+        assert!(help(&[&command]).contains("Example"), "`{command} --help` has no example");
+    }
+}
+
+#[test]
+fn the_readme_shows_the_documented_workflow() {
+    assert!(read("README.md").contains(&format!("```yaml\n{}```", read("examples/workflow.yml"))));
+}
+
+#[test]
+fn every_link_leads_to_a_file_and_a_heading() {
+    let others = ["README.md", "evals/README.md", "examples/README.md"].map(project_path);
+    let pages = files_below(&project_path("docs"))
+        .into_iter()
+        .filter(|file| file.extension().is_some_and(|ending| ending == "md"));
+    let link = Regex::new(r"\]\(([^):#]*)(?:#([^)]+))?\)").unwrap();
+    let anchor = |heading: &str| {
+        let words = heading.trim_start_matches('#').trim().to_lowercase().replace(' ', "-");
+        words.replace(|letter: char| !letter.is_alphanumeric() && !"-_".contains(letter), "")
+    };
+    for page in pages.chain(others) {
+        for found in link.captures_iter(&fs::read_to_string(&page).unwrap()) {
+            let target = if found[1].is_empty() { page.clone() } else { page.parent().unwrap().join(&found[1]) };
+            let has_heading = |wanted: regex::Match<'_>| {
+                fs::read_to_string(&target)
+                    .unwrap()
+                    .lines()
+                    .any(|line| line.starts_with('#') && anchor(line) == wanted.as_str())
+            };
+            assert!(target.exists() && found.get(2).is_none_or(has_heading), "{}: {}", page.display(), &found[0]);
+        }
+    }
+}
