@@ -56,7 +56,9 @@ impl<'a> Report<'a> {
         let facts = self.facts().into_iter().map(|(name, value)| row([format!("**{name}**"), value]));
         page.paragraph(&page.lines(std::iter::once(table_head(&["Digest", &code(self.digest)])).chain(facts)));
         if let Some(plan) = self.plan {
-            attention(&mut page, &plan.findings);
+            let is_open =
+                matches!(self.ending.outcome, Outcome::AwaitingApproval | Outcome::Blocked | Outcome::Checked);
+            attention(&mut page, if is_open { "Needs attention" } else { "Findings" }, &plan.findings);
             plan_details::failures(&mut page, plan);
         }
         self.model_words(&mut page);
@@ -114,8 +116,9 @@ impl<'a> Report<'a> {
                     facts.push(("Restores", format!("release {}, without running gates", code(short(digest)))))
                 }
             }
-            facts.push(("Verdict", format!("**{}**; gates: {}", plan.verdict, words::tally(&plan.gates))));
-            if plan.outcome == Outcome::AwaitingApproval {
+            let title = if self.receipt.is_some() { "Plan's verdict" } else { "Verdict" };
+            facts.push((title, format!("**{}**; gates: {}", plan.verdict, words::tally(&plan.gates))));
+            if matches!(self.ending.outcome, Outcome::AwaitingApproval | Outcome::Released) {
                 facts.extend(replaces(plan).map(|releases| ("Replaces", releases)));
             }
             if self.ending.outcome == Outcome::AwaitingApproval {
@@ -181,7 +184,7 @@ fn replaces(plan: &Plan) -> Option<String> {
     (!releases.is_empty()).then(|| Vec::from_iter(releases.into_iter().take(5)).join(", ") + more)
 }
 
-fn attention(page: &mut Page, findings: &[Finding]) {
+fn attention(page: &mut Page, title: &str, findings: &[Finding]) {
     let line = |finding: &Finding| {
         let line = finding.line.map(|line| format!(" line {line}")).unwrap_or_default();
         let place = finding.path.iter().map(|path| format!(" in {}{line}", code(path))).collect::<String>();
@@ -192,7 +195,7 @@ fn attention(page: &mut Page, findings: &[Finding]) {
     ranked.sort_by_key(|finding| std::cmp::Reverse(finding.verdict));
     let (first, rest) = ranked.split_at(ranked.len().min(FINDINGS_IN_VIEW));
     if !first.is_empty() {
-        page.paragraph(&format!("**Needs attention**\n\n{}", page.lines(first.iter().copied().map(line))));
+        page.paragraph(&format!("**{title}**\n\n{}", page.lines(first.iter().copied().map(line))));
         page.folded(&words::count(rest.len(), "more finding"), rest.iter().copied().map(line));
     }
 }
