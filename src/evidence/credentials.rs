@@ -89,18 +89,23 @@ pub fn find_credentials(text: &[u8], mut from: usize) -> impl Iterator<Item = Cr
     std::iter::from_fn(move || {
         loop {
             let prefix = FINDER.prefixes.find(Input::new(text).range(from..))?;
-            let found = complete(text, prefix.range(), FINDER.shape_of_prefix[prefix.pattern().as_usize()]);
-            from = found.as_ref().map_or(prefix.start() + 1, |found| found.at.end);
-            if found.is_some() {
-                return found;
+            let index = FINDER.shape_of_prefix[prefix.pattern().as_usize()];
+            let Some(end) = end_of_match(text, prefix.range(), index) else {
+                from = prefix.start() + 1;
+                continue;
+            };
+            // A look-alike is passed over whole, or a file of nothing but prefixes would be read again for each.
+            from = end;
+            let runs_on = SHAPES[index].stands_alone && text.get(end).is_some_and(u8::is_ascii_alphanumeric);
+            if !runs_on && !is_placeholder(&text[prefix.end()..end]) {
+                return Some(Credential { kind: SHAPES[index].name, at: prefix.start()..end });
             }
         }
     })
 }
 
-fn complete(text: &[u8], prefix: Range<usize>, index: usize) -> Option<Credential> {
+fn end_of_match(text: &[u8], prefix: Range<usize>, index: usize) -> Option<usize> {
     let shape = &SHAPES[index];
-    let is_word = |at: usize| text.get(at).is_some_and(u8::is_ascii_alphanumeric);
     let before = &text[..prefix.start];
     let follows_escape = before.ends_with(b"\\n") || before.ends_with(b"\\t") || before.ends_with(b"%3D");
     if shape.stands_alone && before.last().is_some_and(u8::is_ascii_alphanumeric) && !follows_escape {
@@ -110,9 +115,7 @@ fn complete(text: &[u8], prefix: Range<usize>, index: usize) -> Option<Credentia
     let pattern =
         FINDER.patterns[index].get_or_init(|| Regex::new(&format!("(?-u)^(?:{})", shape.rest)).expect("valid"));
     let rest = pattern.find(&text[prefix.end..text.len().min(prefix.start + MAX_CREDENTIAL_BYTES)])?;
-    let end = prefix.end + rest.end();
-    let is_real = !(shape.stands_alone && is_word(end) || is_placeholder(rest.as_bytes()));
-    is_real.then_some(Credential { kind: shape.name, at: prefix.start..end })
+    Some(prefix.end + rest.end())
 }
 
 /// Manuals write a few repeated characters, and AWS ends its samples with a word.
