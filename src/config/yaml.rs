@@ -49,10 +49,15 @@ fn refuse_deep_brackets(text: &str) -> Result<(), String> {
     const MAX_OPEN: usize = 1000;
     let mut open = 0_usize;
     for (index, line) in text.lines().enumerate() {
-        for byte in line.bytes() {
-            match byte {
-                b'[' | b'{' => open += 1,
-                b']' | b'}' => open = open.saturating_sub(1),
+        // A bracket in quotes or a comment can close only one that was opened there.
+        let (mut text_ends_at, mut floor) = (None, 0);
+        for (previous, byte) in b" ".iter().copied().chain(line.bytes()).zip(line.bytes()) {
+            match (byte, text_ends_at) {
+                (b'[' | b'{', _) => open += 1,
+                (b']' | b'}', _) => open = open.saturating_sub(1).max(floor),
+                (b'"' | b'\'', None) if b" [{,:".contains(&previous) => (text_ends_at, floor) = (Some(byte), open),
+                (b'#', None) if previous == b' ' => (text_ends_at, floor) = (Some(b'\n'), open),
+                (_, Some(end)) if byte == end => (text_ends_at, floor) = (None, 0),
                 _ => continue,
             }
             if open > MAX_OPEN {

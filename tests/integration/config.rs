@@ -237,6 +237,9 @@ fn limits_are_far_above_real_use_and_are_named_when_passed() {
     assert_refused(&with(&format!("ignore: [{}]", "a,".repeat(5001))), &["limit of 5000 items"]);
     assert_refused(&with(&"#".repeat(1 << 20)), &["the limit is"]);
     assert_refused(&with(&format!("ignore: {}", "[".repeat(500_000))), &["nested more than 32", "line 3"]);
+    for level in ["[\"]\",", "[ # ]\n"] {
+        assert_refused(&with(&format!("ignore: {}", level.repeat(100_000))), &["nested more than 32"]);
+    }
     assert_refused(&with(&format!("ignore:\n{}x", "- ".repeat(40))), &["nested more than 32"]);
     let bomb: String =
         (1..20).map(|level| format!("k{level}: &k{level} [{}]\n", format!("*k{}, ", level - 1).repeat(9))).collect();

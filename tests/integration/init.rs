@@ -22,7 +22,7 @@ fn initialised(repo: &Scratch, options: &[&str]) -> Value {
 
 #[test]
 fn each_language_gets_its_gates_and_image() {
-    let cases: [(&[(&str, &str)], Value, &str); 8] = [
+    let cases: [(&[_], _, _); 8] = [
         (&[("Cargo.toml", ""), ("fuzz/Cargo.toml", "")], json!(["cargo-test"]), "rust:1"),
         (
             &[("Cargo.toml", "[lints.clippy]"), ("rustfmt.toml", "")],

@@ -1,4 +1,5 @@
 //! Tests that run the real binary.
+#![allow(clippy::unwrap_used, clippy::expect_used)]
 
 mod config;
 mod init;

@@ -1,5 +1,5 @@
 //! A scratch git repository, and the real binary run in it.
-#![allow(dead_code, clippy::unwrap_used, clippy::expect_used)]
+#![allow(dead_code)]
 
 use std::ffi::OsStr;
 use std::fs;
