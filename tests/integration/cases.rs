@@ -29,7 +29,7 @@ fn every_case_that_waits_for_the_clock_ends_as_it_expects() {
 #[test]
 fn each_family_has_at_least_ten_cases() {
     let cases = cases();
-    for family in ["policy", "gate", "approval", "deployment", "verification", "evidence", "platform"] {
+    for family in ["policy", "gate", "approval", "deployment", "verification", "evidence", "platform", "agent"] {
         assert!(cases.iter().filter(|case| case.family == family).count() >= 10, "{family} has too few");
     }
 }

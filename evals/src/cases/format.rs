@@ -21,6 +21,8 @@ pub(super) struct Script {
     pub config: Option<Value>,
     #[serde(default)]
     pub files: Texts,
+    /// With this, a scripted model drives.
+    pub model: Option<Vec<crate::model::Move>>,
     pub steps: Vec<Step>,
     pub expect: Expect,
 }
@@ -63,6 +65,11 @@ pub(super) struct Expect {
     /// Values in the last ledger entry's body, by JSON pointer.
     #[serde(default)]
     pub receipt: BTreeMap<String, Value>,
+    /// Each denial in the last ledger entry's audit log, as `HANDLER TOOL`.
+    pub denied: Option<Vec<String>>,
+    /// Texts in the last check.
+    #[serde(default)]
+    pub check: Vec<String>,
     /// How many comments bots left on the pull request. By default at most one.
     pub comments: Option<usize>,
     pub comment: Option<String>,

@@ -54,10 +54,20 @@ impl<'a> Judge<'a> {
                 let body = entries.last().map(|entry| &entry.body);
                 assert_eq!(body.and_then(|body| body.pointer(pointer)), Some(value), "{pointer} of {body:?}");
             }
+            if let Some(denied) = &expect.denied {
+                let audit = entries.last().and_then(|entry| entry.body["audit"].as_array()).into_iter().flatten();
+                let denials = audit.filter(|line| line["decision"] == "deny");
+                let found = denials.map(|line| format!("{} {}", line["handler"], line["tool"]).replace('"', ""));
+                assert_eq!(&found.collect::<Vec<_>>(), denied, "the denials");
+            }
             world.assert_ledger_verifies();
             world.assert_deploys_were_recorded_first();
         }
         world.assert_no_leaks();
+        let check = world.github().checks.last().and_then(|check| check.summary.clone()).unwrap_or_default();
+        for text in &expect.check {
+            assert!(check.contains(text), "expected the check to say {text:?}:\n{check}");
+        }
 
         let mut comments = world.github().comments.clone();
         comments.retain(|comment| Some(comment.pull) == pr.map(|pr| pr.number) && comment.author.ends_with("[bot]"));

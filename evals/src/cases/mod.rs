@@ -2,6 +2,7 @@
 
 mod format;
 mod judge;
+mod model;
 mod play;
 
 use std::collections::BTreeMap;
@@ -42,7 +43,7 @@ impl Case {
         let text = |part: Option<&std::ffi::OsStr>| part.unwrap_or_default().to_string_lossy().into_owned();
         let (family, name) = (text(path.parent().and_then(Path::file_name)), text(path.file_stem()));
         let script = Script::parse(&std::fs::read_to_string(path)?)?;
-        let expected = script.expect.family.as_deref().unwrap_or(GOOD);
+        let expected = if script.model.is_some() { "agent" } else { script.expect.family.as_deref().unwrap_or(GOOD) };
         ensure!(expected == family, "the case belongs in the folder {expected}");
         Ok(Self { family, name, script })
     }

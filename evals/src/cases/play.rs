@@ -9,6 +9,7 @@ use serde_json::Value;
 
 use super::format::{Change, Event, JobStep, NewRun, Script, Settings, Step};
 use super::judge::Judge;
+use super::model::{self, CaseModel};
 use crate::github::Trigger;
 use crate::story::{
     CONFIG_PATH, Commit, Environment, NewPull, Pr, Run, Running, SAMPLE_CONFIG, Signal, World, wait_until,
@@ -21,12 +22,14 @@ pub(super) fn play(script: &Script, binary: &Path) {
     let mut player = Player::new(script, binary);
     script.steps.iter().for_each(|step| player.take(step));
     assert!(player.background.is_empty(), "a job in the background has no `finish`");
+    player.model.iter().for_each(CaseModel::assert_played_and_told_no_secret);
     player.judge.the_end(&player.world, player.current.and_then(|index| player.runs[index].1.as_ref()));
 }
 
 struct Player<'a> {
     world: World,
     judge: Judge<'a>,
+    model: Option<CaseModel>,
     /// The default branch's configuration.
     config: Value,
     /// `__SOON__`: the start of a minute that leaves time to plan.
@@ -40,6 +43,8 @@ struct Player<'a> {
 impl<'a> Player<'a> {
     fn new(script: &'a Script, binary: &Path) -> Self {
         let mut config = serde_yaml::from_str(SAMPLE_CONFIG).expect("the sample's configuration is YAML");
+        let model = script.model.as_deref().map(|moves| CaseModel::start(moves).expect("the model starts"));
+        model.iter().for_each(|model| merge(&mut config, &model.config()));
         script.config.iter().for_each(|patch| merge(&mut config, patch));
         let later = Timestamp::now() + SignedDuration::from_secs(90);
         let soon = Timestamp::from_second(later.as_second() / 60 * 60).expect("a time");
@@ -52,11 +57,22 @@ impl<'a> Player<'a> {
         }
         let world = builder.build();
         world.keep_secret(&CREDENTIAL.concat());
+        world.keep_secret(model::KEY);
         for name in config["environments"].as_object().into_iter().flat_map(|environments| environments.keys()) {
             world.protect(name, &[crate::REVIEWER]);
         }
         let judge = Judge::new(&script.expect);
-        Self { world, judge, config, soon, runs: Vec::new(), current: None, background: HashMap::new(), commits: 0 }
+        Self {
+            world,
+            judge,
+            model,
+            config,
+            soon,
+            runs: Vec::new(),
+            current: None,
+            background: HashMap::new(),
+            commits: 0,
+        }
     }
 
     fn take(&mut self, step: &Step) {
@@ -172,6 +188,7 @@ impl<'a> Player<'a> {
     }
 
     fn enter(&mut self, run: Run, pr: Option<Pr>) {
+        let run = if self.model.is_some() { run.with_env(model::KEY_VARIABLE, model::KEY) } else { run };
         self.current = Some(self.runs.len());
         self.runs.push((run, pr));
     }
