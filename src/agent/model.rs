@@ -13,6 +13,7 @@ use tokio_util::sync::CancellationToken;
 use super::{Setting, text};
 use crate::config::{self, Provider};
 use crate::evidence::{Failure, OrFail, Reason, Result};
+use crate::release::cancelled;
 use crate::step::Console;
 
 const MAX_ANSWER_TOKENS: u64 = 4096;
@@ -62,7 +63,7 @@ impl Model {
         let tries = tokio::time::timeout(left.time, self.keep_trying(request, left.tokens.min(MAX_ANSWER_TOKENS)));
         let answered = self.cancel.run_until_cancelled(tries).await;
         left.time = left.time.saturating_sub(began.elapsed());
-        let answered = answered.ok_or_else(|| Reason::Cancelled.because("The job was cancelled."))?;
+        let answered = answered.ok_or_else(cancelled)?;
         let response = answered.map_err(|_| {
             Reason::ModelTimedOut.because("The model ran out of time. Try again, or raise `agent.timeout_seconds`.")
         })??;

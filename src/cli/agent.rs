@@ -4,6 +4,7 @@ use super::output::Output;
 use super::plan::{LocalPlan, PlanArgs};
 use super::process;
 use crate::agent;
+use crate::config::{self, AgentFile, Provider};
 use crate::evidence::{Reason, Result};
 
 /// Have the configured model drive a plan on this machine; it can never obtain a grant
@@ -30,4 +31,31 @@ pub(super) fn run(args: Args, out: Output) -> Result<ExitCode> {
         let ending = agent::drive(release, config, local.setting(Some(args.request), cancel)).await;
         local.report(ending, out)
     })
+}
+
+/// The keys of `agent:` as options, for the demo, whose configuration is not the user's to edit.
+#[derive(clap::Args)]
+#[command(next_help_heading = "Let a model drive")]
+pub(super) struct ModelArgs {
+    /// The model's name at its provider
+    #[arg(long, value_name = "NAME")]
+    model: Option<String>,
+    /// The wire format that the endpoint speaks [default: openai]
+    #[arg(long, requires = "model")]
+    provider: Option<Provider>,
+    /// The endpoint, such as http://127.0.0.1:8080/v1 [default: the provider's own]
+    #[arg(long, value_name = "URL", requires = "model")]
+    base_url: Option<String>,
+    /// The variable that holds the model's key
+    #[arg(long, value_name = "VARIABLE", requires = "model")]
+    key_secret: Option<String>,
+}
+
+impl ModelArgs {
+    pub(super) fn into_config(self) -> Result<config::Agent> {
+        let Self { model, provider, base_url, key_secret } = self;
+        let provider = model.as_ref().map(|_| provider.unwrap_or(Provider::Openai));
+        config::Agent::try_from(AgentFile { model, provider, base_url, key_secret, ..AgentFile::default() })
+            .map_err(|cause| Reason::UsageInvalid.because(format!("the model's options: {cause}")))
+    }
 }

@@ -13,10 +13,11 @@ use anstyle::AnsiColor;
 use serde_json::json;
 use tokio_util::sync::CancellationToken;
 
+use super::agent::ModelArgs;
 use super::output::Output;
 use super::process;
 use crate::agent::{self, Asker, Place, Setting};
-use crate::config::DEFAULT_PATH;
+use crate::config::{self, DEFAULT_PATH};
 use crate::evidence::{Event, OrFail, Reason, Receipt, Result, Subject, short};
 use crate::ledger::{GitStore, Ledger};
 use crate::release::{Basis, Ending, Handover, PlanInput, Planner, Release, Settings};
@@ -35,6 +36,8 @@ pub(super) struct Args {
     /// A new or empty folder to work in, which is kept [default: a new temporary folder]
     #[arg(long, value_name = "DIR")]
     dir: Option<PathBuf>,
+    #[command(flatten)]
+    model: ModelArgs,
     /// Be one of the sample's gates, or its build
     #[arg(long, hide = true, conflicts_with_all = ["approve", "dir"])]
     step: Option<steps::Step>,
@@ -45,9 +48,11 @@ pub(super) fn run(args: Args, out: Output) -> Result<ExitCode> {
         return out.text(steps::run(step)?).map(|()| ExitCode::SUCCESS);
     }
     let program = std::env::current_exe().or_fail(Reason::IoFailed, "cannot tell where this program is")?;
+    let driver = args.model.into_config()?;
     let folder = Folder::make(args.dir)?;
     let receipt = Arc::new(OnceLock::new());
-    let ending = process::block_on(async |cancel| release(&folder, &program, args.approve, &receipt, cancel).await)?;
+    let ending =
+        process::block_on(async |cancel| release(&folder, &program, &driver, args.approve, &receipt, cancel).await)?;
     let receipt = receipt.get();
     let (reason, family) = ending.failure.as_ref().map(|failure| (failure.reason, failure.family)).unzip();
     let report = json!({
@@ -67,6 +72,7 @@ pub(super) fn run(args: Args, out: Output) -> Result<ExitCode> {
 async fn release(
     folder: &Folder,
     program: &Path,
+    driver: &config::Agent,
     is_approved: bool,
     receipt: &Arc<OnceLock<Receipt>>,
     cancel: CancellationToken,
@@ -112,11 +118,12 @@ async fn release(
         check_only: None,
         state: Some(view.state),
     });
-    let setting = Setting { place: Place::Terminal, request: None, policies: settings.policies, console, cancel };
+    let request = driver.model.as_ref().map(|_| format!("Ship this change safely to {}.", sample::ENVIRONMENT));
+    let setting = Setting { place: Place::Terminal, request, policies: settings.policies, console, cancel };
     let (asker, receipt) = (Asker::at(&setting), receipt.clone());
     let stage = Some(Stage { repo, runner, handover, ledger, asker, is_approved, receipt });
     let release = Release::plan(Box::new(BothJobs { planner, stage }), setting.cancel.clone());
-    Ok(agent::drive(release, &settings.config.agent, setting).await)
+    Ok(agent::drive(release, driver, setting).await)
 }
 
 fn summary(ending: &Ending, receipt: Option<&Receipt>, folder: &Folder, program: &Path) -> String {

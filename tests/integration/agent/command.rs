@@ -69,3 +69,14 @@ fn validate_reads_the_policies() {
     scratch.run(&["validate"]).exits(2).says("unrecognized action");
     scratch.write("p.cedar", "permit(principal, action, resource);").run(&["validate"]).exits(0);
 }
+
+#[test]
+fn a_model_drives_the_demo_and_only_a_person_approves_it() {
+    let (scratch, model) = (Scratch::new(), ScriptedModel::start([]).unwrap());
+    let demo = |folder: &str, more: &[&str]| {
+        let mut command = scratch.sentinel(&["demo", "--json", "--model", "m", "--base-url", &model.url(), "--dir"]);
+        Run::of(command.arg(scratch.outside(folder)).args(more))
+    };
+    assert_eq!(demo("approved", &["--approve"]).says("The model called deploy_release").json()["outcome"], "released");
+    assert_eq!(demo("unanswered", &[]).never_says("deploy_release").exits(1).json()["family"], "approval");
+}
