@@ -49,13 +49,23 @@ pub(super) struct ModelArgs {
     /// The variable that holds the model's key
     #[arg(long, value_name = "VARIABLE", requires = "model")]
     key_secret: Option<String>,
+    /// The most time spent waiting for the model [default: 300]
+    #[arg(long, value_name = "N", requires = "model")]
+    timeout_seconds: Option<u64>,
 }
 
 impl ModelArgs {
     pub(super) fn into_config(self) -> Result<config::Agent> {
-        let Self { model, provider, base_url, key_secret } = self;
+        let Self { model, provider, base_url, key_secret, timeout_seconds } = self;
         let provider = model.as_ref().map(|_| provider.unwrap_or(Provider::Openai));
-        config::Agent::try_from(AgentFile { model, provider, base_url, key_secret, ..AgentFile::default() })
-            .map_err(|cause| Reason::UsageInvalid.because(format!("the model's options: {cause}")))
+        config::Agent::try_from(AgentFile {
+            model,
+            provider,
+            base_url,
+            key_secret,
+            timeout_seconds,
+            ..AgentFile::default()
+        })
+        .map_err(|cause| Reason::UsageInvalid.because(format!("the model's options: {cause}")))
     }
 }

@@ -124,7 +124,7 @@ async fn respond(script: Arc<Mutex<Script>>, uri: Uri, headers: HeaderMap, body:
 impl Script {
     fn next(&mut self, heard: &Heard) -> Move {
         self.heard.push(heard.clone());
-        let due = heard.last.lines().last().and_then(|line| line.strip_prefix("Call ")?.strip_suffix('.'));
+        let due = heard.last.lines().last().and_then(|line| line.strip_prefix("Call ")?.split([' ', '.']).next());
         while self.moves.pop_front_if(|next| matches!(next, Move::Until(tool) if Some(tool.as_str()) == due)).is_some()
         {
         }

@@ -11,8 +11,9 @@ use crate::agent::{Call, Driver, Handler, Ruling, Tool};
 use crate::config::CEDAR_HANDLER;
 
 const MAX_BYTES: usize = 64 << 10;
-/// Cedar's parser recurses on brackets with no limit of its own.
+/// Cedar's parser recurses on brackets and conditionals, with no limit of its own.
 const MAX_DEPTH: usize = 16;
+const MAX_CONDITIONALS: usize = 32;
 
 const CONTEXT: &str = "{ environment: String, verdict: String, components: Set<String>, files_changed: Long, \
     author: String, call_count: Long, tool_call_count: Long, hour_utc: Long, weekday_utc: String }";
@@ -28,8 +29,12 @@ impl Cedar {
             *depth = (*depth + usize::from(b"([{".contains(&byte))).saturating_sub(b")]}".contains(&byte).into());
             Some(*depth)
         });
-        if source.len() > MAX_BYTES || depths.max() > Some(MAX_DEPTH) {
-            return Err(format!("the limits are {MAX_BYTES} bytes and brackets {MAX_DEPTH} deep; simplify it"));
+        let conditionals = source.split(|letter: char| !letter.is_alphabetic()).filter(|word| *word == "then").count();
+        if source.len() > MAX_BYTES || depths.max() > Some(MAX_DEPTH) || conditionals > MAX_CONDITIONALS {
+            return Err(format!(
+                "the limits are {MAX_BYTES} bytes, brackets {MAX_DEPTH} deep and {MAX_CONDITIONALS} uses of `then`; \
+                 simplify it"
+            ));
         }
         let policies: PolicySet = source.parse().map_err(|error| format!("this is not Cedar: {error}"))?;
         if policies.templates().next().is_some() {

@@ -54,6 +54,7 @@ fn a_misspelling_is_a_set_up_error() {
         ("forbid(principal == ?principal, action, resource);", "template"),
         ("allow everything", "not Cedar"),
         (&nested, "simplify"),
+        (&format!("permit(principal, action, resource) when {{ {} }};", "if true then ".repeat(2500)), "simplify"),
     ] {
         let failure = under(source).err().unwrap();
         assert_eq!(failure.reason, Reason::ConfigInvalid);

@@ -80,7 +80,10 @@ impl Scene {
 #[tokio::test]
 async fn a_denial_ends_the_pass_and_the_driver_gets_another_turn() {
     let (mut scene, reply) = Scene::play(&[DENY, PROCEED], "").await;
-    assert_eq!(reply.to_string(), "The tool did not run.\nDenied by A: not today\nCall request_human_approval.");
+    assert_eq!(
+        reply.to_string(),
+        "The tool did not run.\nDenied by A: not today\nCall request_human_approval with a justification."
+    );
     assert!(!scene.ran() && scene.seen_by(1).is_empty());
     assert_eq!(scene.audit(), ["guard:proceed", "A:deny"]);
     assert!(call(&mut scene.dispatcher, Tool::Summarise).await.report.is_some());
