@@ -151,3 +151,6 @@ pub(super) fn check_unspent(plan: &Subject, view: &View) -> Result<()> {
         None => Ok(()),
     }
 }
+
+#[cfg(test)]
+mod tests;
