@@ -127,6 +127,8 @@ reasons! {
         HeadMoved => Refused 1,
         /// The pull request has another base branch, or the base's history was rewritten.
         BaseChanged => Refused 1,
+        /// The run checked a draft, and the pull request is now ready for review.
+        NoLongerDraft => Refused 1,
         /// The default branch's configuration changed after planning.
         ConfigChanged => Refused 1,
         /// A newer run has already deployed to this environment.

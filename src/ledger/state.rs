@@ -144,10 +144,13 @@ impl EnvironmentState {
         releases.map(|(name, verified)| (name.clone(), verified.release.clone())).collect()
     }
 
-    /// A later run of the same pull request, or without one of any branch, that has started a deploy here.
+    /// A later run of the same pull request, or for a run on a branch any later run, that has started a deploy here.
     /// Where that may have been forgotten, the answer is the newest forgotten run.
     pub fn newer_run(&self, subject: &Subject) -> Option<u64> {
-        let remembered = self.runs.get(&run_key(subject.pull_request)).map(|run| run.run_id);
+        let remembered = match subject.pull_request {
+            Some(_) => self.runs.get(&run_key(subject.pull_request)).map(|run| run.run_id),
+            None => self.runs.values().map(|run| run.run_id).chain(self.forgotten_run).max(),
+        };
         remembered.or(self.forgotten_run).filter(|run_id| *run_id > subject.run_id)
     }
 

@@ -2,6 +2,8 @@
 
 use std::collections::BTreeMap;
 
+use futures::future::try_join_all;
+
 use super::survey::blocking;
 use super::{Handover, Site};
 use crate::config::{Config, DeployAction, Environment, Need, RollbackMode};
@@ -34,6 +36,11 @@ impl Earlier {
     }
 }
 
+/// The commit of the environment's latest verified release.
+pub(super) fn latest_commit(last_verified: &BTreeMap<String, Deployed>) -> Option<String> {
+    last_verified.values().max_by_key(|release| release.at).map(|release| release.commit.clone())
+}
+
 /// What a failure would lead to, if every earlier build can still be had.
 pub(super) fn rollback_of(
     target: &Environment,
@@ -52,7 +59,15 @@ pub(super) fn rollback_of(
     }
 }
 
-pub(super) async fn find_artifact(site: &Site, release: &Deployed) -> Result<Option<u64>> {
+/// Those of these releases that had built files, and no longer have.
+pub(super) async fn expired<'a>(site: &Site, config: &Config, releases: &'a [Earlier]) -> Result<Vec<&'a Deployed>> {
+    let built = releases.iter().filter(|earlier| earlier.has_builds(config));
+    let gone =
+        built.map(async |Earlier { release, .. }| Ok(find_artifact(site, release).await?.is_none().then_some(release)));
+    Ok(try_join_all(gone).await?.into_iter().flatten().collect())
+}
+
+async fn find_artifact(site: &Site, release: &Deployed) -> Result<Option<u64>> {
     site.github.find_artifact(release.run_id, &Deployed::artifact_name(&release.digest)).await
 }
 
@@ -78,7 +93,7 @@ pub(super) async fn fetch(site: &Site, release: &Deployed) -> Result<(Handover, 
 
 pub(super) fn unavailable(release: &Deployed, cause: &str) -> Failure {
     Reason::EarlierBuildUnavailable.because(format!(
-        "The built files of release {} (run {}) cannot be had: {cause}. They are never rebuilt, so plan a new release.",
+        "The built files of release {} (run {}) cannot be had: {cause}. They are never rebuilt, so plan a new release; for a promotion, start the earlier environment's workflow by hand.",
         short(&release.digest),
         release.run_id
     ))

@@ -9,6 +9,7 @@ use crate::ledger::{Ledger, Lock, View};
 
 /// GitHub can list a job as running for a moment after the jobs that need it have started.
 const HOLDER_CHECKS: u32 = 8;
+const STEP: &str = "record";
 
 pub async fn record(site: &Site, digest: Option<&str>) -> Result<Ending> {
     let Some(digest) = digest else {
@@ -22,18 +23,25 @@ pub async fn record(site: &Site, digest: Option<&str>) -> Result<Ending> {
         publish::summary(site, &Report::of_plan(plan, digest, &ending, site.job.run_url(site.job.run_id)));
         Ok(ending)
     };
-    let needs_no_receipt =
-        plan.as_ref().is_ok_and(|plan| matches!(plan.outcome, Outcome::Checked | Outcome::NothingToRelease));
-    if needs_no_receipt || site.read_only().is_some() && !plan.as_ref().is_ok_and(|plan| plan.outcome.is_good()) {
+    let outcome = plan.as_ref().ok().map(|plan| plan.outcome);
+    if site.read_only().is_some() && !outcome.is_some_and(Outcome::is_good) {
         return as_planned();
     }
-    let Some(settings) = site.find_settings(&site.default_tip().await?).await? else {
-        // The pull request that adds us has no ledger to write to yet.
-        return if plan.as_ref().is_ok_and(|plan| plan.failure.is_some()) {
-            as_planned()
-        } else {
-            Err(site.config_missing())
-        };
+    let settings = site.find_settings(&site.default_tip().await?).await?;
+    // With no configuration on the default branch, this is the pull request that adds us. It has no ledger yet.
+    let can_release = settings.as_ref().is_some_and(|settings| site.check_only(&settings.config).is_none());
+    let settings = match (outcome, settings) {
+        (Some(Outcome::Checked), _) if can_release => {
+            return Err(Reason::PlanMismatch
+                .because("The plan is only `checked`, and this event can release. Re-run all jobs."));
+        }
+        (Some(Outcome::Checked | Outcome::NothingToRelease), _) => {
+            return check_current(site).await.and_then(|()| as_planned());
+        }
+        (None, Some(_)) if !can_release => return as_planned(),
+        (_, Some(settings)) => settings,
+        (Some(outcome), None) if !outcome.is_good() => return as_planned(),
+        (_, None) => return Err(site.config_missing()),
     };
     let recorder = Recorder { site, ledger: site.ledger(&settings.config), digest, plan: &plan };
     let (entry, receipt) = recorder.settle().await?;
@@ -57,6 +65,21 @@ pub async fn record(site: &Site, digest: Option<&str>) -> Result<Ending> {
     // Without the plan, this report would replace a fuller one from the release job.
     publish::ending(site, &report, plan.is_ok() || receipt.deployment.is_none()).await;
     Ok(ending)
+}
+
+/// A re-run gets its first event again, so an old run could otherwise put a fresh green on a changed pull request.
+async fn check_current(site: &Site) -> Result<()> {
+    let Some(then) = &site.job.trigger.pull_request else { return Ok(()) };
+    let now = site.github.pull_request(then.number).await?;
+    let fix = "Its newest run gives the verdict; push again if there is none.";
+    if now.base.branch != then.base.branch {
+        Err(Reason::BaseChanged.because(format!("The pull request's base is now `{}`. {fix}", now.base.branch)))
+    } else if then.draft && !now.draft {
+        Err(Reason::NoLongerDraft
+            .because(format!("This run checked a draft, and the pull request is now ready for review. {fix}")))
+    } else {
+        Ok(())
+    }
 }
 
 struct Recorder<'a> {
@@ -110,12 +133,15 @@ impl Recorder<'_> {
                 return Ok(kept);
             }
             self.check_holder_ended(lock).await?;
-            return receipts::abandoned(&self.ledger, view, lock, self.plan.as_ref().ok(), "record").await.map(Some);
+            return receipts::abandoned(&self.ledger, view, lock, self.plan.as_ref().ok(), STEP).await.map(Some);
         }
         if started.is_some() {
             return Ok(kept.filter(|_| latest.is_some_and(receipts::is_guess)));
         }
-        match latest.filter(|latest| self.site.check_owns(&latest.subject).is_ok()) {
+        // An earlier try of this job may have failed to download the plan, which it then could not describe.
+        let was_blind =
+            |latest: &Receipt| latest.plan.is_none() && latest.written_by.ends_with(STEP) && self.plan.is_ok();
+        match latest.filter(|latest| self.site.check_owns(&latest.subject).is_ok() && !was_blind(latest)) {
             Some(latest) => Ok(kept.filter(|kept| kept.ended_at > latest.ended_at)),
             None if kept.is_some() => Ok(kept),
             None => self.undeployed().await.map(Some),
@@ -153,7 +179,7 @@ impl Recorder<'_> {
         };
         let subject = plan.map_or_else(|| site.subject(&site.environment), |plan| plan.subject.clone());
         let receipt =
-            receipts::draft(&subject, self.digest, plan, &ending.masked(&site.console), &Evidence::default(), "record");
+            receipts::draft(&subject, self.digest, plan, &ending.masked(&site.console), &Evidence::default(), STEP);
         Ok(Receipt { rejections: site.masked_reviews(rejections), ..receipt })
     }
 }

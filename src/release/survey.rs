@@ -20,7 +20,7 @@ pub struct Basis {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Span {
+pub(super) enum Span {
     /// A pull request's own change.
     Change,
     /// All that a branch gained since its last release.
@@ -71,12 +71,7 @@ impl Basis {
     }
 
     /// Fetches a commit and the live one that it is compared with, if there is one.
-    pub(super) async fn of_branch(repo: Repo, live: Option<String>, head: &str, is_restore: bool) -> Result<Self> {
-        let span = match (is_restore, &live) {
-            (true, _) => Span::Restore,
-            (false, Some(_)) => Span::SinceLive,
-            (false, None) => Span::Everything,
-        };
+    pub(super) async fn of_branch(repo: Repo, live: Option<String>, head: &str, span: Span) -> Result<Self> {
         let range =
             Range { head: head.into(), base: live.clone().unwrap_or_default(), merge_bases: Vec::from_iter(live) };
         blocking(move || {
@@ -128,16 +123,27 @@ impl Basis {
 }
 
 impl Span {
+    pub(super) fn of_branch(is_restore: bool, has_live: bool) -> Self {
+        match (is_restore, has_live) {
+            (true, _) => Self::Restore,
+            (false, true) => Self::SinceLive,
+            (false, false) => Self::Everything,
+        }
+    }
+
     /// Rules about the size or place of a change cannot fairly block what is not one change.
     fn weigh(self, mut finding: Finding) -> Option<Finding> {
         let is_about_content = matches!(finding.rule.as_str(), "added_credential" | "escaping_symlink");
+        let is_about_size = matches!(finding.rule.as_str(), "too_many_files" | "too_many_lines");
         match self {
             Self::Change => {}
             // A ledger that lives on the branch grows with every release.
             _ if finding.rule == "ledger_changed" => return None,
-            Self::SinceLive => {}
+            Self::SinceLive if !is_about_size => {}
             Self::Everything if is_about_content => {}
-            Self::Everything | Self::Restore => finding.verdict = finding.verdict.min(Verdict::Review),
+            Self::SinceLive | Self::Everything | Self::Restore => {
+                finding.verdict = finding.verdict.min(Verdict::Review)
+            }
         }
         Some(finding)
     }

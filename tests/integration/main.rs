@@ -1,19 +1,13 @@
 //! Tests that run the real binary.
 #![allow(clippy::unwrap_used, clippy::expect_used)]
 
-mod config;
-mod init;
-mod policy;
-mod repo;
-mod scope;
-mod support;
-
 mod act;
 mod actions;
 mod agent;
 mod builds;
 mod builtin_gates;
 mod cases;
+mod config;
 mod conformance;
 mod containers;
 mod demo;
@@ -22,12 +16,18 @@ mod docs;
 mod doctor;
 mod examples;
 mod gates;
+mod init;
 mod isolation;
 mod layers;
 mod ledger;
 mod mcp;
+mod policy;
 mod promotion;
+mod repo;
 mod report;
+mod scope;
 mod steps;
+mod support;
 mod sweep;
+mod verdict;
 mod verify;

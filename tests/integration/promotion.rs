@@ -126,3 +126,15 @@ fn a_tree_that_differs_only_in_ignored_paths_can_still_be_taken_through_sandbox(
     world.dispatch_run("main").to("production").approved().release().assert_outcome("released");
     world.dispatch_run("main").plan().assert_outcome("nothing_to_release");
 }
+
+#[test]
+fn built_files_that_are_gone_are_made_again_in_sandbox_and_never_for_production() {
+    let world = world();
+    world.ship([("app/index.html", "second")]).0.merge(Merge::Squash);
+    world.github().artifacts.clear();
+    world.push_run("main").to("production").plan().assert_reason("earlier_build_unavailable");
+
+    world.dispatch_run("main").approved().release().assert_outcome("released");
+    world.dispatch_run("main").to("production").approved().release().assert_outcome("released");
+    assert_eq!(world.live("production/build").unwrap(), world.live("sandbox/build").unwrap());
+}

@@ -5,15 +5,16 @@ use std::time::{Duration, Instant};
 
 use jiff::{SignedDuration, Timestamp};
 
+use super::baseline::Baseline;
 use super::{Deployment, Running};
-use crate::evidence::{Deployed, Grant, Holder, Intent, OrFail, Outcome, Plan, Reason, Result, Rollback};
+use crate::evidence::{Deployed, Event, Grant, Holder, Intent, OrFail, Outcome, Plan, Reason, Result, Rollback};
 use crate::forge::Claims;
 use crate::ledger::{SigningKey, View};
 use crate::release::earlier::{self, Earlier};
 use crate::release::grant::{self, Authors, Standing};
 use crate::release::reuse::Source;
 use crate::release::survey::blocking;
-use crate::release::{Basis, Handover, cancelled, lock, receipts};
+use crate::release::{Handover, cancelled, lock, receipts};
 use crate::repo::Repo;
 use crate::stages::deploy::{Candidate, Deployer};
 use crate::step::Logs;
@@ -71,26 +72,20 @@ impl Deployment {
         let site = self.site.clone();
         grant::check_attempt(&plan.subject, site.job.run_attempt)?;
         self.check_releasable(plan)?;
-        let is_restore = matches!(plan.intent, Intent::Restore { .. });
-        let (base, head) = (Some(plan.base_commit.clone()).filter(|base| !base.is_empty()), &plan.subject.commit);
-        let history = async {
-            match site.is_branch_run() {
-                true => site.branch_history(base, head, is_restore).await,
-                false => Ok((base, site.change_history(&plan.base_commit, head).await?)),
-            }
-        };
-        let (view, standing, claims, history, repo) = tokio::join!(
+        let head = &plan.subject.commit;
+        let (view, standing, claims, baseline, repo) = tokio::join!(
             self.ledger.view(&plan.subject.environment, Some(&self.digest)),
             self.standing(plan, Some(self.tips.clone())),
             site.github.oidc_claims(&site.job.server_url),
-            history,
+            Baseline::read(&site, plan),
             site.empty_repo(),
         );
         let (view, standing) = (view?, standing?);
         grant::check_unspent(&plan.subject, &view)?;
         grant::check_standing(plan, &standing)?;
-        let (claims, (base, history), repo) = (claims?, history?, repo?);
-        let authors = Authors::of(&site.job, &history);
+        let (claims, mut baseline, repo) = (claims?, baseline?, repo?);
+        baseline.check(&site, plan, &self.tips.1, (&self.ledger, &view)).await?;
+        let authors = Authors::of(&site.job, &baseline.history);
         self.judge(plan, &standing, &authors, claims.as_ref())?;
 
         let (settings, handover, sealed) = (self.settings.clone(), site.handover.clone(), plan.clone());
@@ -98,14 +93,7 @@ impl Deployment {
             handover.check_files(&sealed).and_then(|()| grant::check_outputs(&sealed, &settings.config, &handover))
         });
         let survey = async {
-            let basis = match site.is_branch_run() {
-                true => {
-                    Basis::of_branch(repo.clone(), self.check_was_live(plan, base, &view).await?, head, is_restore)
-                        .await?
-                }
-                false => Basis::of_change(repo.clone(), &plan.base_commit, head, &history).await?,
-            };
-            basis.survey(&self.settings, true, &site.console).await
+            baseline.fetch(&site, repo.clone(), plan).await?.survey(&self.settings, true, &site.console).await
         };
         let ((), survey) = tokio::try_join!(files, survey)?;
         let (name, environment) = self.settings.environment(&plan.subject.environment)?;
@@ -182,10 +170,11 @@ impl Deployment {
             ));
         }
         let is_ours = match (&plan.intent, &self.restore) {
-            (Intent::Restore { digest, .. }, wanted) => {
-                self.site.is_branch_run()
-                    && wanted.as_ref().is_none_or(|wanted| digest.starts_with(&wanted.to_lowercase()))
+            (Intent::Restore { digest, .. }, Some(wanted)) => {
+                self.site.is_branch_run() && digest.starts_with(&wanted.to_lowercase())
             }
+            // A restore skips freezes and gates, so the plan of a mere push cannot declare itself one.
+            (Intent::Restore { .. }, None) => self.site.job.trigger.event == Event::WorkflowDispatch,
             (_, wanted) => wanted.is_none() && plan.subject.commit == self.site.job.trigger.commit,
         };
         let is_hash = |hash: &String| hash.bytes().all(|digit| digit.is_ascii_hexdigit());
@@ -227,24 +216,6 @@ impl Deployment {
             github.reviews(subject.run_id, &subject.environment)
         )?;
         Ok(Standing { read_at, pull_request, is_branch_intact, config, reviewers, reviews })
-    }
-
-    /// A branch is compared with a commit that was released here, which need not be live any more.
-    async fn check_was_live(&self, plan: &Plan, base: Option<String>, view: &View) -> Result<Option<String>> {
-        let Some(commit) = &base else { return Ok(None) };
-        let is_base = |release: &Deployed| release.commit == *commit;
-        if view.state.last_verified().values().any(is_base) {
-            return Ok(base);
-        }
-        for release in plan.replaces.values().filter(|release| is_base(release)) {
-            let source = Source::restore(&self.ledger, view, &plan.subject.environment, &release.digest).await;
-            if source.is_ok_and(|source| source.commit == *commit) {
-                return Ok(base);
-            }
-        }
-        Err(Reason::PlanMismatch.because(
-            "The plan is compared with a commit that the ledger does not show as released here. Re-run all jobs.",
-        ))
     }
 
     /// The `started` entry is appended to the very view that this reads, so the answer holds under the lock.

@@ -1,6 +1,7 @@
 //! The second half of a release, in GitHub Actions: from a review to a receipt.
 
 mod admission;
+mod baseline;
 
 use std::time::Instant;
 
@@ -154,7 +155,7 @@ impl Deploying for Deployment {
         match &committed {
             Err(failure) if self.running.is_some() => {
                 let message = format!(
-                    "The release ended `{}`, but its receipt is not in the ledger yet; the `record` job commits it from the handover. {failure}",
+                    "The release ended `{}`, but its receipt is not in the ledger yet; the `record` job commits it from the handover. If that fails too, re-run only that job. {failure}",
                     ending.outcome
                 );
                 (ending.outcome, ending.failure) =

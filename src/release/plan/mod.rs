@@ -77,7 +77,11 @@ impl Planner {
             basis.survey(settings, state.is_some(), runner.console()).await?;
         let mut components =
             scope::plan_components(&scope, &contents, state.as_ref().map(EnvironmentState::live).as_ref());
-        if basis.is_change() && scope.components.is_empty() {
+        let mut replaces = state.as_ref().map(EnvironmentState::last_verified).unwrap_or_default();
+        // A pull request that takes back what it had released must take it out of the environment too.
+        let was_ours = |name: &String| replaces.get(name).is_some_and(|live| live.pull_request == subject.pull_request);
+        let withdraws = subject.pull_request.is_some() && components.iter().any(|component| was_ours(&component.name));
+        if basis.is_change() && scope.components.is_empty() && !withdraws {
             components.clear();
         }
         if let Some(github) = self.github.as_ref().filter(|_| components.is_empty()) {
@@ -91,7 +95,6 @@ impl Planner {
         }
         let names: Vec<String> = components.iter().map(|component| component.name.clone()).collect();
         let target = settings.environment(&subject.environment)?.1.for_components(&names);
-        let mut replaces = state.as_ref().map(EnvironmentState::last_verified).unwrap_or_default();
         replaces.retain(|component, _| names.contains(component));
         let mut plan = Plan {
             format: PLAN_FORMAT,

@@ -12,8 +12,10 @@ use crate::evidence::{
 };
 use crate::forge::{History, Reviewer};
 use crate::ledger::{Ledger, View};
+use crate::release::earlier::{self, Earlier};
 use crate::release::grant::{self, Authors};
 use crate::release::reuse::Source;
+use crate::release::survey::Span;
 use crate::release::{Basis, Ending, Report, Settings, Site, plan_text, publish};
 use crate::stages::checks::{CheckRuns, CheckState};
 
@@ -64,8 +66,7 @@ impl Planner {
                         .commit
                         .clone();
                 }
-                let verified = view.iter().flat_map(|view| view.state.last_verified().into_values());
-                let live = verified.max_by_key(|release| release.at).map(|release| release.commit);
+                let live = view.as_ref().and_then(|view| earlier::latest_commit(&view.state.last_verified()));
                 let merged = async {
                     if restore.is_some() {
                         Ok(None)
@@ -76,7 +77,8 @@ impl Planner {
                 let ((live, history), merged) =
                     tokio::try_join!(site.branch_history(live, &subject.commit, restore.is_some()), merged)?;
                 github.merged_pull_request = merged;
-                (Basis::of_branch(repo, live, &subject.commit, restore.is_some()).await?, history)
+                let span = Span::of_branch(restore.is_some(), live.is_some());
+                (Basis::of_branch(repo, live, &subject.commit, span).await?, history)
             }
         };
         github.history = history;
@@ -130,7 +132,8 @@ impl OnGitHub {
     }
 
     /// Promotion goes by git tree, which a change to ignored paths alters too. So a run started by hand may deploy
-    /// unchanged components again, to an environment that another requires, when that tree has no good release there.
+    /// unchanged components again, to an environment that another requires, when that tree has no good release there
+    /// or its built files are gone.
     pub(super) async fn stepping_stone(
         &self,
         settings: &Settings,
@@ -144,7 +147,10 @@ impl OnGitHub {
             && promotions.any(|promotion| same_name(&promotion.environment, environment));
         let Some(view) = self.view.as_ref().filter(|_| may_step) else { return Ok(Vec::new()) };
         let latest = self.ledger.latest_deploy_of(view, environment, tree).await?.and_then(|deploy| deploy.receipt);
-        if latest.is_some_and(|receipt| receipt.outcome == Outcome::Released) {
+        let live = Earlier::of(&Vec::from_iter(contents.keys().cloned()), &view.state.last_verified());
+        if latest.is_some_and(|receipt| receipt.outcome == Outcome::Released)
+            && earlier::expired(&self.site, &settings.config, &live).await?.is_empty()
+        {
             return Ok(Vec::new());
         }
         let why = "this tree must be released here before it can be promoted";

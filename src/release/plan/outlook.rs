@@ -17,10 +17,7 @@ pub(super) async fn look_ahead(
 ) -> Result<Vec<Finding>> {
     let site = &github.site;
     let replaced = Earlier::of(&plan.component_names(), &plan.replaces);
-    let needed = replaced.iter().filter(|earlier| plan.rollback == Rollback::Previous && earlier.has_builds(config));
-    let expired = try_join_all(needed.map(|Earlier { release, .. }| async move {
-        Ok(earlier::find_artifact(site, release).await?.is_none().then_some(release))
-    }));
+    let expired = earlier::expired(site, config, if plan.rollback == Rollback::Previous { &replaced } else { &[] });
     let displaced = try_join_all(replaced.iter().map(|earlier| displaced(github, plan, earlier)));
     // Read as late as possible: no review that exists by now can be for this plan.
     let reviews = site.github.reviews(plan.subject.run_id, &plan.subject.environment);
@@ -30,7 +27,7 @@ pub(super) async fn look_ahead(
 
     let review = |rule, message: String, remedy: &str| Finding::new(rule, Verdict::Review, message, remedy);
     let mut findings = Vec::new();
-    for release in expired.into_iter().flatten() {
+    for release in expired {
         plan.rollback = Rollback::EarlierBuildExpired;
         findings.push(review(
             "earlier_build_expired",

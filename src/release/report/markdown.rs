@@ -67,9 +67,8 @@ fn escaped(text: &str) -> String {
             '&' => shown.push_str("&amp;"),
             '_' if in_word => shown.push(letter),
             '\\' | '`' | '*' | '_' | '[' | ']' | '~' | '$' => shown.extend(['\\', letter]),
-            '@' | '#' | ':' if !after.is_whitespace() && !(letter == ':' && after.is_ascii_digit()) => {
-                shown.extend([letter, WORD_JOINER])
-            }
+            ':' if after.is_ascii_digit() => shown.push(letter),
+            '@' | '#' | ':' if !after.is_whitespace() => shown.extend([letter, WORD_JOINER]),
             '.' if before.ends_with(&['w'; 3]) => shown.extend([WORD_JOINER, letter]),
             _ => shown.push(letter),
         }

@@ -144,7 +144,7 @@ async fn newer_runs_are_remembered_while_an_older_one_could_still_run() {
     book.deploy(&run(6, None), Failed).await;
     book.deploy(&run(70, Some(2)), Released).await;
     assert_eq!([newer(4, Some(1)).await, newer(5, Some(1)).await, newer(4, Some(3)).await], [Some(5), None, None]);
-    assert_eq!(newer(4, None).await, Some(6));
+    assert_eq!([newer(4, None).await, newer(70, None).await], [Some(70), None]);
     book.deploy(&run(80, Some(2)), Released).await;
     assert_eq!([newer(4, Some(1)).await, newer(79, Some(2)).await], [None, Some(80)]);
 }

@@ -1,0 +1,117 @@
+//! A green verdict has to be earned, and the plan job's word is not enough.
+
+use evals::story::{Commit, Merge, NewPull, SAMPLE_CONFIG, World};
+use serde_json::json;
+
+use crate::support::BINARY;
+
+fn world_with(policy: &str) -> World {
+    World::builder(BINARY).config(&format!("{SAMPLE_CONFIG}policy: {policy}\n")).build()
+}
+
+#[test]
+fn an_old_run_cannot_turn_a_changed_pull_request_green_again() {
+    let world = World::new(BINARY);
+    let draft = world.open_pr_with(NewPull { draft: true, ..NewPull::default() }, [("app/index.html", "second")]);
+    let run = draft.run();
+    run.plan().assert_outcome("checked");
+    run.record().assert_exit(0);
+    draft.edit(|pull| pull.draft = false);
+    run.rerun_from("record");
+    run.record().assert_reason("no_longer_draft").assert_exit(1);
+
+    world.commit("side", [("side.txt", "side")]);
+    let aside = world.open_pr_with(NewPull { base: Some("side".into()), ..NewPull::default() }, [("app/a", "a")]);
+    let run = aside.run();
+    run.plan().assert_outcome("checked");
+    aside.retarget("main");
+    run.record().assert_reason("base_changed").assert_exit(1);
+}
+
+#[test]
+fn a_blocked_plan_cannot_call_itself_checked() {
+    let run = World::new(BINARY).open_pr([("app/index.html", "broken")]).run();
+    run.plan().assert_outcome("blocked");
+    run.forge_plan(|plan| (plan["outcome"], plan["failure"]) = (json!("checked"), json!(null)));
+    run.record().assert_reason("plan_mismatch").assert_exit(1);
+}
+
+#[test]
+fn a_pull_request_that_withdraws_its_released_code_is_released_again() {
+    let world = World::new(BINARY);
+    let (pr, _) = world.ship([("app/extra.html", "extra"), ("docs/note.md", "note")]);
+    world.open_pr([("docs/other.md", "other")]).run().plan().assert_outcome("nothing_to_release");
+    pr.push(Commit::new().remove("app/extra.html"));
+    pr.run().approved().release().assert_outcome("released");
+    assert_eq!(world.live("sandbox/extra.html"), None);
+    pr.run().plan().assert_outcome("nothing_to_release");
+}
+
+#[test]
+fn a_record_job_that_missed_the_handover_is_corrected_by_its_rerun() {
+    let world = World::new(BINARY);
+    let run = world.open_pr([("app/index.html", "second")]).run();
+    run.plan();
+    run.reject("Not today");
+    run.job("record").handover(Default::default()).run().assert_reason("handover_missing");
+    run.rerun_from("record");
+    run.record().assert_outcome("rejected");
+    assert_eq!(world.receipts().last().unwrap()["rejections"][0]["comment"], "Not today");
+}
+
+#[test]
+fn a_forged_plan_cannot_choose_an_older_base() {
+    let world = world_with("{block: [infra]}");
+    let before = world.branch("main").unwrap();
+    world.commit("main", [("infra/rule", "strict")]);
+    let run = world.open_pr(Commit::new().remove("infra/rule").file("app/index.html", "second")).run();
+    run.plan().assert_outcome("blocked");
+    run.forge_plan(|plan| (plan["outcome"], plan["base_commit"]) = (json!("awaiting_approval"), json!(before)));
+    run.approve();
+    run.release().assert_reason("plan_mismatch").assert_log("older than the pull request's base");
+}
+
+#[test]
+fn the_lenience_of_a_first_release_ends_once_something_is_live() {
+    let world = world_with("{block: [infra]}");
+    let first = world.push_run("main");
+    world.commit("main", [("infra/rule", "loose")]);
+    let second = world.push_run("main");
+    second.approved();
+    assert_eq!(second.plan_json()["verdict"], "REVIEW");
+    first.approved().release().assert_outcome("released");
+    second.release().assert_reason("plan_mismatch");
+    world.push_run("main").plan().assert_reason("policy_blocked");
+}
+
+#[test]
+fn the_plan_of_a_push_cannot_declare_itself_a_restore() {
+    let world = World::new(BINARY);
+    let (pr, released) = world.ship([("app/index.html", "second")]);
+    pr.merge(Merge::Squash);
+    world.commit("main", [("app/index.html", "third")]);
+    let run = world.push_run("main");
+    run.approved();
+    run.forge_plan(|plan| plan["intent"] = json!({"kind": "restore", "digest": released.digest(), "receipt": ""}));
+    run.release().assert_reason("plan_foreign");
+}
+
+#[test]
+fn size_limits_do_not_add_up_across_merges() {
+    let world = world_with("{max_files: 1}");
+    world.push_run("main").approved().release().assert_outcome("released");
+    world.commit("main", [("app/a", "a")]);
+    world.commit("main", [("app/b", "b")]);
+    let run = world.push_run("main");
+    run.approved().release().assert_outcome("released");
+    assert_eq!(run.plan_json()["findings"][0]["rule"], "too_many_files");
+}
+
+#[test]
+fn an_older_run_on_a_branch_does_not_overwrite_a_newer_pull_request() {
+    let world = World::new(BINARY);
+    let older = world.push_run("main");
+    older.approved();
+    world.ship([("app/index.html", "second")]);
+    older.release().assert_reason("superseded");
+}
