@@ -16,11 +16,14 @@ setup:
       file = Path("pyproject.toml")
       pyproject = toml.loads(file.read_text("utf-8")) if file.exists() else {}
       wanted = ["pytest"]
-      if "project" in pyproject or "build-system" in pyproject or Path("setup.py").exists():
-          # Only a [project] table tells which extras exist. Pip passes over those that do not.
-          project = pyproject.get("project", {"optional-dependencies": ["test", "tests", "testing"]})
-          extras = ",".join(for_tests(project.get("optional-dependencies", [])))
-          wanted += ["--editable", f".[{extras}]" if extras else "."]
+      # Only a [project] table tells which extras exist. Pip passes over those that do not.
+      project = pyproject.get("project", {"optional-dependencies": ["test", "tests", "testing"]})
+      extras = for_tests(project.get("optional-dependencies", []))
+      if "build-system" in pyproject or Path("setup.py").exists() or "project" in pyproject and Path("src").is_dir():
+          wanted += ["--editable", f".[{','.join(extras)}]" if extras else "."]
+      elif "project" in pyproject: # an application, which is not itself a package
+          wanted += project.get("dependencies", [])
+          wanted += [name for extra in extras for name in project["optional-dependencies"][extra]]
       for group in for_tests(pyproject.get("dependency-groups", [])):
           wanted += ["--group", group]
       for pattern in "requirements requirements?test* requirements?dev requirements/test* test?requirements".split():
@@ -28,7 +31,9 @@ setup:
               wanted += ["--requirement", str(file)]
       os.execv(sys.executable, [sys.executable, "-m", "pip", "install", "--quiet", *wanted])
 argv: [.sentinel-venv/bin/python, -m, pytest, --junitxml=junit.xml]
-env: {PIP_DISABLE_PIP_VERSION_CHECK: "1"}
+env:
+  PIP_DISABLE_PIP_VERSION_CHECK: "1"
+  SETUPTOOLS_SCM_PRETEND_VERSION: "9999" # a step has no .git to take a version from
 junit: [junit.xml]
 skip_exit_codes: [5]
 cache: [~/.cache/pip]

@@ -40,6 +40,7 @@ pub enum Rule {
     LockFileChanged,
     SubmoduleChanged,
     LfsFileChanged,
+    ContentNotFetched,
     NewBinary,
     NewExecutable,
     BehindBase,

@@ -97,7 +97,9 @@ impl Rollback<'_> {
     /// Stops at the first that fails: an earlier step's `undo` may rely on the later ones being undone.
     async fn undo(&self, records: &mut Vec<StepRecord>, notes: &mut Vec<String>) -> Result<(), String> {
         let mut result = Ok(());
-        for (index, values) in self.progress.started().rev() {
+        for (index, values) in
+            self.progress.started().rev().filter(|(index, _)| !self.progress.unreached.contains(index))
+        {
             let deploy = &self.present.target.deploy[index];
             let DeployAction::Run { step, undo: Some(undo), .. } = &deploy.action else { continue };
             let (name, step) = (format!("undo {}", deploy.name), Step { argv: undo.clone(), ..(**step).clone() });
@@ -133,7 +135,16 @@ impl Rollback<'_> {
         let logs = Logs { handover: self.logs.handover.clone(), folder };
         // Its `directory` and `push` steps must find their sources, also those that a newer release will overwrite.
         let to_verify = std::mem::replace(&mut target.deploy, steps.clone());
-        let mut rollout = Rollout::open(self.site, candidate, source.clone(), target, logs).await.map_err(failed)?;
+        let open = |target| Rollout::open(self.site, candidate, source.clone(), target, logs.clone());
+        let mut opened = open(target.clone()).await;
+        // A probe may be newer than that release. It must not keep the release from coming back.
+        if let Err(cause) = &opened
+            && target.verify.remove(&Dimension::Integrity).is_some()
+        {
+            notes.push(format!("Integrity was not checked for {}. {cause}", name(earlier)));
+            opened = open(target).await;
+        }
+        let mut rollout = opened.map_err(failed)?;
         rollout.target.deploy = to_verify;
         if !steps.is_empty() {
             self.site.runner.console().say(&format!("rollback: deploying {} again", name(earlier)));

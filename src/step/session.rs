@@ -12,7 +12,7 @@ use super::archive::{self, Overlay, Selection};
 use super::docker::{CREDENTIALS, Image};
 use super::execution::{Execution, Stop};
 use super::place::{HOME, Place, Purpose, WORK};
-use super::variables::{Commands, Named, credentials_file};
+use super::variables::{Commands, Named, credentials_file, credentials_folder};
 use super::wire::Exit;
 use super::{Files, Logs, Runner, Values, blocking, host};
 use crate::config::Step;
@@ -35,6 +35,8 @@ pub struct Ran {
     /// The same for both streams together.
     pub output: Vec<u8>,
     pub truncated: bool,
+    /// False if it ended during its preparation or `setup`.
+    pub reached_argv: bool,
 }
 
 pub struct Session {
@@ -85,12 +87,13 @@ impl Session {
         if let Some(place) = place {
             place.close(&mut execution).await;
         }
+        let reached_argv = execution.transcript.captured.is_some();
         let captured = execution.transcript.captured.take().unwrap_or_default();
         let (record, _) = execution.finish(ended, &[]);
         if let Some(log) = record.log.as_ref().filter(|_| job.quiet) {
             state.quiet_logs.insert(job.name.into(), log.file.clone());
         }
-        Ran { record, stdout: captured.stdout, output: captured.output, truncated: captured.truncated }
+        Ran { record, stdout: captured.stdout, output: captured.output, truncated: captured.truncated, reached_argv }
     }
 
     async fn carry_out(
@@ -163,13 +166,20 @@ fn moving(why: String) -> Stop {
 fn pack_credentials(named: &mut Named) -> std::io::Result<Vec<u8>> {
     let mut tar = tar::Builder::new(Vec::new());
     for (name, value) in named.always.iter_mut().chain(&mut named.setup_only) {
-        let Some(content) = credentials_file(value) else { continue };
         let inside = Path::new(name).join(Path::new(value).file_name().unwrap_or_default());
-        let mut header = tar::Header::new_gnu();
-        header.set_mode(0o600);
-        header.set_size(content.len() as u64);
-        tar.append_data(&mut header, &inside, &content[..])?;
-        *value = format!("{CREDENTIALS}/{}", inside.display());
+        let files = match credentials_file(value) {
+            Some(content) => vec![(inside.clone(), content)],
+            None => credentials_folder(name, value).map(|(file, content)| (inside.join(file), content)).collect(),
+        };
+        for (path, content) in &files {
+            let mut header = tar::Header::new_gnu();
+            header.set_mode(0o600);
+            header.set_size(content.len() as u64);
+            tar.append_data(&mut header, path, &content[..])?;
+        }
+        if !files.is_empty() {
+            *value = format!("{CREDENTIALS}/{}", inside.display());
+        }
     }
     tar.into_inner()
 }

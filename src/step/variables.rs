@@ -1,6 +1,7 @@
 //! The variables that a step names, and its commands with `$(NAME)` filled in.
 
 use std::collections::BTreeMap;
+use std::ffi::OsString;
 use std::fs;
 use std::path::Path;
 
@@ -13,6 +14,7 @@ pub(super) type Environment = BTreeMap<String, String>;
 
 /// A larger file is not taken for credentials.
 const MAX_CREDENTIALS_BYTES: u64 = 1 << 20;
+const MAX_CREDENTIALS_FILES: usize = 64;
 
 /// Whether a variable holds one of the runner's tokens, or leads to its command files. No gate or build may name it.
 pub fn belongs_to_runner(name: &str) -> bool {
@@ -27,6 +29,15 @@ pub(super) fn credentials_file(value: &str) -> Option<Vec<u8>> {
     let path = Some(Path::new(value)).filter(|path| path.is_absolute())?;
     fs::metadata(path).ok().filter(|found| found.is_file() && found.len() <= MAX_CREDENTIALS_BYTES)?;
     fs::read(path).ok()
+}
+
+/// The files directly in a tool's settings folder, such as `DOCKER_CONFIG` or `AZURE_CONFIG_DIR` names. It goes by the
+/// variable's name, since a value such as `/media` may be no path at all.
+pub(super) fn credentials_folder(name: &str, value: &str) -> impl Iterator<Item = (OsString, Vec<u8>)> {
+    let is_folder = name.ends_with("_CONFIG") || name.ends_with("_CONFIG_DIR");
+    let entries = is_folder.then(|| fs::read_dir(value)).into_iter().flatten().flatten().flatten();
+    let files = entries.filter_map(|entry| Some((entry.file_name(), credentials_file(entry.path().to_str()?)?)));
+    files.take(MAX_CREDENTIALS_FILES)
 }
 
 /// The job's values of a step's `vars`, `secrets` and `setup_secrets`. An unset var is left out.

@@ -128,3 +128,22 @@ fn go_gates_on_the_host() {
 fn script_linters_on_the_host() {
     SCRIPTS.passes_then_fails("");
 }
+
+#[test]
+#[ignore = "needs Python and PyPI"]
+fn pytest_takes_an_application_and_a_package_whose_version_comes_from_git() {
+    let application = "[project]\nname = 'shop'\nversion = '1'\ndependencies = ['six']\n";
+    let package = "[build-system]\nrequires = ['setuptools', 'setuptools-scm']\nbuild-backend = 'setuptools.build_meta'\n\
+                   [project]\nname = 'shop'\ndynamic = ['version']\ndependencies = ['six']\n\
+                   [tool.setuptools]\npackages = ['app']\n[tool.setuptools_scm]\n";
+    for pyproject in [application, package] {
+        let project = Scratch::on_branch(&format!("{MINIMAL_CONFIG}gates: {{tests: {{uses: pytest}}}}\n"), |main| {
+            main.write("pyproject.toml", pyproject)
+                .write("app/__init__.py", "import six\n")
+                .write("migrations/__init__.py", "");
+        });
+        let planned =
+            plan(project.write("tests/test_app.py", "import app\n\n\ndef test_app():\n    assert app.six.PY3\n"));
+        assert_eq!(statuses(planned.exits(0)), ["passed"]);
+    }
+}

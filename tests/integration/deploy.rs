@@ -305,16 +305,59 @@ fn a_folder_that_the_release_lacks_is_missed_before_the_grant_is_spent() {
 fn exported_credentials_and_the_working_folder_reach_container_steps() {
     let sandbox = "
 deploy:
-  - {image: sentinel-test/base, argv: [./sign-in], secrets: [CLOUD_KEY_FILE, DEPLOY_TOKEN], vars: [REGION]}
+  - {image: sentinel-test/base, argv: [./sign-in], secrets: [CLOUD_KEY_FILE, DEPLOY_TOKEN], vars: [REGION, TOOL_CONFIG]}
   - {argv: [cp, seen, __TARGET__/seen]}
 verify: {behaviour: [{image: sentinel-test/base, argv: [test, -s, seen, -a, -s, dist/build]}]}";
-    let sign_in = "#!/bin/sh\necho \"$(cat \"$CLOUD_KEY_FILE\") $DEPLOY_TOKEN $REGION\" | tee seen\n";
+    let sign_in =
+        "#!/bin/sh\necho \"$(cat \"$CLOUD_KEY_FILE\") $DEPLOY_TOKEN $REGION $(ls \"$TOOL_CONFIG\")\" | tee seen\n";
     let world = world(sandbox, &[("sign-in", sign_in)]);
     let (key, file) = ("key-from-an-earlier-step-77e1", world.new_folder("login-").join("credentials.json"));
     fs::write(&file, key).unwrap();
     world.keep_secret(key);
     let job = approved(&world, [("app/index.html", "second")]).job("release");
+    let job = job.env("TOOL_CONFIG", file.parent().unwrap().to_str().unwrap());
     job.env("CLOUD_KEY_FILE", file.to_str().unwrap()).env("REGION", "north").run().assert_outcome("released");
-    assert_eq!(world.live("seen").unwrap(), format!("{key} {DEPLOY_TOKEN} north"));
+    assert_eq!(world.live("seen").unwrap(), format!("{key} {DEPLOY_TOKEN} north credentials.json"));
     world.assert_no_leaks();
+}
+
+#[test]
+fn a_step_whose_setup_failed_is_not_undone() {
+    let sandbox = "
+deploy:
+  - {setup: [[test, '!', -e, app/unready]], argv: [touch, __TARGET__/deployed], undo: [touch, __TARGET__/undone]}";
+    let world = world(sandbox, &[]);
+    approved(&world, [("app/index.html", "good")]).release().assert_outcome("released");
+    let run = approved(&world, [("app/unready", "")]);
+    run.release().assert_reason("deploy_failed");
+    assert_eq!(each(&receipt(&world, &run)["rollback"]["steps"], "name"), "");
+}
+
+#[test]
+fn the_project_in_a_credentials_file_may_be_captured_and_its_key_stays_masked() {
+    let sandbox = r"
+url: $(SITE)
+deploy: [{argv: [./publish], secrets: [CLOUD_KEY], capture: {SITE: 'https://\S+'}}]";
+    let world = world(
+        sandbox,
+        &[("publish", "#!/bin/sh\necho https://acme-sandbox-123456.example.com key-0123456789abcdef\n")],
+    );
+    let key = r#"{"project_id": "acme-sandbox-123456", "private_key_id": "key-0123456789abcdef"}"#;
+    let released = approved(&world, [("app/index.html", "second")]).job("release").secret("CLOUD_KEY", key).run();
+    assert_eq!(released.assert_outcome("released").output("url"), "https://acme-sandbox-123456.example.com");
+    assert!(!released.log.contains("key-0123456789abcdef"));
+}
+
+#[test]
+fn a_probe_that_is_newer_than_the_earlier_release_does_not_stop_its_return() {
+    let deploy = "deploy: [{argv: [./deploy.sh], secrets: [DEPLOY_TOKEN]}]";
+    let world = world(deploy, &[]);
+    approved(&world, [("app/index.html", "good")]).release().assert_outcome("released");
+    let config = format!(
+        "version: 1\nbuilds: {{site: {{argv: [./build.sh], outputs: [dist]}}}}\nenvironments:\n  sandbox:\n    {deploy}\n    \
+         verify: {{integrity: [{{url: '__SITE__/nowhere', from: assets, timeout_seconds: 1}}]}}\n"
+    );
+    world.commit("main", [(evals::story::CONFIG_PATH, config.as_str())]);
+    approved(&world, [("app/index.html", "bad"), ("assets/logo", "new")]).release().assert_outcome("rolled_back");
+    assert_eq!(world.live("sandbox/index.html").unwrap(), "good");
 }

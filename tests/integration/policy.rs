@@ -220,3 +220,11 @@ fn every_rule_is_in_the_manual_and_every_switch_has_a_rule() {
         assert!(rules.iter().any(|(id, _)| switch == id), "{switch}");
     }
 }
+
+#[test]
+fn unchanged_submodules_and_lfs_files_are_pointed_out_since_steps_see_only_stubs() {
+    for (file, text) in [(".gitmodules", "[submodule \"theme\"]\n"), (".gitattributes", "*.png filter=lfs -text\n")] {
+        let repo = forked("", |repo| _ = repo.write(file, text));
+        assert_eq!(findings(repo.write("code", "1")), ["REVIEW content_not_fetched"]);
+    }
+}

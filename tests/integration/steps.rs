@@ -140,6 +140,7 @@ environments: {{sandbox: {{deploy: [{{image: '{name}', argv: [/first/tool, --ver
     let first = publish("first");
     let refused = world.open_pr([("y", "")]).run().job("plan").secret("PASSWORD", "a-wrong-password").run();
     refused.assert_log("cannot be pulled");
+    world.open_pr([("z", "")]).run().plan().assert_log("it was tried without signing in. The secret PASSWORD");
 
     let run = world.open_pr([("x", "")]).run();
     run.job("plan").secret("PASSWORD", REGISTRY_PASSWORD).run().assert_outcome("awaiting_approval");

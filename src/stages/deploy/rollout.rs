@@ -40,6 +40,8 @@ pub(in crate::stages) struct Progress {
     pub(in crate::stages) failure: Option<Failure>,
     /// For each step that was tried: the values when it ended, which its `undo` gets.
     values: Vec<Values>,
+    /// The steps that ended before their own command ran. An `undo` would take back the release before.
+    pub(in crate::stages) unreached: Vec<usize>,
 }
 
 impl Progress {
@@ -141,7 +143,11 @@ impl Rollout {
                 continue;
             }
             let (record, failure) = match &deploy.action {
-                DeployAction::Run { step, capture, .. } => self.run_command(&deploy.name, step, capture, limit).await,
+                DeployAction::Run { step, capture, .. } => {
+                    let (record, failure, reached_argv) = self.run_command(&deploy.name, step, capture, limit).await;
+                    progress.unreached.extend((!reached_argv).then_some(progress.records.len()));
+                    (record, failure)
+                }
                 DeployAction::Push { repository, from, timeout_seconds } => {
                     let (begun, limit) = (self.begin(deploy), limit.within(*timeout_seconds));
                     let done = self.push(repository, from, &limit).await;
@@ -164,7 +170,7 @@ impl Rollout {
     /// The record of steps of which none may run.
     pub(super) fn skip(&self, steps: &[DeployStep], failure: Failure) -> Progress {
         let records = steps.iter().map(|deploy| self.not_run(deploy)).collect();
-        Progress { records, failure: Some(failure), values: Vec::new() }
+        Progress { records, failure: Some(failure), ..Progress::default() }
     }
 
     fn offer_url(&mut self) {
@@ -190,7 +196,7 @@ impl Rollout {
         step: &Step,
         captures: &BTreeMap<String, String>,
         limit: &Limit,
-    ) -> (StepRecord, Option<Failure>) {
+    ) -> (StepRecord, Option<Failure>, bool) {
         let job = Job { name, step, values: &self.values, deadline: Some(limit.deadline), quiet: false };
         let ran = self.session.run(job).await;
         let (mut failure, mut record) = (failure_of(&ran.record), ran.record);
@@ -208,7 +214,7 @@ impl Rollout {
                 Err(_) => {}
             }
         }
-        (record, failure)
+        (record, failure, ran.reached_argv)
     }
 
     async fn push(&mut self, repository: &str, from: &str, limit: &Limit) -> Result<String, String> {

@@ -131,9 +131,14 @@ impl Engine {
             tag: Some(reference.digest.or(reference.tag).unwrap_or("latest").into()),
             ..Default::default()
         };
-        let problem = format!("The image {name} cannot be pulled (check its name, and `registries` if it is private)");
+        // A registry may be listed only for `push`, with a password that the plan job must not hold.
+        let (credentials, hint) = match self.credentials(&reference) {
+            Ok(credentials) => (credentials, "check its name, and `registries` if it is private".into()),
+            Err(unset) => (None, format!("it was tried without signing in. {unset}")),
+        };
+        let problem = format!("The image {name} cannot be pulled ({hint})");
         let failed = |why: &str| Reason::ImageUnavailable.because(format!("{problem}: {why}"));
-        let mut pull = std::pin::pin!(self.docker.create_image(Some(options), None, self.credentials(&reference)?));
+        let mut pull = std::pin::pin!(self.docker.create_image(Some(options), None, credentials));
         while let Some(progress) =
             tokio::time::timeout(PULL_SILENCE, pull.next()).await.map_err(|_| failed("it stalled"))?
         {

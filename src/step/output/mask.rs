@@ -1,18 +1,26 @@
 //! Finds secrets, and their usual encodings, in text that arrives in pieces.
 
 use std::collections::BTreeSet;
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
 use aho_corasick::AhoCorasick;
 use base64::Engine;
 use base64::engine::general_purpose::{STANDARD, STANDARD_NO_PAD, URL_SAFE_NO_PAD};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
+use regex::Regex;
 
 const STARS: &[u8] = b"***";
 /// A shorter line or encoding, such as `{`, gives nothing away and would be masked everywhere.
 const SHORTEST_PART: usize = 4;
 /// A word this long in a credentials file is taken to be one of its keys.
 const SHORTEST_KEY: usize = 16;
+/// Fields of a credentials file that say whose it is. Their values also turn up in addresses that a deploy must hand on.
+static IDENTIFYING: LazyLock<Option<Regex>> = LazyLock::new(|| {
+    Regex::new(
+        r#"\b(?:(?:quota_)?project_id|client_email|universe_domain|cluster|namespace|region)"?\s*[:=][ \t]*"?[\w.@-]+"#,
+    )
+    .ok()
+});
 const URL_ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.').remove(b'~');
 
 #[derive(Default)]
@@ -48,7 +56,8 @@ fn spellings(secret: &str) -> Vec<String> {
     let lines: Vec<&str> = whole.split(['\n', '\r']).map(str::trim).collect();
     let mut parts: Vec<String> = [secret, whole].into_iter().flat_map(encodings).collect();
     if lines.len() > 1 || whole.starts_with('{') {
-        let words = whole.split("\\n").flat_map(|text| text.split(|c: char| c.is_whitespace() || "\"',=".contains(c)));
+        let keys = IDENTIFYING.as_ref().map_or(whole.into(), |fields| fields.replace_all(whole, " "));
+        let words = keys.split("\\n").flat_map(|text| text.split(|c: char| c.is_whitespace() || "\"',=".contains(c)));
         parts.extend(words.filter(|word| word.len() >= SHORTEST_KEY).map(String::from));
     }
     parts.extend(lines.iter().map(|line| line.to_string()));
