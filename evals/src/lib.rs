@@ -1,5 +1,6 @@
 //! Test tooling for release-sentinel. Not shipped. It drives the real binary and shares no code with it.
 
+pub mod bench;
 pub mod cases;
 pub mod github;
 pub mod model;

@@ -15,6 +15,8 @@ enum Command {
     Serve(Serve),
     /// Play the eval cases, and print a table by family
     Cases(Cases),
+    /// Time the product beside its peers and floors, and print the ratios; build with --release first
+    Bench(Bench),
 }
 
 #[derive(Args)]
@@ -38,23 +40,50 @@ struct Serve {
 struct Cases {
     /// Play only the cases whose FAMILY/NAME holds one of these
     filters: Vec<String>,
+    #[command(flatten)]
+    binary: Binary,
+    #[arg(long, default_value = concat!(env!("CARGO_MANIFEST_DIR"), "/cases"))]
+    folder: PathBuf,
+}
+
+#[derive(Args)]
+struct Bench {
+    #[command(flatten)]
+    options: evals::bench::Options,
+    #[command(flatten)]
+    binary: Binary,
+}
+
+#[derive(Args)]
+struct Binary {
     /// The release-sentinel binary; by default the one beside this program
     #[arg(long)]
     binary: Option<PathBuf>,
-    #[arg(long, default_value = concat!(env!("CARGO_MANIFEST_DIR"), "/cases"))]
-    folder: PathBuf,
+}
+
+impl Binary {
+    fn path(self) -> Result<PathBuf> {
+        let binary = self.binary.unwrap_or(std::env::current_exe()?.with_file_name("release-sentinel"));
+        ensure!(binary.is_file(), "{} is not there; run `cargo build` first, or pass --binary", binary.display());
+        Ok(binary)
+    }
 }
 
 fn main() -> Result<()> {
     match Command::parse() {
         Command::Serve(options) => serve(options),
         Command::Cases(options) => cases(options),
+        Command::Bench(options) => bench(options),
     }
 }
 
+fn bench(Bench { options, binary }: Bench) -> Result<()> {
+    ensure!(evals::bench::run(options, &binary.path()?, &mut std::io::stdout())?, "a target was missed");
+    Ok(())
+}
+
 fn cases(Cases { filters, binary, folder }: Cases) -> Result<()> {
-    let binary = binary.unwrap_or(std::env::current_exe()?.with_file_name("release-sentinel"));
-    ensure!(binary.is_file(), "{} is not there; run `cargo build` first, or pass --binary", binary.display());
+    let binary = binary.path()?;
     let mut cases = Case::read_all(&folder)?;
     cases.retain(|case| filters.is_empty() || filters.iter().any(|filter| case.to_string().contains(filter)));
     // A case fails by panicking, and the results repeat its words.

@@ -4,6 +4,7 @@
 mod act;
 mod actions;
 mod agent;
+mod bench;
 mod builds;
 mod builtin_gates;
 mod cases;

@@ -1,0 +1,156 @@
+//! The action's jobs against the stand-in: how many requests they make, and how long they take.
+
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use anyhow::{Result, ensure};
+use serde_json::{Value, json};
+
+use super::measure::{Contender, ask_git, median, race, time_job};
+use super::project::{Project, Shape};
+use super::table::{Line, Target, shown};
+use super::{Bench, long_ledger};
+use crate::ENVIRONMENT;
+use crate::story::{CONFIG_PATH, Commit, LEDGER_BRANCH, Merge, Pr, World};
+
+const ROUND_TRIP: Duration = Duration::from_millis(100);
+
+/// A generated project on the stand-in, with a gate, a build, a deploy step and a probe that all take no time.
+pub(super) struct Hosted {
+    pub(super) world: World,
+    shape: Shape,
+    version: usize,
+}
+
+pub(super) struct Shipped {
+    pub(super) plan: Duration,
+    pub(super) release: Duration,
+    pub(super) record: Duration,
+    /// The requests of `plan` and `release`.
+    rest: u64,
+    git: u64,
+    other: u64,
+}
+
+impl Hosted {
+    pub(super) fn new(bench: &Bench, shape: Shape, ledger: Option<u64>) -> Result<Self> {
+        Self::adjusted(bench, shape, ledger, |_| {})
+    }
+
+    pub(super) fn adjusted(
+        bench: &Bench,
+        shape: Shape,
+        ledger: Option<u64>,
+        adjust: impl FnOnce(&mut Value),
+    ) -> Result<Self> {
+        let project = Project::generate(bench, "hosted", shape)?;
+        let mut config = project.config([json!({"argv": ["true"]})]);
+        config["builds"] = json!({"site": {"argv": ["cp", "-R", "c0/d0", "dist"], "outputs": ["dist"]}});
+        config["environments"][ENVIRONMENT]["verify"] = json!({"behaviour": [{"argv": ["true"]}]});
+        adjust(&mut config);
+
+        let world = World::new(&bench.binary);
+        let mut branches = vec![("main", project.dir)];
+        if let Some(entries) = ledger {
+            branches.push((LEDGER_BRANCH, long_ledger::generate(bench, entries)?));
+        }
+        borrow_branches(&world, &branches)?;
+        world.commit("main", [(CONFIG_PATH, config.to_string())]);
+        Ok(Self { world, shape, version: 1 })
+    }
+
+    /// With one release behind it, so that the next has a ledger to read and a rollback to prepare.
+    pub(super) fn in_use(mut self) -> Result<Self> {
+        self.ship(|_| {})?;
+        Ok(self)
+    }
+
+    fn next_pull_request(&mut self) -> Pr {
+        self.version += 1;
+        let files = self.shape.change(self.version);
+        self.world.open_pr(files.fold(Commit::new(), |commit, (path, text)| commit.file(path, text)))
+    }
+
+    /// Takes a new pull request through all three jobs, and merges it.
+    pub(super) fn ship(&mut self, mut watch: impl FnMut(u32)) -> Result<Shipped> {
+        let pull_request = self.next_pull_request();
+        let run = pull_request.run();
+        self.world.github().requests.clear();
+        let (plan, _) = time_job(run.job("plan"), "awaiting_approval", &mut watch)?;
+        let files = run.plan_json()["scope"]["files"].as_array().map_or(0, Vec::len);
+        ensure!(files == self.shape.changed, "the plan has {files} changed files");
+        run.approve();
+        let (release, _) = time_job(run.job("release"), "released", &mut watch)?;
+        let requests = self.world.requests();
+        let (record, _) = time_job(run.job("record"), "released", &mut watch)?;
+        pull_request.merge(Merge::Commit);
+        let rest = requests.iter().filter(|request| request.is_rest()).count() as u64;
+        let git = requests.iter().filter(|request| request.path.contains(".git/")).count() as u64;
+        Ok(Shipped { plan, release, record, rest, git, other: requests.len() as u64 - rest - git })
+    }
+
+    /// The `record` job of a rejected plan, which is one append and little else.
+    fn append(&mut self) -> Result<Duration> {
+        let run = self.next_pull_request().run();
+        time_job(run.job("plan"), "awaiting_approval", |_| {})?;
+        run.reject("no");
+        let before = self.world.branch(LEDGER_BRANCH);
+        let (took, _) = time_job(run.job("record"), "rejected", |_| {})?;
+        ensure!(self.world.branch(LEDGER_BRANCH) != before, "nothing was appended");
+        Ok(took)
+    }
+}
+
+/// Gives the stand-in a branch of each of these repositories, without copying an object.
+fn borrow_branches(world: &World, branches: &[(&str, PathBuf)]) -> Result<()> {
+    let objects = |dir: &Path| format!("{}\n", dir.join(".git/objects").display());
+    let info = world.git_dir().join("objects/info");
+    std::fs::create_dir_all(&info)?;
+    std::fs::write(info.join("alternates"), branches.iter().map(|(_, dir)| objects(dir)).collect::<String>())?;
+    for (branch, dir) in branches {
+        world.github().set_branch(branch, &ask_git(dir, &["rev-parse", branch])?)?;
+    }
+    Ok(())
+}
+
+pub(super) fn requests(bench: &Bench) -> Result<Vec<Line>> {
+    let sizes = &bench.sizes;
+    let line = |what: &str, Shipped { rest, git, other, .. }| {
+        let beside = format!("also {git} to git, {other} for OIDC and artifact storage");
+        Line::counted(&format!("REST requests of `plan` and `release`, {what}"), rest, "requests", 35, beside)
+    };
+    let mut usual = Hosted::new(bench, sizes.usual, None)?;
+    let mut large = Hosted::new(bench, sizes.large, Some(sizes.long_ledger))?.in_use()?;
+    Ok(vec![
+        line("first release", usual.ship(|_| {})?),
+        line("usual", usual.ship(|_| {})?),
+        line(&format!("large, {} entries", sizes.long_ledger), large.ship(|_| {})?),
+    ])
+}
+
+pub(super) fn latency(bench: &Bench) -> Result<Vec<Line>> {
+    let mut hosted = Hosted::new(bench, bench.sizes.usual, None)?.in_use()?;
+    let (mut near, mut far) = (Vec::new(), Vec::new());
+    for _ in 0..bench.rounds(5) {
+        for (latency, times) in [(Duration::ZERO, &mut near), (ROUND_TRIP, &mut far)] {
+            hosted.world.github().latency = latency;
+            let shipped = hosted.ship(|_| {})?;
+            times.push(shipped.plan + shipped.release);
+        }
+    }
+    let (near, far) = (median(near), median(far));
+    let (trips, beside) =
+        (far.div_duration_f64(ROUND_TRIP).ceil(), format!("{}; {} with no delay", shown(far), shown(near)));
+    Ok(vec![Line::counted("`plan` and `release` at 100 ms a request, usual", trips as u64, "round trips", 30, beside)])
+}
+
+pub(super) fn append(bench: &Bench) -> Result<Vec<Line>> {
+    let (long, short) = (bench.sizes.long_ledger, bench.sizes.short_ledger);
+    let contender = |entries| -> Result<Contender> {
+        let mut hosted = Hosted::new(bench, long_ledger::PROJECT, Some(entries))?;
+        Ok(Box::new(move || hosted.append()))
+    };
+    let times = race(bench.rounds(11), vec![contender(long)?, contender(short)?])?;
+    let (work, beside) = (format!("appending to a ledger of {long} entries"), format!("to one of {short}"));
+    Ok(vec![Line::timed(&work, times[0], &beside, times[1], Target::Within(1.5))])
+}
