@@ -3,12 +3,17 @@
 use std::collections::BTreeMap;
 
 use futures::future::try_join_all;
+use futures::{StreamExt, TryStreamExt, stream};
 
 use super::survey::blocking;
 use super::{Handover, Site};
 use crate::config::{Config, DeployAction, Environment, Need, RollbackMode};
-use crate::evidence::{BuildResult, Deployed, Failure, Reason, Result, Rollback, short};
+use crate::evidence::{BuildResult, Deployed, Failure, OrFail, Reason, Result, Rollback, short};
+use crate::repo::Repo;
 use crate::stages::checks;
+use crate::stages::deploy::Candidate;
+
+const DOWNLOADS_AT_ONCE: usize = 8;
 
 /// One earlier release, with the components of which it is still the last verified one.
 #[derive(Clone, PartialEq)]
@@ -65,6 +70,42 @@ pub(super) async fn expired<'a>(site: &Site, config: &Config, releases: &'a [Ear
     let gone =
         built.map(async |Earlier { release, .. }| Ok(find_artifact(site, release).await?.is_none().then_some(release)));
     Ok(try_join_all(gone).await?.into_iter().flatten().collect())
+}
+
+/// Fetches what a rollback needs. If the reviewer was promised one, the release does not start without it.
+pub(super) async fn candidates(
+    site: &Site,
+    config: &Config,
+    promised: Rollback,
+    earlier: &[Earlier],
+    repo: &Repo,
+) -> Result<Vec<Candidate>> {
+    if promised == Rollback::Off {
+        return Ok(Vec::new());
+    }
+    let (repo, commits) = (repo.clone(), Vec::from_iter(earlier.iter().map(|earlier| earlier.release.commit.clone())));
+    let sources = blocking(move || repo.fetch(&Vec::from_iter(commits.iter().map(String::as_str))));
+    let each = Vec::from_iter(earlier.iter().map(|earlier| candidate(site, config, promised, earlier)));
+    let (sources, candidates) = tokio::join!(sources, stream::iter(each).buffered(DOWNLOADS_AT_ONCE).try_collect());
+    let gone = "The live release's commit cannot be fetched for a rollback. If it is gone for good, release once with \
+                `rollback: none`. The cause";
+    sources.or_fail(Reason::GitFailed, gone).and(candidates)
+}
+
+async fn candidate(site: &Site, config: &Config, promised: Rollback, earlier: &Earlier) -> Result<Candidate> {
+    let built = if earlier.has_builds(config) { fetch(site, &earlier.release).await.map(Some) } else { Ok(None) };
+    let (built, is_expired) = match built {
+        Err(failure) if failure.reason != Reason::EarlierBuildUnavailable => return Err(failure),
+        Err(failure) if promised == Rollback::Previous => {
+            let message = format!("The rollback that was approved is no longer possible. {failure}");
+            return Err(failure.reason.because(message));
+        }
+        Err(_) => (None, true),
+        Ok(built) => (built, false),
+    };
+    let (handover, builds) = built.map(|(handover, builds)| (handover.folder().to_owned(), builds)).unwrap_or_default();
+    let Earlier { release: Deployed { commit, digest, pull_request, .. }, components } = earlier.clone();
+    Ok(Candidate { commit, digest, pull_request, components, handover, builds, is_expired })
 }
 
 async fn find_artifact(site: &Site, release: &Deployed) -> Result<Option<u64>> {

@@ -1,5 +1,7 @@
 //! Shows a report: in the job's summary, in the check, and in the one comment per pull request and environment.
 
+use futures::{FutureExt, TryFutureExt};
+
 use super::report::{Thread, ranked};
 use super::{Report, Site};
 use crate::evidence::{Outcome, Result, Verdict};
@@ -35,9 +37,16 @@ pub(super) async fn ending(site: &Site, report: &Report<'_>, is_news: bool) {
     let markdown = summary(site, report);
     if is_news && site.read_only().is_none() {
         let check = check(report, &markdown);
-        let (updated, comments) = tokio::join!(site.github.update_check(&check), comments(site, report));
-        updated.unwrap_or_else(|failure| site.warn(&failure));
-        comment(site, report, &markdown, comments).await;
+        let updating = site.github.update_check(&check).unwrap_or_else(|failure| site.warn(&failure)).shared();
+        let commenting = async {
+            let comments = comments(site, report).await;
+            // An App's comment is known as ours only once the check has shown which App we are.
+            if !matches!(&comments, Ok(Some((_, listed))) if our_thread(site, report, listed).is_some()) {
+                updating.clone().await;
+            }
+            comment(site, report, &markdown, comments).await;
+        };
+        tokio::join!(updating.clone(), commenting);
     }
 }
 
@@ -96,14 +105,15 @@ async fn comments(site: &Site, report: &Report<'_>) -> Result<Option<(u64, Vec<C
     }
 }
 
+fn our_thread<'a>(site: &Site, report: &Report<'_>, comments: &'a [Comment]) -> Option<(&'a Comment, Thread)> {
+    let mut ours = comments.iter().filter(|comment| site.github.wrote(comment));
+    ours.find_map(|comment| Some((comment, Thread::read(&comment.body, &report.subject.environment)?)))
+}
+
 async fn comment(site: &Site, report: &Report<'_>, markdown: &str, comments: Result<Option<(u64, Vec<Comment>)>>) {
     let written = async {
         let Some((number, comments)) = comments? else { return Ok(()) };
-        let ours = comments.iter().filter(|comment| site.github.wrote(comment));
-        let existing = ours
-            .into_iter()
-            .find_map(|comment| Some((comment, Thread::read(&comment.body, &report.subject.environment)?)));
-        let (comment, thread) = existing.unzip();
+        let (comment, thread) = our_thread(site, report, &comments).unzip();
         let Some(thread) = Thread::continued(thread, report, site.job.run_attempt) else {
             site.console.say("A newer run has written the pull request's comment, so it stays as it is.");
             return Ok(());

@@ -202,6 +202,14 @@ impl Site {
         super::survey::blocking(move || Repo::create(&folder, &url, &token)).await
     }
 
+    /// These commits arrive meanwhile. Whatever needs one still fetches it, and so waits for it or meets the failure.
+    pub(super) async fn repo_fetching(&self, commits: Vec<String>) -> Result<Repo> {
+        let repo = self.empty_repo().await?;
+        let early = repo.clone();
+        tokio::task::spawn_blocking(move || early.fetch(&Vec::from_iter(commits.iter().map(String::as_str))));
+        Ok(repo)
+    }
+
     fn git_folder(&self) -> PathBuf {
         self.scratch.join("git")
     }

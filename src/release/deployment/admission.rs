@@ -3,11 +3,12 @@
 use std::collections::BTreeMap;
 use std::time::{Duration, Instant};
 
+use futures::FutureExt;
 use jiff::{SignedDuration, Timestamp};
 
 use super::baseline::Baseline;
 use super::{Deployment, Running};
-use crate::evidence::{Deployed, Event, Grant, Holder, Intent, OrFail, Outcome, Plan, Reason, Result, Rollback};
+use crate::evidence::{Event, Grant, Holder, Intent, Outcome, Plan, Reason, Result};
 use crate::forge::Claims;
 use crate::ledger::{SigningKey, View};
 use crate::release::earlier::{self, Earlier};
@@ -72,29 +73,46 @@ impl Deployment {
         let site = self.site.clone();
         grant::check_attempt(&plan.subject, site.job.run_attempt)?;
         self.check_releasable(plan)?;
-        let head = &plan.subject.commit;
-        let (view, standing, claims, baseline, repo) = tokio::join!(
+        let (view, standing, claims, baseline) = tokio::join!(
             self.ledger.view(&plan.subject.environment, Some(&self.digest)),
             self.standing(plan, Some(self.tips.clone())),
             site.github.oidc_claims(&site.job.server_url),
             Baseline::read(&site, plan),
-            site.empty_repo(),
         );
         let (view, standing) = (view?, standing?);
         grant::check_unspent(&plan.subject, &view)?;
         grant::check_standing(plan, &standing)?;
-        let (claims, mut baseline, repo) = (claims?, baseline?, repo?);
+        let (claims, mut baseline, repo) = (claims?, baseline?, self.repo.clone()?);
         baseline.check(&site, plan, &self.tips.1, (&self.ledger, &view)).await?;
         let authors = Authors::of(&site.job, &baseline.history);
         self.judge(plan, &standing, &authors, claims.as_ref())?;
 
+        // Behind another deploy, what there is to go back to is not known yet.
+        let earlier =
+            view.state.lock.is_none().then(|| Earlier::of(&plan.component_names(), &view.state.last_verified()));
+        let config = self.settings.config.clone();
+        let fetching =
+            earlier::candidates(&site, &config, plan.rollback, earlier.as_deref().unwrap_or_default(), &repo);
+        let ((mut deployer, contents), candidates) =
+            tokio::try_join!(self.derive(plan, &repo, baseline), fetching.map(Ok))?;
+        deployer.prepare_rollback(candidates?).await?;
+        Ok((Prepared { repo, deployer, contents, authors, claims, earlier }, standing, view))
+    }
+
+    /// Derives the plan again and lays out its files. Also returns each component's content.
+    async fn derive(
+        &mut self,
+        plan: &Plan,
+        repo: &Repo,
+        baseline: Baseline,
+    ) -> Result<(Deployer, BTreeMap<String, String>)> {
+        let (site, head) = (&self.site, &plan.subject.commit);
         let (settings, handover, sealed) = (self.settings.clone(), site.handover.clone(), plan.clone());
         let files = blocking(move || {
             handover.check_files(&sealed).and_then(|()| grant::check_outputs(&sealed, &settings.config, &handover))
         });
-        let survey = async {
-            baseline.fetch(&site, repo.clone(), plan).await?.survey(&self.settings, true, &site.console).await
-        };
+        let survey =
+            async { baseline.fetch(site, repo.clone(), plan).await?.survey(&self.settings, true, &site.console).await };
         let ((), survey) = tokio::try_join!(files, survey)?;
         let (name, environment) = self.settings.environment(&plan.subject.environment)?;
         grant::check_derived(plan, &self.settings.config, environment, &survey)?;
@@ -119,7 +137,7 @@ impl Deployment {
         let mut deployer =
             Deployer::new(self.runner.clone(), repo.clone(), name.into(), plan.target.clone(), candidate, logs);
         deployer.prepare().await?;
-        Ok((Prepared { repo, deployer, contents: survey.contents, authors, claims, earlier: None }, standing, view))
+        Ok((deployer, survey.contents))
     }
 
     /// Waits for the lock to be free, and checks again all that the wait may have changed.
@@ -140,7 +158,8 @@ impl Deployment {
         self.check_source(plan, view).await?;
         let earlier = Earlier::of(&plan.component_names(), &view.state.last_verified());
         if prepared.earlier.as_ref() != Some(&earlier) {
-            let candidates = self.rollback_candidates(plan, &earlier, &prepared.repo).await?;
+            let candidates =
+                earlier::candidates(&self.site, &self.settings.config, plan.rollback, &earlier, &prepared.repo).await?;
             prepared.deployer.prepare_rollback(candidates).await?;
             prepared.earlier = Some(earlier);
         }
@@ -236,40 +255,5 @@ impl Deployment {
                 .because("The plan's commit is not that of the receipt that it restores. Re-run all jobs."));
         }
         source.check_builds((&self.ledger, view), &self.settings.config, &plan.component_names(), &plan.builds).await
-    }
-
-    /// Fetches what a rollback needs. If the reviewer was promised one, the release does not start without it.
-    async fn rollback_candidates(&self, plan: &Plan, earlier: &[Earlier], repo: &Repo) -> Result<Vec<Candidate>> {
-        let mut candidates = Vec::new();
-        for earlier in earlier.iter().filter(|_| plan.rollback != Rollback::Off) {
-            let Earlier { release, components } = earlier.clone();
-            let (repo, commit) = (repo.clone(), release.commit.clone());
-            let source = blocking(move || repo.fetch(&[&commit]));
-            let built = async {
-                if earlier.has_builds(&self.settings.config) {
-                    earlier::fetch(&self.site, &release).await.map(Some)
-                } else {
-                    Ok(None)
-                }
-            };
-            let (source, built) = tokio::join!(source, built);
-            let gone = "The live release's commit cannot be fetched for a rollback. If it is gone for good, release once \
-                        with `rollback: none`. The cause";
-            source.or_fail(Reason::GitFailed, gone)?;
-            let (built, is_expired) = match built {
-                Err(failure) if failure.reason != Reason::EarlierBuildUnavailable => return Err(failure),
-                Err(failure) if plan.rollback == Rollback::Previous => {
-                    let message = format!("The rollback that was approved is no longer possible. {failure}");
-                    return Err(failure.reason.because(message));
-                }
-                Err(_) => (None, true),
-                Ok(built) => (built, false),
-            };
-            let (handover, builds) =
-                built.map(|(handover, builds)| (handover.folder().to_owned(), builds)).unwrap_or_default();
-            let Deployed { commit, digest, pull_request, .. } = release;
-            candidates.push(Candidate { commit, digest, pull_request, components, handover, builds, is_expired });
-        }
-        Ok(candidates)
     }
 }

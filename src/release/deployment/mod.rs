@@ -9,10 +9,11 @@ use async_trait::async_trait;
 
 use super::{Deploying, Ending, Facts, Report, Settings, Site, publish, receipts};
 use crate::evidence::{
-    DeployRecord, EntryRef, Evidence, Grant, Outcome, Plan, Reason, Receipt, Result, Review, RollbackRecord, Subject,
-    Verdict, Verification,
+    DeployRecord, EntryRef, Evidence, Grant, Outcome, Plan, Reason, Receipt, Result, Review, Rollback, RollbackRecord,
+    Subject, Verdict, Verification,
 };
 use crate::ledger::{Ledger, SigningKey, View};
+use crate::repo::Repo;
 use crate::stages::deploy::Deployer;
 use crate::step::Runner;
 
@@ -26,6 +27,7 @@ pub struct Deployment {
     /// The plan, if it hashes to the digest and is this run's.
     plan: Result<Plan>,
     restore: Option<String>,
+    repo: Result<Repo>,
     ledger: Ledger,
     runner: Runner,
     view: Option<View>,
@@ -41,12 +43,24 @@ struct Running {
     deadline: Instant,
 }
 
+/// Those that deriving the plan again, and a rollback, will ask for if the plan is true.
+fn commits_of(plan: &Plan) -> Vec<String> {
+    let earlier = plan.replaces.values().filter(|_| plan.rollback != Rollback::Off).map(|release| &release.commit);
+    let commits = [&plan.subject.commit, &plan.scope.merge_base].into_iter().chain(earlier);
+    commits.filter(|commit| !commit.is_empty()).cloned().collect()
+}
+
 impl Deployment {
     /// A handover that cannot be used is no error yet: the refusal goes through the release, and gets its receipt.
     pub async fn open(site: Site, digest: String, restore: Option<String>) -> Result<Self> {
-        let tips = site.tips().await?;
-        let settings = site.settings(&tips.0).await?;
         let plan = site.handover.plan(&digest).and_then(|plan| site.check_owns(&plan.subject).map(|()| plan));
+        let rules = async {
+            let tips = site.tips().await?;
+            site.settings(&tips.0).await.map(|settings| (settings, tips))
+        };
+        let commits = plan.as_ref().map(commits_of).unwrap_or_default();
+        let (rules, repo) = tokio::join!(rules, site.repo_fetching(commits));
+        let (settings, tips) = rules?;
         let subject = plan.as_ref().map_or_else(|_| site.subject(&site.environment), |plan| plan.subject.clone());
         let (ledger, runner) = (site.ledger(&settings.config), site.runner(&settings.config));
         Ok(Self {
@@ -57,6 +71,7 @@ impl Deployment {
             digest,
             plan,
             restore,
+            repo,
             ledger,
             runner,
             view: None,
