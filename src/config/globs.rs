@@ -12,6 +12,7 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer};
 #[derive(Debug, Clone, Default)]
 pub struct Globs {
     patterns: Vec<String>,
+    roots: Vec<String>,
     includes: GlobSet,
     excludes: GlobSet,
 }
@@ -33,7 +34,8 @@ impl Globs {
             );
         }
         let set = |list: Vec<Glob>| GlobSet::new(list).map_err(|error| format!("bad globs: {error}"));
-        Ok(Self { includes: set(includes)?, excludes: set(excludes)?, patterns })
+        let roots = includes.iter().map(|glob| root_of(glob.glob()).to_owned()).collect();
+        Ok(Self { roots, includes: set(includes)?, excludes: set(excludes)?, patterns })
     }
 
     pub fn matches(&self, path: &[u8]) -> bool {
@@ -49,6 +51,11 @@ impl Globs {
         self.includes.is_match_candidate(path) && !self.excludes.is_match_candidate(path)
     }
 
+    /// Every path that matches starts with one of these. Each is empty, or is folders and ends in `/`.
+    pub fn roots(&self) -> &[String] {
+        &self.roots
+    }
+
     pub fn is_empty(&self) -> bool {
         self.patterns.is_empty()
     }
@@ -57,6 +64,11 @@ impl Globs {
     pub fn patterns(&self) -> &[String] {
         &self.patterns
     }
+}
+
+fn root_of(glob: &str) -> &str {
+    let literal = glob.split(['*', '?', '[', '{', '\\']).next().unwrap_or_default();
+    literal.rfind('/').map_or("", |slash| &literal[..=slash])
 }
 
 /// A plain last name stands for the file or the whole folder of that name, as people mean it.

@@ -1,6 +1,6 @@
 //! Which components own a path, and which depend on which.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 
 use indexmap::IndexMap;
 
@@ -27,12 +27,11 @@ impl<'a> Ownership<'a> {
         let Some((_, components)) = self.config else {
             return paths.next().map(|_| DEFAULT_COMPONENT.to_owned()).into_iter().collect();
         };
-        let mut touched = BTreeSet::new();
+        let (owners, mut touched) = (Owners::among(components), BTreeSet::new());
         for path in paths {
-            let mut owners = owners(components, path).peekable();
-            match owners.peek() {
-                Some(_) => touched.extend(owners),
-                None => touched.extend(0..components.len()),
+            match owners.of(path) {
+                none if none.is_empty() => touched.extend(0..components.len()),
+                owners => touched.extend(owners),
             }
             if touched.len() == components.len() {
                 break;
@@ -45,9 +44,30 @@ impl<'a> Ownership<'a> {
     }
 }
 
-pub(super) fn owners(components: &IndexMap<String, Component>, path: &[u8]) -> impl Iterator<Item = usize> {
-    let path = Globs::candidate(path);
-    components.values().enumerate().filter(move |(_, it)| it.paths.matches_candidate(&path)).map(|(index, _)| index)
+/// Finds a path's owners without trying every component's patterns.
+pub(super) struct Owners<'a> {
+    components: &'a IndexMap<String, Component>,
+    by_root: HashMap<&'a [u8], BTreeSet<usize>>,
+    longest_root: usize,
+}
+
+impl<'a> Owners<'a> {
+    pub(super) fn among(components: &'a IndexMap<String, Component>) -> Self {
+        let mut by_root = HashMap::<_, BTreeSet<_>>::new();
+        for (index, component) in components.values().enumerate() {
+            for root in component.paths.roots() {
+                by_root.entry(root.as_bytes()).or_default().insert(index);
+            }
+        }
+        Self { components, longest_root: by_root.keys().map(|root| root.len()).max().unwrap_or_default(), by_root }
+    }
+
+    pub(super) fn of(&self, path: &[u8]) -> BTreeSet<usize> {
+        let ends = memchr::memchr_iter(b'/', path).map(|slash| slash + 1).take_while(|end| *end <= self.longest_root);
+        let possible = std::iter::once(0).chain(ends).filter_map(|end| self.by_root.get(&path[..end])).flatten();
+        let path = Globs::candidate(path);
+        possible.copied().filter(|index| self.components[*index].paths.matches_candidate(&path)).collect()
+    }
 }
 
 /// A component and all that it needs, however indirectly.
@@ -59,4 +79,40 @@ pub(super) fn with_needs(components: &IndexMap<String, Component>, start: usize)
         waiting.extend(needs.filter(|need| reached.insert(*need)));
     }
     reached
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_owners_are_those_whose_patterns_match() {
+        let patterns = [
+            "**",
+            "*",
+            "a",
+            "a/",
+            "/a/b",
+            "./a/**",
+            "a/*",
+            "a/**/c",
+            "**/c",
+            "a*/b/**",
+            "a/{b,c}/**",
+            "{a/b,b}/c",
+            "a/[bc]/c",
+            "a/?/c",
+            "a/\\*/c",
+            "a/b/c",
+            "a{,/b}/c",
+        ];
+        let components = patterns.iter().enumerate().map(|(nth, it)| format!("  c{nth}: {{paths: ['{it}', b/b]}}\n"));
+        let rest = "version: 1\nenvironments: {sandbox: {deploy: [{argv: [up]}]}}\ncomponents:\n";
+        let config = Config::parse((rest.to_owned() + &components.collect::<String>()).as_bytes()).unwrap();
+        let owners = Owners::among(&config.components);
+        for path in ["a", "c", "a/b", "a/c", "ab/b/c", "a/b/c", "a/b/c/d", "a/*/c", "b/c", "b/b/c", "c/a/b"] {
+            let matches = |index: &usize| config.components[*index].paths.matches(path.as_bytes());
+            assert_eq!(owners.of(path.as_bytes()), (0..patterns.len()).filter(matches).collect(), "{path}");
+        }
+    }
 }

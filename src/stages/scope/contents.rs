@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use sha2::{Digest, Sha256};
 
-use super::components::{owners, with_needs};
+use super::components::{Owners, with_needs};
 use crate::config::Config;
 use crate::evidence::Result;
 use crate::repo::{Repo, mode};
@@ -16,13 +16,14 @@ use crate::repo::{Repo, mode};
 pub fn contents(repo: &Repo, config: &Config, commit: &str) -> Result<BTreeMap<String, String>> {
     let components = &config.components;
     let (mut owned, mut unowned) = (vec![Sha256::new(); components.len()], Sha256::new());
+    let owners = Owners::among(components);
     repo.walk(commit, |entry| {
         if entry.mode == mode::FOLDER || config.ignore.matches(entry.path) {
             return;
         }
         let record = [entry.mode.as_bytes(), b" ", entry.id.as_bytes(), b" ", entry.path, b"\0"].concat();
         let mut has_owner = false;
-        for owner in owners(components, entry.path) {
+        for owner in owners.of(entry.path) {
             owned[owner].update(&record);
             has_owner = true;
         }
