@@ -23,8 +23,11 @@ const RECENT_RECEIPTS: usize = 10;
 /// A clone with a ledger of this even number of entries, which `ledger verify` accepts.
 pub(super) fn generate(bench: &Bench, entries: u64) -> Result<PathBuf> {
     bench.generated(&format!("ledger-{entries}"), |dir| {
-        let files = Hosted::new(bench, PROJECT, None)?.in_use()?.world.ledger_files();
-        let files = files.into_iter().map(|(path, bytes)| Ok((path, String::from_utf8(bytes)?)));
+        let world = Hosted::new(bench, PROJECT, None)?.in_use()?.world;
+        ask_git(dir, &["init", "--quiet", "--template=", "--initial-branch=main"])?;
+        // The next release fetches the live commit, for its rollback.
+        ask_git(dir, &["fetch", "--quiet", &world.git_dir().to_string_lossy(), "main:released"])?;
+        let files = world.ledger_files().into_iter().map(|(path, bytes)| Ok((path, String::from_utf8(bytes)?)));
         write(dir, &files.collect::<Result<_>>()?, entries / 2)?;
         local::our_verify(bench, dir, entries)().map(drop)
     })
@@ -47,7 +50,6 @@ fn write(dir: &Path, real: &BTreeMap<String, String>, releases: u64) -> Result<(
     let [digest, tree] = ["digest", "tree"].map(|name| started["body"][name].as_str().unwrap_or_default().to_owned());
     let hashes = [1, 2].map(|sequence| sha256(&real[&entry_path(sequence)]));
 
-    ask_git(dir, &["init", "--quiet", "--template=", "--initial-branch=main"])?;
     Import::run(dir, |import| {
         import.commit(LEDGER_BRANCH, None)?;
         real.iter().try_for_each(|(path, text)| import.file(path, text))?;
