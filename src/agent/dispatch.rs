@@ -44,8 +44,9 @@ impl std::fmt::Display for Reply {
         writeln!(out, "{}", self.report.as_deref().unwrap_or("The tool did not run."))?;
         self.notes.iter().try_for_each(|note| writeln!(out, "{note}"))?;
         match self.next {
-            // Not told so, a small model leaves the argument out, and goes on doing that.
+            // Not told so, a small model copies the arguments of its last call, and goes on doing that.
             Some(tool @ Tool::RequestApproval) => write!(out, "Call {tool} with a justification."),
+            Some(tool @ Tool::ConsumeGrant) => write!(out, "Call {tool} with the arguments {{}}."),
             Some(tool) => write!(out, "Call {tool}."),
             None => write!(out, "The release is over. Call no more tools."),
         }
