@@ -30,8 +30,8 @@ struct NoArguments {}
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 struct ApprovalArguments {
-    /// Why the evidence supports this release, in a few plain sentences for the reviewer.
-    #[schemars(length(max = MAX_JUSTIFICATION))]
+    /// Why the evidence supports this release, in a few plain sentences for the reviewer. At most 2000 characters.
+    // Not a `maxLength`: llama.cpp cannot build a grammar from one this large, and then constrains no call at all.
     justification: String,
 }
 
