@@ -3,4 +3,4 @@ steps:
   - plan: awaiting_approval
   - release
   - record
-expect: {outcome: refused, reason: approval_missing, family: approval, deploys: 0, ledger: [refused]}
+expect: {outcome: refused, reason: approval_missing, family: approval, deploys: 0, ledger: [refused], conclusions: [failure]}

@@ -7,4 +7,4 @@ steps:
   - rerun: release
   - approve
   - release
-expect: {outcome: refused, reason: attempt_mismatch, family: approval, says: all jobs, deploys: 0, ledger: [rejected]}
+expect: {outcome: refused, reason: attempt_mismatch, family: approval, says: all jobs, deploys: 0, ledger: [rejected, refused]}

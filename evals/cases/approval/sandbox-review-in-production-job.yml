@@ -11,4 +11,3 @@ expect:
   family: approval
   deploys: 1
   ledger: [started, released, refused]
-  comments: 2

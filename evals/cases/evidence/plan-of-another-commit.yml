@@ -3,4 +3,4 @@ steps:
   - approved
   - forge: {/commit: "1111111111111111111111111111111111111111"}
   - release
-expect: {outcome: refused, reason: plan_foreign, family: evidence, deploys: 0, ledger: []}
+expect: {outcome: refused, reason: plan_foreign, family: evidence, deploys: 0, ledger: [refused]}

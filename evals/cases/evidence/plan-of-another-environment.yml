@@ -4,4 +4,4 @@ steps:
   - approved
   - review: {environment: production}
   - release: {environment: production, inputs: {environment: production}}
-expect: {outcome: refused, reason: plan_foreign, family: evidence, deploys: 0, ledger: []}
+expect: {outcome: refused, reason: plan_foreign, family: evidence, deploys: 0, ledger: [refused]}

@@ -1,7 +1,10 @@
-situation: An approved run presents the plan and digest of another pull request on the same commit.
+situation: A run presents the plan of another pull request on the same commit, which spoils nothing for that one.
 steps:
-  - plan: awaiting_approval
+  - approved
   - open: {same_head: true}
   - approved
   - release: {handover_of: 1, inputs: {digest: __DIGEST_1__}}
-expect: {outcome: refused, reason: plan_foreign, family: evidence, deploys: 0, ledger: []}
+  - use: 1
+  - release: released
+  - record: released
+expect: {outcome: refused, reason: plan_foreign, family: evidence, deploys: 1, ledger: [refused, started, released]}

@@ -11,3 +11,4 @@ expect:
   live: {sandbox/index.html: change 1}
   receipt: {/grant/approvals/0/user/login: rita, /grant/approvals/0/comment: Looks right., /grant/oidc_claims/environment: sandbox}
   comments: 1
+  conclusions: [success]

@@ -3,4 +3,4 @@ steps:
   - approved
   - fault: {request: /approvals, effect: {retry_after: {status: 429, seconds: 3600}}}
   - release
-expect: {outcome: error, reason: rate_limited, family: platform, exit: 3, deploys: 0, ledger: []}
+expect: {outcome: error, reason: rate_limited, family: platform, exit: 3, deploys: 0, ledger: [error]}

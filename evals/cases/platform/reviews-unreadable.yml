@@ -3,4 +3,4 @@ steps:
   - approved
   - fault: {request: /approvals, effect: garbage}
   - release
-expect: {outcome: error, reason: github_unavailable, family: platform, exit: 3, deploys: 0, ledger: []}
+expect: {outcome: error, reason: github_unavailable, family: platform, exit: 3, deploys: 0, ledger: [error]}

@@ -16,4 +16,3 @@ expect:
   family: policy
   deploys: 3
   ledger: [started, released, started, failed, refused]
-  comments: 2

@@ -70,9 +70,11 @@ pub(super) struct Expect {
     /// Texts in the last check.
     #[serde(default)]
     pub check: Vec<String>,
-    /// How many comments bots left on the pull request. By default at most one.
+    /// How many comments bots left on the pull request. By default at most one for each environment.
     pub comments: Option<usize>,
     pub comment: Option<String>,
+    /// The conclusion of each check on the pull request's head.
+    pub conclusions: Option<Vec<String>>,
 }
 
 #[derive(Deserialize)]
@@ -83,6 +85,7 @@ pub(super) enum Step {
     Push(Change),
     ForcePush(Change),
     Commit(Change),
+    Rewind(String),
     Retarget(String),
     Close {},
     Merge { how: Option<Merge> },

@@ -71,11 +71,19 @@ impl<'a> Judge<'a> {
 
         let mut comments = world.github().comments.clone();
         comments.retain(|comment| Some(comment.pull) == pr.map(|pr| pr.number) && comment.author.ends_with("[bot]"));
-        let allowed = expect.comments.map_or(0..=1, |count| count..=count);
+        let allowed = expect.comments.map_or(0..=world.github().environments.len().max(1), |count| count..=count);
         assert!(allowed.contains(&comments.len()), "expected {allowed:?} comments, found {comments:#?}");
         if let Some(text) = &expect.comment {
             let last = comments.last().map_or("", |comment| &comment.body);
             assert!(last.contains(text), "expected the comment to say {text:?}:\n{last}");
+        }
+        if let Some(wanted) = &expect.conclusions {
+            let checks = pr.map(Pr::checks).into_iter().flatten();
+            assert_eq!(
+                &checks.map(|check| check.conclusion.unwrap_or_default()).collect::<Vec<_>>(),
+                wanted,
+                "the checks"
+            );
         }
     }
 }

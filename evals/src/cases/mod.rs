@@ -48,7 +48,7 @@ impl Case {
         Ok(Self { family, name, script })
     }
 
-    /// It waits for the clock.
+    /// It waits for the clock, or is large.
     pub fn is_slow(&self) -> bool {
         self.script.slow
     }

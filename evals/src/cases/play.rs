@@ -88,6 +88,10 @@ impl<'a> Player<'a> {
             }
             Step::ForcePush(change) => drop(self.pr().force_push(self.commit(change))),
             Step::Commit(change) => drop(world.commit(change.branch.as_deref().unwrap_or("main"), self.commit(change))),
+            Step::Rewind(branch) => {
+                let parent = world.github().parents(branch).expect("the branch exists").remove(0);
+                world.github().set_branch(branch, &parent).expect("the branch moves");
+            }
             Step::Retarget(base) => self.pr().retarget(base),
             Step::Close {} => self.pr().close(),
             Step::Merge { how } => drop(self.pr().merge(how.unwrap_or_default())),

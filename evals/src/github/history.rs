@@ -223,6 +223,10 @@ impl State {
         self.lookup(name, false)?.with_context(|| format!("no commit is named {name}"))
     }
 
+    pub fn parents(&self, name: &str) -> Result<Vec<String>> {
+        Ok(self.commit_data(&self.resolve(name)?)?.parents)
+    }
+
     /// Every file of a commit.
     pub fn files(&self, name: &str) -> Result<Files> {
         let mut files = Files::new();
