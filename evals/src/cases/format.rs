@@ -135,7 +135,7 @@ pub(super) struct Change {
     pub pull: NewPull,
     /// For `open`: no commit, but the head of the pull request before.
     pub same_head: bool,
-    /// For `push`: this many commits.
+    /// For `push`: this many commits, all but the last of them empty.
     pub times: Option<usize>,
 }
 

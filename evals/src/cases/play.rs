@@ -84,7 +84,9 @@ impl<'a> Player<'a> {
                 self.run().approved().release().assert_outcome("released");
             }
             Step::Push(change) => {
-                (0..change.times.unwrap_or(1)).for_each(|_| drop(self.pr().push(self.commit(change))))
+                let pr = self.pr();
+                pr.push_empty_commits(change.times.unwrap_or(1) - 1);
+                pr.push(self.commit(change));
             }
             Step::ForcePush(change) => drop(self.pr().force_push(self.commit(change))),
             Step::Commit(change) => drop(world.commit(change.branch.as_deref().unwrap_or("main"), self.commit(change))),

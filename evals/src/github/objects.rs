@@ -102,9 +102,12 @@ impl Repository {
     pub(super) fn write(&self, kind: &str, data: &[u8]) -> Result<String> {
         let object = [format!("{kind} {}\0", data.len()).as_bytes(), data].concat();
         let sha = hex::encode(digest(&SHA1_FOR_LEGACY_USE_ONLY, &object));
-        let mut packed = ZlibEncoder::new(Vec::new(), Compression::none());
-        packed.write_all(&object)?;
-        self.put(&format!("objects/{}/{}", &sha[..2], &sha[2..]), &packed.finish()?)?;
+        let name = format!("objects/{}/{}", &sha[..2], &sha[2..]);
+        if !self.dir.join(&name).exists() {
+            let mut packed = ZlibEncoder::new(Vec::new(), Compression::none());
+            packed.write_all(&object)?;
+            self.put(&name, &packed.finish()?)?;
+        }
         Ok(sha)
     }
 

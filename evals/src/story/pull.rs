@@ -19,6 +19,11 @@ impl Pr {
         self.push_onto(&self.head(), commit.into())
     }
 
+    pub fn push_empty_commits(&self, count: usize) {
+        let head = (0..count).fold(self.head(), |parent, _| self.world.commit_onto(Some(&parent), Commit::new()));
+        self.world.github().set_pull_head(self.number, &head).expect("the head moves");
+    }
+
     /// Replaces every commit by this one, on the base branch's tip.
     pub fn force_push(&self, commit: impl Into<Commit>) -> String {
         let base = self.world.branch(&self.edit(|pull| pull.base.clone()));
