@@ -1,6 +1,6 @@
 //! An environment: who may approve, how to deploy, and how to tell that it worked.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 
 use schemars::JsonSchema;
@@ -172,6 +172,16 @@ impl Environment {
             !probes.is_empty()
         });
         narrowed
+    }
+
+    /// The variables that a release job must have set.
+    pub fn secret_names(&self) -> BTreeSet<&str> {
+        let of_steps = self.steps().flat_map(|step| step.secrets.iter().chain(&step.setup_secrets));
+        let of_urls = self.verify.values().flatten().flat_map(|probe| match &probe.target {
+            ProbeTarget::Url(probe) => &probe.secrets[..],
+            ProbeTarget::Step(_) => &[],
+        });
+        of_steps.chain(of_urls).chain(&self.signing_key).map(String::as_str).collect()
     }
 
     /// Every command that a deploy or a probe runs.

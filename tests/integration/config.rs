@@ -278,3 +278,11 @@ fn every_configuration_in_the_docs_is_valid() {
     }
     assert!(count >= 2);
 }
+
+#[test]
+fn an_address_without_a_host_is_refused() {
+    assert_refused(
+        &environment("url: 'http://:8080/shop', deploy: [{argv: [./deploy]}]"),
+        &["no address", "empty host"],
+    );
+}

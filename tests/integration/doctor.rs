@@ -82,5 +82,6 @@ fn the_ledger_must_be_protected_and_writable() {
 fn the_workflow_s_permissions_and_environment_are_checked() {
     let weakened = workflow().replacen("checks: write", "checks: read", 1).replace("name: sandbox", "name: other");
     assert_finds(&well_set_up(&weakened), 1, &["permissions problem", "release_job problem"]);
+    assert_finds(&well_set_up(&workflow().replace("DEPLOY_TOKEN:", "OTHER:")), 1, &["secrets problem"]);
     assert_finds(&well_set_up("on: push\njobs: {}\n"), 1, &["workflow problem"]);
 }

@@ -132,8 +132,8 @@ fn names_logs_and_review_comments_stay_text() {
 fn a_huge_pull_request_fits_and_keeps_its_verdict_and_digest() {
     let config = format!("{SAMPLE_CONFIG}policy: {{review: [\"data/**\"]}}\n");
     let world = World::builder(BINARY).config(&config).build();
-    let files = (0..3200)
-        .fold(Commit::new(), |commit, index| commit.file(format!("data/{}{index}.txt", "長".repeat(70)), "x"));
+    let files =
+        (0..3200).fold(Commit::new(), |commit, index| commit.file(format!("data/{}{index}.txt", "長".repeat(70)), "x"));
     let pr = world.open_pr(files);
     let run = pr.run();
     run.approved().release().assert_outcome("released");

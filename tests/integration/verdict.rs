@@ -115,3 +115,17 @@ fn an_older_run_on_a_branch_does_not_overwrite_a_newer_pull_request() {
     world.ship([("app/index.html", "second")]);
     older.release().assert_reason("superseded");
 }
+
+#[test]
+fn a_ledger_in_a_folder_of_the_default_branch_voids_no_waiting_plan() {
+    let config = format!("{SAMPLE_CONFIG}ledger: {{branch: main, path: audit}}\n");
+    let world = World::builder(BINARY).config(&config).file("README.md", "ours").build();
+    let waiting = world.open_pr([("app/index.html", "third")]).run();
+    waiting.approved();
+    world.ship([("app/index.html", "second")]);
+    waiting.release().assert_outcome("released");
+
+    assert_eq!(String::from_utf8(world.ledger(&["log", "--json"]).stdout).unwrap().lines().count(), 2);
+    assert!(world.ledger(&["verify", "--ref", "main", "--path", "audit"]).status.success());
+    assert_eq!(std::fs::read_to_string(world.clone_repository().join("README.md")).unwrap(), "ours");
+}

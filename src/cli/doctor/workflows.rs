@@ -8,7 +8,7 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::{Check, Question, Status};
-use crate::config::{self, Config, same_name};
+use crate::config::{self, Config, Environment, same_name};
 
 #[derive(Deserialize)]
 struct Workflow {
@@ -16,6 +16,8 @@ struct Workflow {
     on: Value,
     permissions: Option<Value>,
     concurrency: Option<Value>,
+    #[serde(default)]
+    env: Value,
     #[serde(default)]
     jobs: indexmap::IndexMap<String, Job>,
 }
@@ -26,12 +28,16 @@ struct Job {
     concurrency: Option<Value>,
     environment: Option<Value>,
     #[serde(default)]
+    env: Value,
+    #[serde(default)]
     steps: Vec<Step>,
 }
 
 #[derive(Deserialize)]
 struct Step {
     uses: Option<String>,
+    #[serde(default)]
+    env: Value,
     #[serde(default)]
     with: BTreeMap<String, Value>,
 }
@@ -82,7 +88,7 @@ fn check_workflow(file: &str, workflow: &Workflow, config: &Config, uses: &mut V
     };
     for (key, job) in &workflow.jobs {
         let subject = format!("{file}, job {key}");
-        for step in job.steps.iter().filter(|step| step.uses.is_some()) {
+        for (index, step) in job.steps.iter().enumerate().filter(|(_, step)| step.uses.is_some()) {
             let input = |name: &str| step.with.get(name).and_then(Value::as_str);
             // By its inputs, since the action may be a fork of any name, or a local path.
             let Some(role @ ("plan" | "release" | "record")) = input("step") else { continue };
@@ -92,6 +98,9 @@ fn check_workflow(file: &str, workflow: &Workflow, config: &Config, uses: &mut V
             if role == "release" {
                 let environment = input("environment").unwrap_or("sandbox");
                 checks.push(check_release_job(&subject, workflow, job, environment, config));
+                let target = config.environment(environment).map(|(_, target)| target);
+                let passed = [&workflow.env, &job.env, &step.env];
+                checks.extend(target.map(|target| check_secrets(&subject, target, passed, &job.steps[..index])));
                 let on_branch = runs_on("push") || runs_on("workflow_dispatch");
                 uses.push(Use {
                     environment: environment.into(),
@@ -152,4 +161,27 @@ fn check_release_job(subject: &str, workflow: &Workflow, job: &Job, environment:
     } else {
         question.ok(format!("It waits for a review of `{environment}`."))
     }
+}
+
+/// Otherwise a missing line shows only after someone has approved.
+fn check_secrets(subject: &str, target: &Environment, passed: [&Value; 3], earlier: &[Step]) -> Check {
+    let question = Question("secrets", subject);
+    let missing = Vec::from_iter(
+        target.secret_names().into_iter().filter(|name| passed.iter().all(|env| env.get(name).is_none())),
+    );
+    let Some(first) = missing.first() else {
+        return question.ok("The step passes on every secret that the deploy names.");
+    };
+    let is_download =
+        |step: &Step| step.uses.as_ref().is_some_and(|action| action.starts_with("actions/download-artifact@"));
+    let (status, doubt) = match earlier.iter().all(is_download) {
+        true => (Status::Problem, ""),
+        false => (Status::Warning, ", unless an earlier step exports them"),
+    };
+    let message = format!("The deploy will not get these secrets{doubt}: {}.", missing.join(", "));
+    question.answer(
+        status,
+        message,
+        format!("Add each under the step's `env`, as `{first}: ${{{{ secrets.{first} }}}}`."),
+    )
 }

@@ -131,8 +131,13 @@ impl Report {
 
    {ledger}
 
-3. Commit both files, try them with `release-sentinel plan --base HEAD~`, and merge them to the default branch.
-   The next pull request is released. `release-sentinel doctor` checks the set-up."
+3. Replace the placeholder under `deploy` with your command. Add each of its `secrets` to the environment, and
+   under `env` in the workflow's `release` job.
+
+4. Commit both files, and try them with `release-sentinel plan --base HEAD~`. Check the set-up with
+   `GH_TOKEN=$(gh auth token) release-sentinel doctor`.
+
+5. Merge them to the default branch. The next pull request is released."
         ));
         lines.join("\n")
     }

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::probe::VerifyFile;
+use super::probe::{VerifyFile, web_address};
 use super::step::{DEFAULT_TIMEOUT_SECONDS, check_variable_names, seconds};
 use crate::config::yaml::Converted;
 use crate::config::{
@@ -64,7 +64,8 @@ impl TryFrom<EnvironmentFile> for Environment {
         }
         let soak_minutes = file.soak_minutes.unwrap_or(0);
         Ok(Self {
-            url: file.url,
+            // Only a probe needs a web address; this one may be just for show.
+            url: file.url.map(|url| if url.starts_with("http") { web_address(url) } else { Ok(url) }).transpose()?,
             approval,
             deploy,
             rollback: file.rollback.unwrap_or_default(),

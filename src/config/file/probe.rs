@@ -141,7 +141,10 @@ impl ProbeFile {
     }
 }
 
-fn web_address(url: String) -> Result<String, String> {
+pub(super) fn web_address(url: String) -> Result<String, String> {
+    if let Some(error) = url::Url::parse(&url).err().filter(|_| url.starts_with("http") && !url.contains("$(")) {
+        return Err(format!("`url` is {url:?}, which is no address: {error}"));
+    }
     if ["http://", "https://", "$("].iter().any(|start| url.starts_with(start)) {
         return Ok(url);
     }

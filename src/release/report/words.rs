@@ -41,7 +41,7 @@ pub(super) fn check_only(why: CheckOnly) -> &'static str {
         CheckOnly::Adoption => {
             "This change adds release-sentinel. Releases start once its configuration is on the default branch."
         }
-        CheckOnly::Local => "In GitHub Actions, this plan would now ask for approval.",
+        CheckOnly::Local => "Nothing stands in the way of asking for approval, which only GitHub Actions does.",
     }
 }
 
