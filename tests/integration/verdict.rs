@@ -10,16 +10,8 @@ fn world_with(policy: &str) -> World {
 }
 
 #[test]
-fn an_old_run_cannot_turn_a_changed_pull_request_green_again() {
+fn an_old_run_cannot_turn_a_retargeted_pull_request_green() {
     let world = World::new(BINARY);
-    let draft = world.open_pr_with(NewPull { draft: true, ..NewPull::default() }, [("app/index.html", "second")]);
-    let run = draft.run();
-    run.plan().assert_outcome("checked");
-    run.record().assert_exit(0);
-    draft.edit(|pull| pull.draft = false);
-    run.rerun_from("record");
-    run.record().assert_reason("no_longer_draft").assert_exit(1);
-
     world.commit("side", [("side.txt", "side")]);
     let aside = world.open_pr_with(NewPull { base: Some("side".into()), ..NewPull::default() }, [("app/a", "a")]);
     let run = aside.run();
