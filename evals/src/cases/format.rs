@@ -87,7 +87,7 @@ pub(super) enum Step {
     Commit(Change),
     Rewind(String),
     Retarget(String),
-    Ready,
+    Ready {},
     Close {},
     Merge { how: Option<Merge> },
     Comment { by: String, body: String, times: Option<usize> },

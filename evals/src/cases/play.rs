@@ -95,7 +95,7 @@ impl<'a> Player<'a> {
                 world.github().set_branch(branch, &parent).expect("the branch moves");
             }
             Step::Retarget(base) => self.pr().retarget(base),
-            Step::Ready => self.pr().edit(|pull| pull.draft = false),
+            Step::Ready {} => self.pr().edit(|pull| pull.draft = false),
             Step::Close {} => self.pr().close(),
             Step::Merge { how } => drop(self.pr().merge(how.unwrap_or_default())),
             Step::Comment { by, body, times } => {
