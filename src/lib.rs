@@ -2,6 +2,8 @@
 //!
 //! Each layer imports only from those declared before it.
 
+pub mod support;
+
 pub mod config;
 
 pub mod evidence;
@@ -12,9 +14,11 @@ pub mod step;
 
 pub mod ledger;
 
-pub mod forge;
+pub mod github;
 
 pub mod stages;
+
+pub mod report;
 
 pub mod release;
 

@@ -6,8 +6,8 @@ use serde_json::Value;
 use super::chain::{DRIVER, GUARD, ORDER, Remark, SCHEMA, merge};
 use super::{Asker, Call, Chain, Driver, Tool, guard, text};
 use crate::evidence::DecisionKind::{Deny, Guide, Interrupt, Proceed};
-use crate::evidence::{Decision, Diagnosis, Evidence, Failure, Reason};
-use crate::release::{Ending, Release};
+use crate::evidence::{Decision, Diagnosis, Ending, Evidence, Failure, Reason};
+use crate::release::Release;
 use crate::step::Console;
 
 /// Past this no call is heard. That bounds the audit log, and leaves no decision out of it.

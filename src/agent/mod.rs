@@ -20,8 +20,8 @@ pub use dispatch::{Dispatcher, MAX_CALLS, Reply};
 pub use tools::Tool;
 
 use crate::config;
-use crate::evidence::Result;
-use crate::release::{Ending, Release};
+use crate::evidence::{Ending, Result};
+use crate::release::Release;
 use crate::step::Console;
 use model::Model;
 

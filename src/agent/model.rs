@@ -15,9 +15,11 @@ use crate::config::{self, Provider};
 use crate::evidence::{Failure, OrFail, Reason, Result};
 use crate::release::cancelled;
 use crate::step::Console;
+use crate::support::Backoff;
 
 const MAX_ANSWER_TOKENS: u64 = 4096;
 const FIRST_PAUSE: Duration = Duration::from_millis(500);
+const LONGEST_PAUSE: Duration = Duration::from_secs(3600);
 const MAX_CAUSE: usize = 400;
 
 /// The driver and the classifier share one, and so share its budget.
@@ -75,7 +77,7 @@ impl Model {
         let target = self.target()?;
         let client = self.client.get_or_try_init(|| async { self.connect() }).await?;
         let options = ChatOptions::default().with_max_tokens(most_tokens as u32);
-        let mut pauses = (0..self.config.retries).map(|earlier| FIRST_PAUSE * (1 << earlier));
+        let mut pauses = Backoff::doubling(FIRST_PAUSE, LONGEST_PAUSE).pauses(self.config.retries);
         loop {
             let error = match client.exec_chat(target.clone(), request.clone(), Some(&options)).await {
                 Ok(response) => return Ok(response),

@@ -4,17 +4,14 @@ use serde::de::DeserializeOwned;
 use serde_json::Value;
 
 use crate::step::Console;
+use crate::support::is_unsafe;
 
 const MAX_REPORT_BYTES: usize = 16 << 10;
 
 /// One masked line of at most `limit` characters, with nothing in it that moves a cursor or reorders text.
 pub(super) fn line(console: &Console, text: &str, limit: usize) -> String {
-    let is_hidden = |letter: char| {
-        letter.is_control()
-            || matches!(letter, '\u{200b}'..='\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
-    };
     let masked = console.masked(text);
-    let mut letters = masked.trim().chars().map(|letter| if is_hidden(letter) { ' ' } else { letter });
+    let mut letters = masked.trim().chars().map(|letter| if is_unsafe(letter) { ' ' } else { letter });
     let mut line: String = letters.by_ref().take(limit).collect();
     if letters.next().is_some() {
         line.pop();

@@ -9,9 +9,9 @@ use tokio_util::sync::CancellationToken;
 use super::process;
 use crate::agent::{self, Place, Setting};
 use crate::config::{self, inside_path};
-use crate::evidence::{Outcome, Reason, Result, short};
-use crate::forge::{self, GitHub, Job, input};
-use crate::release::{self, Deployment, Ending, Handover, Planner, Release, Settings, Site, cancelled};
+use crate::evidence::{Ending, Outcome, Reason, Result, short};
+use crate::github::{self, GitHub, WorkflowJob, input};
+use crate::release::{self, Deployment, Handover, Planner, Release, Settings, Site, cancelled};
 use crate::step::Console;
 
 /// The entry point in GitHub Actions; it reads INPUT_* and GITHUB_*
@@ -30,7 +30,7 @@ enum Step {
 pub(super) fn run(_: Args) -> Result<ExitCode> {
     let console = Console::actions();
     let ended = process::block_on(async |cancel| perform(&console, cancel).await);
-    let ending = ended.unwrap_or_else(Ending::from).masked(&console);
+    let ending = ended.unwrap_or_else(Ending::from).masked(|text| console.masked(text));
     match &ending.failure {
         Some(failure) => console.annotate(
             "error",
@@ -40,10 +40,10 @@ pub(super) fn run(_: Args) -> Result<ExitCode> {
         None => console.say(&format!("Outcome: {}", ending.outcome)),
     }
     if ending.digest.is_none() || ending.outcome == Outcome::Error {
-        forge::write_summary(&release::ending_markdown(&ending))?;
+        github::write_summary(&crate::report::ending_markdown(&ending))?;
     }
     let text = |value: Option<&str>| value.unwrap_or_default().to_owned();
-    forge::write_outputs(&[
+    github::write_outputs(&[
         ("outcome", ending.outcome.to_string()),
         ("reason", ending.failure.iter().map(|failure| failure.reason.to_string()).collect()),
         ("family", ending.failure.iter().map(|failure| failure.family.to_string()).collect()),
@@ -57,7 +57,7 @@ pub(super) fn run(_: Args) -> Result<ExitCode> {
 
 async fn perform(console: &Console, cancel: CancellationToken) -> Result<Ending> {
     let step = step()?;
-    let job = Job::from_runner()?;
+    let job = WorkflowJob::from_runner()?;
     let scratch = process::scratch()?;
     let handover = handover_folder(&job.workspace)?;
     let _written = GivenBack {
@@ -66,7 +66,13 @@ async fn perform(console: &Console, cancel: CancellationToken) -> Result<Ending>
     };
     let config_path = input("config").unwrap_or(config::DEFAULT_PATH.into());
     let site = Site {
-        github: GitHub::new(&job.api_url, &job.repository, Job::credentials()?, console.clone(), cancel.clone())?,
+        github: GitHub::new(
+            &job.api_url,
+            &job.repository,
+            WorkflowJob::credentials()?,
+            console.clone(),
+            cancel.clone(),
+        )?,
         job: Arc::new(job),
         console: console.clone(),
         cancel: cancel.clone(),

@@ -10,9 +10,10 @@ use super::local::{ConfigArg, load_config, repository_root};
 use super::output::Output;
 use super::process;
 use crate::agent::{self, Place, Setting};
-use crate::evidence::{CheckOnly, Event, Family, OrFail, Plan, Reason, Result, Subject};
-use crate::release::{Basis, Ending, Handover, PlanInput, Planner, Release, Settings, plan_text};
+use crate::evidence::{CheckOnly, Ending, Event, Family, OrFail, Plan, Reason, Result, Subject};
+use crate::release::{Basis, Handover, PlanInput, Planner, Release, Settings};
 use crate::repo::Repo;
+use crate::report::plan_text;
 use crate::step::{Console, Runner, RunnerOptions};
 
 /// Run the plan job on this machine, for the commit at HEAD, and post nothing

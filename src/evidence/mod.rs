@@ -5,6 +5,7 @@
 
 mod credentials;
 mod decision;
+mod ending;
 mod grant;
 mod plan;
 mod reason;
@@ -12,10 +13,9 @@ mod receipt;
 mod results;
 mod scope;
 
-use sha2::{Digest, Sha256};
-
 pub use credentials::{Credential, MAX_CREDENTIAL_BYTES, find_credentials, without_credentials};
 pub use decision::{Decision, DecisionKind, Diagnosis, Evidence, Moment};
+pub use ending::Ending;
 pub use grant::{Grant, Review, User};
 pub use plan::{
     CheckOnly, ConfigStamp, Displaced, Event, Finding, Intent, PLAN_FORMAT, Plan, PlannedComponent, Rollback, Subject,
@@ -30,10 +30,6 @@ pub use results::{
 pub use scope::{ChangeKind, FileChange, RepoPath, Scope};
 
 pub type Result<T, E = Failure> = std::result::Result<T, E>;
-
-pub fn sha256_hex(bytes: impl AsRef<[u8]>) -> String {
-    hex::encode(Sha256::digest(bytes))
-}
 
 /// The first twelve characters of a digest or commit, as people quote it.
 pub fn short(hash: &str) -> &str {

@@ -241,6 +241,12 @@ pub struct Failure {
     pub message: String,
 }
 
+impl From<std::io::Error> for Failure {
+    fn from(error: std::io::Error) -> Self {
+        Reason::IoFailed.because(error.to_string())
+    }
+}
+
 impl Reason {
     pub fn because(self, message: impl Into<String>) -> Failure {
         Failure { reason: self, family: self.family(), message: message.into() }

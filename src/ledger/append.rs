@@ -10,7 +10,8 @@ use super::fold::{Derived, fold};
 use super::state::TreeRecord;
 use super::view::{Ledger, View};
 use super::{layout, readme};
-use crate::evidence::{EntryRef, Reason, Result, sha256_hex, short};
+use crate::evidence::{EntryRef, Reason, Result, short};
+use crate::support::sha256_hex;
 
 /// How often the same commit is sent while the ledger does not move, and how often it is looked for each time.
 const SENDS: u32 = 4;

@@ -186,7 +186,8 @@ pub(super) fn parse_versioned<T: DeserializeOwned>(bytes: &[u8], format: impl Fn
 
 /// The error continues a sentence that begins with the file's name.
 pub(super) fn parse<T: DeserializeOwned>(bytes: &[u8]) -> Result<T, String> {
-    serde_json::from_slice(bytes).map_err(|error| format!("cannot be read: {}", super::inert(&error.to_string())))
+    serde_json::from_slice(bytes)
+        .map_err(|error| format!("cannot be read: {}", crate::support::inert(&error.to_string())))
 }
 
 pub(super) fn to_stored(value: &impl Serialize) -> Result<String> {

@@ -1,6 +1,6 @@
 //! Where each file is. Every path here is part of format 1.
 
-use crate::evidence::sha256_hex;
+use crate::support::sha256_hex;
 
 pub(super) const HEAD: &str = "head.json";
 pub(super) const README: &str = "README.md";

@@ -14,7 +14,6 @@ mod readme;
 mod snapshot;
 mod state;
 mod store;
-mod text;
 mod verify;
 mod view;
 
@@ -26,6 +25,5 @@ pub use layout::is_hash_prefix;
 pub use snapshot::{Snapshot, Stored};
 pub use state::{ComponentState, EnvironmentState, Live, Lock, Overview, Verified};
 pub use store::{Store, Tip};
-pub use text::{inert, is_unsafe};
 pub use verify::{Audit, Expectations, Fault, Problem, SignaturePolicy, Signatures, Unsigned};
 pub use view::{Ledger, TreeDeploy, View};

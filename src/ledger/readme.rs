@@ -6,8 +6,8 @@ use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 use super::entry::Kind;
 use super::layout::{self, Folder};
 use super::state::{Head, Overview};
-use super::text::escaped;
 use crate::evidence::short;
+use crate::support::escape_unsafe;
 
 /// `folder` leads from the README to the ledger.
 pub(super) fn render(head: &Head, folder: &Folder) -> String {
@@ -76,5 +76,5 @@ fn minute(time: Timestamp) -> String {
 
 /// In a code span nothing is markup, a link or a mention; what could end the span or its cell is spelt out.
 fn code(text: &str) -> String {
-    if text.is_empty() { String::new() } else { format!("`{}`", escaped(text, &['`', '|', '<'])) }
+    if text.is_empty() { String::new() } else { format!("`{}`", escape_unsafe(text, &['`', '|', '<'])) }
 }

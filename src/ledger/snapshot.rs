@@ -7,8 +7,9 @@ use super::layout::{self, Folder};
 use super::objects;
 use super::state::{DigestIndex, EnvironmentState, Head};
 use super::view::damaged;
-use crate::evidence::{EntryRef, Reason, Result, sha256_hex};
+use crate::evidence::{EntryRef, Reason, Result};
 use crate::repo::{Repo, TreeEntry, mode};
+use crate::support::sha256_hex;
 
 pub struct Snapshot {
     pub(super) repo: Repo,

@@ -8,7 +8,8 @@ use super::entry::{Body, Entry, parse, parse_versioned};
 use super::layout::{self, Folder};
 use super::state::{DigestIndex, DigestRecord, EnvironmentState, Head, TreeRecord};
 use super::store::{Store, Tip};
-use crate::evidence::{EntryRef, Failure, Reason, Receipt, Result, Started, sha256_hex};
+use crate::evidence::{EntryRef, Failure, Reason, Receipt, Result, Started};
+use crate::support::sha256_hex;
 
 #[derive(Clone)]
 pub struct Ledger {

@@ -5,13 +5,13 @@ use std::collections::BTreeMap;
 use futures::future::try_join_all;
 use futures::{StreamExt, TryStreamExt, stream};
 
-use super::survey::blocking;
 use super::{Handover, Site};
 use crate::config::{Config, DeployAction, Environment, Need, RollbackMode};
 use crate::evidence::{BuildResult, Deployed, Failure, OrFail, Reason, Result, Rollback, short};
 use crate::repo::Repo;
 use crate::stages::checks;
 use crate::stages::deploy::Candidate;
+use crate::support::blocking;
 
 const DOWNLOADS_AT_ONCE: usize = 8;
 
@@ -67,8 +67,9 @@ pub(super) fn rollback_of(
 /// Those of these releases that had built files, and no longer have.
 pub(super) async fn expired<'a>(site: &Site, config: &Config, releases: &'a [Earlier]) -> Result<Vec<&'a Deployed>> {
     let built = releases.iter().filter(|earlier| earlier.has_builds(config));
-    let gone =
-        built.map(async |Earlier { release, .. }| Ok(find_artifact(site, release).await?.is_none().then_some(release)));
+    let gone = built.map(async |Earlier { release, .. }| {
+        Ok::<_, Failure>(find_artifact(site, release).await?.is_none().then_some(release))
+    });
     Ok(try_join_all(gone).await?.into_iter().flatten().collect())
 }
 

@@ -7,7 +7,8 @@ use std::path::{Path, PathBuf};
 use sha2::{Digest, Sha256};
 
 use crate::config::inside_path;
-use crate::evidence::{Failure, FileRef, OrFail, PLAN_FORMAT, Plan, Reason, Receipt, Result, sha256_hex, short};
+use crate::evidence::{Failure, FileRef, OrFail, PLAN_FORMAT, Plan, Reason, Receipt, Result, short};
+use crate::support::sha256_hex;
 
 const PLAN: &str = "plan.json";
 const MAX_JSON_BYTES: u64 = 512 << 20;

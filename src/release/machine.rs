@@ -4,9 +4,9 @@ use jiff::Timestamp;
 use serde_json::{Value, json};
 use tokio_util::sync::CancellationToken;
 
-use super::work::{Deploying, Ending, Facts, Planning};
+use super::work::{Deploying, Facts, Planning};
 use crate::evidence::{
-    Decision, DeployRecord, Diagnosis, Evidence, Failure, Finding, Moment, Outcome, Reason, Result, Verdict,
+    Decision, DeployRecord, Diagnosis, Ending, Evidence, Failure, Finding, Moment, Outcome, Reason, Result, Verdict,
 };
 
 #[derive(Debug, Clone, PartialEq, Eq)]

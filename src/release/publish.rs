@@ -2,10 +2,10 @@
 
 use futures::{FutureExt, TryFutureExt};
 
-use super::report::{Thread, ranked};
-use super::{Report, Site};
+use super::Site;
 use crate::evidence::{Outcome, Result, Verdict};
-use crate::forge::{self, Annotation, CheckReport, Comment};
+use crate::github::{self, Annotation, CheckReport, Comment};
+use crate::report::{Report, Thread, ranked};
 
 /// As many as GitHub takes in one request.
 const MAX_ANNOTATIONS: usize = 50;
@@ -53,7 +53,7 @@ pub(super) async fn ending(site: &Site, report: &Report<'_>, is_news: bool) {
 /// Returns the text that it wrote.
 pub(super) fn summary(site: &Site, report: &Report<'_>) -> String {
     let markdown = report.markdown();
-    forge::write_summary(&markdown).unwrap_or_else(|failure| site.warn(&failure));
+    github::write_summary(&markdown).unwrap_or_else(|failure| site.warn(&failure));
     markdown
 }
 

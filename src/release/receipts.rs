@@ -2,9 +2,9 @@
 
 use jiff::Timestamp;
 
-use super::Ending;
 use crate::evidence::{
-    EntryRef, Evidence, Grant, Holder, Moment, Outcome, Plan, PlanSummary, Reason, Receipt, Result, Started, Subject,
+    Ending, EntryRef, Evidence, Grant, Holder, Moment, Outcome, Plan, PlanSummary, Reason, Receipt, Result, Started,
+    Subject,
 };
 use crate::ledger::{Body, Ledger, Lock, View};
 

@@ -3,9 +3,10 @@
 use std::time::Duration;
 
 use super::lock::{self, HolderState};
-use super::{Ending, Report, Site, grant, publish, receipts};
-use crate::evidence::{EntryRef, Evidence, Outcome, Plan, Reason, Receipt, Result};
+use super::{Site, grant, publish, receipts};
+use crate::evidence::{Ending, EntryRef, Evidence, Outcome, Plan, Reason, Receipt, Result};
 use crate::ledger::{Ledger, Lock, View};
+use crate::report::Report;
 
 /// GitHub can list a job as running for a moment after the jobs that need it have started.
 const HOLDER_CHECKS: u32 = 8;
@@ -178,8 +179,14 @@ impl Recorder<'_> {
             }
         };
         let subject = plan.map_or_else(|| site.subject(&site.environment), |plan| plan.subject.clone());
-        let receipt =
-            receipts::draft(&subject, self.digest, plan, &ending.masked(&site.console), &Evidence::default(), STEP);
+        let receipt = receipts::draft(
+            &subject,
+            self.digest,
+            plan,
+            &ending.masked(|text| site.console.masked(text)),
+            &Evidence::default(),
+            STEP,
+        );
         Ok(Receipt { rejections: site.masked_reviews(rejections), ..receipt })
     }
 }

@@ -4,7 +4,8 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use crate::config::{Config, Environment};
-use crate::evidence::{ConfigStamp, OrFail, Reason, Result, sha256_hex};
+use crate::evidence::{ConfigStamp, OrFail, Reason, Result};
+use crate::support::sha256_hex;
 
 #[derive(Clone)]
 pub struct Settings {

@@ -8,7 +8,7 @@ use tokio_util::sync::CancellationToken;
 use super::{Handover, Settings};
 use crate::config::{self, Config, same_name};
 use crate::evidence::{CheckOnly, EntryRef, Event, Failure, Reason, Result, Review, Subject, short};
-use crate::forge::{GitHub, GitHubStore, History, Job};
+use crate::github::{GitHub, GitHubStore, History, WorkflowJob};
 use crate::ledger::Ledger;
 use crate::repo::Repo;
 use crate::step::{Console, Runner, RunnerOptions};
@@ -17,7 +17,7 @@ const DEPENDABOT: &str = "dependabot[bot]";
 
 #[derive(Clone)]
 pub struct Site {
-    pub job: Arc<Job>,
+    pub job: Arc<WorkflowJob>,
     pub github: GitHub,
     pub console: Console,
     pub cancel: CancellationToken,
@@ -199,7 +199,7 @@ impl Site {
     pub(super) async fn empty_repo(&self) -> Result<Repo> {
         let (folder, url, token) =
             (self.git_folder(), format!("{}.git", self.job.repository_url()), self.github.token().await?);
-        super::survey::blocking(move || Repo::create(&folder, &url, &token)).await
+        crate::support::blocking(move || Repo::create(&folder, &url, &token)).await
     }
 
     /// These commits arrive meanwhile. Whatever needs one still fetches it, and so waits for it or meets the failure.
@@ -215,7 +215,7 @@ impl Site {
     }
 
     pub(super) fn runner(&self, config: &Config) -> Runner {
-        let mut private = Job::command_files();
+        let mut private = WorkflowJob::command_files();
         private.extend([self.handover.folder().to_owned(), self.git_folder()]);
         Runner::new(RunnerOptions {
             console: self.console.clone(),

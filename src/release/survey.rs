@@ -3,12 +3,13 @@
 use std::collections::BTreeMap;
 
 use super::Settings;
-use crate::evidence::{Finding, OrFail, Reason, Result, Scope, Verdict};
-use crate::forge::History;
+use crate::evidence::{Finding, Result, Scope, Verdict};
+use crate::github::History;
 use crate::repo::Repo;
 use crate::stages::scope::Range;
 use crate::stages::{policy, scope};
 use crate::step::Console;
+use crate::support::blocking;
 
 /// The commits that a change is judged by, all present in `repo`.
 #[derive(Clone)]
@@ -37,11 +38,6 @@ pub(super) struct Survey {
     /// By component. Empty unless asked for.
     pub(super) contents: BTreeMap<String, String>,
     pub(super) findings: Vec<Finding>,
-}
-
-/// Runs git or file work off the threads that serve timers and signals.
-pub(super) async fn blocking<T: Send + 'static>(work: impl FnOnce() -> Result<T> + Send + 'static) -> Result<T> {
-    tokio::task::spawn_blocking(work).await.or_fail(Reason::IoFailed, "a task ended early")?
 }
 
 impl Basis {

@@ -5,10 +5,9 @@ use serde::Serialize;
 use serde_json::Value;
 
 use crate::evidence::{
-    DeployRecord, Evidence, Failure, Finding, Grant, Outcome, Plan, Result, RollbackRecord, Subject, Verdict,
+    DeployRecord, Ending, Evidence, Failure, Finding, Grant, Outcome, Plan, Result, RollbackRecord, Subject, Verdict,
     Verification,
 };
-use crate::step::Console;
 
 /// What a handler may know about the release when it judges a call.
 #[derive(Debug, Clone, Default, Serialize)]
@@ -36,45 +35,6 @@ pub struct Evaluation {
     /// Set when the plan cannot go on to ask for approval.
     pub end: Option<(Outcome, Option<Failure>)>,
     pub report: Value,
-}
-
-/// How a job ended: the action's outputs.
-#[derive(Debug, Clone)]
-pub struct Ending {
-    pub outcome: Outcome,
-    pub failure: Option<Failure>,
-    pub digest: Option<String>,
-    pub receipt_url: Option<String>,
-    pub url: Option<String>,
-}
-
-impl Ending {
-    pub fn new(outcome: Outcome, failure: Option<Failure>) -> Self {
-        Self { outcome, failure, digest: None, receipt_url: None, url: None }
-    }
-
-    pub fn of_plan(plan: &Plan, digest: &str) -> Self {
-        Self { digest: Some(digest.into()), ..Self::new(plan.outcome, plan.failure.clone()) }
-    }
-
-    /// A message can quote git, GitHub or a user.
-    pub fn masked(mut self, console: &Console) -> Self {
-        self.failure.iter_mut().for_each(|failure| failure.message = console.masked(&failure.message));
-        self
-    }
-
-    pub fn exit_code(&self) -> u8 {
-        match (self.outcome, &self.failure) {
-            (Outcome::Error, Some(failure)) => failure.reason.exit_code(),
-            (outcome, _) => u8::from(!outcome.is_good()),
-        }
-    }
-}
-
-impl From<Failure> for Ending {
-    fn from(failure: Failure) -> Self {
-        Self::new(failure.reason.outcome(), Some(failure))
-    }
 }
 
 /// Each `Value` is a bounded, masked report for the driver.

@@ -8,6 +8,7 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 
 use tar::{Builder, EntryType, Header};
+use tempfile::{NamedTempFile, TempPath};
 
 use super::{Repo, mode, unreadable};
 use crate::evidence::{OrFail, Reason, RepoPath, Result};
@@ -24,6 +25,14 @@ struct Entry {
 }
 
 impl Repo {
+    /// Exports a commit to a new file in the folder `scratch`. The file is removed when the returned path is dropped.
+    pub fn export_into(&self, commit: &str, scratch: &Path) -> Result<TempPath> {
+        let file = std::fs::create_dir_all(scratch).and_then(|()| NamedTempFile::new_in(scratch));
+        let tar = file.or_fail(Reason::IoFailed, "cannot make a scratch file")?.into_temp_path();
+        self.export(commit, &tar)?;
+        Ok(tar)
+    }
+
     /// Writes the committed bytes and modes, dated as the commit is. A submodule is an empty folder.
     pub fn export(&self, commit: &str, tar: &Path) -> Result<()> {
         let time = self.commit_time(commit)?.max(EARLIEST_TIME);

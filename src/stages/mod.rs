@@ -3,6 +3,4 @@
 pub mod checks;
 pub mod deploy;
 pub mod policy;
-mod rollback;
 pub mod scope;
-mod verify;

@@ -9,7 +9,8 @@ use super::execution::Stop;
 use super::output::Transcript;
 use super::place::{HOME, Place, WORK};
 use crate::config::{Need, Step};
-use crate::evidence::{Failure, sha256_hex, short};
+use crate::evidence::{Failure, short};
+use crate::support::sha256_hex;
 
 pub(super) struct Cache<'a> {
     declared: &'a str,

@@ -5,8 +5,8 @@ use std::time::{Duration, Instant};
 
 use super::Runner;
 use super::output::{Logs, Transcript};
-use super::wire::Exit;
 use crate::evidence::{Failure, Reason, StepRecord, StepStatus};
+use crate::step::supervisor::protocol::Exit;
 
 /// What a step may take beyond its own time: pulling images, copying files, waiting for services.
 pub(super) const OVERHEAD: Duration = Duration::from_secs(30 * 60);

@@ -11,10 +11,11 @@ use super::execution::{Execution, Stop};
 use super::output::Transcript;
 use super::place::{Place, Purpose, WORK};
 use super::variables::{Commands, Named};
-use super::wire::{Exit, Order};
-use super::{Files, Logs, Runner, Values, blocking, host};
+use super::{Files, Logs, Runner, Values, host};
 use crate::config::{Need, Service, Step};
 use crate::evidence::{Result, StepRecord};
+use crate::step::supervisor::protocol::{Exit, Order};
+use crate::support::blocking;
 
 pub struct Isolated<'a> {
     pub id: &'a Need,

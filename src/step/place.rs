@@ -5,11 +5,11 @@ use std::time::Instant;
 
 use super::docker::Container;
 use super::execution::{Execution, Stop};
-use super::link::Link;
 use super::output::Captured;
 use super::variables::{Commands, Environment};
-use super::wire::{Command, Confinement, Exit, Leftovers, Order};
 use crate::config::Step;
+use crate::step::supervisor::client::Link;
+use crate::step::supervisor::protocol::{Command, Confinement, Exit, Leftovers, Order};
 
 /// The two folders of a place.
 pub(super) const WORK: &str = "work";

@@ -13,12 +13,13 @@ use super::docker::{CREDENTIALS, Image};
 use super::execution::{Execution, Stop};
 use super::place::{HOME, Place, Purpose, WORK};
 use super::variables::{Commands, Named, credentials_file, credentials_folder};
-use super::wire::Exit;
-use super::{Files, Logs, Runner, Values, blocking, host};
+use super::{Files, Logs, Runner, Values, host};
 use crate::config::Step;
 use crate::evidence::{Isolation, OrFail, Reason, Result, StepRecord};
+use crate::step::supervisor::protocol::Exit;
+use crate::support::blocking;
 
-pub struct Job<'a> {
+pub struct SessionStep<'a> {
     pub name: &'a str,
     pub step: &'a Step,
     pub values: &'a Values,
@@ -59,13 +60,13 @@ impl Runner {
     pub async fn session(&self, files: Files, logs: Logs) -> Result<Session> {
         let root = self.new_folder().or_fail(Reason::IoFailed, "cannot make a working folder")?;
         let work = root.join(WORK);
-        blocking(move || Ok(files.unpack(&work))).await.or_fail(Reason::IoFailed, "cannot unpack the files")??;
+        blocking(move || files.unpack(&work)).await?;
         Ok(Session { runner: self.clone(), logs, root, state: Mutex::default() })
     }
 }
 
 impl Session {
-    pub async fn run(&self, job: Job<'_>) -> Ran {
+    pub async fn run(&self, job: SessionStep<'_>) -> Ran {
         let mut state = self.state.lock().await;
         if job.quiet
             && let Some(earlier) = state.quiet_logs.remove(job.name)
@@ -98,7 +99,7 @@ impl Session {
 
     async fn carry_out(
         &self,
-        job: &Job<'_>,
+        job: &SessionStep<'_>,
         state: &mut State,
         place: &mut Option<Place>,
         execution: &mut Execution,

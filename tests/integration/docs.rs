@@ -51,7 +51,7 @@ fn the_action_s_inputs_outputs_and_outcomes_are_those_of_the_manual_and_the_code
     assert_eq!(names(&page, "Inputs"), declared("inputs"));
     assert_eq!(names(&page, "Outputs"), declared("outputs"));
 
-    let source = read("src/cli/action.rs") + &read("src/forge/job.rs");
+    let source = read("src/cli/action.rs") + &read("src/github/job.rs");
     let asked = Regex::new(r#"input\("([\w-]+)"\)"#).unwrap();
     assert_eq!(BTreeSet::from_iter(asked.captures_iter(&source).map(|found| found[1].to_owned())), declared("inputs"));
     let written = evals::story::World::new(BINARY).open_pr([("docs/note.md", "text")]).run().plan().outputs;

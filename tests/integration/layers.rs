@@ -7,8 +7,9 @@ use regex::Regex;
 
 use crate::support::project_path;
 
-const LAYERS: [&str; 10] =
-    ["config", "evidence", "repo", "step", "ledger", "forge", "stages", "release", "agent", "cli"];
+const LAYERS: [&str; 12] = [
+    "support", "config", "evidence", "repo", "step", "ledger", "github", "stages", "report", "release", "agent", "cli",
+];
 
 pub(crate) fn files_below(folder: &Path) -> Vec<PathBuf> {
     let entries = fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path());

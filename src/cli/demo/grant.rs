@@ -9,12 +9,13 @@ use serde_json::Value;
 
 use crate::agent::Asker;
 use crate::evidence::{
-    DeployRecord, EntryRef, Evidence, Finding, Grant, Holder, Plan, Reason, Receipt, Result, Review, RollbackRecord,
-    User, Verification, short,
+    DeployRecord, Ending, EntryRef, Evidence, Finding, Grant, Holder, Plan, Reason, Receipt, Result, Review,
+    RollbackRecord, User, Verification, short,
 };
 use crate::ledger::{Ledger, View};
-use crate::release::{Deploying, Ending, Evaluation, Facts, Handover, Planner, Planning, plan_text, receipts};
+use crate::release::{Deploying, Evaluation, Facts, Handover, Planner, Planning, receipts};
 use crate::repo::Repo;
+use crate::report::plan_text;
 use crate::stages::deploy::{Candidate, Deployer};
 use crate::step::{Logs, Runner};
 

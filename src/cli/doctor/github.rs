@@ -9,7 +9,7 @@ use super::workflows::Use;
 use super::{Check, Question, Status};
 use crate::config::{Environment, same_name};
 use crate::evidence::{Failure, Reason, Result};
-use crate::forge::{Credentials, GitHub, Protection, Reviewer};
+use crate::github::{Credentials, GitHub, Protection, Reviewer};
 use crate::release::Settings;
 use crate::repo::Repo;
 use crate::step::Console;

@@ -6,8 +6,9 @@ use std::path::Path;
 use crate::cli::local::{ConfigArg, find_config};
 use crate::config::{self, Config, LedgerLocation};
 use crate::evidence::{OrFail, Reason, Result};
-use crate::ledger::{Snapshot, inert};
+use crate::ledger::Snapshot;
 use crate::repo::Repo;
+use crate::support::inert;
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Where the ledger is")]

@@ -9,7 +9,8 @@ use serde_json::{Map, Value, json};
 use super::print;
 use crate::cli::output::{Output, written};
 use crate::evidence::{EntryRef, Grant, OrFail, Outcome, Reason, Result, short};
-use crate::ledger::{Kind, Snapshot, Stored, inert};
+use crate::ledger::{Kind, Snapshot, Stored};
+use crate::support::inert;
 
 /// List receipts, oldest first
 #[derive(clap::Args)]

@@ -7,7 +7,7 @@ use serde::Serialize;
 
 use crate::cli::output::Output;
 use crate::evidence::{OrFail, Reason, Result};
-use crate::ledger::{inert, is_unsafe};
+use crate::support::{inert, is_unsafe};
 
 /// One long cell must not push every row's later columns off the screen.
 const MAX_COLUMN_WIDTH: usize = 40;

@@ -7,7 +7,8 @@ use crate::evidence::{
     DecisionKind, EntryRef, Grant, Intent, PlanSummary, Reason, Receipt, Result, Review, Started, StepRecord, Subject,
     Verification, short,
 };
-use crate::ledger::{Body, Entry, Kind, Snapshot, inert, is_hash_prefix};
+use crate::ledger::{Body, Entry, Kind, Snapshot, is_hash_prefix};
+use crate::support::inert;
 
 /// Explain one receipt
 #[derive(clap::Args)]

@@ -4,7 +4,8 @@ use super::locate::Found;
 use super::print;
 use crate::cli::output::Output;
 use crate::evidence::{Reason, Result, short};
-use crate::ledger::{EnvironmentState, Verified, inert};
+use crate::ledger::{EnvironmentState, Verified};
+use crate::support::inert;
 
 /// Say what is live in each environment, and who allowed it
 #[derive(clap::Args)]

@@ -9,8 +9,9 @@ use super::print;
 use crate::cli::local::repository_root;
 use crate::cli::output::Output;
 use crate::evidence::{OrFail, Reason, Result, short};
-use crate::ledger::{Audit, Expectations, Fault, Problem, PublicKey, SignaturePolicy, inert, is_hash_prefix};
+use crate::ledger::{Audit, Expectations, Fault, Problem, PublicKey, SignaturePolicy, is_hash_prefix};
 use crate::repo::Git;
+use crate::support::inert;
 
 /// The text lists this many problems, or entries of a group; `--json` lists them all.
 const MAX_LISTED: usize = 20;

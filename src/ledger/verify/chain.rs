@@ -139,7 +139,8 @@ fn hash_if_it_followed(bytes: &[u8], previous: &Hash) -> Option<Hash> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::evidence::{EntryRef, sha256_hex};
+    use crate::evidence::EntryRef;
+    use crate::support::sha256_hex;
 
     #[test]
     fn any_changed_byte_is_blamed_on_its_own_entry() {

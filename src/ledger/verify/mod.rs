@@ -61,7 +61,7 @@ pub struct Problem {
 
 impl Problem {
     pub fn new(fault: Fault, message: &str) -> Self {
-        Self { fault, entry: None, message: super::inert(message) }
+        Self { fault, entry: None, message: crate::support::inert(message) }
     }
 
     /// `what` continues a sentence that begins with the entry.

@@ -9,16 +9,16 @@ use jiff::{SignedDuration, Timestamp};
 use super::baseline::Baseline;
 use super::{Deployment, Running};
 use crate::evidence::{Event, Grant, Holder, Intent, Outcome, Plan, Reason, Result};
-use crate::forge::Claims;
+use crate::github::Claims;
 use crate::ledger::{SigningKey, View};
 use crate::release::earlier::{self, Earlier};
 use crate::release::grant::{self, Authors, Standing};
 use crate::release::reuse::Source;
-use crate::release::survey::blocking;
 use crate::release::{Handover, cancelled, lock, receipts};
 use crate::repo::Repo;
 use crate::stages::deploy::{Candidate, Deployer};
 use crate::step::Logs;
+use crate::support::blocking;
 
 /// A grant is spent only on answers that GitHub gave within this time, and since the lock was last seen held.
 const FRESH: SignedDuration = SignedDuration::from_secs(10);

@@ -1,7 +1,7 @@
 //! What a plan says it is compared with. That choice decides the scope and the authors, so it is not taken on trust.
 
 use crate::evidence::{Deployed, Failure, Intent, Plan, Reason, Result};
-use crate::forge::History;
+use crate::github::History;
 use crate::ledger::{Ledger, View};
 use crate::release::reuse::Source;
 use crate::release::survey::Span;

@@ -7,13 +7,14 @@ use std::time::Instant;
 
 use async_trait::async_trait;
 
-use super::{Deploying, Ending, Facts, Report, Settings, Site, publish, receipts};
+use super::{Deploying, Facts, Settings, Site, publish, receipts};
 use crate::evidence::{
-    DeployRecord, EntryRef, Evidence, Grant, Outcome, Plan, Reason, Receipt, Result, Review, Rollback, RollbackRecord,
-    Subject, Verdict, Verification,
+    DeployRecord, Ending, EntryRef, Evidence, Grant, Outcome, Plan, Reason, Receipt, Result, Review, Rollback,
+    RollbackRecord, Subject, Verdict, Verification,
 };
 use crate::ledger::{Ledger, SigningKey, View};
 use crate::repo::Repo;
+use crate::report::Report;
 use crate::stages::deploy::Deployer;
 use crate::step::Runner;
 
@@ -160,7 +161,7 @@ impl Deploying for Deployment {
     }
 
     async fn close(&mut self, ending: Ending, evidence: &Evidence) -> Ending {
-        let mut ending = ending.masked(&self.site.console);
+        let mut ending = ending.masked(|text| self.site.console.masked(text));
         ending.digest = Some(self.digest.clone());
         ending.url = evidence.deployment.as_ref().and_then(|deployment| deployment.url.clone());
         let receipt = self.receipt(&ending, evidence);

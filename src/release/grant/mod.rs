@@ -8,7 +8,7 @@ use jiff::{SignedDuration, Timestamp};
 
 use crate::config::same_name;
 use crate::evidence::{ConfigStamp, Intent, Plan, Reason, Result, Review, Subject, short};
-use crate::forge::{Claims, PullRequest, Reviewer};
+use crate::github::{Claims, PullRequest, Reviewer};
 use crate::ledger::View;
 pub(super) use derived::{check_components, check_derived, check_outputs};
 pub(super) use reviews::{Authors, approvals, rejection, rejections};

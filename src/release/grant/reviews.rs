@@ -3,7 +3,7 @@
 use super::RERUN;
 use crate::config::same_name;
 use crate::evidence::{Failure, Plan, Reason, Result, Review, User, short};
-use crate::forge::{History, Job};
+use crate::github::{History, WorkflowJob};
 
 /// Everyone whose approval of a change would be self-approval.
 pub(in crate::release) struct Authors {
@@ -14,7 +14,7 @@ pub(in crate::release) struct Authors {
 }
 
 impl Authors {
-    pub(in crate::release) fn of(job: &Job, history: &History) -> Self {
+    pub(in crate::release) fn of(job: &WorkflowJob, history: &History) -> Self {
         let author = job.trigger.pull_request.iter().flat_map(|pull| &pull.user);
         let people = author.chain(&job.trigger.sender).chain(&history.people);
         Self {

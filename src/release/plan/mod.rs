@@ -11,11 +11,11 @@ use jiff::Timestamp;
 use serde_json::{Value, json};
 
 use super::survey::Survey;
-use super::{Basis, Deploying, Ending, Evaluation, Facts, Handover, Planning, Settings, cancelled, earlier};
+use super::{Basis, Deploying, Evaluation, Facts, Handover, Planning, Settings, cancelled, earlier};
 use crate::config::template;
 use crate::evidence::{
-    CheckOnly, Evidence, Failure, Finding, Intent, Outcome, PLAN_FORMAT, Plan, Reason, RepoPath, Result, Subject,
-    Verdict,
+    CheckOnly, Ending, Evidence, Failure, Finding, Intent, Outcome, PLAN_FORMAT, Plan, Reason, RepoPath, Result,
+    Subject, Verdict,
 };
 use crate::ledger::EnvironmentState;
 use crate::stages::checks::{Checks, ChecksInput};
@@ -312,7 +312,7 @@ impl Planning for Planner {
     }
 
     async fn close(&mut self, ending: Ending, evidence: &Evidence) -> Ending {
-        let mut ending = ending.masked(self.input.runner.console());
+        let mut ending = ending.masked(|text| self.input.runner.console().masked(text));
         // A driver that never looked at the scope still leaves a plan, so that its decisions get a receipt.
         if self.draft.is_none() && ending.outcome != Outcome::Error {
             self.draft =

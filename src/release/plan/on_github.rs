@@ -8,15 +8,16 @@ use async_trait::async_trait;
 use super::{PlanInput, Planner};
 use crate::config::same_name;
 use crate::evidence::{
-    BuildResult, CheckOnly, Event, Failure, Finding, Outcome, Plan, PlannedComponent, Reason, Result,
+    BuildResult, CheckOnly, Ending, Event, Failure, Finding, Outcome, Plan, PlannedComponent, Reason, Result,
 };
-use crate::forge::{History, Reviewer};
+use crate::github::{History, Reviewer};
 use crate::ledger::{Ledger, View};
 use crate::release::earlier::{self, Earlier};
 use crate::release::grant::{self, Authors};
 use crate::release::reuse::Source;
 use crate::release::survey::Span;
-use crate::release::{Basis, Ending, Report, Settings, Site, plan_text, publish};
+use crate::release::{Basis, Settings, Site, publish};
+use crate::report::{Report, plan_text};
 use crate::stages::checks::{CheckRuns, CheckState};
 
 pub(super) struct OnGitHub {

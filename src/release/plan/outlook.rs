@@ -5,7 +5,7 @@ use futures::future::try_join_all;
 use super::on_github::OnGitHub;
 use crate::config::Config;
 use crate::evidence::{Displaced, Finding, Plan, Result, Rollback, Verdict, short};
-use crate::forge::Reviewer;
+use crate::github::Reviewer;
 use crate::release::earlier::{self, Earlier};
 use crate::release::grant::Authors;
 

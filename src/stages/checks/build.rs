@@ -5,7 +5,8 @@ use std::collections::BTreeMap;
 use super::{Checks, outputs};
 use crate::config::{Build, BuildKind, Need};
 use crate::evidence::{BuildOutput, BuildResult, FileRef, OrFail, Reason, Result, StepRecord, StepStatus};
-use crate::step::{Collect, ImageBuild, Isolated, blocking};
+use crate::step::{Collect, ImageBuild, Isolated};
+use crate::support::{blocking, hash_file};
 
 impl Checks {
     pub(super) async fn run_build(&self, id: &Need, build: &Build) -> Result<(StepRecord, Option<BuildOutput>)> {
@@ -34,7 +35,7 @@ impl Checks {
             let _ = std::fs::remove_file(&archive);
             return Ok((record, None));
         };
-        let hashed = blocking(move || outputs::Hashing::new(std::fs::File::open(archive)?).finish()).await;
+        let hashed = blocking(move || hash_file(&archive)).await;
         let (sha256, bytes) = hashed.or_fail(Reason::IoFailed, format!("cannot read {file}"))?;
         let archive = FileRef { file, sha256, bytes };
         Ok((record, Some(BuildOutput { archive, commit: self.input.commit.clone(), files, image_id })))

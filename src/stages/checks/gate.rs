@@ -6,6 +6,7 @@ use super::{CheckRuns, CheckState, Checks, junit};
 use crate::config::{Gate, GateKind, Need};
 use crate::evidence::{Result, StepRecord, StepStatus, TestReport};
 use crate::step::{Collect, Isolated};
+use crate::support::Backoff;
 
 /// The pause between looks at a check doubles from the first to the last, to spare the token's hourly requests.
 const FIRST_PAUSE: Duration = Duration::from_millis(500);
@@ -62,7 +63,7 @@ impl Checks {
 
 async fn conclusion(runs: &dyn CheckRuns, check: &str, timeout_seconds: u64) -> Result<(StepStatus, String)> {
     let deadline = Instant::now() + Duration::from_secs(timeout_seconds);
-    let mut pause = FIRST_PAUSE;
+    let mut backoff = Backoff::doubling(FIRST_PAUSE, LAST_PAUSE);
     loop {
         let unfinished = match runs.state(check).await? {
             CheckState::Concluded(conclusion) => {
@@ -80,7 +81,6 @@ async fn conclusion(runs: &dyn CheckRuns, check: &str, timeout_seconds: u64) -> 
         if left.is_zero() {
             return Ok((StepStatus::TimedOut, format!("{unfinished} after {timeout_seconds} s")));
         }
-        tokio::time::sleep(pause.min(left)).await;
-        pause = LAST_PAUSE.min(2 * pause);
+        tokio::time::sleep(backoff.next_pause().min(left)).await;
     }
 }

@@ -18,9 +18,10 @@ use tokio::sync::{OnceCell, Semaphore};
 pub use selection::selection;
 
 use crate::config::{Build, Config, Gate, Need, Step};
-use crate::evidence::{BuildResult, Failure, Finding, GateResult, OrFail, Reason, Result, StepRecord};
+use crate::evidence::{BuildResult, Failure, Finding, GateResult, Reason, Result, StepRecord};
 use crate::repo::Repo;
-use crate::step::{Files, Logs, Runner, Values, belongs_to_runner, blocking, locked};
+use crate::step::{Files, Logs, Runner, Values, belongs_to_runner};
+use crate::support::{blocking, locked};
 
 /// Steps often wait more than they compute, so a small machine still runs this many at once.
 const MIN_PARALLEL: usize = 8;
@@ -153,15 +154,10 @@ impl Checks {
 
     /// The source, under the outputs of the builds in `needs`.
     async fn files(&self, needs: &[Need]) -> Result<Files> {
-        let export = || async {
+        let export = || {
             let (repo, commit) = (self.input.repo.clone(), self.input.commit.clone());
             let scratch = self.input.runner.scratch().to_owned();
-            let exported = blocking(move || {
-                std::fs::create_dir_all(&scratch)?;
-                let tar = tempfile::NamedTempFile::new_in(scratch)?.into_temp_path();
-                Ok(repo.export(&commit, &tar).map(|()| tar))
-            });
-            exported.await.or_fail(Reason::IoFailed, "cannot export the commit's files")?
+            blocking(move || repo.export_into(&commit, &scratch))
         };
         let source = self.source.get_or_try_init(export).await?.to_path_buf();
         let builds = locked(&self.builds);

@@ -2,15 +2,15 @@
 
 use std::collections::BTreeSet;
 use std::fs::File;
-use std::io::{self, BufReader, BufWriter, Read, Write};
+use std::io::{self, BufReader, BufWriter, Write};
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Component, Path};
 
-use sha2::{Digest, Sha256};
 use tar::{EntryType, Header};
 
 use crate::config::is_within;
-use crate::evidence::{BuiltFile, sha256_hex};
+use crate::evidence::BuiltFile;
+use crate::support::{HashingReader, sha256_hex};
 
 /// Each file is a line of the plan.
 const MAX_FILES: usize = 200_000;
@@ -38,7 +38,7 @@ pub(super) fn repack(collected: &Path, outputs: &[String], archive: &Path) -> io
             EntryType::Regular => {
                 let mode = if entry.header().mode()? & 0o100 == 0 { 0o644 } else { 0o755 };
                 let mut header = header(kind, mode, entry.size());
-                let mut content = Hashing::new(&mut entry);
+                let mut content = HashingReader::new(&mut entry);
                 out.append_data(&mut header, path, &mut content)?;
                 (format!("100{mode:o}"), content.finish()?.0)
             }
@@ -84,32 +84,4 @@ fn stays_inside(link: &Path, target: &Path) -> bool {
     let parts = || target.components().filter(|part| *part != Component::CurDir);
     let ups = parts().take_while(|part| *part == Component::ParentDir).count();
     ups < link.components().count() && parts().skip(ups).all(|part| matches!(part, Component::Normal(_)))
-}
-
-/// Hashes what is read through it.
-pub(super) struct Hashing<R> {
-    inner: R,
-    hash: Sha256,
-    bytes: u64,
-}
-
-impl<R: Read> Hashing<R> {
-    pub(super) fn new(inner: R) -> Self {
-        Self { inner, hash: Sha256::new(), bytes: 0 }
-    }
-
-    /// Reads the rest. Returns the hash and the length.
-    pub(super) fn finish(mut self) -> io::Result<(String, u64)> {
-        io::copy(&mut self, &mut io::sink())?;
-        Ok((hex::encode(self.hash.finalize()), self.bytes))
-    }
-}
-
-impl<R: Read> Read for Hashing<R> {
-    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        let read = self.inner.read(buffer)?;
-        self.hash.update(&buffer[..read]);
-        self.bytes += read as u64;
-        Ok(read)
-    }
 }

@@ -8,7 +8,7 @@ use super::Checks;
 use super::selection::needs_of;
 use crate::config::{GateKind, Need};
 use crate::evidence::{Reason, Result, StepStatus};
-use crate::step::locked;
+use crate::support::locked;
 
 impl Checks {
     pub(super) async fn run_with_needs(&self, wanted: Vec<Need>) -> Result<()> {

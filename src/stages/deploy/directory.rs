@@ -73,7 +73,7 @@ pub(super) fn prune(path: &Path, live: &str, keep: u32) -> io::Result<()> {
 }
 
 /// Each way in which `PATH/current` is not the approved tree: the file, and what is wrong with it.
-pub(in crate::stages) async fn compare_current(
+pub(super) async fn compare_current(
     path: &Path,
     approved: &Arc<Tree>,
     limit: &Limit,

@@ -6,8 +6,8 @@ use std::time::{Duration, Instant};
 use tokio_util::sync::CancellationToken;
 
 #[derive(Clone)]
-pub(in crate::stages) struct Limit {
-    pub(in crate::stages) deadline: Instant,
+pub(super) struct Limit {
+    pub(super) deadline: Instant,
     cancel: CancellationToken,
 }
 
@@ -17,29 +17,29 @@ impl Limit {
     }
 
     /// This limit, or `seconds` from now if that is sooner. Cancelling it leaves this one alone.
-    pub(in crate::stages) fn within(&self, seconds: u64) -> Self {
+    pub(super) fn within(&self, seconds: u64) -> Self {
         Self::new(self.deadline.min(Instant::now() + Duration::from_secs(seconds)), self.cancel.child_token())
     }
 
-    pub(in crate::stages) fn cancel(&self) {
+    pub(super) fn cancel(&self) {
         self.cancel.cancel();
     }
 
-    pub(in crate::stages) fn is_cancelled(&self) -> bool {
+    pub(super) fn is_cancelled(&self) -> bool {
         self.cancel.is_cancelled()
     }
 
-    pub(in crate::stages) fn is_over(&self) -> bool {
+    pub(super) fn is_over(&self) -> bool {
         self.is_cancelled() || Instant::now() >= self.deadline
     }
 
     /// None when the limit came first.
-    pub(in crate::stages) async fn bound<T>(&self, work: impl Future<Output = T>) -> Option<T> {
+    pub(super) async fn bound<T>(&self, work: impl Future<Output = T>) -> Option<T> {
         self.cancel.run_until_cancelled(tokio::time::timeout_at(self.deadline.into(), work)).await?.ok()
     }
 
     /// Whether there is time left after the pause.
-    pub(in crate::stages) async fn pause_until(&self, end: Instant) -> bool {
+    pub(super) async fn pause_until(&self, end: Instant) -> bool {
         self.bound(tokio::time::sleep_until(end.into())).await.is_some() && !self.is_over()
     }
 

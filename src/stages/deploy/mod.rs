@@ -3,18 +3,19 @@
 mod capture;
 mod directory;
 mod limit;
+mod rollback;
 mod rollout;
 mod tree;
+mod verify;
 
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
-pub(super) use directory::compare_current;
-pub(super) use limit::Limit;
-pub(super) use rollout::{Progress, Rollout, Site};
-pub(super) use tree::Tree;
+use directory::compare_current;
+use limit::Limit;
+use rollout::{Progress, Rollout, Site};
+use tree::Tree;
 
-use super::{rollback, verify};
 use crate::config::{DeployAction, Environment, ProbeTarget};
 use crate::evidence::{BuildResult, DeployRecord, Reason, Result, RollbackRecord, Verification};
 use crate::repo::Repo;

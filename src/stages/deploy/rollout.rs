@@ -12,11 +12,11 @@ use super::{Candidate, FILE_WORK_SECONDS, Limit, Tree, directory};
 use crate::config::{DeployAction, DeployStep, Environment, Step, template};
 use crate::evidence::{BuildOutput, Failure, OrFail, Reason, Result, StepRecord, StepStatus};
 use crate::repo::Repo;
-use crate::step::{Files, Job, Logs, Runner, Session, Values};
+use crate::step::{Files, Logs, Runner, Session, SessionStep, Values};
 
 /// What every release to one environment shares.
-pub(in crate::stages) struct Site {
-    pub(in crate::stages) runner: Runner,
+pub(super) struct Site {
+    pub(super) runner: Runner,
     pub(super) repo: Repo,
     pub(super) environment: String,
 }
@@ -34,38 +34,38 @@ impl Site {
 
 /// How far a list of steps got.
 #[derive(Default)]
-pub(in crate::stages) struct Progress {
+pub(super) struct Progress {
     /// One for every step.
-    pub(in crate::stages) records: Vec<StepRecord>,
-    pub(in crate::stages) failure: Option<Failure>,
+    pub(super) records: Vec<StepRecord>,
+    pub(super) failure: Option<Failure>,
     /// For each step that was tried: the values when it ended, which its `undo` gets.
     values: Vec<Values>,
     /// The steps that ended before their own command ran. An `undo` would take back the release before.
-    pub(in crate::stages) unreached: Vec<usize>,
+    pub(super) unreached: Vec<usize>,
 }
 
 impl Progress {
     /// The steps that may have changed the target, by position.
-    pub(in crate::stages) fn started(&self) -> impl DoubleEndedIterator<Item = (usize, &Values)> {
+    pub(super) fn started(&self) -> impl DoubleEndedIterator<Item = (usize, &Values)> {
         let has_started =
             |record: &StepRecord| !matches!(record.status, StepStatus::NotRun | StepStatus::CouldNotStart);
         self.values.iter().enumerate().filter(move |(index, _)| has_started(&self.records[*index]))
     }
 }
 
-pub(in crate::stages) struct Rollout {
-    pub(in crate::stages) runner: Runner,
-    pub(in crate::stages) target: Environment,
-    pub(in crate::stages) candidate: Candidate,
-    pub(in crate::stages) session: Session,
-    pub(in crate::stages) values: Values,
+pub(super) struct Rollout {
+    pub(super) runner: Runner,
+    pub(super) target: Environment,
+    pub(super) candidate: Candidate,
+    pub(super) session: Session,
+    pub(super) values: Values,
     /// By `from`. They are hashed before any step runs, from a copy that is not the steps' working folder.
     approved: BTreeMap<String, Arc<Tree>>,
     _scratch: (Arc<TempPath>, TempDir),
 }
 
 impl Rollout {
-    pub(in crate::stages) async fn open(
+    pub(super) async fn open(
         site: &Site,
         candidate: &Candidate,
         source: Arc<TempPath>,
@@ -110,11 +110,11 @@ impl Rollout {
         Ok(rollout)
     }
 
-    pub(in crate::stages) fn approved(&self, from: &str) -> Result<&Arc<Tree>, String> {
+    pub(super) fn approved(&self, from: &str) -> Result<&Arc<Tree>, String> {
         self.approved.get(from).ok_or_else(|| format!("the release has no folder `{from}`"))
     }
 
-    pub(in crate::stages) fn expand(&self, text: &str) -> Result<String, String> {
+    pub(super) fn expand(&self, text: &str) -> Result<String, String> {
         template::expand(text, |name| self.values.get(name)).map_err(|name| format!("`$({name})` has no value"))
     }
 
@@ -124,7 +124,7 @@ impl Rollout {
     }
 
     /// Takes over the values that this release's own steps did not set.
-    pub(in crate::stages) fn borrow_values(&mut self, other: &Values) {
+    pub(super) fn borrow_values(&mut self, other: &Values) {
         for (name, value) in other.iter().filter(|(name, _)| !name.starts_with(template::IMAGE)) {
             self.values.entry(name.clone()).or_insert_with(|| value.clone());
         }
@@ -132,7 +132,7 @@ impl Rollout {
     }
 
     /// Runs the steps in order, up to the first that fails.
-    pub(in crate::stages) async fn run(&mut self, steps: &[DeployStep], limit: &Limit) -> Progress {
+    pub(super) async fn run(&mut self, steps: &[DeployStep], limit: &Limit) -> Progress {
         let mut progress = Progress::default();
         for deploy in steps {
             if progress.failure.is_none() && limit.is_over() {
@@ -197,7 +197,7 @@ impl Rollout {
         captures: &BTreeMap<String, String>,
         limit: &Limit,
     ) -> (StepRecord, Option<Failure>, bool) {
-        let job = Job { name, step, values: &self.values, deadline: Some(limit.deadline), quiet: false };
+        let job = SessionStep { name, step, values: &self.values, deadline: Some(limit.deadline), quiet: false };
         let ran = self.session.run(job).await;
         let (mut failure, mut record) = (failure_of(&ran.record), ran.record);
         // A step that failed halfway may still have named what its `undo` must remove.

@@ -23,7 +23,7 @@ pub(super) enum Entry {
     Other,
 }
 
-pub(in crate::stages) struct Tree {
+pub(super) struct Tree {
     pub(super) root: PathBuf,
     /// By path below the root, so a folder comes before what it holds.
     pub(super) entries: BTreeMap<PathBuf, Entry>,
@@ -56,7 +56,7 @@ impl Tree {
     }
 
     /// The path, SHA-256 and size of each regular file.
-    pub(in crate::stages) fn files(&self) -> impl Iterator<Item = (&Path, &str, u64)> {
+    pub(super) fn files(&self) -> impl Iterator<Item = (&Path, &str, u64)> {
         self.entries.iter().filter_map(|(path, entry)| match entry {
             Entry::File { sha256, bytes, .. } => Some((path.as_path(), sha256.as_str(), *bytes)),
             _ => None,

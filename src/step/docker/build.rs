@@ -12,9 +12,10 @@ use super::{Engine, context, file_stream, refused};
 use crate::evidence::{Failure, Isolation, Reason, Result, StepRecord};
 use crate::step::execution::{Execution, Stop};
 use crate::step::output::{Stream, Transcript};
+use crate::step::supervisor::protocol::Exit;
 use crate::step::variables::expand_all;
-use crate::step::wire::Exit;
-use crate::step::{Files, Logs, Runner, Values, blocking, locked};
+use crate::step::{Files, Logs, Runner, Values};
+use crate::support::{blocking, locked};
 
 pub struct ImageBuild<'a> {
     pub name: &'a str,
@@ -51,8 +52,9 @@ impl Runner {
         let (tree, packed) = (folder.join("tree"), folder.join("context.tar"));
         let (files, from, dockerfile, out) =
             (job.files.clone(), job.context.to_owned(), job.dockerfile.to_owned(), packed.clone());
-        let packing =
-            blocking(move || Ok(files.unpack(&tree).map(|()| context::pack(&tree, &from, &dockerfile, &out))));
+        let packing = blocking(move || {
+            std::io::Result::Ok(files.unpack(&tree).map(|()| context::pack(&tree, &from, &dockerfile, &out)))
+        });
         packing.await??.map_err(|why| Stop::CouldNotStart(why.to_string()))?;
         let context = file_stream(&packed).await?;
         self.discard(folder);

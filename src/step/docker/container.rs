@@ -16,10 +16,10 @@ use super::{Engine, Image, refused};
 use crate::config::Step;
 use crate::evidence::{Isolation, Reason, Result};
 use crate::step::execution::Stop;
-use crate::step::link::Link;
 use crate::step::place::{HOME, Place, WORK};
+use crate::step::supervisor::client::Link;
+use crate::step::supervisor::protocol::{Confinement, Order};
 use crate::step::variables::Environment;
-use crate::step::wire::{Confinement, Order};
 
 /// A volume, which is faster than the container's own layers and can be shared by a deploy's steps.
 const ROOT: &str = "/sentinel";

@@ -14,7 +14,7 @@ use tokio::sync::OnceCell;
 use super::{Engine, refused};
 use crate::config::Registry;
 use crate::evidence::{Reason, Result};
-use crate::step::locked;
+use crate::support::locked;
 
 const DOCKER_HUB: &str = "docker.io";
 /// How long a pull may go without any progress.

@@ -32,9 +32,9 @@ pub(super) use container::{CREDENTIALS, Container};
 pub(super) use images::Image;
 pub(super) use services::Services;
 
-use super::locked;
 use crate::config::Registry;
 use crate::evidence::{Failure, Reason, Result};
+use crate::support::locked;
 
 /// On everything that we create. Its value is the job's own id.
 const LABEL: &str = "release-sentinel.job";

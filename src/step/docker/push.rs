@@ -8,7 +8,7 @@ use futures::TryStreamExt;
 use super::images::Reference;
 use super::{Engine, file_stream, refused};
 use crate::evidence::{OrFail, Reason, Result, short};
-use crate::step::locked;
+use crate::support::locked;
 
 impl Engine {
     pub(in crate::step) fn check_push(&self, destination: &str) -> Result<()> {

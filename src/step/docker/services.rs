@@ -15,10 +15,10 @@ use crate::config::Service;
 use crate::evidence::{Reason, Result};
 use crate::step::Isolated;
 use crate::step::execution::{OVERHEAD, Stop};
-use crate::step::link::Link;
 use crate::step::output::Transcript;
+use crate::step::supervisor::client::Link;
+use crate::step::supervisor::protocol::{Command, Confinement, Leftovers};
 use crate::step::variables::Environment;
-use crate::step::wire::{Command, Confinement, Leftovers};
 
 /// A service gets this long to be ready, or the gate's own timeout if that is shorter.
 const READY_WAIT: Duration = Duration::from_secs(300);

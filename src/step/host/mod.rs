@@ -12,10 +12,10 @@ use std::process::Stdio;
 pub(super) use sandbox::Sandbox;
 
 use super::execution::Stop;
-use super::link::Link;
 use super::place::{HOME, Place, WORK};
-use super::wire::Confinement;
 use super::{MODE_ARGUMENT, Runner};
+use crate::step::supervisor::client::Link;
+use crate::step::supervisor::protocol::Confinement;
 
 const TEMP: &str = "tmp";
 const OWN_FOLDERS: [&str; 3] = [WORK, HOME, TEMP];

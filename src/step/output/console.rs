@@ -7,7 +7,7 @@ use std::time::Duration;
 use indicatif::{MultiProgress, ProgressBar, ProgressStyle};
 
 use super::mask::{Mask, Secrets};
-use crate::step::locked;
+use crate::support::locked;
 
 #[derive(Clone)]
 pub struct Console(Arc<Shared>);

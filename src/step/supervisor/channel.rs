@@ -7,7 +7,7 @@ use std::sync::mpsc::{self, Receiver};
 use std::thread;
 
 use super::processes;
-use crate::step::wire::{self, Order};
+use crate::step::supervisor::protocol::{self, Order};
 
 pub(super) struct Channel {
     frames: Receiver<(u8, Vec<u8>)>,
@@ -20,7 +20,7 @@ impl Channel {
         let (sender, frames) = mpsc::sync_channel(4);
         thread::Builder::new().spawn(move || {
             let mut input = io::stdin().lock();
-            while wire::read_frame(&mut input).is_ok_and(|frame| sender.send(frame).is_ok()) {}
+            while protocol::read_frame(&mut input).is_ok_and(|frame| sender.send(frame).is_ok()) {}
             if !processes::are_released() {
                 processes::end_all_and_exit();
             }
@@ -33,7 +33,7 @@ impl Channel {
     }
 
     pub(super) fn send(&self, kind: u8, payload: &[u8]) -> io::Result<()> {
-        (&self.out).write_all(&wire::frame(kind, payload))
+        (&self.out).write_all(&protocol::frame(kind, payload))
     }
 
     /// The archive that follows an order.
@@ -60,8 +60,8 @@ impl<I: Iterator<Item = Vec<u8>>> Read for Incoming<I> {
 /// What is written goes out as data frames.
 impl Write for &Channel {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        let part = &bytes[..bytes.len().min(wire::CHUNK_BYTES)];
-        self.send(wire::DATA, part).map(|()| part.len())
+        let part = &bytes[..bytes.len().min(protocol::CHUNK_BYTES)];
+        self.send(protocol::DATA, part).map(|()| part.len())
     }
 
     fn flush(&mut self) -> io::Result<()> {

@@ -19,7 +19,7 @@ use super::channel::Channel;
 use super::processes;
 use super::user::User;
 use crate::step::host::find_program;
-use crate::step::wire::{self, Command, Confinement, Exit, Leftovers};
+use crate::step::supervisor::protocol::{self, Command, Confinement, Exit, Leftovers};
 
 pub(super) struct Commands {
     runtime: Runtime,
@@ -54,7 +54,10 @@ impl Commands {
             Ok(exit)
         })?;
         let pipes = self.runtime.block_on(async {
-            tokio::try_join!(relay(stdout, wire::STDOUT, channel, &over), relay(stderr, wire::STDERR, channel, &over))
+            tokio::try_join!(
+                relay(stdout, protocol::STDOUT, channel, &over),
+                relay(stderr, protocol::STDERR, channel, &over)
+            )
         })?;
         for mut pipe in [pipes.0, pipes.1].into_iter().flatten().filter(|_| leftovers != Leftovers::Kill) {
             self.drains.push(thread::Builder::new().spawn(move || io::copy(&mut pipe, &mut io::sink()))?);
@@ -124,7 +127,7 @@ fn locate(name: &str, env: &BTreeMap<String, String>, folder: &Path) -> io::Resu
 /// Relays until the command is over and what it wrote is out. Returns the pipe if something may still hold it.
 async fn relay(pipe: PipeReader, kind: u8, channel: &Channel, over: &CancellationToken) -> io::Result<Option<File>> {
     let mut pipe = Receiver::from_owned_fd(pipe.into())?;
-    let mut buffer = vec![0; wire::CHUNK_BYTES];
+    let mut buffer = vec![0; protocol::CHUNK_BYTES];
     while let Some(read) = over.run_until_cancelled(pipe.read(&mut buffer)).await {
         match read? {
             0 => return Ok(None),
@@ -134,6 +137,6 @@ async fn relay(pipe: PipeReader, kind: u8, channel: &Channel, over: &Cancellatio
     let pipe = File::from(pipe.into_blocking_fd()?);
     let mut rest = Vec::new();
     (&pipe).take(rustix::io::ioctl_fionread(&pipe)?).read_to_end(&mut rest)?;
-    rest.chunks(wire::CHUNK_BYTES).try_for_each(|part| channel.send(kind, part))?;
+    rest.chunks(protocol::CHUNK_BYTES).try_for_each(|part| channel.send(kind, part))?;
     Ok(Some(pipe))
 }

@@ -1,8 +1,10 @@
 //! The hidden mode in which this program is a step's parent: a subreaper on the host, process 1 in a container.
 
 mod channel;
+pub(super) mod client;
 mod command;
 mod processes;
+pub(super) mod protocol;
 mod user;
 
 use std::fs::{self, File};
@@ -12,8 +14,8 @@ use std::process::ExitCode;
 use rustix::process::{self, DumpableBehavior};
 
 use super::archive;
-use super::wire::{self, Exit, Order, Reply};
 use channel::Channel;
+use protocol::{Exit, Order, Reply};
 
 /// The first argument that starts [`confine_main`] in place of the command line.
 pub const MODE_ARGUMENT: &str = "__supervise";
@@ -38,7 +40,7 @@ fn serve() -> io::Result<()> {
     let mut commands = command::Commands::new()?;
     while let Some(order) = channel.next_order()? {
         let reply: Reply = obey(order, &channel, &mut commands).map_err(|error| error.to_string());
-        channel.send(wire::MESSAGE, &serde_json::to_vec(&reply)?)?;
+        channel.send(protocol::MESSAGE, &serde_json::to_vec(&reply)?)?;
     }
     commands.linger();
     Ok(())
@@ -62,7 +64,7 @@ fn obey(order: Order, channel: &Channel, commands: &mut command::Commands) -> io
             folders.iter().try_for_each(|folder| fs::create_dir_all(folder).and_then(|()| user.own(folder)))?;
         }
         Order::Pack { root, selection } => {
-            archive::pack(&root, &selection, BufWriter::with_capacity(wire::CHUNK_BYTES, channel))?;
+            archive::pack(&root, &selection, BufWriter::with_capacity(protocol::CHUNK_BYTES, channel))?;
         }
     }
     Ok(None)

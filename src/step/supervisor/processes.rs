@@ -10,8 +10,8 @@ use std::time::{Duration, Instant};
 use rustix::io::Errno;
 use rustix::process::{self, Pid, Signal, WaitOptions};
 
-use crate::step::locked;
-use crate::step::wire::Exit;
+use crate::step::supervisor::protocol::Exit;
+use crate::support::locked;
 
 /// From SIGTERM to SIGKILL, when the job is cancelled. It never reaches past the deadline.
 const GRACE: Duration = Duration::from_secs(1);

@@ -4,8 +4,7 @@ use std::time::Duration;
 
 use evals::model::{JUSTIFICATION, Move, ScriptedModel};
 use release_sentinel::agent::{self, Place, Tool};
-use release_sentinel::evidence::{Family, Outcome, Reason, Verdict};
-use release_sentinel::release::Ending;
+use release_sentinel::evidence::{Ending, Family, Outcome, Reason, Verdict};
 use serde_json::Value;
 
 use super::memory::{Answering, Memory, Situation, call, configured, decisions, reason};

@@ -6,12 +6,13 @@ use std::sync::Arc;
 use jiff::{SignedDuration, Timestamp};
 use release_sentinel::evidence::{
     DeployRecord, EntryRef, Event, Grant, Holder, Outcome, Receipt, Result, Review, Started, StepRecord, StepStatus,
-    Subject, User, sha256_hex,
+    Subject, User,
 };
 use release_sentinel::ledger::{Body, EnvironmentState, GitStore, Ledger, Store, View};
 use release_sentinel::repo::Repo;
 
 use crate::support::{Run, Scratch};
+use release_sentinel::support::sha256_hex;
 
 pub(super) const BRANCH: &str = "sentinel/ledger";
 

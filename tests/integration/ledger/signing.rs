@@ -8,13 +8,14 @@ use aws_lc_rs::signature::{
 };
 use base64::Engine;
 use release_sentinel::evidence::{
-    BuildOutput, BuildResult, BuiltFile, FileRef, Outcome, Receipt, StepRecord, StepStatus, sha256_hex,
+    BuildOutput, BuildResult, BuiltFile, FileRef, Outcome, Receipt, StepRecord, StepStatus,
 };
 use release_sentinel::ledger::{Body, PREDICATE_TYPE, SigningKey};
 use serde_json::Value;
 
 use super::book::{Book, Release};
 use crate::support::Run;
+use release_sentinel::support::sha256_hex;
 
 const PAGE: &str = "<h1>Shop</h1>";
 

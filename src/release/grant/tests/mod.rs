@@ -8,7 +8,7 @@ use serde_json::json;
 
 use crate::config::Config;
 use crate::evidence::{Plan, Reason, Result, StepRecord, User};
-use crate::forge::PullRequest;
+use crate::github::PullRequest;
 
 const DIGEST: &str = "d1d1d1d1d1d1d1d1d1d1d1d1d1d1d1d1d1d1d1d1d1d1d1d1d1d1d1d1d1d1d1d1";
 const HEAD: &str = "c0c0c0c0c0c0c0c0c0c0c0c0c0c0c0c0c0c0c0c0";

@@ -1,7 +1,7 @@
 use super::super::{Authors, approvals};
 use super::{DIGEST, HEAD, changed, plan, pull_request, reason, user};
 use crate::evidence::{Event, Plan, Reason, Review};
-use crate::forge::{History, Job, Trigger};
+use crate::github::{History, Trigger, WorkflowJob};
 
 /// The ids 1, 3, 4 and 5 are the author, the event's sender, a committer and the actor.
 fn authors(is_complete: bool) -> Authors {
@@ -13,7 +13,7 @@ fn authors(is_complete: bool) -> Authors {
         pull_request: Some(pull_request()),
         sender: Some(user("sender", 3)),
     };
-    let job = Job {
+    let job = WorkflowJob {
         api_url: String::new(),
         server_url: String::new(),
         repository: "acme/shop".into(),

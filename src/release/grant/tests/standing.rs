@@ -5,7 +5,7 @@ use jiff::{SignedDuration, Timestamp};
 use super::super::{Standing, check_attempt, check_claims, check_freeze, check_standing, check_unspent};
 use super::{DIGEST, changed, plan, pull_request, reason, user};
 use crate::evidence::{Grant, Holder, Intent, Reason, Review};
-use crate::forge::{Claims, Reviewer};
+use crate::github::{Claims, Reviewer};
 use crate::ledger::{GitStore, Ledger};
 use crate::release::receipts;
 use crate::repo::Repo;

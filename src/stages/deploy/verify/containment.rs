@@ -5,12 +5,13 @@ use std::time::Instant;
 use super::probe::Prober;
 use super::{Finding, conclude, unconfigured};
 use crate::config::Dimension;
-use crate::evidence::{DimensionResult, Reason, Result, sha256_hex};
+use crate::evidence::{DimensionResult, Reason, Result};
 use crate::stages::deploy::{Limit, Rollout};
 use crate::step::Values;
+use crate::support::sha256_hex;
 
 #[derive(Default)]
-pub(in crate::stages) struct Baseline {
+pub(in crate::stages::deploy) struct Baseline {
     /// As they were before the deploy, so that every reading asks the same question.
     values: Values,
     /// One for each probe.
@@ -18,7 +19,7 @@ pub(in crate::stages) struct Baseline {
 }
 
 impl Baseline {
-    pub(in crate::stages) async fn read(rollout: &Rollout, limit: &Limit) -> Result<Self> {
+    pub(in crate::stages::deploy) async fn read(rollout: &Rollout, limit: &Limit) -> Result<Self> {
         let unreadable = |cause: String| {
             Reason::ContainmentFailed.because(format!(
                 "Nothing was deployed, because what must not change could not be read first: {}. Repair it or the \
@@ -35,7 +36,12 @@ impl Baseline {
     }
 
     /// `rollout` is the one that the baseline was read with.
-    pub(in crate::stages) async fn compare(&self, rollout: &Rollout, occasion: &str, limit: &Limit) -> DimensionResult {
+    pub(in crate::stages::deploy) async fn compare(
+        &self,
+        rollout: &Rollout,
+        occasion: &str,
+        limit: &Limit,
+    ) -> DimensionResult {
         if !rollout.target.verify.contains_key(&Dimension::Containment) {
             return unconfigured(Dimension::Containment);
         }

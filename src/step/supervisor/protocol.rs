@@ -7,20 +7,20 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use super::archive::{Overlay, Selection};
-use super::host::Sandbox;
+use crate::step::archive::{Overlay, Selection};
+use crate::step::host::Sandbox;
 
 /// An [`Order`] or a [`Reply`], as JSON.
-pub(super) const MESSAGE: u8 = b'm';
+pub(in crate::step) const MESSAGE: u8 = b'm';
 /// Part of an archive. An empty part ends one that is sent to the supervisor.
-pub(super) const DATA: u8 = b'd';
-pub(super) const STDOUT: u8 = b'o';
-pub(super) const STDERR: u8 = b'e';
+pub(in crate::step) const DATA: u8 = b'd';
+pub(in crate::step) const STDOUT: u8 = b'o';
+pub(in crate::step) const STDERR: u8 = b'e';
 
-pub(super) const CHUNK_BYTES: usize = 64 << 10;
+pub(in crate::step) const CHUNK_BYTES: usize = 64 << 10;
 
 #[derive(Debug, Serialize, Deserialize)]
-pub(super) enum Order {
+pub(in crate::step) enum Order {
     /// Without `archive`, the tar follows as data frames.
     Unpack {
         archive: Option<PathBuf>,
@@ -42,19 +42,19 @@ pub(super) enum Order {
 }
 
 #[derive(Debug, Serialize, Deserialize)]
-pub(super) struct Command {
-    pub(super) argv: Vec<String>,
-    pub(super) env: BTreeMap<String, String>,
-    pub(super) folder: PathBuf,
-    pub(super) confinement: Confinement,
-    pub(super) time_left: Duration,
-    pub(super) leftovers: Leftovers,
+pub(in crate::step) struct Command {
+    pub(in crate::step) argv: Vec<String>,
+    pub(in crate::step) env: BTreeMap<String, String>,
+    pub(in crate::step) folder: PathBuf,
+    pub(in crate::step) confinement: Confinement,
+    pub(in crate::step) time_left: Duration,
+    pub(in crate::step) leftovers: Leftovers,
     /// Otherwise both go down one pipe, which keeps their order.
-    pub(super) split_streams: bool,
+    pub(in crate::step) split_streams: bool,
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
-pub(super) enum Confinement {
+pub(in crate::step) enum Confinement {
     None,
     Sandbox(Sandbox),
     /// An image's `USER`.
@@ -63,7 +63,7 @@ pub(super) enum Confinement {
 
 /// What becomes of the processes that a command leaves behind when it exits.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-pub(super) enum Leftovers {
+pub(in crate::step) enum Leftovers {
     /// They may serve the next command.
     Keep,
     Kill,
@@ -72,20 +72,20 @@ pub(super) enum Leftovers {
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-pub(super) enum Exit {
+pub(in crate::step) enum Exit {
     Code(i32),
     Signal(i32),
 }
 
 /// Ends the answer to every order. Only a command has an exit.
-pub(super) type Reply = Result<Option<Exit>, String>;
+pub(in crate::step) type Reply = Result<Option<Exit>, String>;
 
-pub(super) fn frame(kind: u8, payload: &[u8]) -> Vec<u8> {
+pub(in crate::step) fn frame(kind: u8, payload: &[u8]) -> Vec<u8> {
     let length = u32::try_from(payload.len() + 1).unwrap_or(u32::MAX);
     [&length.to_be_bytes()[..], &[kind], payload].concat()
 }
 
-pub(super) fn read_frame(input: &mut impl Read) -> io::Result<(u8, Vec<u8>)> {
+pub(in crate::step) fn read_frame(input: &mut impl Read) -> io::Result<(u8, Vec<u8>)> {
     let mut header = [0; 5];
     input.read_exact(&mut header)?;
     let [length @ .., kind] = header;

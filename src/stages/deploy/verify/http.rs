@@ -23,7 +23,7 @@ const READ_TIMEOUT: Duration = Duration::from_secs(30);
 const RESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_').remove(b'~');
 
 /// The job's variables that the probe names. Reading a secret also masks it.
-pub(in crate::stages) fn variables(runner: &Runner, probe: &UrlProbe) -> Result<Values> {
+pub(in crate::stages::deploy) fn variables(runner: &Runner, probe: &UrlProbe) -> Result<Values> {
     let unset = |name| {
         let fix = "Add it to the `env` of the workflow's release step.";
         Reason::SecretMissing.because(format!("A probe names the variable `{name}`, which is not set. {fix}"))

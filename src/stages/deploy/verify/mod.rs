@@ -13,7 +13,7 @@ pub(super) use containment::Baseline;
 pub(super) use http::variables;
 use probe::Prober;
 
-use super::deploy::{Limit, Rollout};
+use super::{Limit, Rollout};
 use crate::config::{Dimension, Environment};
 use crate::evidence::{DimensionResult, DimensionStatus, StepRecord, Verification};
 

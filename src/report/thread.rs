@@ -13,7 +13,7 @@ const MARKER: &str = "<!-- release-sentinel ";
 const MAX_EARLIER: usize = 8;
 
 #[derive(Serialize, Deserialize)]
-pub(in crate::release) struct Thread {
+pub struct Thread {
     environment: String,
     latest: Attempt,
     /// Newest first.
@@ -33,14 +33,14 @@ struct Attempt {
 
 impl Thread {
     /// Only the first line counts, since the rest of a comment quotes other people.
-    pub(in crate::release) fn read(body: &str, environment: &str) -> Option<Self> {
+    pub fn read(body: &str, environment: &str) -> Option<Self> {
         let encoded = body.lines().next()?.strip_prefix(MARKER)?.strip_suffix(" -->")?;
         let thread: Self = serde_json::from_slice(&BASE64_STANDARD.decode(encoded).ok()?).ok()?;
         same_name(&thread.environment, environment).then_some(thread)
     }
 
     /// The thread with this report on top. None if a newer run or attempt is there already.
-    pub(in crate::release) fn continued(thread: Option<Self>, report: &Report<'_>, attempt: u64) -> Option<Self> {
+    pub fn continued(thread: Option<Self>, report: &Report<'_>, attempt: u64) -> Option<Self> {
         let latest = Attempt {
             run_id: report.subject.run_id,
             attempt,
@@ -60,7 +60,7 @@ impl Thread {
         Some(Self { environment: report.subject.environment.clone(), latest, earlier })
     }
 
-    pub(in crate::release) fn body(&self, markdown: &str, repository_url: &str) -> String {
+    pub fn body(&self, markdown: &str, repository_url: &str) -> String {
         let memory = BASE64_STANDARD.encode(serde_json::json!(self).to_string());
         let line = |Attempt { run_id, attempt, digest, commit, outcome, receipt }: &Attempt| {
             let outcome = if *outcome == Outcome::AwaitingApproval {

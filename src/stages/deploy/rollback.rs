@@ -4,11 +4,11 @@ use std::sync::Arc;
 
 use tempfile::TempPath;
 
-use super::deploy::{Candidate, Limit, Progress, Rollout, Site};
 use super::verify::{self, Baseline};
+use super::{Candidate, Limit, Progress, Rollout, Site};
 use crate::config::{DeployAction, DeployStep, Dimension, Environment, RollbackMode, Step, applies};
 use crate::evidence::{DimensionStatus, RollbackRecord, StepRecord, StepStatus, Verification, short};
-use crate::step::{Job, Logs};
+use crate::step::{Logs, SessionStep};
 
 /// The last verified release of some components.
 pub(super) struct Earlier {
@@ -107,7 +107,8 @@ impl Rollback<'_> {
                 records.push(StepRecord::not_run(name, undo.to_vec()));
                 continue;
             }
-            let job = Job { name: &name, step: &step, values, deadline: Some(self.limit.deadline), quiet: false };
+            let job =
+                SessionStep { name: &name, step: &step, values, deadline: Some(self.limit.deadline), quiet: false };
             let record = self.present.session.run(job).await.record;
             match record.status {
                 StepStatus::Passed => notes.push(format!("Undid `{}`.", deploy.name)),

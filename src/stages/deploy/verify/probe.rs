@@ -8,7 +8,7 @@ use super::http::Endpoint;
 use crate::config::{Dimension, Probe, ProbeTarget, Step};
 use crate::evidence::{StepRecord, StepStatus};
 use crate::stages::deploy::{Limit, Rollout};
-use crate::step::{Job, Ran, Values};
+use crate::step::{Ran, SessionStep, Values};
 
 /// Why a reading is no good. The words follow the probe's label.
 pub(super) enum Miss {
@@ -136,7 +136,7 @@ impl<'a> Prober<'a> {
         if limit.is_over() {
             return Err(Miss::Late);
         }
-        let job = Job { name: &self.name, step, values: self.values, deadline: Some(limit.deadline), quiet };
+        let job = SessionStep { name: &self.name, step, values: self.values, deadline: Some(limit.deadline), quiet };
         let ran = self.rollout.session.run(job).await;
         *self.last_run.lock().unwrap_or_else(PoisonError::into_inner) = Some(ran.record.clone());
         match (ran.record.status, ran.record.exit_code) {

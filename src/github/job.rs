@@ -8,7 +8,7 @@ use super::{Credentials, Trigger};
 use crate::evidence::{OrFail, Reason, Result};
 
 #[derive(Debug, Clone)]
-pub struct Job {
+pub struct WorkflowJob {
     pub api_url: String,
     pub server_url: String,
     pub repository: String,
@@ -50,7 +50,7 @@ pub fn input(name: &str) -> Option<String> {
     optional(&format!("INPUT_{}", name.to_uppercase()))
 }
 
-impl Job {
+impl WorkflowJob {
     pub fn from_runner() -> Result<Self> {
         let repository = required("GITHUB_REPOSITORY")?;
         let event_path = required("GITHUB_EVENT_PATH")?;

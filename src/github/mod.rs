@@ -18,7 +18,7 @@ pub use checks::{Annotation, CheckReport, CheckRun};
 pub use comments::Comment;
 pub use credentials::Credentials;
 pub use event::{PullRequest, Trigger};
-pub use job::{Job, input, write_outputs, write_summary};
+pub use job::{WorkflowJob, input, write_outputs, write_summary};
 pub use oidc::Claims;
 pub use repository::History;
 pub use runs::RunJob;

@@ -9,12 +9,11 @@ mod words;
 
 use std::collections::BTreeSet;
 
-use super::Ending;
 use crate::config::template;
-use crate::evidence::{EntryRef, Finding, Intent, Outcome, Plan, Receipt, Subject, Verdict, short};
+use crate::evidence::{Ending, EntryRef, Finding, Intent, Outcome, Plan, Receipt, Subject, Verdict, short};
 use markdown::{Page, code, prose, row, table_head, web_address};
 pub use terminal::plan_text;
-pub(super) use thread::Thread;
+pub use thread::Thread;
 
 /// More findings than this are folded away.
 const FINDINGS_IN_VIEW: usize = 8;
@@ -201,7 +200,7 @@ fn attention(page: &mut Page, title: &str, findings: &[Finding]) {
 }
 
 /// Each rule's first finding comes before any rule's second, so that one noisy rule cannot crowd the others out.
-pub(super) fn ranked(findings: &[Finding]) -> Vec<&Finding> {
+pub fn ranked(findings: &[Finding]) -> Vec<&Finding> {
     let by_rule = findings.chunk_by(|left, right| left.rule == right.rule);
     let mut ranked: Vec<_> = by_rule.flat_map(|findings| findings.iter().enumerate()).collect();
     ranked.sort_by_key(|(rank, _)| *rank);

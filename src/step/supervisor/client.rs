@@ -11,10 +11,10 @@ use tokio::fs::File;
 use tokio::io::{AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt};
 use tokio_util::codec::{FramedRead, LengthDelimitedCodec};
 
-use super::archive::{Overlay, Selection};
-use super::execution::Stop;
-use super::output::{Stream, Transcript};
-use super::wire::{self, Command, Exit, Order, Reply};
+use crate::step::archive::{Overlay, Selection};
+use crate::step::execution::Stop;
+use crate::step::output::{Stream, Transcript};
+use crate::step::supervisor::protocol::{self, Command, Exit, Order, Reply};
 
 /// The most that one build's outputs, or one cached folder, may hold.
 const MAX_ARCHIVE_GIB: u64 = 10;
@@ -22,9 +22,9 @@ const MAX_ARCHIVE_GIB: u64 = 10;
 const CLOSE_WAIT: Duration = Duration::from_millis(1500);
 
 /// The outer error means that the supervisor is gone; the inner one is why it could not do as it was told.
-pub(super) type Answer<T> = Result<Result<T, String>, Stop>;
+pub(in crate::step) type Answer<T> = Result<Result<T, String>, Stop>;
 
-pub(super) struct Link {
+pub(in crate::step) struct Link {
     orders: Pin<Box<dyn AsyncWrite + Send>>,
     frames: FramedRead<Pin<Box<dyn AsyncRead + Send>>, LengthDelimitedCodec>,
     /// An order has no reply yet.
@@ -32,45 +32,48 @@ pub(super) struct Link {
 }
 
 impl Link {
-    pub(super) fn new(orders: Pin<Box<dyn AsyncWrite + Send>>, frames: Pin<Box<dyn AsyncRead + Send>>) -> Self {
+    pub(in crate::step) fn new(
+        orders: Pin<Box<dyn AsyncWrite + Send>>,
+        frames: Pin<Box<dyn AsyncRead + Send>>,
+    ) -> Self {
         Self { orders, frames: FramedRead::new(frames, LengthDelimitedCodec::new()), busy: false }
     }
 
-    pub(super) fn is_idle(&self) -> bool {
+    pub(in crate::step) fn is_idle(&self) -> bool {
         !self.busy
     }
 
     /// For an order that has no output.
-    pub(super) async fn ask(&mut self, order: &Order) -> Answer<()> {
+    pub(in crate::step) async fn ask(&mut self, order: &Order) -> Answer<()> {
         self.order(order).await?;
         self.acknowledgement().await
     }
 
     /// Sends a tar of ours down the wire.
-    pub(super) async fn unpack(
+    pub(in crate::step) async fn unpack(
         &mut self,
         mut tar: impl AsyncRead + Unpin,
         into: PathBuf,
         overlay: Overlay,
     ) -> Answer<()> {
         self.order(&Order::Unpack { archive: None, into, overlay }).await?;
-        let mut buffer = vec![0; 4 * wire::CHUNK_BYTES];
+        let mut buffer = vec![0; 4 * protocol::CHUNK_BYTES];
         loop {
             let read = tar.read(&mut buffer).await?;
-            self.send(wire::DATA, &buffer[..read]).await?;
+            self.send(protocol::DATA, &buffer[..read]).await?;
             if read == 0 {
                 return self.acknowledgement().await;
             }
         }
     }
 
-    pub(super) async fn pack(&mut self, root: PathBuf, selection: Selection, tar: &Path) -> Answer<()> {
+    pub(in crate::step) async fn pack(&mut self, root: PathBuf, selection: Selection, tar: &Path) -> Answer<()> {
         let mut file = File::create(tar).await?;
         self.order(&Order::Pack { root, selection }).await?;
         let mut bytes = 0;
         loop {
             let (kind, payload) = self.next().await?;
-            if kind == wire::MESSAGE {
+            if kind == protocol::MESSAGE {
                 file.flush().await?;
                 return Ok(self.reply(&payload)?.map(drop));
             }
@@ -82,29 +85,29 @@ impl Link {
         }
     }
 
-    pub(super) async fn start(&mut self, command: Command) -> Result<(), Stop> {
+    pub(in crate::step) async fn start(&mut self, command: Command) -> Result<(), Stop> {
         self.order(&Order::Run(command)).await
     }
 
     /// Relays the running command's output until it ends. Safe to cancel.
-    pub(super) async fn follow(&mut self, transcript: &mut Transcript) -> Answer<Exit> {
+    pub(in crate::step) async fn follow(&mut self, transcript: &mut Transcript) -> Answer<Exit> {
         loop {
             match transcript.while_waiting(self.next()).await? {
-                (wire::STDOUT, bytes) => transcript.feed(Stream::Out, &bytes),
-                (wire::STDERR, bytes) => transcript.feed(Stream::Err, &bytes),
-                (wire::MESSAGE, message) => return self.reply(&message)?.transpose().ok_or_else(lost),
+                (protocol::STDOUT, bytes) => transcript.feed(Stream::Out, &bytes),
+                (protocol::STDERR, bytes) => transcript.feed(Stream::Err, &bytes),
+                (protocol::MESSAGE, message) => return self.reply(&message)?.transpose().ok_or_else(lost),
                 _ => {}
             }
         }
     }
 
     /// Keeps the running command going, and throws its output away.
-    pub(super) async fn ignore(mut self) {
+    pub(in crate::step) async fn ignore(mut self) {
         while self.next().await.is_ok() {}
     }
 
     /// Hangs up, which ends whatever still runs, and takes its last output.
-    pub(super) async fn close(mut self, transcript: &mut Transcript) {
+    pub(in crate::step) async fn close(mut self, transcript: &mut Transcript) {
         let ending = async {
             let _ = self.orders.shutdown().await;
             self.orders = Box::pin(tokio::io::sink());
@@ -118,11 +121,11 @@ impl Link {
 
     async fn order(&mut self, order: &Order) -> Result<(), Stop> {
         self.busy = true;
-        self.send(wire::MESSAGE, &serde_json::to_vec(order).map_err(io::Error::from)?).await
+        self.send(protocol::MESSAGE, &serde_json::to_vec(order).map_err(io::Error::from)?).await
     }
 
     async fn send(&mut self, kind: u8, payload: &[u8]) -> Result<(), Stop> {
-        self.orders.write_all(&wire::frame(kind, payload)).await.map_err(|_| lost())?;
+        self.orders.write_all(&protocol::frame(kind, payload)).await.map_err(|_| lost())?;
         self.orders.flush().await.map_err(|_| lost())
     }
 

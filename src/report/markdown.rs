@@ -2,6 +2,8 @@
 
 use std::fmt::Write;
 
+use crate::support::inert;
+
 /// GitHub allows a check's summary 65,535 bytes. The rest is left for the comment's list of earlier attempts.
 const MAX_BYTES: usize = 58_000;
 const MAX_SECTION_BYTES: usize = 12_000;
@@ -12,20 +14,10 @@ const WORD_JOINER: char = '\u{2060}';
 
 /// One line, with nothing in it that could move the cursor or reorder what is shown.
 pub(super) fn visible(text: &str, limit: usize) -> String {
-    let mut shown = String::new();
-    for (index, letter) in text.chars().enumerate() {
-        if index == limit {
-            return shown + "…";
-        }
-        if letter.is_control()
-            || matches!(letter, '\u{200e}' | '\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
-        {
-            shown.extend(letter.escape_default());
-        } else {
-            shown.push(letter);
-        }
+    match text.char_indices().nth(limit) {
+        Some((end, _)) => inert(&text[..end]) + "…",
+        None => inert(text),
     }
-    shown
 }
 
 fn fence(text: &str, shortest: usize) -> String {

@@ -1,0 +1,44 @@
+//! How a job ended.
+
+use super::{Failure, Outcome, Plan};
+
+/// How a job ended: the action's outputs.
+#[derive(Debug, Clone)]
+pub struct Ending {
+    pub outcome: Outcome,
+    pub failure: Option<Failure>,
+    pub digest: Option<String>,
+    pub receipt_url: Option<String>,
+    pub url: Option<String>,
+}
+
+impl Ending {
+    pub fn new(outcome: Outcome, failure: Option<Failure>) -> Self {
+        Self { outcome, failure, digest: None, receipt_url: None, url: None }
+    }
+
+    pub fn of_plan(plan: &Plan, digest: &str) -> Self {
+        Self { digest: Some(digest.into()), ..Self::new(plan.outcome, plan.failure.clone()) }
+    }
+
+    /// Applies `mask` to the failure's message, which can quote git, GitHub or a user.
+    pub fn masked(mut self, mask: impl Fn(&str) -> String) -> Self {
+        if let Some(failure) = &mut self.failure {
+            failure.message = mask(&failure.message);
+        }
+        self
+    }
+
+    pub fn exit_code(&self) -> u8 {
+        match (self.outcome, &self.failure) {
+            (Outcome::Error, Some(failure)) => failure.reason.exit_code(),
+            (outcome, _) => u8::from(!outcome.is_good()),
+        }
+    }
+}
+
+impl From<Failure> for Ending {
+    fn from(failure: Failure) -> Self {
+        Self::new(failure.reason.outcome(), Some(failure))
+    }
+}

@@ -1,0 +1,11 @@
+//! Small pieces that every layer needs and that know nothing about releases.
+
+mod backoff;
+mod hashing;
+mod threads;
+mod unsafe_text;
+
+pub use backoff::Backoff;
+pub use hashing::{HashingReader, hash_file, is_hex, sha256_hex};
+pub use threads::{blocking, locked};
+pub use unsafe_text::{escape_unsafe, inert, is_unsafe};
