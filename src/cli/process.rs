@@ -15,8 +15,8 @@ pub(super) fn block_on<T>(work: impl AsyncFnOnce(CancellationToken) -> Result<T>
     let ended = runtime.block_on(async {
         let cancel = CancellationToken::new();
         for kind in [SignalKind::interrupt(), SignalKind::terminate()] {
-            let (mut signals, cancel) =
-                (signal(kind).or_fail(Reason::IoFailed, "cannot listen for signals")?, cancel.clone());
+            let mut signals = signal(kind).or_fail(Reason::IoFailed, "cannot listen for signals")?;
+            let cancel = cancel.clone();
             tokio::spawn(async move {
                 signals.recv().await;
                 cancel.cancel();

@@ -5,30 +5,36 @@ use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
 use super::archive::{Overlay, Selection};
-use super::execution::Stop;
+use super::exit::EarlyEnd;
+use super::folders::{HOME, WORK};
 use super::output::Transcript;
-use super::place::{HOME, Place, WORK};
+use super::workplace::Workplace;
 use crate::config::{Need, Step};
 use crate::evidence::{Failure, short};
 use crate::support::sha256_hex;
 
+/// One cached folder of one gate or build.
 pub(super) struct Cache<'a> {
+    /// The folder as the configuration writes it.
     declared: &'a str,
-    /// [`WORK`] or [`HOME`].
+    /// The folder that `folder` is relative to: [`WORK`] or [`HOME`].
     base: &'static str,
     folder: String,
     tar: PathBuf,
 }
 
 impl<'a> Cache<'a> {
-    /// None if a link stands where the tars belong, as one in a checked-out pull request could.
+    /// Returns the step's caches. There are none if a symbolic link stands where the tars belong, since a checked-out
+    /// pull request could aim one anywhere.
     pub(super) fn all(cache_folder: &Path, owner: &Need, step: &Step, declared: &'a [String]) -> Vec<Self> {
         let store = cache_folder.join(owner.to_string());
-        let is_linked = cache_folder.is_symlink() || store.is_symlink();
-        declared.iter().filter(|_| !is_linked).map(|declared| Self::new(&store, step, declared)).collect()
+        if cache_folder.is_symlink() || store.is_symlink() {
+            return Vec::new();
+        }
+        declared.iter().map(|declared| Self::new(&store, step, declared)).collect()
     }
 
-    /// Another image starts afresh, since compiled packages do not carry over.
+    /// The tar's name depends on the image, since packages that were compiled in one image do not work in another.
     fn new(store: &Path, step: &Step, declared: &'a str) -> Self {
         let (base, folder) = match (declared.strip_prefix("~/"), step.workdir.as_str()) {
             (Some(folder), _) => (HOME, folder.to_owned()),
@@ -39,14 +45,15 @@ impl<'a> Cache<'a> {
         Self { declared, base, folder, tar: store.join(format!("{}.tar", short(&key))) }
     }
 
-    /// False if it is damaged, and part of it may have been unpacked.
-    pub(super) async fn restore(&self, place: &mut Place, transcript: &mut Transcript) -> Result<bool, Stop> {
+    /// Unpacks the cache, if it exists. Returns false if it is damaged, in which case part of it may have been
+    /// unpacked.
+    pub(super) async fn restore(&self, place: &mut Workplace, transcript: &mut Transcript) -> Result<bool, EarlyEnd> {
         if !fs::symlink_metadata(&self.tar).is_ok_and(|found| found.is_file()) {
             return Ok(true);
         }
         let tar = tokio::fs::File::open(&self.tar).await?;
         let overlay = Overlay::Cache(self.folder.as_str().into());
-        let restored = place.link.unpack(tar, place.root.join(self.base), overlay).await?;
+        let restored = place.supervisor.unpack(tar, place.root.join(self.base), overlay).await?;
         transcript.note(&match &restored {
             Ok(()) => format!("Restored the cache of {}", self.declared),
             Err(why) => format!("Dropped the cache of {}: {why}", self.declared),
@@ -54,18 +61,19 @@ impl<'a> Cache<'a> {
         Ok(restored.is_ok())
     }
 
-    pub(super) async fn save(&self, place: &mut Place, transcript: &mut Transcript) {
+    /// Replaces the tar with the folder as it is now. A failure is only noted in the log.
+    pub(super) async fn save(&self, place: &mut Workplace, transcript: &mut Transcript) {
         let saved = async {
             let store = self.tar.parent().unwrap_or(&self.tar);
             fs::create_dir_all(store)?;
             let fresh = tempfile::NamedTempFile::new_in(store)?.into_temp_path();
             let selection = Selection::Paths(vec![self.folder.clone()]);
-            place.link.pack(place.root.join(self.base), selection, &fresh).await?.map_err(Stop::Failed)?;
+            place.supervisor.pack(place.root.join(self.base), selection, &fresh).await?.map_err(EarlyEnd::Failed)?;
             // The container action runs as root, and whatever stores the folder does not.
             fs::set_permissions(&fresh, Permissions::from_mode(0o644))?;
             Ok(fresh.persist(&self.tar).map_err(|failed| failed.error)?)
         };
-        if let Err(Stop::Failed(why) | Stop::Fault(Failure { message: why, .. })) = saved.await {
+        if let Err(EarlyEnd::Failed(why) | EarlyEnd::Fault(Failure { message: why, .. })) = saved.await {
             transcript.note(&format!("Did not save the cache of {}: {why}", self.declared));
         }
     }

@@ -4,19 +4,23 @@ use std::collections::BTreeMap;
 use std::io;
 use std::path::{Path, PathBuf};
 
-use super::archive::{Overlay, Selection};
+use super::archive::{Files, Overlay, Selection};
 use super::cache::Cache;
 use super::docker::Services;
-use super::execution::{Execution, Stop};
-use super::output::Transcript;
-use super::place::{Place, Purpose, WORK};
-use super::variables::{Commands, Named};
-use super::{Files, Logs, Runner, Values, host};
+use super::execution::Execution;
+use super::exit::{EarlyEnd, Exit};
+use super::folders::WORK;
+use super::host;
+use super::output::{Logs, Transcript};
+use super::runner::Runner;
+use super::supervisor::protocol::Order;
+use super::variables::{NamedVariables, StepCommands, Values};
+use super::workplace::{Purpose, Workplace};
 use crate::config::{Need, Service, Step};
 use crate::evidence::{Result, StepRecord};
-use crate::step::supervisor::protocol::{Exit, Order};
 use crate::support::blocking;
 
+/// A gate or build to run, with everything that it is given.
 pub struct Isolated<'a> {
     pub id: &'a Need,
     pub step: &'a Step,
@@ -29,18 +33,18 @@ pub struct Isolated<'a> {
     pub collect: Collect<'a>,
 }
 
-/// What is taken out of the step's folder, as a tar that is not to be trusted.
+/// What is taken out of the step's folder afterwards. It arrives as a tar that must not be trusted.
 #[derive(Clone, Copy)]
 pub enum Collect<'a> {
-    /// Files that match, from the step's `workdir`, however `argv` exits.
+    /// The files below the step's `workdir` that match these globs, however `argv` exits.
     Reports(&'a [String]),
-    /// These paths, from the root, if `argv` exits 0.
+    /// These paths from the repository's root, if `argv` exits 0.
     Outputs(&'a [String]),
 }
 
 impl Runner {
-    /// Runs the step, and has `read` make sense of what was collected. An error from `read` fails the step.
-    /// An error from this is the machine's, never the step's.
+    /// Runs the step, and passes the tar of what was collected to `read`. An error from `read` fails the step. This
+    /// function itself fails only if the machine is to blame.
     pub async fn run_isolated<T: Send + 'static>(
         &self,
         job: Isolated<'_>,
@@ -48,14 +52,14 @@ impl Runner {
     ) -> Result<(StepRecord, Option<T>)> {
         let record =
             StepRecord { image: job.step.image.clone(), ..StepRecord::not_run(job.id.name(), job.step.argv.to_vec()) };
-        let mut execution = Execution::new(self, job.logs, record, job.step.timeout_seconds, false);
-        let mut run = Run { runner: self, job: &job, folder: None, place: None, services: Services::default() };
+        let mut execution = self.begin(job.logs, record, job.step.timeout_seconds, false);
+        let mut run = IsolatedRun { runner: self, job: &job, folder: None, place: None, services: Services::default() };
         let mut found = None;
         let cut_off = execution.cut_off();
         let work = async {
             let (exit, collected) = run.carry_out(&mut execution).await?;
             if let Some(tar) = collected {
-                found = Some(blocking(move || read(&tar)).await.map_err(|why| Stop::Failed(why.to_string()))?);
+                found = Some(blocking(move || read(&tar)).await.map_err(|why| EarlyEnd::Failed(why.to_string()))?);
             }
             Ok(exit)
         };
@@ -69,13 +73,13 @@ impl Runner {
 }
 
 impl Isolated<'_> {
-    async fn lay_files(&self, place: &mut Place, source: &Path) -> Result<(), Stop> {
+    async fn lay_files(&self, place: &mut Workplace, source: &Path) -> Result<(), EarlyEnd> {
         let work = place.root.join(WORK);
         let order = Order::Unpack { archive: Some(source.into()), into: work.clone(), overlay: Overlay::Layer };
-        place.link.ask(&order).await?.map_err(unpacking)?;
+        place.supervisor.ask(&order).await?.map_err(cannot_unpack)?;
         for outputs in self.files.layers.iter().skip(1) {
             let tar = tokio::fs::File::open(outputs).await?;
-            place.link.unpack(tar, work.clone(), Overlay::Layer).await?.map_err(unpacking)?;
+            place.supervisor.unpack(tar, work.clone(), Overlay::Layer).await?.map_err(cannot_unpack)?;
         }
         Ok(())
     }
@@ -83,11 +87,11 @@ impl Isolated<'_> {
     /// Returns `tar` if there was something to collect into it.
     async fn collect(
         &self,
-        place: &mut Place,
+        place: &mut Workplace,
         exit: Exit,
         tar: PathBuf,
         transcript: &mut Transcript,
-    ) -> Result<Option<PathBuf>, Stop> {
+    ) -> Result<Option<PathBuf>, EarlyEnd> {
         let selection = match self.collect {
             Collect::Reports(patterns) if !patterns.is_empty() => {
                 Selection::Matching { folder: self.step.workdir.clone(), patterns: patterns.to_vec() }
@@ -95,9 +99,9 @@ impl Isolated<'_> {
             Collect::Outputs(paths) if exit == Exit::Code(0) => Selection::Paths(paths.to_vec()),
             _ => return Ok(None),
         };
-        match (place.link.pack(place.root.join(WORK), selection, &tar).await?, self.collect) {
+        match (place.supervisor.pack(place.root.join(WORK), selection, &tar).await?, self.collect) {
             (Ok(()), _) => Ok(Some(tar)),
-            (Err(why), Collect::Outputs(_)) => Err(Stop::Failed(format!("its outputs cannot be kept: {why}"))),
+            (Err(why), Collect::Outputs(_)) => Err(EarlyEnd::Failed(format!("its outputs cannot be kept: {why}"))),
             (Err(why), Collect::Reports(_)) => {
                 transcript.note(&format!("No test report: {why}"));
                 Ok(None)
@@ -106,23 +110,24 @@ impl Isolated<'_> {
     }
 }
 
-fn unpacking(why: String) -> Stop {
-    Stop::CouldNotStart(format!("its files cannot be unpacked: {why}"))
+fn cannot_unpack(why: String) -> EarlyEnd {
+    EarlyEnd::CouldNotStart(format!("its files cannot be unpacked: {why}"))
 }
 
-/// Holds what must be given back even if the work is cut off.
-struct Run<'a> {
+/// The folder, supervisor and services of one run. They are kept outside the work itself, so that they are given back
+/// even if that work is cut off.
+struct IsolatedRun<'a> {
     runner: &'a Runner,
     job: &'a Isolated<'a>,
     folder: Option<PathBuf>,
-    place: Option<Place>,
+    place: Option<Workplace>,
     services: Services,
 }
 
-impl Run<'_> {
-    async fn carry_out(&mut self, execution: &mut Execution) -> Result<(Exit, Option<PathBuf>), Stop> {
-        let (runner, job) = (self.runner, self.job);
-        let commands = Commands::new(job.step, job.values, Named::read(runner, job.step)?)?;
+impl IsolatedRun<'_> {
+    async fn carry_out(&mut self, execution: &mut Execution) -> Result<(Exit, Option<PathBuf>), EarlyEnd> {
+        let Self { runner, job, .. } = *self;
+        let commands = StepCommands::new(job.step, job.values, NamedVariables::read(runner.console(), job.step)?)?;
         execution.record.argv = commands.argv.clone();
         let folder = self.folder.insert(runner.new_folder()?).clone();
         let (place, source) = self.open(&folder, &commands, execution).await?;
@@ -133,8 +138,8 @@ impl Run<'_> {
         job.lay_files(place, &source).await?;
         for cache in &caches {
             if !cache.restore(place, &mut execution.transcript).await? {
-                // A bad cache costs only time. Saving replaces it.
-                place.link.ask(&place.emptying()).await?.map_err(unpacking)?;
+                // The step starts again from clean folders, so a damaged cache costs only time. Saving replaces it.
+                place.empty().await?.map_err(cannot_unpack)?;
                 job.lay_files(place, &source).await?;
                 break;
             }
@@ -150,34 +155,35 @@ impl Run<'_> {
         Ok((exit, collected))
     }
 
-    /// Also returns the path of the source's tar, as the supervisor sees it.
+    /// Starts the supervisor and any services. It also returns the path of the source's tar, as the supervisor sees it.
     async fn open(
         &mut self,
         folder: &Path,
-        commands: &Commands,
+        commands: &StepCommands,
         execution: &mut Execution,
-    ) -> Result<(Place, PathBuf), Stop> {
-        let (runner, job) = (self.runner, self.job);
-        let source = job.files.layers.first().ok_or_else(|| Stop::CouldNotStart("it was given no files".into()))?;
+    ) -> Result<(Workplace, PathBuf), EarlyEnd> {
+        let Self { runner, job, .. } = *self;
+        let source = job.files.layers.first().ok_or_else(|| EarlyEnd::CouldNotStart("it was given no files".into()))?;
         let Some(image) = &job.step.image else {
-            let sandbox = host::Sandbox::around(runner, folder, commands);
+            let sandbox = host::sandbox(folder, commands, &runner.options().hidden_paths());
             execution.record.isolation = Some(sandbox.isolation(job.step));
-            return Ok((host::open(runner, folder, Some(sandbox))?, std::path::absolute(source)?));
+            return Ok((Workplace::on_host(runner, folder, Some(sandbox))?, std::path::absolute(source)?));
         };
         let engine = runner.engine().await?;
         let image = engine.image(image).await?;
         execution.record.image = Some(image.pin.clone());
         execution.record.isolation = Some(engine.isolation(job.step));
         let source = engine.share(source, &image).await?;
-        self.services.start(engine, job, &mut execution.transcript).await?;
-        Ok((engine.open_check(&image, job.step, self.services.network()).await?, source))
+        self.services.start(engine, job.services, job.step.timeout_seconds, &mut execution.transcript).await?;
+        let (container, supervisor) = engine.open_check(&image, job.step, self.services.network()).await?;
+        Ok((Workplace::in_container(container, supervisor), source))
     }
 
     async fn close(self, execution: &mut Execution) {
         match self.place {
-            // The engine removes volumes one at a time and starts no container meanwhile, so ours go back empty.
-            Some(mut place) if place.container.is_some() && place.link.is_idle() => self.runner.chore(async move {
-                let _ = place.link.ask(&place.emptying()).await;
+            // The engine starts no container while it removes a volume, so emptying the volume first keeps that short.
+            Some(mut place) if place.is_container() && place.supervisor.is_idle() => self.runner.chore(async move {
+                let _ = place.empty().await;
             }),
             Some(place) => place.close(execution).await,
             None => {}

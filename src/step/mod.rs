@@ -2,28 +2,31 @@
 //!
 //! Either way the step's commands are children of a supervisor: this same program, started in a hidden mode, which takes
 //! orders on its standard input and ends everything below it when that input closes.
+//!
+//! A job has one [`Runner`]. `isolated` uses it to run gates and builds, `image_build` to build Dockerfiles, and
+//! `session` to run deploy steps and probes.
 
 mod archive;
 mod cache;
 mod docker;
 mod execution;
+mod exit;
+mod folders;
 mod host;
+mod image_build;
 mod isolated;
 mod output;
-mod place;
 mod runner;
 mod session;
 mod supervisor;
 mod variables;
+mod workplace;
 
 pub use archive::Files;
-pub use docker::ImageBuild;
+pub use image_build::ImageBuild;
 pub use isolated::{Collect, Isolated};
 pub use output::{Console, Logs};
 pub use runner::{Runner, RunnerOptions};
 pub use session::{Ran, Session, SessionStep};
 pub use supervisor::{MODE_ARGUMENT, confine_main};
-pub use variables::belongs_to_runner;
-
-/// What `$(NAME)` stands for. Steps get each as a variable too.
-pub type Values = std::collections::BTreeMap<String, String>;
+pub use variables::{Values, belongs_to_runner};

@@ -12,35 +12,50 @@ use tokio::time::sleep;
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
 
+use super::archive;
 use super::docker::Engine;
-use super::variables::{Named, credentials_file};
-use super::{Console, archive};
+use super::execution::Execution;
+use super::output::{Console, Logs, Transcript};
+use super::variables::{self, NamedVariables};
 use crate::config::{Registry, Step};
-use crate::evidence::{Reason, Result};
+use crate::evidence::{Reason, Result, StepRecord};
 
 const CLEAN_UP_WAIT: Duration = Duration::from_secs(120);
-/// The runner kills a cancelled job after ten seconds.
+/// The wait after a cancel is short, because GitHub's runner kills a cancelled job after ten seconds.
 const CANCELLED_CLEAN_UP_WAIT: Duration = Duration::from_secs(5);
 
+/// What a [`Runner`] needs to know about the job and the machine.
 pub struct RunnerOptions {
     pub console: Console,
     pub cancel: CancellationToken,
-    /// A folder of ours, which the caller removes.
+    /// A folder for working files, which the caller removes.
     pub scratch: PathBuf,
-    /// False in the container action, which cannot see the runner's toolchains.
+    /// Whether steps may run on the host. They may not in the container action, which cannot see the runner's
+    /// toolchains.
     pub host_steps: bool,
     pub registries: BTreeMap<String, Registry>,
     pub cache_folder: Option<PathBuf>,
-    /// Never visible to a gate: the handover, the runner's command files, our git repository.
+    /// Paths that a gate must never see: the handover, the runner's command files and our git repository.
     pub private: Vec<PathBuf>,
 }
 
-#[derive(Clone)]
-pub struct Runner(Arc<Shared>);
+impl RunnerOptions {
+    /// Returns every path that a sandboxed step is kept from, which includes the other steps' folders and caches.
+    pub(super) fn hidden_paths(&self) -> Vec<PathBuf> {
+        let hidden = self.private.iter().chain(&self.cache_folder).chain([&self.scratch]);
+        hidden.filter_map(|path| std::path::absolute(path).ok()).collect()
+    }
+}
 
-struct Shared {
+/// Runs the steps of one job, and owns what they share: the console, the scratch folder and the Docker engine. Clones
+/// share that state.
+#[derive(Clone)]
+pub struct Runner(Arc<RunnerState>);
+
+struct RunnerState {
     options: RunnerOptions,
     engine: OnceCell<Engine>,
+    /// Tidying that goes on in the background.
     chores: TaskTracker,
 }
 
@@ -48,7 +63,7 @@ impl Runner {
     pub fn new(options: RunnerOptions) -> Self {
         // Keeps /proc/PID/environ and our memory from steps of the same user, with or without Landlock.
         let _ = set_dumpable_behavior(DumpableBehavior::NotDumpable);
-        let runner = Self(Arc::new(Shared { options, engine: OnceCell::new(), chores: TaskTracker::new() }));
+        let runner = Self(Arc::new(RunnerState { options, engine: OnceCell::new(), chores: TaskTracker::new() }));
         for password in runner.options().registries.values().filter_map(|known| runner.var(&known.password_secret)) {
             runner.console().mask(&password);
         }
@@ -77,26 +92,17 @@ impl Runner {
 
     /// Checks that the step's secrets are set, and masks them from now on.
     pub fn check_variables(&self, step: &Step) -> Result<()> {
-        Named::read(self, step).map(drop)
+        NamedVariables::read(self.console(), step).map(drop)
     }
 
-    /// A variable of the job, masked from now on. If it names a file, so is the file's content.
+    /// Returns a variable of the job, and masks it from now on. If it names a file, the file's content is masked too.
     pub fn secret(&self, name: &str) -> Result<String> {
-        let value = self.var(name).filter(|value| !value.trim().is_empty()).ok_or_else(|| {
-            Reason::SecretMissing.because(format!(
-                "The secret {name} is not set, or is empty. Store it in GitHub, and pass it under the action step's \
-                 `env` in the workflow."
-            ))
-        })?;
-        self.console().mask(&value);
-        if let Some(content) = credentials_file(&value) {
-            self.console().mask(&String::from_utf8_lossy(&content));
-        }
-        Ok(value)
+        variables::read_secret(self.console(), name)
     }
 
+    /// Returns a variable of the job that is no secret.
     pub fn var(&self, name: &str) -> Option<String> {
-        std::env::var(name).ok()
+        variables::read_variable(name)
     }
 
     /// Pulls the image if the engine lacks it. Returns `repository@sha256:…`, or the id of a purely local image.
@@ -104,13 +110,13 @@ impl Runner {
         self.unless_cancelled(async { Ok(self.engine().await?.image(image).await?.pin) }).await
     }
 
-    /// From now on each image stands for exactly its pin.
+    /// Makes each image name stand for exactly its pin from now on.
     pub async fn use_pins(&self, pins: &BTreeMap<String, String>) -> Result<()> {
         let uses = pins.iter().map(async |(image, pin)| self.engine().await?.use_pin(image, pin).await);
         self.unless_cancelled(try_join_all(uses.collect::<Vec<_>>())).await.map(drop)
     }
 
-    /// Every image that has been pinned so far.
+    /// Returns the pin of every image that has been used so far, by name.
     pub fn pins(&self) -> BTreeMap<String, String> {
         self.0.engine.get().map(Engine::pins).unwrap_or_default()
     }
@@ -142,11 +148,11 @@ impl Runner {
             self.cancel().run_until_cancelled(self.0.chores.wait()).await;
             OptionFuture::from(self.0.engine.get().map(Engine::clean_up)).await;
         };
-        let patience = async {
+        let giving_up = async {
             self.cancel().run_until_cancelled(sleep(CLEAN_UP_WAIT)).await;
             sleep(CANCELLED_CLEAN_UP_WAIT).await;
         };
-        tokio::select! { () = cleaning => {}, () = patience => {} }
+        tokio::select! { () = cleaning => {}, () = giving_up => {} }
     }
 
     /// Connects on first use, so that a configuration without images needs no Docker.
@@ -154,18 +160,24 @@ impl Runner {
         self.0.engine.get_or_try_init(|| Engine::connect(&self.options().registries)).await
     }
 
-    /// A new, empty folder in the scratch folder.
+    /// Starts the clock and the log for one run of a step. A quiet run prints nothing.
+    pub(super) fn begin(&self, logs: &Logs, record: StepRecord, timeout_seconds: u64, quiet: bool) -> Execution {
+        let transcript = Transcript::new(self.console(), logs, &record.name, quiet);
+        Execution::new(transcript, self.cancel().clone(), record, timeout_seconds)
+    }
+
+    /// Makes a new, empty folder in the scratch folder.
     pub(super) fn new_folder(&self) -> std::io::Result<PathBuf> {
         std::fs::create_dir_all(self.scratch())?;
         tempfile::Builder::new().prefix("s").tempdir_in(self.scratch())?.keep().canonicalize()
     }
 
-    /// Tidies up while the next step gets going.
+    /// Runs tidying in the background, so that the next step need not wait for it.
     pub(super) fn chore(&self, work: impl Future<Output = ()> + Send + 'static) {
         self.0.chores.spawn(work);
     }
 
-    /// Removes a folder while the next step gets going.
+    /// Removes a folder in the background.
     pub(super) fn discard(&self, folder: PathBuf) {
         self.0.chores.spawn_blocking(move || archive::remove(&folder));
     }

@@ -8,55 +8,71 @@ use std::time::Instant;
 
 use tokio::sync::Mutex;
 
-use super::archive::{self, Overlay, Selection};
+use super::archive::{self, Files, Overlay, Selection};
 use super::docker::{CREDENTIALS, Image};
-use super::execution::{Execution, Stop};
-use super::place::{HOME, Place, Purpose, WORK};
-use super::variables::{Commands, Named, credentials_file, credentials_folder};
-use super::{Files, Logs, Runner, Values, host};
+use super::execution::Execution;
+use super::exit::{EarlyEnd, Exit};
+use super::folders::{HOME, WORK};
+use super::output::Logs;
+use super::runner::Runner;
+use super::variables::{NamedVariables, StepCommands, Values, credentials_file, credentials_folder};
+use super::workplace::{Purpose, Workplace};
 use crate::config::Step;
 use crate::evidence::{Isolation, OrFail, Reason, Result, StepRecord};
-use crate::step::supervisor::protocol::Exit;
 use crate::support::blocking;
 
+/// A deploy step or probe to run in a [`Session`].
 pub struct SessionStep<'a> {
     pub name: &'a str,
     pub step: &'a Step,
     pub values: &'a Values,
-    /// Applies on top of the step's own timeout, and covers its preparation too.
+    /// A limit on top of the step's own timeout, which covers its preparation too.
     pub deadline: Option<Instant>,
-    /// Prints nothing, and its log takes the place of that of the last quiet run of this name.
+    /// A quiet run prints nothing, and its log replaces that of the last quiet run of this name. Probes that are
+    /// repeated use this.
     pub quiet: bool,
 }
 
+/// The result of a [`SessionStep`]: its record, and the output that values are captured from.
 pub struct Ran {
     pub record: StepRecord,
-    /// Of `argv`, unmasked, up to 16 MiB.
+    /// The standard output of `argv`, unmasked, up to 16 MiB.
     pub stdout: Vec<u8>,
-    /// The same for both streams together.
+    /// Both of its streams together, unmasked, up to 16 MiB.
     pub output: Vec<u8>,
+    /// Whether there was more output than that.
     pub truncated: bool,
-    /// False if it ended during its preparation or `setup`.
+    /// False if the step ended during its preparation or `setup`.
     pub reached_argv: bool,
 }
 
+/// A working folder and a home that a series of deploy steps and probes share, wherever each of them runs.
 pub struct Session {
     runner: Runner,
     logs: Logs,
     /// The parent of the working folder and home on the host.
     root: PathBuf,
-    /// Steps take turns.
-    state: Mutex<State>,
+    /// A step holds this lock while it runs, so steps run one at a time.
+    state: Mutex<SessionState>,
 }
 
 #[derive(Default)]
-struct State {
-    /// Set while the files are in a volume, with an image that can open it. They move only when a step needs them to.
-    in_volume: Option<(String, Image)>,
+struct SessionState {
+    /// This is set while the files are in Docker and not on the host. They move only when a step needs them to.
+    in_volume: Option<Volume>,
+    /// The log file of each name's last quiet run.
     quiet_logs: HashMap<String, String>,
 }
 
+/// A Docker volume that holds the session's files.
+struct Volume {
+    name: String,
+    /// An image that a container can be started from, to copy the files out again.
+    image: Image,
+}
+
 impl Runner {
+    /// Unpacks `files` into a new working folder, for a series of deploy steps and probes.
     pub async fn session(&self, files: Files, logs: Logs) -> Result<Session> {
         let root = self.new_folder().or_fail(Reason::IoFailed, "cannot make a working folder")?;
         let work = root.join(WORK);
@@ -66,6 +82,7 @@ impl Runner {
 }
 
 impl Session {
+    /// Runs one step. Every way in which it can fail is in the returned record.
     pub async fn run(&self, job: SessionStep<'_>) -> Ran {
         let mut state = self.state.lock().await;
         if job.quiet
@@ -75,7 +92,7 @@ impl Session {
         }
         let record =
             StepRecord { image: job.step.image.clone(), ..StepRecord::not_run(job.name, job.step.argv.to_vec()) };
-        let mut execution = Execution::new(&self.runner, &self.logs, record, job.step.timeout_seconds, job.quiet);
+        let mut execution = self.runner.begin(&self.logs, record, job.step.timeout_seconds, job.quiet);
         if let Some(deadline) = job.deadline {
             execution.end_by(deadline);
         }
@@ -91,7 +108,9 @@ impl Session {
         let reached_argv = execution.transcript.captured.is_some();
         let captured = execution.transcript.captured.take().unwrap_or_default();
         let (record, _) = execution.finish(ended, &[]);
-        if let Some(log) = record.log.as_ref().filter(|_| job.quiet) {
+        if job.quiet
+            && let Some(log) = &record.log
+        {
             state.quiet_logs.insert(job.name.into(), log.file.clone());
         }
         Ran { record, stdout: captured.stdout, output: captured.output, truncated: captured.truncated, reached_argv }
@@ -100,54 +119,62 @@ impl Session {
     async fn carry_out(
         &self,
         job: &SessionStep<'_>,
-        state: &mut State,
-        place: &mut Option<Place>,
+        state: &mut SessionState,
+        place: &mut Option<Workplace>,
         execution: &mut Execution,
-    ) -> Result<Exit, Stop> {
-        let mut named = Named::read(&self.runner, job.step)?;
+    ) -> Result<Exit, EarlyEnd> {
+        let mut named = NamedVariables::read(self.runner.console(), job.step)?;
         let place = match &job.step.image {
             None => {
                 self.bring_to_host(state, job.step).await?;
                 let enforced = vec!["environment".into()];
                 let not_enforced = if job.step.network { Vec::new() } else { vec!["network".into()] };
                 execution.record.isolation = Some(Isolation { container: false, enforced, not_enforced });
-                place.insert(host::open(&self.runner, &self.root, None)?)
+                place.insert(Workplace::on_host(&self.runner, &self.root, None)?)
             }
             Some(image) => {
                 let engine = self.runner.engine().await?;
                 let image = engine.image(image).await?;
                 execution.record.image = Some(image.pin.clone());
                 execution.record.isolation = Some(engine.isolation(job.step));
-                let volume = state.in_volume.as_ref().map_or_else(|| engine.new_name(), |(volume, _)| volume.clone());
-                let place = place.insert(engine.open_deploy(&image, job.step, &volume).await?);
+                let volume = state.in_volume.as_ref().map_or_else(|| engine.new_name(), |volume| volume.name.clone());
+                let (container, supervisor) = engine.open_deploy(&image, job.step, &volume).await?;
+                let place = place.insert(Workplace::in_container(container, supervisor));
                 if state.in_volume.is_none() {
                     self.send_files(place).await?;
-                    state.in_volume = Some((volume, image));
+                    state.in_volume = Some(Volume { name: volume, image });
                 }
                 let credentials = pack_credentials(&mut named)?;
-                place.link.unpack(&credentials[..], CREDENTIALS.into(), Overlay::Layer).await?.map_err(moving)?;
+                place
+                    .supervisor
+                    .unpack(&credentials[..], CREDENTIALS.into(), Overlay::Layer)
+                    .await?
+                    .map_err(cannot_copy)?;
                 place.hand_over_files().await?;
                 place
             }
         };
-        let commands = Commands::new(job.step, job.values, named)?;
+        let commands = StepCommands::new(job.step, job.values, named)?;
         execution.record.argv = commands.argv.clone();
         place.run(job.step, commands, Purpose::Deploy, execution).await
     }
 
-    async fn send_files(&self, place: &mut Place) -> Result<(), Stop> {
+    async fn send_files(&self, place: &mut Workplace) -> Result<(), EarlyEnd> {
         let tar = tempfile::NamedTempFile::new_in(&self.root)?;
-        let (root, out) = (self.root.clone(), tar.reopen()?);
+        let root = self.root.clone();
+        let out = tar.reopen()?;
         blocking(move || archive::pack(&root, &shared_folders(), BufWriter::new(out))).await?;
         let tar = tokio::fs::File::from_std(tar.into_file());
-        place.link.unpack(tar, place.root.clone(), Overlay::Copy).await?.map_err(moving)
+        place.supervisor.unpack(tar, place.root.clone(), Overlay::Copy).await?.map_err(cannot_copy)
     }
 
-    async fn bring_to_host(&self, state: &mut State, step: &Step) -> Result<(), Stop> {
-        let Some((volume, image)) = &state.in_volume else { return Ok(()) };
-        let mut place = self.runner.engine().await?.open_deploy(image, step, volume).await?;
+    async fn bring_to_host(&self, state: &mut SessionState, step: &Step) -> Result<(), EarlyEnd> {
+        let Some(volume) = &state.in_volume else { return Ok(()) };
+        let (container, supervisor) =
+            self.runner.engine().await?.open_deploy(&volume.image, step, &volume.name).await?;
+        let mut place = Workplace::in_container(container, supervisor);
         let tar = tempfile::NamedTempFile::new_in(&self.root)?.into_temp_path();
-        place.link.pack(place.root.clone(), shared_folders(), &tar).await?.map_err(moving)?;
+        place.supervisor.pack(place.root.clone(), shared_folders(), &tar).await?.map_err(cannot_copy)?;
         let root = self.root.clone();
         blocking(move || archive::unpack(File::open(&tar)?, &root, &Overlay::Copy)).await?;
         state.in_volume = None;
@@ -159,18 +186,21 @@ fn shared_folders() -> Selection {
     Selection::Paths(vec![HOME.into(), WORK.into()])
 }
 
-fn moving(why: String) -> Stop {
-    Stop::CouldNotStart(format!("its files cannot be copied: {why}"))
+fn cannot_copy(why: String) -> EarlyEnd {
+    EarlyEnd::CouldNotStart(format!("its files cannot be copied: {why}"))
 }
 
-/// A tar of the files that variables name. Each such variable then holds its file's path in the container.
-fn pack_credentials(named: &mut Named) -> std::io::Result<Vec<u8>> {
+/// Packs the files that variables name into a tar, and changes each such variable to its file's path in the container.
+fn pack_credentials(named: &mut NamedVariables) -> std::io::Result<Vec<u8>> {
     let mut tar = tar::Builder::new(Vec::new());
     for (name, value) in named.always.iter_mut().chain(&mut named.setup_only) {
         let inside = Path::new(name).join(Path::new(value).file_name().unwrap_or_default());
         let files = match credentials_file(value) {
             Some(content) => vec![(inside.clone(), content)],
-            None => credentials_folder(name, value).map(|(file, content)| (inside.join(file), content)).collect(),
+            None => credentials_folder(name, value)
+                .into_iter()
+                .map(|(file, content)| (inside.join(file), content))
+                .collect(),
         };
         for (path, content) in &files {
             let mut header = tar::Header::new_gnu();

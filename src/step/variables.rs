@@ -5,18 +5,23 @@ use std::ffi::OsString;
 use std::fs;
 use std::path::Path;
 
-use super::execution::Stop;
-use super::{Runner, Values};
+use super::exit::EarlyEnd;
+use super::output::Console;
 use crate::config::{Argv, Step, template};
-use crate::evidence::Result;
+use crate::evidence::{Reason, Result};
 
-pub(super) type Environment = BTreeMap<String, String>;
+/// What each `$(NAME)` stands for. Steps get each as a variable too.
+pub type Values = BTreeMap<String, String>;
+
+/// The environment variables of a process, by name.
+pub(super) type Variables = BTreeMap<String, String>;
 
 /// A larger file is not taken for credentials.
 const MAX_CREDENTIALS_BYTES: u64 = 1 << 20;
 const MAX_CREDENTIALS_FILES: usize = 64;
 
-/// Whether a variable holds one of the runner's tokens, or leads to its command files. No gate or build may name it.
+/// Tells whether a variable holds one of the runner's tokens, or leads to its command files. No gate or build may name
+/// such a variable.
 pub fn belongs_to_runner(name: &str) -> bool {
     const FILES: [&str; 6] = ["TOKEN", "ENV", "OUTPUT", "PATH", "STATE", "STEP_SUMMARY"];
     name.starts_with("INPUT_")
@@ -24,52 +29,80 @@ pub fn belongs_to_runner(name: &str) -> bool {
         || name.strip_prefix("GITHUB_").is_some_and(|rest| FILES.contains(&rest))
 }
 
-/// The content of the file whose absolute path is `value`, as cloud login actions leave one.
+/// Returns a variable of the job.
+pub(super) fn read_variable(name: &str) -> Option<String> {
+    std::env::var(name).ok()
+}
+
+/// Returns a variable of the job, and masks it from now on. If it names a file, the file's content is masked too.
+pub(super) fn read_secret(console: &Console, name: &str) -> Result<String> {
+    let value = read_variable(name).filter(|value| !value.trim().is_empty()).ok_or_else(|| {
+        Reason::SecretMissing.because(format!(
+            "The secret {name} is not set, or is empty. Store it in GitHub, and pass it under the action step's \
+                 `env` in the workflow."
+        ))
+    })?;
+    console.mask(&value);
+    if let Some(content) = credentials_file(&value) {
+        console.mask(&String::from_utf8_lossy(&content));
+    }
+    Ok(value)
+}
+
+/// Returns the content of the file whose absolute path is `value`. Cloud login actions leave credentials that way.
 pub(super) fn credentials_file(value: &str) -> Option<Vec<u8>> {
-    let path = Some(Path::new(value)).filter(|path| path.is_absolute())?;
-    fs::metadata(path).ok().filter(|found| found.is_file() && found.len() <= MAX_CREDENTIALS_BYTES)?;
+    let path = Path::new(value);
+    let found = fs::metadata(path).ok()?;
+    if !path.is_absolute() || !found.is_file() || found.len() > MAX_CREDENTIALS_BYTES {
+        return None;
+    }
     fs::read(path).ok()
 }
 
-/// The files directly in a tool's settings folder, such as `DOCKER_CONFIG` or `AZURE_CONFIG_DIR` names. It goes by the
-/// variable's name, since a value such as `/media` may be no path at all.
-pub(super) fn credentials_folder(name: &str, value: &str) -> impl Iterator<Item = (OsString, Vec<u8>)> {
-    let is_folder = name.ends_with("_CONFIG") || name.ends_with("_CONFIG_DIR");
-    let entries = is_folder.then(|| fs::read_dir(value)).into_iter().flatten().flatten().flatten();
-    let files = entries.filter_map(|entry| Some((entry.file_name(), credentials_file(entry.path().to_str()?)?)));
-    files.take(MAX_CREDENTIALS_FILES)
+/// Returns the files directly in a tool's settings folder, such as `DOCKER_CONFIG` or `AZURE_CONFIG_DIR` names. The
+/// variable's name decides whether it is such a folder, since a value such as `/media` may not be meant as a path.
+pub(super) fn credentials_folder(name: &str, value: &str) -> Vec<(OsString, Vec<u8>)> {
+    if !name.ends_with("_CONFIG") && !name.ends_with("_CONFIG_DIR") {
+        return Vec::new();
+    }
+    let Ok(entries) = fs::read_dir(value) else { return Vec::new() };
+    let files =
+        entries.flatten().filter_map(|entry| Some((entry.file_name(), credentials_file(entry.path().to_str()?)?)));
+    files.take(MAX_CREDENTIALS_FILES).collect()
 }
 
 /// The job's values of a step's `vars`, `secrets` and `setup_secrets`. An unset var is left out.
-pub(super) struct Named {
-    pub(super) always: Environment,
-    pub(super) setup_only: Environment,
+pub(super) struct NamedVariables {
+    pub(super) always: Variables,
+    pub(super) setup_only: Variables,
 }
 
-impl Named {
-    pub(super) fn read(runner: &Runner, step: &Step) -> Result<Self> {
-        let secrets = |names: &[String]| -> Result<Environment> {
-            names.iter().map(|name| Ok((name.clone(), runner.secret(name)?))).collect()
+impl NamedVariables {
+    pub(super) fn read(console: &Console, step: &Step) -> Result<Self> {
+        let secrets = |names: &[String]| -> Result<Variables> {
+            names.iter().map(|name| Ok((name.clone(), read_secret(console, name)?))).collect()
         };
         let mut always = secrets(&step.secrets)?;
-        always.extend(step.vars.iter().filter_map(|name| Some((name.clone(), runner.var(name)?))));
+        always.extend(step.vars.iter().filter_map(|name| Some((name.clone(), read_variable(name)?))));
         Ok(Self { always, setup_only: secrets(&step.setup_secrets)? })
     }
 }
 
-pub(super) struct Commands {
+/// A step's commands with each `$(NAME)` filled in, and the variables that they get.
+pub(super) struct StepCommands {
     pub(super) setup: Vec<Vec<String>>,
-    pub(super) setup_env: Environment,
+    pub(super) setup_env: Variables,
     pub(super) argv: Vec<String>,
-    pub(super) env: Environment,
+    pub(super) env: Variables,
 }
 
-impl Commands {
-    pub(super) fn new(step: &Step, values: &Values, named: Named) -> Result<Self, Stop> {
+impl StepCommands {
+    pub(super) fn new(step: &Step, values: &Values, named: NamedVariables) -> Result<Self, EarlyEnd> {
         let mut env = values.clone();
         env.extend(named.always);
         let words = |argv: &Argv| argv.iter().map(|word| expand(word, &env)).collect::<Result<Vec<_>, _>>();
-        let (setup, argv) = (step.setup.iter().map(words).collect::<Result<_, _>>()?, words(&step.argv)?);
+        let setup = step.setup.iter().map(words).collect::<Result<_, _>>()?;
+        let argv = words(&step.argv)?;
         let own = expand_all(&step.env, &env)?;
         env.extend(own);
         let mut setup_env = env.clone();
@@ -78,12 +111,13 @@ impl Commands {
     }
 }
 
-pub(super) fn expand_all(texts: &Environment, values: &Values) -> Result<Environment, Stop> {
+/// Fills in each `$(NAME)` in the values of `texts`.
+pub(super) fn expand_all(texts: &Variables, values: &Values) -> Result<Variables, EarlyEnd> {
     texts.iter().map(|(name, text)| Ok((name.clone(), expand(text, values)?))).collect()
 }
 
-fn expand(text: &str, values: &Values) -> Result<String, Stop> {
+fn expand(text: &str, values: &Values) -> Result<String, EarlyEnd> {
     template::expand(text, |name| values.get(name)).map_err(|name| {
-        Stop::CouldNotStart(format!("`$({name})` has no value; set it in the job, or stop using it in this step"))
+        EarlyEnd::CouldNotStart(format!("`$({name})` has no value; set it in the job, or stop using it in this step"))
     })
 }

@@ -6,6 +6,6 @@ mod threads;
 mod unsafe_text;
 
 pub use backoff::Backoff;
-pub use hashing::{HashingReader, hash_file, is_hex, sha256_hex};
+pub use hashing::{HashingReader, HashingWriter, hash_file, is_hex, sha256_hex};
 pub use threads::{blocking, locked};
 pub use unsafe_text::{escape_unsafe, inert, is_unsafe};

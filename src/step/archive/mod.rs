@@ -20,7 +20,8 @@ pub struct Files {
 }
 
 impl Files {
-    /// No entry can write outside `dir`, whatever its path and whatever links came before it.
+    /// Unpacks every layer into `dir`. No entry can write outside it, whatever its path and whatever links came before
+    /// it.
     pub fn unpack(&self, dir: &Path) -> Result<()> {
         fs::create_dir_all(dir).or_fail(Reason::IoFailed, format!("cannot make {}", dir.display()))?;
         self.layers.iter().try_for_each(|layer| {
@@ -36,9 +37,11 @@ pub(super) fn remove(path: &Path) -> io::Result<()> {
     match fs::symlink_metadata(path) {
         Err(error) if error.kind() == ErrorKind::NotFound => Ok(()),
         Ok(found) if found.is_dir() => fs::remove_dir_all(path).or_else(|_| {
-            walk(path, &mut |path, found| match found.is_dir() {
-                true => fs::set_permissions(path, Permissions::from_mode(0o700)),
-                false => Ok(()),
+            walk(path, &mut |path, found| {
+                if found.is_dir() {
+                    fs::set_permissions(path, Permissions::from_mode(0o700))?;
+                }
+                Ok(())
             })?;
             fs::remove_dir_all(path)
         }),
@@ -46,6 +49,7 @@ pub(super) fn remove(path: &Path) -> io::Result<()> {
     }
 }
 
+/// Puts a path in front of an error's message.
 fn at(path: &Path) -> impl FnOnce(io::Error) -> io::Error {
     move |error| io::Error::new(error.kind(), format!("{path:?}: {error}"))
 }

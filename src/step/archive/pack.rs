@@ -1,4 +1,4 @@
-//! Collects files from a folder that a step has had its hands on.
+//! Collects files from a folder that a step could write to, so its links are not trusted.
 
 use std::fs::{self, Metadata};
 use std::io::{self, ErrorKind, Write};
@@ -10,15 +10,16 @@ use serde::{Deserialize, Serialize};
 use super::at;
 use crate::config::Globs;
 
+/// The files to pack.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub(in crate::step) enum Selection {
-    /// These, with all that is below them. A missing one is left out.
+    /// These paths, with all that is below them. A missing one is left out.
     Paths(Vec<String>),
     /// The regular files below `folder` whose path from there matches.
     Matching { folder: String, patterns: Vec<String> },
 }
 
-/// Entries come sorted, each folder before what it holds. Sockets, pipes and devices are left out.
+/// Writes a tar whose entries are sorted, each folder before what it holds. Sockets, pipes and devices are left out.
 pub(in crate::step) fn pack(root: &Path, selection: &Selection, out: impl Write) -> io::Result<()> {
     let mut tar = tar::Builder::new(out);
     tar.follow_symlinks(false);
@@ -28,9 +29,11 @@ pub(in crate::step) fn pack(root: &Path, selection: &Selection, out: impl Write)
         Selection::Paths(paths) => {
             for path in paths {
                 let Some(start) = reach(root, path)? else { continue };
-                walk(&start, &mut |path, found| match found.is_file() || found.is_dir() || found.is_symlink() {
-                    true => append(path),
-                    false => Ok(()),
+                walk(&start, &mut |path, found| {
+                    if found.is_file() || found.is_dir() || found.is_symlink() {
+                        append(path)?;
+                    }
+                    Ok(())
                 })?;
             }
         }
@@ -47,7 +50,7 @@ pub(in crate::step) fn pack(root: &Path, selection: &Selection, out: impl Write)
     tar.into_inner()?.flush()
 }
 
-/// `root/relative`, if it exists and only real folders lead to it.
+/// Returns `root/relative` if it exists, and fails if a symbolic link leads to it.
 fn reach(root: &Path, relative: &str) -> io::Result<Option<PathBuf>> {
     let mut path = root.to_owned();
     for part in relative.split('/').filter(|part| *part != ".") {
@@ -63,7 +66,7 @@ fn reach(root: &Path, relative: &str) -> io::Result<Option<PathBuf>> {
     Ok(Some(path))
 }
 
-/// Visits `start` and all below it in sorted order, a folder before it is listed.
+/// Visits `start` and all below it in sorted order. A folder is visited before it is listed, so `visit` can unlock it.
 pub(in crate::step) fn walk(
     start: &Path,
     visit: &mut impl FnMut(&Path, &Metadata) -> io::Result<()>,

@@ -18,6 +18,7 @@ use super::{at, remove};
 
 const BUFFER_BYTES: usize = 256 << 10;
 
+/// How a tar's entries combine with the files that are already there.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub(in crate::step) enum Overlay {
     /// Replaces what is there. Files get the present time, so that no cached build product looks newer than its source.
@@ -28,9 +29,10 @@ pub(in crate::step) enum Overlay {
     Cache(PathBuf),
 }
 
+/// Unpacks `tar` into the folder `root`.
 pub(in crate::step) fn unpack(tar: impl Read, root: &Path, overlay: &Overlay) -> io::Result<()> {
     fs::create_dir_all(root)?;
-    let mut target = Target { root, overlay, folders: HashSet::new(), buffer: vec![0; BUFFER_BYTES] };
+    let mut unpacker = Unpacker { root, overlay, folders: HashSet::new(), buffer: vec![0; BUFFER_BYTES] };
     let mut tar = BufReader::with_capacity(BUFFER_BYTES, tar);
     if tar.fill_buf()?.is_empty() {
         return Err(io::Error::other("the archive is empty"));
@@ -38,24 +40,28 @@ pub(in crate::step) fn unpack(tar: impl Read, root: &Path, overlay: &Overlay) ->
     for entry in tar::Archive::new(tar).entries()? {
         let mut entry = entry?;
         let name = entry.path()?.into_owned();
-        target.add(&name, &mut entry).map_err(at(&name))?;
+        unpacker.add(&name, &mut entry).map_err(at(&name))?;
     }
     Ok(())
 }
 
-struct Target<'a> {
+/// The state of one unpacking.
+struct Unpacker<'a> {
     root: &'a Path,
     overlay: &'a Overlay,
-    /// Known to be real folders, reached through real folders. None of them is ever replaced.
+    /// The paths that are known to be real folders, reached through real folders. None of them is ever replaced.
     folders: HashSet<OsString>,
     buffer: Vec<u8>,
 }
 
-impl Target<'_> {
+impl Unpacker<'_> {
     fn add(&mut self, name: &Path, entry: &mut Entry<impl Read>) -> io::Result<()> {
         let kind = entry.header().entry_type();
         let name = relative(name)?;
-        let Some(parent) = name.parent().filter(|_| kind != EntryType::XGlobalHeader) else { return Ok(()) };
+        if kind == EntryType::XGlobalHeader {
+            return Ok(());
+        }
+        let Some(parent) = name.parent() else { return Ok(()) };
         if matches!(self.overlay, Overlay::Cache(folder) if !name.starts_with(folder)) {
             return Err(io::Error::other("it is outside the cached folder"));
         }
@@ -98,7 +104,8 @@ impl Target<'_> {
         Ok(())
     }
 
-    /// `make` must fail if anything is at `path`. None means that what is there stays.
+    /// Calls `make`, which must fail if anything is at `path`, and removes what is in its way. Returns None if the
+    /// overlay keeps what is there.
     fn create<T>(&self, path: &Path, make: impl Fn() -> io::Result<T>) -> io::Result<Option<T>> {
         match make() {
             Err(error) if error.kind() == ErrorKind::AlreadyExists && self.only_fills_gaps() => Ok(None),

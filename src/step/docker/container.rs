@@ -15,34 +15,36 @@ use tokio_util::io::StreamReader;
 use super::{Engine, Image, refused};
 use crate::config::Step;
 use crate::evidence::{Isolation, Reason, Result};
-use crate::step::execution::Stop;
-use crate::step::place::{HOME, Place, WORK};
-use crate::step::supervisor::client::Link;
-use crate::step::supervisor::protocol::{Confinement, Order};
-use crate::step::variables::Environment;
+use crate::step::exit::EarlyEnd;
+use crate::step::supervisor::SupervisorClient;
+use crate::step::variables::Variables;
 
-/// A volume, which is faster than the container's own layers and can be shared by a deploy's steps.
-const ROOT: &str = "/sentinel";
-/// In the container's own layer, so that it goes with the step.
+/// The parent of the working folder and the home. It is a volume, which is faster than the container's own layers and
+/// can be shared by a deploy's steps.
+pub(in crate::step) const ROOT: &str = "/sentinel";
+/// The folder for credentials files. It is in the container's own layer, so that it is removed with the step.
 pub(in crate::step) const CREDENTIALS: &str = "/.sentinel-credentials";
 const DEFAULT_PATH: &str = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin";
 const BRIDGE: &str = "bridge";
 
-/// What package managers, and servers that drop to their own user, cannot do without.
+/// The capabilities that package managers, and servers that drop to their own user, cannot do without.
 const CAPABILITIES: [&str; 7] = ["CHOWN", "DAC_OVERRIDE", "FOWNER", "KILL", "NET_BIND_SERVICE", "SETGID", "SETUID"];
 const DEFAULT_MAX_PROCESSES: u64 = 4096;
 /// The supervisor's threads count against the limit too.
 const SUPERVISOR_THREADS: u64 = 5;
 
+/// The running container of one step.
 pub(in crate::step) struct Container {
     docker: Docker,
     id: String,
-    /// It is on the engine's default network.
+    image: Image,
+    /// Whether it is on the engine's default network.
     bridged: bool,
 }
 
+/// The settings in which one container differs from another.
 #[derive(Default)]
-pub(super) struct Shape<'a> {
+pub(super) struct ContainerSpec<'a> {
     pub(super) network: &'a str,
     /// Its name on that network.
     pub(super) alias: Option<&'a str>,
@@ -52,67 +54,85 @@ pub(super) struct Shape<'a> {
 }
 
 impl Engine {
-    /// For a gate or build. `services` is the private network that it shares with those.
+    /// Starts the container of a gate or build. `services` is the private network of its services, if it has any.
     pub(in crate::step) async fn open_check(
         &self,
         image: &Image,
         step: &Step,
         services: Option<&str>,
-    ) -> Result<Place, Stop> {
+    ) -> Result<(Container, SupervisorClient), EarlyEnd> {
         let bridged = step.network || !step.setup.is_empty();
         let network = if bridged { BRIDGE } else { services.unwrap_or("none") };
-        let place = self.open(image, step, network, None).await?;
-        if let (Some(services), Some(container), true) = (services, &place.container, bridged) {
+        let (container, supervisor) = self.open(image, step, network, None).await?;
+        if bridged && let Some(services) = services {
             let request = NetworkConnectRequest { container: container.id.clone(), endpoint_config: None };
             let joined = self.docker.connect_network(services, request).await;
             joined.map_err(refused(Reason::GateCouldNotStart, "it cannot join its services' network"))?;
         }
-        Ok(place)
+        Ok((container, supervisor))
     }
 
-    /// For a deploy step or probe. With the network it reaches what the runner does, tunnels and loopback included.
-    pub(in crate::step) async fn open_deploy(&self, image: &Image, step: &Step, volume: &str) -> Result<Place, Stop> {
-        let without = if step.setup.is_empty() { "none" } else { BRIDGE };
-        self.open(image, step, if step.network { "host" } else { without }, Some(volume)).await
+    /// Starts the container of a deploy step or probe. With the network it reaches what the runner does, tunnels and
+    /// loopback included.
+    pub(in crate::step) async fn open_deploy(
+        &self,
+        image: &Image,
+        step: &Step,
+        volume: &str,
+    ) -> Result<(Container, SupervisorClient), EarlyEnd> {
+        let isolated = if step.setup.is_empty() { "none" } else { BRIDGE };
+        self.open(image, step, if step.network { "host" } else { isolated }, Some(volume)).await
     }
 
-    async fn open(&self, image: &Image, step: &Step, network: &str, volume: Option<&str>) -> Result<Place, Stop> {
+    async fn open(
+        &self,
+        image: &Image,
+        step: &Step,
+        network: &str,
+        volume: Option<&str>,
+    ) -> Result<(Container, SupervisorClient), EarlyEnd> {
         let files = Some(self.volume(volume, ROOT));
-        let shape = Shape { network, alias: None, files, memory_mb: step.memory_mb, max_processes: step.max_processes };
-        let (id, link) = self.launch(image, shape).await?;
-        let mut env = image.env();
-        env.extend([("HOME".into(), format!("{ROOT}/{HOME}")), ("CI".into(), "true".into())]);
-        Ok(Place {
-            link,
-            root: ROOT.into(),
-            confinement: Confinement::User(image.user()),
-            env,
-            network_env: Environment::new(),
-            container: Some(Container { docker: self.docker.clone(), id, bridged: network == BRIDGE }),
-        })
+        let spec =
+            ContainerSpec { network, alias: None, files, memory_mb: step.memory_mb, max_processes: step.max_processes };
+        let (id, supervisor) = self.launch(image, spec).await?;
+        let container = Container { docker: self.docker.clone(), id, image: image.clone(), bridged: network == BRIDGE };
+        Ok((container, supervisor))
     }
 
+    /// Lists what a container enforces for this step.
     pub(in crate::step) fn isolation(&self, step: &Step) -> Isolation {
         let mut enforced: Vec<String> =
             ["environment", "privileges", "files", "processes", "signals", "docker_socket"].map(String::from).into();
-        enforced.extend((!step.network).then(|| "network".into()));
+        if !step.network {
+            enforced.push("network".into());
+        }
         let mut not_enforced = Vec::new();
         for (name, supported) in [("memory", self.info.memory_limit), ("process_count", self.info.pids_limit)] {
-            if supported == Some(true) { &mut enforced } else { &mut not_enforced }.push(name.into());
+            if supported == Some(true) {
+                enforced.push(name.into());
+            } else {
+                not_enforced.push(name.into());
+            }
         }
         Isolation { container: true, enforced, not_enforced }
     }
 
-    /// In bytes. By default a quarter of the machine's memory is left for us and the runner.
+    /// Returns a container's memory limit in bytes. By default a quarter of the machine's memory is left for us and the
+    /// runner.
     pub(super) fn memory_limit(&self, memory_mb: Option<u64>) -> Option<i64> {
         let asked = memory_mb.map(|megabytes| i64::try_from(megabytes).unwrap_or(i64::MAX).saturating_mul(1 << 20));
         asked.or(self.info.mem_total.map(|total| total / 4 * 3))
     }
 
-    pub(super) async fn launch(&self, image: &Image, shape: Shape<'_>) -> Result<(String, Link), Stop> {
+    /// Starts a container, and returns its id and the connection to its supervisor.
+    pub(super) async fn launch(
+        &self,
+        image: &Image,
+        spec: ContainerSpec<'_>,
+    ) -> Result<(String, SupervisorClient), EarlyEnd> {
         let toolkit = self.toolkit(image).await?;
-        let memory = self.memory_limit(shape.memory_mb);
-        let processes = shape.max_processes.unwrap_or(DEFAULT_MAX_PROCESSES).saturating_add(SUPERVISOR_THREADS);
+        let memory = self.memory_limit(spec.memory_mb);
+        let processes = spec.max_processes.unwrap_or(DEFAULT_MAX_PROCESSES).saturating_add(SUPERVISOR_THREADS);
         let endpoint = |alias: &str| EndpointSettings { aliases: Some(vec![alias.into()]), ..Default::default() };
         let body = ContainerCreateBody {
             image: Some(image.id.clone()),
@@ -124,14 +144,14 @@ impl Engine {
             attach_stdin: Some(true),
             open_stdin: Some(true),
             stdin_once: Some(true),
-            networking_config: shape.alias.map(|alias| NetworkingConfig {
-                endpoints_config: Some([(shape.network.into(), endpoint(alias))].into()),
+            networking_config: spec.alias.map(|alias| NetworkingConfig {
+                endpoints_config: Some([(spec.network.into(), endpoint(alias))].into()),
             }),
             host_config: Some(HostConfig {
                 auto_remove: Some(true),
                 init: Some(false),
-                network_mode: Some(shape.network.into()),
-                mounts: Some([toolkit.mount.clone()].into_iter().chain(shape.files).collect()),
+                network_mode: Some(spec.network.into()),
+                mounts: Some([toolkit.mount.clone()].into_iter().chain(spec.files).collect()),
                 cap_drop: Some(vec!["ALL".into()]),
                 cap_add: Some(CAPABILITIES.map(String::from).into()),
                 security_opt: Some(vec!["no-new-privileges".into()]),
@@ -155,7 +175,7 @@ impl Engine {
             LogOutput::StdErr { message } => Err(io::Error::other(String::from_utf8_lossy(&message).trim().to_owned())),
             output => Ok(output.into_bytes()),
         });
-        Ok((id, Link::new(attached.input, Box::pin(StreamReader::new(frames)))))
+        Ok((id, SupervisorClient::new(attached.input, Box::pin(StreamReader::new(frames)))))
     }
 
     pub(super) async fn create(&self, body: ContainerCreateBody) -> Result<String> {
@@ -164,7 +184,7 @@ impl Engine {
         Ok(created.map_err(refused(Reason::GateCouldNotStart, "its container cannot be created"))?.id)
     }
 
-    /// The engine makes it on first use. One without a name goes with its container.
+    /// Describes a volume, which the engine makes on first use. One without a name is removed with its container.
     pub(super) fn volume(&self, name: Option<&str>, target: &str) -> Mount {
         Mount {
             typ: Some(MountType::VOLUME),
@@ -181,7 +201,11 @@ impl Engine {
 }
 
 impl Container {
-    /// Leaves it with loopback and its services.
+    pub(in crate::step) fn image(&self) -> &Image {
+        &self.image
+    }
+
+    /// Disconnects the container from everything but loopback and its services.
     pub(in crate::step) async fn cut_network(&mut self) -> Result<()> {
         if std::mem::take(&mut self.bridged) {
             let request = NetworkDisconnectRequest { container: self.id.clone(), force: Some(true) };
@@ -192,21 +216,14 @@ impl Container {
     }
 }
 
-impl Place {
-    /// In a container, makes the step's files its user's.
-    pub(in crate::step) async fn hand_over_files(&mut self) -> Result<(), Stop> {
-        let Confinement::User(user) = &self.confinement else { return Ok(()) };
-        let folders = vec![self.root.join(WORK), self.root.join(HOME), CREDENTIALS.into()];
-        self.link.ask(&Order::Own { folders, user: user.clone() }).await?.map_err(Stop::CouldNotStart)
-    }
-}
-
 impl Image {
-    pub(super) fn user(&self) -> String {
+    /// Returns the image's `USER`, which is empty for root.
+    pub(in crate::step) fn user(&self) -> String {
         self.config.user.clone().unwrap_or_default()
     }
 
-    pub(super) fn env(&self) -> Environment {
+    /// Returns the image's `ENV`, with a default `PATH`.
+    pub(in crate::step) fn env(&self) -> Variables {
         let own = self.config.env.iter().flatten().filter_map(|pair| pair.split_once('='));
         [("PATH", DEFAULT_PATH)].into_iter().chain(own).map(|(name, value)| (name.into(), value.into())).collect()
     }

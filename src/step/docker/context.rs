@@ -1,4 +1,4 @@
-//! An image build's context. `.dockerignore` is the client's to apply, never the engine's.
+//! Packs an image build's context. It applies `.dockerignore`, since the engine leaves that to its clients.
 
 use std::fs::{self, File};
 use std::io::{self, BufWriter, ErrorKind, Write};
@@ -13,7 +13,7 @@ pub(super) const DOCKERFILE: &str = ".sentinel.Dockerfile";
 const IGNORE_FILE: &str = ".dockerignore";
 
 /// Packs `context` and `dockerfile`, both relative to `tree`.
-pub(super) fn pack(tree: &Path, context: &str, dockerfile: &str, out: &Path) -> io::Result<()> {
+pub(in crate::step) fn pack_context(tree: &Path, context: &str, dockerfile: &str, out: &Path) -> io::Result<()> {
     let missing = |key, path| io::Error::other(format!("its `{key}`, {path}, is not in this commit"));
     let folder = inside(tree, context)?.filter(|path| path.is_dir()).ok_or_else(|| missing("context", context))?;
     let recipe = fs::read(inside(tree, dockerfile)?.ok_or_else(|| missing("dockerfile", dockerfile))?)?;
@@ -43,7 +43,8 @@ pub(super) fn pack(tree: &Path, context: &str, dockerfile: &str, out: &Path) -> 
     tar.into_inner()?.flush()
 }
 
-/// Resolves links, which a pull request could aim at any file of ours.
+/// Resolves a path in `tree`, and refuses one that leaves it, since a pull request could aim a link at any file of
+/// ours.
 fn inside(tree: &Path, relative: &str) -> io::Result<Option<PathBuf>> {
     match tree.join(relative).canonicalize() {
         Ok(path) if path.starts_with(tree) => Ok(Some(path)),
@@ -53,6 +54,7 @@ fn inside(tree: &Path, relative: &str) -> io::Result<Option<PathBuf>> {
     }
 }
 
+/// The rules of a `.dockerignore` file.
 struct Ignored {
     patterns: GlobSet,
     /// For each pattern, whether it starts with `!`.

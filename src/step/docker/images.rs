@@ -20,8 +20,10 @@ const DOCKER_HUB: &str = "docker.io";
 /// How long a pull may go without any progress.
 const PULL_SILENCE: Duration = Duration::from_secs(300);
 
+/// An image that the engine has.
 #[derive(Debug, Clone)]
 pub(in crate::step) struct Image {
+    /// `repository@sha256:…`, or the id of an image that has never been in a registry.
     pub(in crate::step) pin: String,
     pub(super) id: String,
     pub(super) config: Arc<ImageConfig>,
@@ -33,15 +35,15 @@ impl Image {
     }
 }
 
-/// `[host/]path[:tag][@digest]`
-pub(super) struct Reference<'a> {
-    /// As it is written, without tag or digest.
+/// The parts of an image's name, which is `[host/]path[:tag][@digest]`.
+pub(super) struct ImageReference<'a> {
+    /// The host and path as they are written, without tag or digest.
     pub(super) repository: &'a str,
     pub(super) tag: Option<&'a str>,
     digest: Option<&'a str>,
 }
 
-impl<'a> Reference<'a> {
+impl<'a> ImageReference<'a> {
     pub(super) fn parse(text: &'a str) -> Self {
         let (name, digest) = text.split_once('@').map_or((text, None), |(name, digest)| (name, Some(digest)));
         match name.rsplit_once(':') {
@@ -50,13 +52,16 @@ impl<'a> Reference<'a> {
         }
     }
 
-    /// The registry and the path in it, the same for every spelling.
+    /// Returns the registry and the path in it, which are the same for every spelling of a name.
     fn location(&self) -> (&'a str, &'a str) {
         let (host, path) = match self.repository.split_once('/') {
             Some((host, path)) if host.contains(['.', ':']) || host == "localhost" => (canonical_host(host), path),
             _ => (DOCKER_HUB, self.repository),
         };
-        (host, path.strip_prefix("library/").filter(|_| host == DOCKER_HUB).unwrap_or(path))
+        match path.strip_prefix("library/") {
+            Some(official) if host == DOCKER_HUB => (host, official),
+            _ => (host, path),
+        }
     }
 }
 
@@ -65,11 +70,12 @@ fn canonical_host(host: &str) -> &str {
 }
 
 impl Engine {
+    /// Returns the image that `name` stands for in this job, and pulls it if the engine lacks it.
     pub(in crate::step) async fn image(&self, name: &str) -> Result<Image> {
         let resolve = || async {
             let found = self.fetch(name).await?;
-            let wanted = Reference::parse(name);
-            let is_ours = |pin: &&String| Reference::parse(pin).location() == wanted.location();
+            let wanted = ImageReference::parse(name);
+            let is_ours = |pin: &&String| ImageReference::parse(pin).location() == wanted.location();
             let pin = match wanted.digest {
                 Some(digest) => Some(format!("{}@{digest}", wanted.repository)),
                 None => found.repo_digests.iter().flatten().find(is_ours).or(found.id.as_ref()).cloned(),
@@ -79,9 +85,11 @@ impl Engine {
         self.slot(name).get_or_try_init(resolve).await.cloned()
     }
 
-    /// The pin comes from the handover, so it is held to the configured name.
+    /// Makes `name` stand for `pin`. The pin comes from the handover, so it must be a digest of the configured
+    /// repository.
     pub(in crate::step) async fn use_pin(&self, name: &str, pin: &str) -> Result<()> {
-        let (configured, pinned) = (Reference::parse(name), Reference::parse(pin));
+        let configured = ImageReference::parse(name);
+        let pinned = ImageReference::parse(pin);
         let found = if pin.starts_with("sha256:") {
             let found = self.inspect(name).await?.filter(|found| found.id.as_deref() == Some(pin));
             found.ok_or_else(|| {
@@ -124,7 +132,7 @@ impl Engine {
         if let Some(found) = self.inspect(name).await? {
             return Ok(found);
         }
-        let reference = Reference::parse(name);
+        let reference = ImageReference::parse(name);
         let options = CreateImageOptions {
             from_image: Some(reference.repository.into()),
             // Without one, the engine pulls every tag.
@@ -147,13 +155,14 @@ impl Engine {
         self.inspect(name).await?.ok_or_else(|| failed("the engine does not have it afterwards"))
     }
 
-    pub(super) fn credentials(&self, reference: &Reference) -> Result<Option<DockerCredentials>> {
+    pub(super) fn credentials(&self, reference: &ImageReference) -> Result<Option<DockerCredentials>> {
         let (wanted, _) = reference.location();
         let registry = self.registries.iter().find(|(host, _)| canonical_host(host) == wanted);
         registry.map(|(host, registry)| sign_in(host, registry)).transpose()
     }
 }
 
+/// Returns a registry's credentials, with the password from the job's variables.
 pub(super) fn sign_in(host: &str, registry: &Registry) -> Result<DockerCredentials> {
     let name = &registry.password_secret;
     let password = std::env::var(name).ok().filter(|password| !password.is_empty()).ok_or_else(|| {
@@ -184,7 +193,7 @@ mod tests {
             ("localhost:5000/library/api:1@sha256:00", "localhost:5000", "library/api"),
             ("ghcr.io/team/api", "ghcr.io", "team/api"),
         ] {
-            assert_eq!(Reference::parse(name).location(), (host, path), "{name}");
+            assert_eq!(ImageReference::parse(name).location(), (host, path), "{name}");
         }
     }
 }

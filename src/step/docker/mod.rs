@@ -1,4 +1,5 @@
-//! Sibling containers, through the Docker API alone: no path of ours means anything to the engine.
+//! Runs containers through the Docker API alone. Files travel through that API too, because this program may itself be
+//! in a container, whose paths the engine cannot mount.
 
 mod build;
 mod container;
@@ -27,8 +28,8 @@ use futures::future::join_all;
 use tokio::sync::OnceCell;
 use tokio_util::io::ReaderStream;
 
-pub use build::ImageBuild;
-pub(super) use container::{CREDENTIALS, Container};
+pub(super) use container::{CREDENTIALS, Container, ROOT};
+pub(super) use context::pack_context;
 pub(super) use images::Image;
 pub(super) use services::Services;
 
@@ -36,23 +37,27 @@ use crate::config::Registry;
 use crate::evidence::{Failure, Reason, Result};
 use crate::support::locked;
 
-/// On everything that we create. Its value is the job's own id.
+/// The label on everything that we create. Its value is the job's own id.
 const LABEL: &str = "release-sentinel.job";
 const CONNECT_WAIT: Duration = Duration::from_secs(30);
-/// Until the engine starts its answer, which for a large upload is when that is over.
+/// How long the engine may take to start an answer. For a large upload that includes the whole upload.
 const REQUEST_WAIT: Duration = Duration::from_secs(30 * 60);
 
+/// The connection to Docker, with the images and other things that this job has there.
 pub(super) struct Engine {
     docker: Docker,
     info: SystemInfo,
     registries: BTreeMap<String, Registry>,
+    /// A random id for this job.
     job: String,
+    /// How many names have been given out.
     names: AtomicU64,
-    /// By the name in the configuration.
+    /// The images in use, by their names in the configuration.
     images: Mutex<BTreeMap<String, Arc<OnceCell<Image>>>>,
     toolkit: OnceCell<toolkit::Toolkit>,
     /// Files of ours that are in the toolkit's volume, and their paths there.
     shared: tokio::sync::Mutex<HashMap<PathBuf, PathBuf>>,
+    /// The image tags to remove at the end.
     tags: Mutex<Vec<String>>,
 }
 
@@ -78,7 +83,7 @@ impl Engine {
         })
     }
 
-    /// For a container, network, volume or image.
+    /// Returns an unused name for a container, network, volume or image.
     pub(super) fn new_name(&self) -> String {
         format!("sentinel-{}-{}", self.job, self.names.fetch_add(1, Ordering::Relaxed))
     }
@@ -87,7 +92,7 @@ impl Engine {
         Some([(LABEL.into(), self.job.clone())].into())
     }
 
-    /// Goes by the label, so it also finds what a request that was cut off has made.
+    /// Removes all that this job made. It goes by the label, so it also finds what a request that was cut off has made.
     pub(super) async fn clean_up(&self) {
         let docker = &self.docker;
         let filters = Some(HashMap::from([("label".into(), vec![format!("{LABEL}={}", self.job)])]));
@@ -121,7 +126,7 @@ impl Engine {
     }
 }
 
-/// The engine's refusal gets `reason`. An engine that does not answer is another matter.
+/// Turns a refusal by the engine into a failure with `reason`, and any other error into `docker_unavailable`.
 fn refused(reason: Reason, what: impl std::fmt::Display) -> impl FnOnce(Error) -> Failure {
     move |error| match error {
         Error::DockerResponseServerError { message, .. } | Error::DockerStreamError { error: message } => {
@@ -138,6 +143,7 @@ fn unavailable(error: &Error) -> Failure {
     ))
 }
 
-async fn file_stream(path: &Path) -> io::Result<ReaderStream<tokio::fs::File>> {
+/// Opens a file as the body of a request.
+pub(super) async fn file_stream(path: &Path) -> io::Result<ReaderStream<tokio::fs::File>> {
     Ok(ReaderStream::with_capacity(tokio::fs::File::open(path).await?, 1 << 20))
 }

@@ -5,19 +5,20 @@ use std::path::Path;
 use bollard::query_parameters::{ImportImageOptions, PushImageOptions, TagImageOptions};
 use futures::TryStreamExt;
 
-use super::images::Reference;
+use super::images::ImageReference;
 use super::{Engine, file_stream, refused};
 use crate::evidence::{OrFail, Reason, Result, short};
 use crate::support::locked;
 
 impl Engine {
     pub(in crate::step) fn check_push(&self, destination: &str) -> Result<()> {
-        self.credentials(&Reference::parse(destination)).map(drop)
+        self.credentials(&ImageReference::parse(destination)).map(drop)
     }
 
-    /// A `destination` without a tag gets one made from the image's id, so that no tag in use is moved.
+    /// Loads and pushes a saved image, and returns its digest. A `destination` without a tag gets one made from the
+    /// image's id, so that no tag in use is moved.
     pub(in crate::step) async fn push(&self, archive: &Path, id: &str, destination: &str) -> Result<String> {
-        let reference = Reference::parse(destination);
+        let reference = ImageReference::parse(destination);
         let credentials = self.credentials(&reference)?;
         let saved =
             file_stream(archive).await.or_fail(Reason::IoFailed, format!("cannot read {}", archive.display()))?;

@@ -1,5 +1,6 @@
 //! A gate's services, on a network that leads nowhere else.
 
+use std::collections::BTreeMap;
 use std::time::Duration;
 
 use bollard::exec::{CreateExecOptions, StartExecResults};
@@ -9,25 +10,27 @@ use futures::future::try_join_all;
 use tokio::task::JoinSet;
 use tokio::time::{Instant, sleep, timeout_at};
 
-use super::container::Shape;
+use super::container::ContainerSpec;
 use super::{Engine, Image, refused};
 use crate::config::Service;
 use crate::evidence::{Reason, Result};
-use crate::step::Isolated;
-use crate::step::execution::{OVERHEAD, Stop};
+use crate::step::execution::OVERHEAD;
+use crate::step::exit::EarlyEnd;
 use crate::step::output::Transcript;
-use crate::step::supervisor::client::Link;
-use crate::step::supervisor::protocol::{Command, Confinement, Leftovers};
-use crate::step::variables::Environment;
+use crate::step::supervisor::SupervisorClient;
+use crate::step::supervisor::protocol::{Confinement, Invocation, Leftovers};
+use crate::step::variables::Variables;
 
 /// A service gets this long to be ready, or the gate's own timeout if that is shorter.
 const READY_WAIT: Duration = Duration::from_secs(300);
 const READY_PAUSE: Duration = Duration::from_millis(200);
 
+/// The running services of one gate, and their network.
 #[derive(Default)]
 pub(in crate::step) struct Services {
     network: Option<(bollard::Docker, String)>,
-    /// Each holds a service's link, so ending it ends the service.
+    /// One task for each service. It holds the connection to the service's supervisor, so ending the task ends the
+    /// service.
     running: JoinSet<()>,
 }
 
@@ -36,14 +39,15 @@ impl Services {
         self.network.as_ref().map(|(_, name)| name.as_str())
     }
 
-    /// Returns once every service is ready.
+    /// Starts the services, and returns once every one is ready.
     pub(in crate::step) async fn start(
         &mut self,
         engine: &Engine,
-        job: &Isolated<'_>,
+        services: &BTreeMap<String, Service>,
+        timeout_seconds: u64,
         transcript: &mut Transcript,
-    ) -> Result<(), Stop> {
-        if job.services.is_empty() {
+    ) -> Result<(), EarlyEnd> {
+        if services.is_empty() {
             return Ok(());
         }
         let (_, network) = self.network.insert((engine.docker.clone(), engine.new_name()));
@@ -57,32 +61,34 @@ impl Services {
         };
         let created = engine.docker.create_network(request).await;
         created.map_err(refused(Reason::GateCouldNotStart, "its services' network cannot be created"))?;
-        let allowed = Duration::from_secs(job.step.timeout_seconds);
-        let starts = job.services.iter().map(|(name, service)| Started::new(engine, network, name, service, allowed));
+        let allowed = Duration::from_secs(timeout_seconds);
+        let starts =
+            services.iter().map(|(name, service)| StartedService::new(engine, network, name, service, allowed));
         let started = try_join_all(starts.collect::<Vec<_>>()).await?;
         let wait = allowed.min(READY_WAIT);
         let deadline = Instant::now() + wait;
-        for Started { name, mut link, probe } in started {
+        for StartedService { name, mut supervisor, readiness } in started {
             transcript.note(&format!("Waiting for the service {name}"));
             let problem = tokio::select! {
-                ready = timeout_at(deadline, probe.until_ready(engine)) => match ready {
+                ready = timeout_at(deadline, readiness.until_ready(engine)) => match ready {
                     Ok(ready) => ready.map(|()| None)?,
                     Err(_) => Some(format!("was not ready within {} s", wait.as_secs())),
                 },
-                ended = link.follow(transcript) => Some(match ended {
+                ended = supervisor.follow(transcript) => Some(match ended {
                     Ok(Err(why)) => format!("cannot start: {why}"),
                     _ => "ended before it was ready".into(),
                 }),
             };
             if let Some(problem) = problem {
-                return Err(Stop::CouldNotStart(format!("its service `{name}` {problem}; see the gate's log")));
+                return Err(EarlyEnd::CouldNotStart(format!("its service `{name}` {problem}; see the gate's log")));
             }
-            self.running.spawn(link.ignore());
+            self.running.spawn(supervisor.ignore());
         }
         Ok(())
     }
 
-    /// Gives the network back in the background, since an engine has addresses for only about thirty.
+    /// Ends the services and removes their network in the background. That cannot wait for the end of the job, since an
+    /// engine has addresses for only about thirty networks.
     pub(in crate::step) fn stop(self) {
         let Some((docker, network)) = self.network else { return };
         tokio::spawn(timeout_at(Instant::now() + READY_WAIT, async move {
@@ -93,27 +99,28 @@ impl Services {
     }
 }
 
-struct Started<'a> {
+/// A service that runs, but may not be ready yet.
+struct StartedService<'a> {
     name: &'a str,
-    link: Link,
-    probe: Probe<'a>,
+    supervisor: SupervisorClient,
+    readiness: ReadinessCheck<'a>,
 }
 
-impl<'a> Started<'a> {
+impl<'a> StartedService<'a> {
     async fn new(
         engine: &Engine,
         network: &str,
         name: &'a str,
         service: &'a Service,
         allowed: Duration,
-    ) -> Result<Self, Stop> {
+    ) -> Result<Self, EarlyEnd> {
         let image = engine.image(&service.image).await?;
-        let (container, mut link) =
-            engine.launch(&image, Shape { network, alias: Some(name), ..Default::default() }).await?;
+        let (container, mut supervisor) =
+            engine.launch(&image, ContainerSpec { network, alias: Some(name), ..Default::default() }).await?;
         let mut env = image.env();
         env.insert("HOSTNAME".into(), crate::evidence::short(&container).into());
         env.extend(service.env.clone());
-        let command = Command {
+        let command = Invocation {
             argv: image.config.entrypoint.iter().chain(&image.config.cmd).flatten().cloned().collect(),
             env: env.clone(),
             folder: std::path::Path::new("/").join(image.config.working_dir.as_deref().unwrap_or_default()),
@@ -122,22 +129,27 @@ impl<'a> Started<'a> {
             leftovers: Leftovers::Kill,
             split_streams: false,
         };
-        link.start(command).await?;
-        Ok(Self { name, link, probe: Probe { container, image, env, argv: service.ready.as_deref() } })
+        supervisor.start(command).await?;
+        Ok(Self {
+            name,
+            supervisor,
+            readiness: ReadinessCheck { container, image, env, argv: service.ready.as_deref() },
+        })
     }
 }
 
-struct Probe<'a> {
+/// A service's `ready` command, and the container to run it in.
+struct ReadinessCheck<'a> {
     container: String,
     image: Image,
-    env: Environment,
+    env: Variables,
     argv: Option<&'a [String]>,
 }
 
-impl Probe<'_> {
+impl ReadinessCheck<'_> {
     async fn until_ready(&self, engine: &Engine) -> Result<()> {
         let Some(argv) = self.argv else { return Ok(()) };
-        // The container's own values of these are the supervisor's.
+        // The container sets these two for the supervisor's libraries, which the command must not load.
         let cleared = ["LD_PRELOAD", "LD_LIBRARY_PATH"].into_iter().filter(|name| !self.env.contains_key(*name));
         let env = self.env.iter().map(|(name, value)| format!("{name}={value}"));
         let options = CreateExecOptions {

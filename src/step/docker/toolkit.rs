@@ -15,15 +15,17 @@ use futures::{StreamExt, stream};
 
 use super::{Engine, Image, file_stream, refused};
 use crate::evidence::Reason;
-use crate::step::MODE_ARGUMENT;
-use crate::step::execution::Stop;
+use crate::step::exit::EarlyEnd;
+use crate::step::supervisor::MODE_ARGUMENT;
 
 const FOLDER: &str = "/.sentinel";
 const SUPERVISOR: &str = "supervisor";
 const TAR_BLOCK: usize = 512;
 
+/// The shared volume, and how a container mounts it and starts the supervisor from it.
 pub(super) struct Toolkit {
-    /// Never started: the API takes files only through a container.
+    /// A container that is never started. It exists because the API copies files into a volume only through a
+    /// container.
     holder: String,
     pub(super) mount: Mount,
     pub(super) entrypoint: Vec<String>,
@@ -31,12 +33,12 @@ pub(super) struct Toolkit {
 }
 
 impl Engine {
-    pub(super) async fn toolkit(&self, image: &Image) -> Result<&Toolkit, Stop> {
+    pub(super) async fn toolkit(&self, image: &Image) -> Result<&Toolkit, EarlyEnd> {
         self.toolkit.get_or_try_init(|| self.make_toolkit(image)).await
     }
 
     /// Sends a file to the engine, once. Returns its path in every container.
-    pub(in crate::step) async fn share(&self, file: &Path, image: &Image) -> Result<PathBuf, Stop> {
+    pub(in crate::step) async fn share(&self, file: &Path, image: &Image) -> Result<PathBuf, EarlyEnd> {
         let toolkit = self.toolkit(image).await?;
         let mut shared = self.shared.lock().await;
         let name = format!("shared-{}.tar", shared.len());
@@ -46,7 +48,7 @@ impl Engine {
         Ok(shared.entry(file.to_owned()).or_insert_with(|| Path::new(FOLDER).join(name)).clone())
     }
 
-    async fn make_toolkit(&self, image: &Image) -> Result<Toolkit, Stop> {
+    async fn make_toolkit(&self, image: &Image) -> Result<Toolkit, EarlyEnd> {
         let mount = self.volume(Some(&self.new_name()), FOLDER);
         let holder = ContainerCreateBody {
             image: Some(image.id.clone()),
@@ -75,7 +77,7 @@ impl Engine {
     }
 
     /// Streams the files as one tar, without making it first.
-    async fn upload(&self, holder: &str, files: Vec<(String, PathBuf)>) -> Result<(), Stop> {
+    async fn upload(&self, holder: &str, files: Vec<(String, PathBuf)>) -> Result<(), EarlyEnd> {
         let bytes = |bytes: Vec<u8>| stream::iter([Ok(Bytes::from(bytes))]).boxed();
         let mut parts = Vec::new();
         for (name, path) in files {
@@ -97,7 +99,7 @@ impl Engine {
     }
 }
 
-/// The name and path of each shared library in this process, the loader included. None in a static build.
+/// Returns the name and path of each shared library in this process, the loader included. A static build has none.
 fn loaded_libraries() -> io::Result<Vec<(String, PathBuf)>> {
     let program = fs::read_link("/proc/self/exe")?;
     let maps = fs::read_to_string("/proc/self/maps")?;

@@ -3,15 +3,15 @@
 use std::env;
 use std::path::Path;
 
-use super::TEMP;
-use crate::step::Console;
-use crate::step::place::HOME;
-use crate::step::variables::Environment;
+use crate::step::folders::{HOME, TEMP};
+use crate::step::output::Console;
+use crate::step::variables::Variables;
 
 /// Lists of folders to find programs and libraries in.
 pub(super) const SEARCH_PATHS: &[&str] = &["PATH", "LD_LIBRARY_PATH", "PKG_CONFIG_PATH"];
 
-/// Where toolchains are, as `setup-*` actions and version managers export it, and where below the home they are if not.
+/// The variables in which `setup-*` actions and version managers say where a toolchain is, each with the folder in the
+/// home that is used when it is not set.
 pub(super) const TOOLCHAINS: &[(&str, Option<&str>)] = &[
     ("RUSTUP_HOME", Some(".rustup")),
     ("PYENV_ROOT", Some(".pyenv")),
@@ -45,6 +45,7 @@ const SETTINGS: &[&str] = &[
     "GOTOOLCHAIN",
 ];
 
+/// The variables that name certificate authorities.
 pub(super) const CERTIFICATES: &[&str] = &[
     "SSL_CERT_FILE",
     "SSL_CERT_DIR",
@@ -60,10 +61,12 @@ pub(super) const CERTIFICATES: &[&str] = &[
 const PROXIES: &[&str] =
     &["HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY", "NO_PROXY", "http_proxy", "https_proxy", "all_proxy", "no_proxy"];
 
-pub(super) fn base(root: &Path, sandboxed: bool) -> Environment {
+/// Returns the variables that every command of a step gets, where `root` holds the step's folders.
+pub(in crate::step) fn base_variables(root: &Path, sandboxed: bool) -> Variables {
     let mut env = inherited(SEARCH_PATHS.iter().chain(SETTINGS));
     env.extend(toolchains());
-    let (home, temp) = (root.join(HOME).display().to_string(), root.join(TEMP).display().to_string());
+    let home = root.join(HOME).display().to_string();
+    let temp = root.join(TEMP).display().to_string();
     if sandboxed {
         // Java reads neither HOME nor TMPDIR.
         env.insert("JAVA_TOOL_OPTIONS".into(), format!("-Duser.home=\"{home}\" -Djava.io.tmpdir=\"{temp}\""));
@@ -72,14 +75,18 @@ pub(super) fn base(root: &Path, sandboxed: bool) -> Environment {
     env
 }
 
-pub(super) fn for_network(console: &Console) -> Environment {
+/// Returns the variables that a command with the network gets too, and masks any password in a proxy's address.
+pub(in crate::step) fn network_variables(console: &Console) -> Variables {
     let env = inherited(CERTIFICATES.iter().chain(PROXIES));
     let urls: Vec<url::Url> = env.values().filter_map(|value| value.parse().ok()).collect();
-    urls.iter().filter_map(url::Url::password).for_each(|password| console.mask(password));
+    for password in urls.iter().filter_map(url::Url::password) {
+        console.mask(password);
+    }
     env
 }
 
-/// A step has a home of its own, so a toolchain in ours has to be named.
+/// Returns each toolchain's variable and folder. A step has a home of its own, so it finds a toolchain in the job's
+/// home only if a variable names it.
 pub(super) fn toolchains() -> impl Iterator<Item = (String, String)> {
     TOOLCHAINS.iter().filter_map(|(name, usual)| {
         let in_home =
@@ -88,6 +95,6 @@ pub(super) fn toolchains() -> impl Iterator<Item = (String, String)> {
     })
 }
 
-fn inherited<'a>(names: impl Iterator<Item = &'a &'a str>) -> Environment {
+fn inherited<'a>(names: impl Iterator<Item = &'a &'a str>) -> Variables {
     names.filter_map(|name| Some((name.to_string(), env::var(name).ok()?))).collect()
 }

@@ -7,8 +7,8 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use super::environment::{CERTIFICATES, SEARCH_PATHS, toolchains};
-use super::is_program;
-use crate::step::variables::Commands;
+use crate::step::supervisor::is_program;
+use crate::step::variables::StepCommands;
 
 const SYSTEM: &[&str] = &[
     "/bin",
@@ -28,7 +28,7 @@ const SYSTEM: &[&str] = &[
     "/var/lib/dpkg",
 ];
 
-/// These matter where the job runs as root.
+/// Secrets among the system's files, which a job that runs as root could otherwise read.
 const SYSTEM_SECRETS: &[&str] = &[
     "/etc/shadow",
     "/etc/shadow-",
@@ -39,7 +39,8 @@ const SYSTEM_SECRETS: &[&str] = &[
     "/etc/kubernetes",
 ];
 
-/// The home is closed as a whole. These lie beside toolchains in it, which are open.
+/// Secrets in the home that lie beside or inside a toolchain. The home is closed, but opening that toolchain would open
+/// these.
 const HOME_SECRETS: &[&str] = &[
     ".cargo/config",
     ".cargo/config.toml",
@@ -57,11 +58,11 @@ const HOME_SECRETS: &[&str] = &[
     ".fly/config.yml",
 ];
 
-/// In a self-hosted runner's own folder, two levels above `RUNNER_TEMP`.
+/// Secrets in a self-hosted runner's own folder, which is two levels above `RUNNER_TEMP`.
 const RUNNER_SECRETS: &[&str] = &[".credentials", ".credentials_rsaparams", ".runner", ".env", "_diag"];
 
-/// Nothing in or below `private` is returned.
-pub(super) fn paths(commands: &Commands, private: &[PathBuf]) -> Vec<PathBuf> {
+/// Returns the files and folders that a step with these commands may read. None is in or below `private`.
+pub(super) fn paths(commands: &StepCommands, private: &[PathBuf]) -> Vec<PathBuf> {
     let private = real(private);
     let closed: Vec<PathBuf> = real(closed()).into_iter().chain(private.iter().cloned()).collect();
     let mut pending: Vec<PathBuf> = real(wanted(commands)).into_iter().collect();
@@ -84,7 +85,8 @@ pub(super) fn paths(commands: &Commands, private: &[PathBuf]) -> Vec<PathBuf> {
     open.iter().filter(|path| path.to_str().is_some() && !is_covered(path)).cloned().collect()
 }
 
-fn wanted(commands: &Commands) -> Vec<PathBuf> {
+/// Returns what the step should be able to read, before anything secret is taken out.
+fn wanted(commands: &StepCommands) -> Vec<PathBuf> {
     let mut wanted: Vec<PathBuf> = SYSTEM.iter().map(PathBuf::from).collect();
     wanted.extend(toolchains().map(|(_, folder)| folder.into()));
     let value = |name: &&str| commands.env.get(*name).cloned().or_else(|| env::var(name).ok());
@@ -103,7 +105,8 @@ fn wanted(commands: &Commands) -> Vec<PathBuf> {
     wanted
 }
 
-/// pipx, npm and Homebrew put only a link on the `PATH`. The system's own many links stay within the system.
+/// Returns the symbolic links on the `PATH`, since pipx, npm and Homebrew keep the program itself elsewhere. The
+/// system's folders are skipped, because their many links stay within the system.
 fn linked_programs(path: &str) -> Vec<PathBuf> {
     let folders = real(env::split_paths(path)).into_iter();
     let folders = folders.filter(|folder| !["/usr/bin", "/usr/sbin"].map(Path::new).contains(&folder.as_path()));
@@ -111,13 +114,13 @@ fn linked_programs(path: &str) -> Vec<PathBuf> {
     entries.filter(|entry| entry.file_type().is_ok_and(|kind| kind.is_symlink())).map(|entry| entry.path()).collect()
 }
 
-/// A toolchain keeps its libraries beside its `bin`.
+/// Returns the parent of a folder of programs, since a toolchain keeps its libraries beside its `bin`.
 fn installation(folder: &Path) -> Option<PathBuf> {
     let holds_programs = folder.ends_with("bin") || folder.ends_with("shims");
-    folder.parent().filter(|_| holds_programs).map(PathBuf::from)
+    if holds_programs { folder.parent().map(PathBuf::from) } else { None }
 }
 
-/// Closed as a whole, but for a toolchain that lies inside.
+/// Returns the paths that are never opened as a whole. A toolchain inside one of them can still be opened.
 fn closed() -> Vec<PathBuf> {
     let mut closed: Vec<PathBuf> = SYSTEM_SECRETS.iter().chain(&["/tmp", "/var/tmp"]).map(PathBuf::from).collect();
     closed.extend(["RUNNER_TEMP", "GITHUB_WORKSPACE", "TMPDIR"].iter().filter_map(env::var_os).map(PathBuf::from));
@@ -135,7 +138,7 @@ fn closed() -> Vec<PathBuf> {
     closed
 }
 
-/// Those that are absolute and exist, with links resolved.
+/// Returns those of the paths that are absolute and exist, with their links resolved.
 fn real(paths: impl IntoIterator<Item = impl AsRef<Path>>) -> BTreeSet<PathBuf> {
     paths
         .into_iter()

@@ -9,14 +9,16 @@ use indicatif::{MultiProgress, ProgressBar, ProgressStyle};
 use super::mask::{Mask, Secrets};
 use crate::support::locked;
 
+/// The one way out for text. It masks secrets, and keeps other people's text from being read as a workflow command.
+/// Clones share their secrets.
 #[derive(Clone)]
-pub struct Console(Arc<Shared>);
+pub struct Console(Arc<ConsoleState>);
 
-struct Shared {
+struct ConsoleState {
     secrets: Mutex<Secrets>,
     /// The step whose lines were printed last. In Actions, its group is open.
     speaker: Mutex<Option<String>>,
-    /// None in Actions.
+    /// The spinners on a terminal. In Actions there are none.
     terminal: Option<MultiProgress>,
 }
 
@@ -32,14 +34,15 @@ impl Console {
     }
 
     fn new(terminal: Option<MultiProgress>) -> Self {
-        Self(Arc::new(Shared { secrets: Mutex::default(), speaker: Mutex::default(), terminal }))
+        Self(Arc::new(ConsoleState { secrets: Mutex::default(), speaker: Mutex::default(), terminal }))
     }
 
-    /// From now on, `secret` and its usual encodings are printed as `***`.
+    /// Has `secret` and its usual encodings printed as `***` from now on.
     pub fn mask(&self, secret: &str) {
         locked(&self.0.secrets).add(secret);
     }
 
+    /// Returns `text` with every known secret replaced by `***`.
     pub fn masked(&self, text: &str) -> String {
         self.current_mask().text(text)
     }
@@ -53,7 +56,7 @@ impl Console {
         self.print(None, &self.plain(text).split('\n').map(inert).collect::<String>());
     }
 
-    /// `level` is `error`, `warning` or `notice`.
+    /// Prints an annotation, whose `level` is `error`, `warning` or `notice`.
     pub fn annotate(&self, level: &str, properties: &[(&str, &str)], message: &str) {
         if self.0.terminal.is_some() {
             let place = properties.iter().filter(|(key, _)| matches!(*key, "file" | "line"));
@@ -67,7 +70,7 @@ impl Console {
         self.print(None, &format!("::{}::{}\n", format!("{level} {properties}").trim_end(), data(message)));
     }
 
-    /// Masked, with `\n` as the only line break, and without escape sequences or the runner's `##[`.
+    /// Returns `text` masked, with `\n` as the only line break, and without escape sequences or the runner's `##[`.
     pub(super) fn plain(&self, text: &str) -> String {
         let mask = self.current_mask();
         let text = mask.text(text).replace("\r\n", "\n");
@@ -88,7 +91,7 @@ impl Console {
         self.print(Some(step), &lines.lines().flat_map(|line| [step, " | ", line, "\n"]).collect::<String>());
     }
 
-    /// Whether `step` can print without breaking into another's group.
+    /// Tells whether `step` can print without breaking into another step's group.
     pub(super) fn has_room_for(&self, step: &str) -> bool {
         self.0.terminal.is_some() || locked(&self.0.speaker).as_deref().is_none_or(|speaker| speaker == step)
     }
@@ -102,7 +105,8 @@ impl Console {
         Some(bar)
     }
 
-    /// A log that nobody reads any more must not stop a deploy, so errors are dropped.
+    /// Writes text out, in the group of `step` if there is one. Errors are dropped, because a log that nobody reads any
+    /// more must not stop a deploy.
     fn print(&self, step: Option<&str>, text: &str) {
         if let Some(terminal) = &self.0.terminal {
             let _ = terminal.suspend(|| std::io::stderr().write_all(text.as_bytes()));

@@ -23,6 +23,7 @@ static IDENTIFYING: LazyLock<Option<Regex>> = LazyLock::new(|| {
 });
 const URL_ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.').remove(b'~');
 
+/// The secrets that the job has read so far.
 #[derive(Default)]
 pub(super) struct Secrets {
     /// None holds a line break, so output can be masked a line at a time.
@@ -40,9 +41,11 @@ impl Secrets {
     }
 
     pub(super) fn mask(&mut self) -> Mask {
-        let build = || match self.patterns.is_empty() {
-            true => Mask::Nothing,
-            false => AhoCorasick::new(&self.patterns).map_or(Mask::Everything, |finder| Mask::Some(Arc::new(finder))),
+        let build = || {
+            if self.patterns.is_empty() {
+                return Mask::Nothing;
+            }
+            AhoCorasick::new(&self.patterns).map_or(Mask::Everything, |finder| Mask::Some(Arc::new(finder)))
         };
         self.mask.get_or_insert_with(build).clone()
     }
@@ -91,6 +94,7 @@ fn encodings(text: &str) -> Vec<String> {
     found
 }
 
+/// A search for the secrets that were known at one moment.
 #[derive(Clone)]
 pub(super) enum Mask {
     Nothing,

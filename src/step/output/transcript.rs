@@ -6,11 +6,11 @@ use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
 use indicatif::ProgressBar;
-use sha2::{Digest, Sha256};
 
-use super::Console;
+use super::console::Console;
 use super::mask::Masking;
 use crate::evidence::FileRef;
+use crate::support::HashingWriter;
 
 /// The start of the output goes out live, its end when the step is over, and what lies between is dropped.
 const HEAD_BYTES: usize = 4 << 20;
@@ -22,22 +22,23 @@ const RECORD_BYTES: usize = 4 << 10;
 const RECORD_LINES: usize = 40;
 const CAPTURE_BYTES: usize = 16 << 20;
 /// How long lines wait for another step's group to close.
-const PATIENCE: Duration = Duration::from_secs(1);
+const GROUP_WAIT: Duration = Duration::from_secs(1);
 
-/// Logs go to `handover/folder`.
+/// Where step logs are written, which is `handover/folder`.
 #[derive(Debug, Clone)]
 pub struct Logs {
     pub handover: PathBuf,
     pub folder: String,
 }
 
+/// Standard output or standard error.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(in crate::step) enum Stream {
     Out,
     Err,
 }
 
-/// Unmasked.
+/// A command's output as it was written, unmasked, for values to be taken from.
 #[derive(Default)]
 pub(in crate::step) struct Captured {
     pub(in crate::step) stdout: Vec<u8>,
@@ -45,12 +46,13 @@ pub(in crate::step) struct Captured {
     pub(in crate::step) truncated: bool,
 }
 
+/// Takes one step's output, masks it, bounds it, and writes it to the console and the log file.
 pub(in crate::step) struct Transcript {
     console: Console,
     name: String,
     quiet: bool,
     masking: [Masking; 2],
-    log: io::Result<Log>,
+    log: io::Result<LogFile>,
     head_left: usize,
     tail: Vec<u8>,
     dropped: usize,
@@ -70,7 +72,7 @@ impl Transcript {
             console: console.clone(),
             quiet,
             masking: Default::default(),
-            log: Log::create(logs, &name),
+            log: LogFile::create(logs, &name),
             head_left: HEAD_BYTES,
             tail: Vec::new(),
             dropped: 0,
@@ -83,12 +85,25 @@ impl Transcript {
         }
     }
 
+    pub(in crate::step) fn console(&self) -> &Console {
+        &self.console
+    }
+
+    pub(in crate::step) fn is_quiet(&self) -> bool {
+        self.quiet
+    }
+
+    /// Takes the next piece of one of the step's streams.
     pub(in crate::step) fn feed(&mut self, stream: Stream, bytes: &[u8]) {
         if let Some(Captured { stdout, output, truncated }) = &mut self.captured {
-            for kept in [Some(output), (stream == Stream::Out).then_some(stdout)].into_iter().flatten() {
+            let mut keep = |kept: &mut Vec<u8>| {
                 let room = CAPTURE_BYTES - kept.len();
                 *truncated |= bytes.len() > room;
                 kept.extend_from_slice(&bytes[..bytes.len().min(room)]);
+            };
+            keep(output);
+            if stream == Stream::Out {
+                keep(stdout);
             }
         }
         let masked = self.masking[stream as usize].push(&self.console.current_mask(), bytes);
@@ -132,7 +147,7 @@ impl Transcript {
             lines.push('\n');
         }
         if let Ok(log) = &mut self.log
-            && let Err(error) = log.write(lines.as_bytes())
+            && let Err(error) = log.file.write_all(lines.as_bytes())
         {
             self.log = Err(error);
         }
@@ -140,7 +155,7 @@ impl Transcript {
         self.recent.drain(..self.recent.len().saturating_sub(RECORD_BYTES));
         if !self.quiet {
             self.unprinted.push_str(&lines);
-            let print_by = *self.print_by.get_or_insert_with(|| Instant::now() + PATIENCE);
+            let print_by = *self.print_by.get_or_insert_with(|| Instant::now() + GROUP_WAIT);
             if self.console.has_room_for(&self.name) || print_by <= Instant::now() {
                 self.print();
             }
@@ -165,7 +180,7 @@ impl Transcript {
         }
     }
 
-    /// Returns the log and the last lines.
+    /// Writes out what was held back, and returns the log file and the last lines.
     pub(in crate::step) fn finish(mut self) -> (io::Result<FileRef>, String) {
         self.end_lines();
         let tail = std::mem::take(&mut self.tail);
@@ -179,24 +194,24 @@ impl Transcript {
         }
         self.print();
         let recent = String::from_utf8_lossy(last(&self.recent, RECORD_LINES, RECORD_BYTES)).trim_end().to_owned();
-        (self.log.map(Log::finish), recent)
+        (self.log.map(LogFile::finish), recent)
     }
 }
 
+/// Returns the end of `text`, with at most that many lines and bytes.
 fn last(text: &[u8], lines: usize, bytes: usize) -> &[u8] {
     let text = &text[text.len().saturating_sub(bytes)..];
     memchr::memchr2_iter(b'\n', b'\r', text).rev().nth(lines).map_or(text, |at| &text[at + 1..])
 }
 
-struct Log {
-    file: File,
+/// A log in the handover, which is hashed as it is written.
+struct LogFile {
+    file: HashingWriter<File>,
     name: String,
-    hash: Sha256,
-    bytes: u64,
 }
 
-impl Log {
-    /// Never overwrites a log, since an earlier record holds its hash.
+impl LogFile {
+    /// Creates a log under a name that is still free, since an earlier record holds the hash of any log that exists.
     fn create(logs: &Logs, step: &str) -> io::Result<Self> {
         fs::create_dir_all(logs.handover.join(&logs.folder))?;
         let words = step.split(|letter: char| !letter.is_ascii_alphanumeric() && !"_.".contains(letter));
@@ -207,19 +222,14 @@ impl Log {
         loop {
             match File::create_new(logs.handover.join(&name)) {
                 Err(error) if error.kind() == ErrorKind::AlreadyExists => count += 1,
-                file => return Ok(Self { file: file?, name, hash: Sha256::new(), bytes: 0 }),
+                file => return Ok(Self { file: HashingWriter::new(file?), name }),
             }
             name = format!("{}/{stem}-{count}.log", logs.folder);
         }
     }
 
-    fn write(&mut self, bytes: &[u8]) -> io::Result<()> {
-        self.hash.update(bytes);
-        self.bytes += bytes.len() as u64;
-        self.file.write_all(bytes)
-    }
-
     fn finish(self) -> FileRef {
-        FileRef { file: self.name, sha256: hex::encode(self.hash.finalize()), bytes: self.bytes }
+        let (sha256, bytes) = self.file.finish();
+        FileRef { file: self.name, sha256, bytes }
     }
 }

@@ -1,4 +1,4 @@
-//! The supervisor's end of the wire.
+//! The supervisor's end of the connection to the job.
 
 use std::fs::File;
 use std::io::{self, Cursor, Read, Write};
@@ -7,8 +7,9 @@ use std::sync::mpsc::{self, Receiver};
 use std::thread;
 
 use super::processes;
-use crate::step::supervisor::protocol::{self, Order};
+use super::protocol::{self, Order};
 
+/// The frames that arrive on standard input, and those that leave on standard output.
 pub(super) struct Channel {
     frames: Receiver<(u8, Vec<u8>)>,
     out: File,
@@ -36,7 +37,7 @@ impl Channel {
         (&self.out).write_all(&protocol::frame(kind, payload))
     }
 
-    /// The archive that follows an order.
+    /// Returns a reader of the archive that follows an order.
     pub(super) fn incoming(&self) -> impl Read {
         let parts = self.frames.iter().map(|(_, part)| part).take_while(|part| !part.is_empty());
         Incoming { parts, part: Cursor::default() }

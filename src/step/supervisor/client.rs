@@ -1,4 +1,4 @@
-//! Our end of the wire to a supervisor.
+//! The job's end of the connection to a supervisor.
 
 use std::io;
 use std::path::{Path, PathBuf};
@@ -11,27 +11,29 @@ use tokio::fs::File;
 use tokio::io::{AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt};
 use tokio_util::codec::{FramedRead, LengthDelimitedCodec};
 
+use super::protocol::{self, Invocation, Order, OrderReply};
 use crate::step::archive::{Overlay, Selection};
-use crate::step::execution::Stop;
+use crate::step::exit::{EarlyEnd, Exit};
 use crate::step::output::{Stream, Transcript};
-use crate::step::supervisor::protocol::{self, Command, Exit, Order, Reply};
 
 /// The most that one build's outputs, or one cached folder, may hold.
 const MAX_ARCHIVE_GIB: u64 = 10;
-/// Covers the supervisor's grace for a cancelled command.
+/// How long to wait for a supervisor to end. It is longer than the time that a cancelled command gets to exit.
 const CLOSE_WAIT: Duration = Duration::from_millis(1500);
 
-/// The outer error means that the supervisor is gone; the inner one is why it could not do as it was told.
-pub(in crate::step) type Answer<T> = Result<Result<T, String>, Stop>;
+/// The result of an order. The outer error means that the supervisor is gone, and the inner one says why it could not
+/// carry out the order.
+pub(in crate::step) type Answer<T> = Result<Result<T, String>, EarlyEnd>;
 
-pub(in crate::step) struct Link {
+/// Sends orders to one supervisor and reads its answers. Dropping it ends the supervisor and all that runs below it.
+pub(in crate::step) struct SupervisorClient {
     orders: Pin<Box<dyn AsyncWrite + Send>>,
     frames: FramedRead<Pin<Box<dyn AsyncRead + Send>>, LengthDelimitedCodec>,
-    /// An order has no reply yet.
+    /// Whether an order is still waiting for its reply.
     busy: bool,
 }
 
-impl Link {
+impl SupervisorClient {
     pub(in crate::step) fn new(
         orders: Pin<Box<dyn AsyncWrite + Send>>,
         frames: Pin<Box<dyn AsyncRead + Send>>,
@@ -43,13 +45,13 @@ impl Link {
         !self.busy
     }
 
-    /// For an order that has no output.
+    /// Sends an order that has no output, and waits for its reply.
     pub(in crate::step) async fn ask(&mut self, order: &Order) -> Answer<()> {
         self.order(order).await?;
         self.acknowledgement().await
     }
 
-    /// Sends a tar of ours down the wire.
+    /// Streams a tar to the supervisor, which unpacks it.
     pub(in crate::step) async fn unpack(
         &mut self,
         mut tar: impl AsyncRead + Unpin,
@@ -67,6 +69,7 @@ impl Link {
         }
     }
 
+    /// Has the supervisor pack files, and writes the tar to the path `tar`.
     pub(in crate::step) async fn pack(&mut self, root: PathBuf, selection: Selection, tar: &Path) -> Answer<()> {
         let mut file = File::create(tar).await?;
         self.order(&Order::Pack { root, selection }).await?;
@@ -79,13 +82,14 @@ impl Link {
             }
             bytes += payload.len() as u64;
             if bytes > MAX_ARCHIVE_GIB << 30 {
-                return Err(Stop::Failed(format!("it left more than {MAX_ARCHIVE_GIB} GiB to keep; keep less")));
+                return Err(EarlyEnd::Failed(format!("it left more than {MAX_ARCHIVE_GIB} GiB to keep; keep less")));
             }
             file.write_all(&payload).await?;
         }
     }
 
-    pub(in crate::step) async fn start(&mut self, command: Command) -> Result<(), Stop> {
+    /// Starts a command. [`Self::follow`] waits for it.
+    pub(in crate::step) async fn start(&mut self, command: Invocation) -> Result<(), EarlyEnd> {
         self.order(&Order::Run(command)).await
     }
 
@@ -106,7 +110,7 @@ impl Link {
         while self.next().await.is_ok() {}
     }
 
-    /// Hangs up, which ends whatever still runs, and takes its last output.
+    /// Closes the connection, which ends whatever still runs, and adds the last output to the transcript.
     pub(in crate::step) async fn close(mut self, transcript: &mut Transcript) {
         let ending = async {
             let _ = self.orders.shutdown().await;
@@ -119,20 +123,20 @@ impl Link {
         let _ = tokio::time::timeout(CLOSE_WAIT, ending).await;
     }
 
-    async fn order(&mut self, order: &Order) -> Result<(), Stop> {
+    async fn order(&mut self, order: &Order) -> Result<(), EarlyEnd> {
         self.busy = true;
         self.send(protocol::MESSAGE, &serde_json::to_vec(order).map_err(io::Error::from)?).await
     }
 
-    async fn send(&mut self, kind: u8, payload: &[u8]) -> Result<(), Stop> {
+    async fn send(&mut self, kind: u8, payload: &[u8]) -> Result<(), EarlyEnd> {
         self.orders.write_all(&protocol::frame(kind, payload)).await.map_err(|_| lost())?;
         self.orders.flush().await.map_err(|_| lost())
     }
 
-    async fn next(&mut self) -> Result<(u8, BytesMut), Stop> {
+    async fn next(&mut self) -> Result<(u8, BytesMut), EarlyEnd> {
         match self.frames.next().await {
             Some(Ok(mut frame)) if !frame.is_empty() => Ok((frame.get_u8(), frame)),
-            Some(Err(error)) => Err(Stop::Failed(format!("its supervisor failed: {error}"))),
+            Some(Err(error)) => Err(EarlyEnd::Failed(format!("its supervisor failed: {error}"))),
             _ => Err(lost()),
         }
     }
@@ -142,12 +146,12 @@ impl Link {
         Ok(self.reply(&message)?.map(drop))
     }
 
-    fn reply(&mut self, message: &[u8]) -> Result<Reply, Stop> {
+    fn reply(&mut self, message: &[u8]) -> Result<OrderReply, EarlyEnd> {
         self.busy = false;
         serde_json::from_slice(message).map_err(|_| lost())
     }
 }
 
-fn lost() -> Stop {
-    Stop::Failed("it was ended from outside, or for lack of memory, before it gave a result".into())
+fn lost() -> EarlyEnd {
+    EarlyEnd::Failed("it was ended from outside, or for lack of memory, before it gave a result".into())
 }

@@ -1,10 +1,12 @@
 //! The hidden mode in which this program is a step's parent: a subreaper on the host, process 1 in a container.
 
 mod channel;
-pub(super) mod client;
-mod command;
+mod client;
+mod launcher;
 mod processes;
+mod programs;
 pub(super) mod protocol;
+mod sandbox;
 mod user;
 
 use std::fs::{self, File};
@@ -13,13 +15,20 @@ use std::process::ExitCode;
 
 use rustix::process::{self, DumpableBehavior};
 
+pub(super) use client::{Answer, SupervisorClient};
+pub(super) use programs::is_program;
+pub(super) use sandbox::Sandbox;
+
 use super::archive;
+use super::exit::Exit;
 use channel::Channel;
-use protocol::{Exit, Order, Reply};
+use launcher::Launcher;
+use protocol::{Order, OrderReply};
 
 /// The first argument that starts [`confine_main`] in place of the command line.
 pub const MODE_ARGUMENT: &str = "__supervise";
 
+/// Runs this process as a supervisor, until its standard input closes.
 pub fn confine_main() -> ExitCode {
     if serve().is_ok() {
         return ExitCode::SUCCESS;
@@ -28,7 +37,7 @@ pub fn confine_main() -> ExitCode {
 }
 
 fn serve() -> io::Result<()> {
-    // Leaves the terminal behind. Process 1 of a container already leads a session.
+    // A new session detaches steps from the terminal. This fails for process 1 of a container, which already has one.
     let _ = process::setsid();
     process::set_child_subreaper(Some(process::getpid()))?;
     // A step of the same user can now neither trace us nor open our end of the channel.
@@ -37,18 +46,18 @@ fn serve() -> io::Result<()> {
     close_fds::set_fds_cloexec(3, &[]);
     process::umask(rustix::fs::Mode::from_raw_mode(0o022));
     let channel = Channel::open()?;
-    let mut commands = command::Commands::new()?;
+    let mut launcher = Launcher::new()?;
     while let Some(order) = channel.next_order()? {
-        let reply: Reply = obey(order, &channel, &mut commands).map_err(|error| error.to_string());
+        let reply: OrderReply = obey(order, &channel, &mut launcher).map_err(|error| error.to_string());
         channel.send(protocol::MESSAGE, &serde_json::to_vec(&reply)?)?;
     }
-    commands.linger();
+    launcher.linger();
     Ok(())
 }
 
-fn obey(order: Order, channel: &Channel, commands: &mut command::Commands) -> io::Result<Option<Exit>> {
+fn obey(order: Order, channel: &Channel, launcher: &mut Launcher) -> io::Result<Option<Exit>> {
     match order {
-        Order::Run(command) => return commands.run(command, channel).map(Some),
+        Order::Run(command) => return launcher.run(command, channel).map(Some),
         Order::Unpack { archive: Some(path), into, overlay } => archive::unpack(File::open(path)?, &into, &overlay)?,
         Order::Unpack { archive: None, into, overlay } => {
             let mut data = channel.incoming();
@@ -57,11 +66,17 @@ fn obey(order: Order, channel: &Channel, commands: &mut command::Commands) -> io
             unpacked?;
         }
         Order::Empty(folders) => {
-            folders.iter().try_for_each(|folder| archive::remove(folder).and_then(|()| fs::create_dir(folder)))?;
+            for folder in folders {
+                archive::remove(&folder)?;
+                fs::create_dir(folder)?;
+            }
         }
         Order::Own { folders, user } => {
-            let user = user::User::find(&user)?;
-            folders.iter().try_for_each(|folder| fs::create_dir_all(folder).and_then(|()| user.own(folder)))?;
+            let user = user::ImageUser::find(&user)?;
+            for folder in folders {
+                fs::create_dir_all(&folder)?;
+                user.own(&folder)?;
+            }
         }
         Order::Pack { root, selection } => {
             archive::pack(&root, &selection, BufWriter::with_capacity(protocol::CHUNK_BYTES, channel))?;

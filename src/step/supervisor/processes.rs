@@ -10,26 +10,28 @@ use std::time::{Duration, Instant};
 use rustix::io::Errno;
 use rustix::process::{self, Pid, Signal, WaitOptions};
 
-use crate::step::supervisor::protocol::Exit;
+use crate::step::exit::Exit;
 use crate::support::locked;
 
-/// From SIGTERM to SIGKILL, when the job is cancelled. It never reaches past the deadline.
+/// The time from SIGTERM to SIGKILL when the job is cancelled. It never reaches past the deadline.
 const GRACE: Duration = Duration::from_secs(1);
-/// A process of another user's, or one stuck in the kernel, cannot be waited for.
+/// How long to keep killing. Another user's process, or one that is stuck in the kernel, may never end.
 const KILL_WAIT: Duration = Duration::from_secs(5);
 const PAUSE: Duration = Duration::from_millis(2);
 
-/// That of the latest command. The lock is held while one starts, and for good once the end has begun.
+/// The deadline of the latest command. Its lock is held while a command starts, and for good once the supervisor begins
+/// to exit, so that nothing starts after the last kill.
 static DEADLINE: Mutex<Option<Instant>> = Mutex::new(None);
 static RELEASED: AtomicBool = AtomicBool::new(false);
 
-/// To be held while the command starts.
+/// Records a command's deadline, and returns the lock to hold while that command starts.
 pub(super) fn permit_start(deadline: Instant) -> MutexGuard<'static, Option<Instant>> {
     let mut permit = locked(&DEADLINE);
     *permit = Some(deadline);
     permit
 }
 
+/// Lets the processes that are running now outlive the supervisor.
 pub(super) fn release() {
     RELEASED.store(true, Ordering::SeqCst);
 }
@@ -52,6 +54,7 @@ pub(super) fn wait_for(command: u32) -> io::Result<Exit> {
     }
 }
 
+/// Sends SIGTERM if there is time left, kills what remains, and exits.
 pub(super) fn end_all_and_exit() -> ! {
     let deadline = locked(&DEADLINE);
     let now = Instant::now();
@@ -64,13 +67,13 @@ pub(super) fn end_all_and_exit() -> ! {
             sleep(PAUSE);
         }
         let _ = kill_all();
-        // Their last words are still in the pipes.
+        // The pause lets the output that is still in the pipes be relayed.
         sleep(10 * PAUSE);
     }
     std::process::exit(0)
 }
 
-/// Kills a generation at a time: the children of the dead come to us, and are next.
+/// Kills every descendant, a generation at a time, since the children of a killed process become ours.
 pub(super) fn kill_all() -> io::Result<()> {
     let until = Instant::now() + KILL_WAIT;
     while any_left() {

@@ -7,84 +7,76 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
+use super::sandbox::Sandbox;
 use crate::step::archive::{Overlay, Selection};
-use crate::step::host::Sandbox;
+use crate::step::exit::Exit;
 
-/// An [`Order`] or a [`Reply`], as JSON.
+/// The kind of frame that holds an [`Order`] or an [`OrderReply`], as JSON.
 pub(in crate::step) const MESSAGE: u8 = b'm';
-/// Part of an archive. An empty part ends one that is sent to the supervisor.
+/// The kind of frame that holds part of an archive. An empty part ends an archive that is sent to the supervisor.
 pub(in crate::step) const DATA: u8 = b'd';
 pub(in crate::step) const STDOUT: u8 = b'o';
 pub(in crate::step) const STDERR: u8 = b'e';
 
 pub(in crate::step) const CHUNK_BYTES: usize = 64 << 10;
 
+/// Something that the job tells a supervisor to do.
 #[derive(Debug, Serialize, Deserialize)]
 pub(in crate::step) enum Order {
-    /// Without `archive`, the tar follows as data frames.
-    Unpack {
-        archive: Option<PathBuf>,
-        into: PathBuf,
-        overlay: Overlay,
-    },
+    /// Unpacks a tar. Without `archive`, the tar follows as data frames.
+    Unpack { archive: Option<PathBuf>, into: PathBuf, overlay: Overlay },
+    /// Removes everything from these folders.
     Empty(Vec<PathBuf>),
     /// Makes these folders, and gives all that is in them to an image's user.
-    Own {
-        folders: Vec<PathBuf>,
-        user: String,
-    },
-    Run(Command),
-    /// Answered with data frames.
-    Pack {
-        root: PathBuf,
-        selection: Selection,
-    },
+    Own { folders: Vec<PathBuf>, user: String },
+    /// Runs a command, whose output comes back as frames.
+    Run(Invocation),
+    /// Packs a tar, which comes back as data frames.
+    Pack { root: PathBuf, selection: Selection },
 }
 
+/// One command, with everything that the supervisor needs to start it.
 #[derive(Debug, Serialize, Deserialize)]
-pub(in crate::step) struct Command {
+pub(in crate::step) struct Invocation {
     pub(in crate::step) argv: Vec<String>,
     pub(in crate::step) env: BTreeMap<String, String>,
     pub(in crate::step) folder: PathBuf,
     pub(in crate::step) confinement: Confinement,
     pub(in crate::step) time_left: Duration,
     pub(in crate::step) leftovers: Leftovers,
-    /// Otherwise both go down one pipe, which keeps their order.
+    /// Whether standard output and standard error get a pipe each. One pipe for both keeps their order.
     pub(in crate::step) split_streams: bool,
 }
 
+/// How a command is restricted just before it starts.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub(in crate::step) enum Confinement {
     None,
     Sandbox(Sandbox),
-    /// An image's `USER`.
+    /// It runs as an image's `USER`.
     User(String),
 }
 
 /// What becomes of the processes that a command leaves behind when it exits.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub(in crate::step) enum Leftovers {
-    /// They may serve the next command.
+    /// They keep running, for the next command to use.
     Keep,
     Kill,
-    /// They outlive us, as a service that a deploy has started must.
+    /// They outlive the job, as a service that a deploy has started must.
     Release,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-pub(in crate::step) enum Exit {
-    Code(i32),
-    Signal(i32),
-}
+/// The last frame of the answer to every order. It holds an exit only if the order was to run a command.
+pub(in crate::step) type OrderReply = Result<Option<Exit>, String>;
 
-/// Ends the answer to every order. Only a command has an exit.
-pub(in crate::step) type Reply = Result<Option<Exit>, String>;
-
+/// Encodes one frame.
 pub(in crate::step) fn frame(kind: u8, payload: &[u8]) -> Vec<u8> {
     let length = u32::try_from(payload.len() + 1).unwrap_or(u32::MAX);
     [&length.to_be_bytes()[..], &[kind], payload].concat()
 }
 
+/// Reads one frame, and returns its kind and its payload.
 pub(in crate::step) fn read_frame(input: &mut impl Read) -> io::Result<(u8, Vec<u8>)> {
     let mut header = [0; 5];
     input.read_exact(&mut header)?;

@@ -10,14 +10,15 @@ use rustix::thread;
 
 use crate::step::archive::walk;
 
-pub(super) struct User {
+/// The ids and home of an image's user, as its /etc/passwd and /etc/group give them.
+pub(super) struct ImageUser {
     uid: u32,
     gid: u32,
     groups: Vec<u32>,
     pub(super) home: String,
 }
 
-impl User {
+impl ImageUser {
     /// `name` is `user` or `user:group`, each a name or a number, as Docker reads it. Empty means root.
     pub(super) fn find(name: &str) -> io::Result<Self> {
         let (user, group) = name.split_once(':').map_or((name, None), |(user, group)| (user, Some(group)));
@@ -40,6 +41,7 @@ impl User {
         })
     }
 
+    /// Makes this user the owner of a folder and all that is in it.
     pub(super) fn own(&self, folder: &Path) -> io::Result<()> {
         if self.uid == 0 && fs::metadata(folder)?.uid() == 0 {
             return Ok(());
@@ -47,7 +49,7 @@ impl User {
         walk(folder, &mut |path, _| lchown(path, Some(self.uid), Some(self.gid)))
     }
 
-    /// Changes the calling thread only. The pipes change hands too, or /dev/stdout could not be opened.
+    /// Switches the calling thread to this user. The user also gets the pipes, or it could not open /dev/stdout.
     pub(super) fn become_with(&self, pipes: [&PipeWriter; 2]) -> io::Result<()> {
         pipes.into_iter().try_for_each(|pipe| fchown(pipe, Some(self.uid), Some(self.gid)))?;
         thread::set_thread_groups(&self.groups.iter().copied().map(Gid::from_raw).collect::<Vec<_>>())?;
@@ -56,7 +58,8 @@ impl User {
     }
 }
 
-/// Rows of at least four fields, of which the first is a name and the third its id.
+/// Reads /etc/passwd or /etc/group into rows of at least four fields, of which the first is a name and the third its
+/// id.
 fn table(path: &str) -> Vec<Vec<String>> {
     let text = fs::read_to_string(path).unwrap_or_default();
     text.lines()

@@ -1,7 +1,7 @@
 //! Landlock, no-new-privileges and few capabilities for a gate or build on the host.
 
 use std::io;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::LazyLock;
 
 use landlock::{
@@ -11,15 +11,13 @@ use landlock::{
 use rustix::thread::{self, CapabilitySet};
 use serde::{Deserialize, Serialize};
 
-use super::{OWN_FOLDERS, readable};
 use crate::config::Step;
 use crate::evidence::Isolation;
-use crate::step::Runner;
-use crate::step::variables::Commands;
 
 const DEVICES: [&str; 5] = ["/dev/null", "/dev/zero", "/dev/full", "/dev/random", "/dev/urandom"];
 
-/// What root keeps: enough to unpack an archive and to drop to another user.
+/// The capabilities that a step keeps when the job runs as root: enough to unpack an archive and to drop to another
+/// user.
 const CAPABILITIES: CapabilitySet = CapabilitySet::CHOWN
     .union(CapabilitySet::DAC_OVERRIDE)
     .union(CapabilitySet::FOWNER)
@@ -52,6 +50,7 @@ static VERSION: LazyLock<i32> = LazyLock::new(|| {
     cap.map_or(kernel, |cap| kernel.min(cap.into()))
 });
 
+/// The paths that a gate or build on the host may use, and the Landlock version that enforces that.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub(in crate::step) struct Sandbox {
     version: i32,
@@ -60,18 +59,11 @@ pub(in crate::step) struct Sandbox {
 }
 
 impl Sandbox {
-    pub(in crate::step) fn around(runner: &Runner, root: &Path, commands: &Commands) -> Self {
-        let options = runner.options();
-        let private = options.private.iter().chain(&options.cache_folder).chain([&options.scratch]);
-        let private: Vec<PathBuf> = private.filter_map(|path| std::path::absolute(path).ok()).collect();
-        Self {
-            version: *VERSION,
-            readable: readable::paths(commands, &private),
-            writable: OWN_FOLDERS.iter().map(|folder| root.join(folder)).collect(),
-        }
+    pub(in crate::step) fn new(readable: Vec<PathBuf>, writable: Vec<PathBuf>) -> Self {
+        Self { version: *VERSION, readable, writable }
     }
 
-    /// Exactly what [`Self::enter`] enforces, since that fails rather than settle for less.
+    /// Lists what [`Self::enter`] enforces. The list is exact, because entering fails rather than settle for less.
     pub(in crate::step) fn isolation(&self, step: &Step) -> Isolation {
         let names = |enforced: bool| -> Vec<String> {
             let chosen = PROTECTIONS.iter().filter(|(_, since)| (self.version >= *since) == enforced);
@@ -79,13 +71,15 @@ impl Sandbox {
         };
         let mut not_enforced = names(false);
         // Landlock tells connections apart by port only, and loopback has to work.
-        not_enforced.extend((!step.network).then(|| "network".into()));
+        if !step.network {
+            not_enforced.push("network".into());
+        }
         not_enforced.extend(["file_attributes", "memory", "process_count"].map(String::from));
         Isolation { container: false, enforced: names(true), not_enforced }
     }
 
     /// Confines the calling thread, and whatever it starts.
-    pub(in crate::step) fn enter(&self) -> io::Result<()> {
+    pub(super) fn enter(&self) -> io::Result<()> {
         thread::set_no_new_privs(true)?;
         if self.version > 0 {
             self.restrict().map_err(|error| io::Error::other(format!("Landlock refused the sandbox: {error}")))?;

@@ -17,22 +17,26 @@ use tokio_util::sync::CancellationToken;
 
 use super::channel::Channel;
 use super::processes;
-use super::user::User;
-use crate::step::host::find_program;
-use crate::step::supervisor::protocol::{self, Command, Confinement, Exit, Leftovers};
+use super::programs::find_program;
+use super::protocol::{self, Confinement, Invocation, Leftovers};
+use super::user::ImageUser;
+use crate::step::exit::Exit;
 
-pub(super) struct Commands {
+/// Runs the supervisor's commands, one at a time.
+pub(super) struct Launcher {
     runtime: Runtime,
-    /// Each reads a pipe that a leftover process holds, which would otherwise die of its next log line.
+    /// Threads that read the pipes which leftover processes still hold. With no reader, such a process would get
+    /// SIGPIPE when it next logs.
     drains: Vec<JoinHandle<io::Result<u64>>>,
 }
 
-impl Commands {
+impl Launcher {
     pub(super) fn new() -> io::Result<Self> {
         Ok(Self { runtime: tokio::runtime::Builder::new_current_thread().enable_io().build()?, drains: Vec::new() })
     }
 
-    pub(super) fn run(&mut self, command: Command, channel: &Channel) -> io::Result<Exit> {
+    /// Runs a command to its end, and sends its output down the channel meanwhile.
+    pub(super) fn run(&mut self, command: Invocation, channel: &Channel) -> io::Result<Exit> {
         let deadline = Instant::now() + command.time_left;
         let _watchdog = watch(command.time_left)?;
         let (stdout, stdout_end) = io::pipe()?;
@@ -59,15 +63,19 @@ impl Commands {
                 relay(stderr, protocol::STDERR, channel, &over)
             )
         })?;
-        for mut pipe in [pipes.0, pipes.1].into_iter().flatten().filter(|_| leftovers != Leftovers::Kill) {
-            self.drains.push(thread::Builder::new().spawn(move || io::copy(&mut pipe, &mut io::sink()))?);
+        if leftovers != Leftovers::Kill {
+            for mut pipe in [pipes.0, pipes.1].into_iter().flatten() {
+                self.drains.push(thread::Builder::new().spawn(move || io::copy(&mut pipe, &mut io::sink()))?);
+            }
         }
         joined(waiter)
     }
 
     /// Returns once no released process holds a pipe.
     pub(super) fn linger(self) {
-        self.drains.into_iter().for_each(|drain| drop(drain.join()));
+        for drain in self.drains {
+            let _ = drain.join();
+        }
     }
 }
 
@@ -75,7 +83,7 @@ fn joined<T>(thread: JoinHandle<io::Result<T>>) -> io::Result<T> {
     thread.join().unwrap_or_else(|_| Err(io::Error::other("a thread of the supervisor panicked")))
 }
 
-/// Ends everything at the deadline, even if whoever gave the order is frozen, unless the result is dropped first.
+/// Ends every process when the time is up, even if the job's own process is frozen. Dropping the result calls that off.
 fn watch(time_left: Duration) -> io::Result<mpsc::Sender<()>> {
     let (sender, done) = mpsc::channel();
     thread::Builder::new().spawn(move || {
@@ -86,8 +94,8 @@ fn watch(time_left: Duration) -> io::Result<mpsc::Sender<()>> {
     Ok(sender)
 }
 
-fn start(command: Command, deadline: Instant, out: PipeWriter, err: PipeWriter) -> io::Result<u32> {
-    let Command { argv, mut env, folder, confinement, .. } = command;
+fn start(command: Invocation, deadline: Instant, out: PipeWriter, err: PipeWriter) -> io::Result<u32> {
+    let Invocation { argv, mut env, folder, confinement, .. } = command;
     let (name, arguments) = argv.split_first().ok_or_else(|| io::Error::other("there is no command to run"))?;
     if !folder.is_dir() {
         return Err(io::Error::other("its `workdir` is not a folder of this commit"));
@@ -98,7 +106,7 @@ fn start(command: Command, deadline: Instant, out: PipeWriter, err: PipeWriter) 
         Confinement::None => {}
         Confinement::Sandbox(sandbox) => sandbox.enter()?,
         Confinement::User(name) => {
-            let user = User::find(&name)?;
+            let user = ImageUser::find(&name)?;
             env.entry("HOME".into()).or_insert_with(|| user.home.clone());
             user.become_with([&out, &err])?;
         }
@@ -117,7 +125,8 @@ fn start(command: Command, deadline: Instant, out: PipeWriter, err: PipeWriter) 
     Ok(child.id())
 }
 
-/// The C library's own search would hand a script without a `#!` line to a shell.
+/// Finds the program to run. The C library's own search is avoided, since it hands a script without a `#!` line to a
+/// shell.
 fn locate(name: &str, env: &BTreeMap<String, String>, folder: &Path) -> io::Result<PathBuf> {
     find_program(name, env.get("PATH").map_or("", String::as_str), folder).ok_or_else(|| {
         io::Error::other(format!("`{name}` was not found; install it, or give the step an `image` that has it"))

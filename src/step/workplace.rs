@@ -1,0 +1,171 @@
+//! Where a step runs, and the running of its commands there.
+
+use std::path::{Path, PathBuf};
+use std::time::Instant;
+
+use super::docker::{self, Container};
+use super::execution::Execution;
+use super::exit::{EarlyEnd, Exit};
+use super::folders::{HOME, WORK};
+use super::host;
+use super::output::Captured;
+use super::runner::Runner;
+use super::supervisor::protocol::{Confinement, Invocation, Leftovers, Order};
+use super::supervisor::{Answer, Sandbox, SupervisorClient};
+use super::variables::{StepCommands, Variables};
+use crate::config::Step;
+
+/// A supervisor with the folders and variables for one step, on the host or in a container.
+pub(super) struct Workplace {
+    pub(super) supervisor: SupervisorClient,
+    /// The parent of [`WORK`] and [`HOME`], as the supervisor sees it.
+    pub(super) root: PathBuf,
+    confinement: Confinement,
+    /// The variables that every command gets, before the step's own.
+    env: Variables,
+    /// The variables that only commands with the network get.
+    network_env: Variables,
+    container: Option<Container>,
+}
+
+/// The kind of step, which decides what happens around its `argv`.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Purpose {
+    /// A gate or a build. No process of it outlives it.
+    Check,
+    /// A deploy step or a probe: its output is captured, and on the host a service that it starts lives on.
+    Deploy,
+}
+
+impl Workplace {
+    /// Starts a supervisor on this machine, for a step whose folders are in `root`.
+    pub(super) fn on_host(runner: &Runner, root: &Path, sandbox: Option<Sandbox>) -> Result<Self, EarlyEnd> {
+        if !runner.host_steps() {
+            return Err(EarlyEnd::CouldNotStart(
+                "the container action runs no step on the host; give it an `image`".into(),
+            ));
+        }
+        Ok(Self {
+            supervisor: host::start_supervisor(root)?,
+            root: root.to_owned(),
+            env: host::base_variables(root, sandbox.is_some()),
+            network_env: host::network_variables(runner.console()),
+            confinement: sandbox.map_or(Confinement::None, Confinement::Sandbox),
+            container: None,
+        })
+    }
+
+    /// Takes over a container that has just been started, and the supervisor in it.
+    pub(super) fn in_container(container: Container, supervisor: SupervisorClient) -> Self {
+        let root = docker::ROOT;
+        let mut env = container.image().env();
+        env.extend([("HOME".into(), format!("{root}/{HOME}")), ("CI".into(), "true".into())]);
+        Self {
+            supervisor,
+            root: root.into(),
+            confinement: Confinement::User(container.image().user()),
+            env,
+            network_env: Variables::new(),
+            container: Some(container),
+        }
+    }
+
+    pub(super) fn is_container(&self) -> bool {
+        self.container.is_some()
+    }
+
+    /// Makes the image's user the owner of the step's files. On the host there is nothing to do.
+    pub(super) async fn hand_over_files(&mut self) -> Result<(), EarlyEnd> {
+        let Confinement::User(user) = &self.confinement else { return Ok(()) };
+        let folders = vec![self.root.join(WORK), self.root.join(HOME), docker::CREDENTIALS.into()];
+        self.supervisor.ask(&Order::Own { folders, user: user.clone() }).await?.map_err(EarlyEnd::CouldNotStart)
+    }
+
+    /// Runs `setup` and then `argv`. Any exit of `argv` is a result; a failing `setup` is an error.
+    pub(super) async fn run(
+        &mut self,
+        step: &Step,
+        commands: StepCommands,
+        purpose: Purpose,
+        execution: &mut Execution,
+    ) -> Result<Exit, EarlyEnd> {
+        let deadline = execution.start_clock(step.timeout_seconds);
+        let setup_count = commands.setup.len();
+        for (index, argv) in commands.setup.into_iter().enumerate() {
+            let leftovers = if index + 1 == setup_count { Leftovers::Kill } else { Leftovers::Keep };
+            let program = argv.first().cloned().unwrap_or_default();
+            let command = Invocation { leftovers, ..self.invocation(step, argv, &commands.setup_env, true, deadline) };
+            match self.execute(command, deadline, execution).await? {
+                Exit::Code(0) => {}
+                exit => return Err(EarlyEnd::SetupFailed(program, exit)),
+            }
+        }
+        if !step.network
+            && let Some(container) = &mut self.container
+        {
+            container.cut_network().await?;
+        }
+        let mut command = self.invocation(step, commands.argv, &commands.env, step.network, deadline);
+        if purpose == Purpose::Deploy {
+            execution.transcript.captured = Some(Captured::default());
+            command.split_streams = true;
+            if self.container.is_none() {
+                command.leftovers = Leftovers::Release;
+            }
+        }
+        self.execute(command, deadline, execution).await
+    }
+
+    fn invocation(
+        &self,
+        step: &Step,
+        argv: Vec<String>,
+        own: &Variables,
+        network: bool,
+        deadline: Instant,
+    ) -> Invocation {
+        let mut env = self.env.clone();
+        if network {
+            env.extend(self.network_env.clone());
+        }
+        env.extend(own.clone());
+        Invocation {
+            argv,
+            env,
+            folder: self.root.join(WORK).join(&step.workdir).components().collect(),
+            confinement: self.confinement.clone(),
+            time_left: deadline.saturating_duration_since(Instant::now()),
+            leftovers: Leftovers::Kill,
+            split_streams: false,
+        }
+    }
+
+    async fn execute(
+        &mut self,
+        command: Invocation,
+        deadline: Instant,
+        execution: &mut Execution,
+    ) -> Result<Exit, EarlyEnd> {
+        if command.time_left.is_zero() {
+            return Err(EarlyEnd::TimedOut);
+        }
+        execution.transcript.note(&format!("$ {}", command.argv.join(" ")));
+        self.supervisor.start(command).await?;
+        match tokio::time::timeout_at(deadline.into(), self.supervisor.follow(&mut execution.transcript)).await {
+            Ok(Ok(Ok(exit @ Exit::Code(_)))) => Ok(exit),
+            // The supervisor enforces the same deadline. A kill or a lost connection after it is a timeout too.
+            Ok(answer) if Instant::now() < deadline => answer?.map_err(EarlyEnd::CouldNotStart),
+            _ => Err(EarlyEnd::TimedOut),
+        }
+    }
+
+    /// Removes everything from the working folder and the home.
+    pub(super) async fn empty(&mut self) -> Answer<()> {
+        self.supervisor.ask(&Order::Empty(vec![self.root.join(WORK), self.root.join(HOME)])).await
+    }
+
+    /// Ends whatever still runs here, and adds its last output to the log.
+    pub(super) async fn close(self, execution: &mut Execution) {
+        self.supervisor.close(&mut execution.transcript).await;
+    }
+}
