@@ -88,6 +88,7 @@ step_file! {
 }
 
 impl ProbeFile {
+    /// Takes the keys that suit the dimension, and refuses any that are left over.
     fn into_probe(mut self, dimension: Dimension) -> Result<Probe, String> {
         let is = |wanted| dimension == wanted;
         let default_timeout = if is(Dimension::Behaviour) && self.url.is_none() { 600 } else { 60 };
@@ -141,8 +142,10 @@ impl ProbeFile {
     }
 }
 
+/// Accepts an HTTP or HTTPS address, or text that can become one once its `$(NAME)` values are filled in.
 pub(super) fn web_address(url: String) -> Result<String, String> {
-    if let Some(error) = url::Url::parse(&url).err().filter(|_| url.starts_with("http") && !url.contains("$(")) {
+    let is_complete = url.starts_with("http") && !url.contains("$(");
+    if is_complete && let Err(error) = url::Url::parse(&url) {
         return Err(format!("`url` is {url:?}, which is no address: {error}"));
     }
     if ["http://", "https://", "$("].iter().any(|start| url.starts_with(start)) {

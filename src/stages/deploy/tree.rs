@@ -1,4 +1,4 @@
-//! What a folder holds, by hash.
+//! Lists what a folder holds, with the hash of each file.
 
 use std::collections::BTreeMap;
 use std::fs::{self, File};
@@ -6,10 +6,10 @@ use std::io::{self, Read};
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
-use sha2::{Digest, Sha256};
-
 use super::Limit;
+use crate::support::HashingReader;
 
+/// What is at one path of a [`Tree`].
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub(super) enum Entry {
     Folder,
@@ -23,21 +23,32 @@ pub(super) enum Entry {
     Other,
 }
 
+/// A regular file of a [`Tree`].
+#[derive(Clone, Copy)]
+pub(super) struct HashedFile<'a> {
+    /// The path below the tree's root.
+    pub(super) path: &'a Path,
+    pub(super) sha256: &'a str,
+    pub(super) bytes: u64,
+}
+
+/// The contents of a folder, at any depth, as they were when it was read.
 pub(super) struct Tree {
     pub(super) root: PathBuf,
-    /// By path below the root, so a folder comes before what it holds.
+    /// The entries are sorted by their path below the root, so a folder comes before what it holds.
     pub(super) entries: BTreeMap<PathBuf, Entry>,
 }
 
 impl Tree {
-    /// Follows no link below `root`.
+    /// Reads and hashes everything below `root`, without following links.
     pub(super) fn read(root: &Path, limit: &Limit) -> io::Result<Self> {
         let mut entries = BTreeMap::new();
         let mut folders = vec![PathBuf::new()];
         while let Some(folder) = folders.pop() {
             for found in fs::read_dir(root.join(&folder))? {
                 let found = found?;
-                let (path, metadata) = (folder.join(found.file_name()), found.metadata()?);
+                let path = folder.join(found.file_name());
+                let metadata = found.metadata()?;
                 let entry = if metadata.is_dir() {
                     folders.push(path.clone());
                     Entry::Folder
@@ -55,22 +66,23 @@ impl Tree {
         Ok(Self { root: root.into(), entries })
     }
 
-    /// The path, SHA-256 and size of each regular file.
-    pub(super) fn files(&self) -> impl Iterator<Item = (&Path, &str, u64)> {
+    /// Returns the regular files, leaving out folders and links.
+    pub(super) fn files(&self) -> impl Iterator<Item = HashedFile<'_>> {
         self.entries.iter().filter_map(|(path, entry)| match entry {
-            Entry::File { sha256, bytes, .. } => Some((path.as_path(), sha256.as_str(), *bytes)),
+            Entry::File { sha256, bytes, .. } => Some(HashedFile { path, sha256, bytes: *bytes }),
             _ => None,
         })
     }
 }
 
+/// Hashes a file piece by piece, so that a cancelled job does not wait for the end of a large one.
 fn hash(path: &Path, limit: &Limit) -> io::Result<String> {
-    let (mut file, mut hasher, mut buffer) = (File::open(path)?, Sha256::new(), [0; 1 << 16]);
+    let mut file = HashingReader::new(File::open(path)?);
+    let mut buffer = [0; 1 << 16];
     loop {
         limit.check()?;
-        match file.read(&mut buffer)? {
-            0 => return Ok(hex::encode(hasher.finalize())),
-            length => hasher.update(&buffer[..length]),
+        if file.read(&mut buffer)? == 0 {
+            return file.finish().map(|(sha256, _)| sha256);
         }
     }
 }

@@ -2,23 +2,26 @@
 
 use std::time::Instant;
 
+use super::judgement::Judgement;
 use super::probe::Prober;
-use super::{Finding, conclude, unconfigured};
+use super::{conclude, unconfigured};
 use crate::config::Dimension;
 use crate::evidence::{DimensionResult, Reason, Result};
 use crate::stages::deploy::{Limit, Rollout};
 use crate::step::Values;
 use crate::support::sha256_hex;
 
+/// What the containment probes read before the deploy, for later readings to be compared with.
 #[derive(Default)]
 pub(in crate::stages::deploy) struct Baseline {
-    /// As they were before the deploy, so that every reading asks the same question.
+    /// The values as they were before the deploy, so that every reading asks the same question.
     values: Values,
-    /// One for each probe.
+    /// The SHA-256 of each probe's reading.
     hashes: Vec<String>,
 }
 
 impl Baseline {
+    /// Reads every containment probe. If one cannot be read, the deploy must not start.
     pub(in crate::stages::deploy) async fn read(rollout: &Rollout, limit: &Limit) -> Result<Self> {
         let unreadable = |cause: String| {
             Reason::ContainmentFailed.because(format!(
@@ -35,7 +38,7 @@ impl Baseline {
         Ok(Self { values: rollout.values.clone(), hashes })
     }
 
-    /// `rollout` is the one that the baseline was read with.
+    /// Reads the probes again and compares. `rollout` must be the one that the baseline was read with.
     pub(in crate::stages::deploy) async fn compare(
         &self,
         rollout: &Rollout,
@@ -46,29 +49,30 @@ impl Baseline {
             return unconfigured(Dimension::Containment);
         }
         let start = Instant::now();
-        let (found, probers) = match Prober::all(rollout, Dimension::Containment, &self.values) {
-            Ok(probers) => {
-                let probers: Vec<_> = probers.into_iter().map(|prober| prober.during(occasion)).collect();
-                (self.compare_all(&probers, limit).await, probers)
-            }
-            Err(cause) => (Err(cause), Vec::new()),
+        let probers = match Prober::all(rollout, Dimension::Containment, &self.values) {
+            Ok(probers) => probers,
+            Err(cause) => return conclude(Dimension::Containment, Err(cause), &[], start, rollout, limit),
         };
+        let probers: Vec<_> = probers.into_iter().map(|prober| prober.during(occasion)).collect();
+        let found = self.compare_all(&probers, limit).await;
         conclude(Dimension::Containment, found, &probers, start, rollout, limit)
     }
 
-    async fn compare_all(&self, probers: &[Prober<'_>], limit: &Limit) -> Finding {
+    async fn compare_all(&self, probers: &[Prober<'_>], limit: &Limit) -> Judgement {
         let mut found = Vec::new();
         for (index, prober) in probers.iter().enumerate() {
-            found.push(prober.labelled(match self.hashes.get(index) == Some(&hash(prober, limit).await?) {
-                true => Ok("reads as it did before the deploy".into()),
-                false => Err("does not read as it did before the deploy".into()),
-            })?);
+            let judgement = if self.hashes.get(index) == Some(&hash(prober, limit).await?) {
+                Ok("reads as it did before the deploy".into())
+            } else {
+                Err("does not read as it did before the deploy".into())
+            };
+            found.push(prober.labelled(judgement)?);
         }
         Ok(found.join("; "))
     }
 }
 
-/// Tries again only while nothing can be read: one different reading is a change.
-async fn hash(prober: &Prober<'_>, limit: &Limit) -> Finding {
+/// Hashes the first good reading. It does not wait for one that matches, because one different reading is a change.
+async fn hash(prober: &Prober<'_>, limit: &Limit) -> Judgement {
     prober.retry(limit, 1, |reading| Ok(sha256_hex(reading))).await.or_else(|cause| prober.labelled(Err(cause)))
 }

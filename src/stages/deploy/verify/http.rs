@@ -1,7 +1,6 @@
-//! Fetching for URL probes.
+//! Makes the HTTP requests of URL probes.
 
 use std::os::unix::ffi::OsStrExt;
-use std::path::Path;
 use std::time::Duration;
 
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_encode};
@@ -10,19 +9,21 @@ use reqwest::{Client, Response, redirect};
 use sha2::{Digest, Sha256};
 use url::{Host, Url};
 
-use super::probe::Miss;
+use super::judgement::Miss;
 use crate::config::{UrlProbe, template};
 use crate::evidence::{Reason, Result};
+use crate::stages::deploy::tree::HashedFile;
 use crate::step::{Runner, Values};
 
 const MAX_BODY_BYTES: u64 = 16 << 20;
 const MAX_REDIRECTS: usize = 10;
-/// A connection that hangs must not use up the time for trying again.
+/// These two timeouts end a connection that hangs, so that the probe has time left to try again.
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
 const READ_TIMEOUT: Duration = Duration::from_secs(30);
+/// The bytes of a file's name that are percent-encoded in its URL.
 const RESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_').remove(b'~');
 
-/// The job's variables that the probe names. Reading a secret also masks it.
+/// Returns the job's variables that the probe names. Reading a secret also masks it.
 pub(in crate::stages::deploy) fn variables(runner: &Runner, probe: &UrlProbe) -> Result<Values> {
     let unset = |name| {
         let fix = "Add it to the `env` of the workflow's release step.";
@@ -33,10 +34,12 @@ pub(in crate::stages::deploy) fn variables(runner: &Runner, probe: &UrlProbe) ->
     secrets.chain(vars).collect()
 }
 
+/// A probe's URL and headers with their values filled in, and what it expects of an answer.
 pub(super) struct Endpoint {
     client: Client,
     url: Url,
     headers: HeaderMap,
+    /// Whether the URL holds a secret, in which case no message may show any part of it.
     holds_secret: bool,
     status: Option<u16>,
     contains: Option<String>,
@@ -57,10 +60,10 @@ impl Endpoint {
         let no_cache = HeaderValue::from_static("no-cache");
         let mut headers = HeaderMap::from_iter([(CACHE_CONTROL, no_cache.clone()), (PRAGMA, no_cache)]);
         for (name, value) in &probe.headers {
-            let parsed = HeaderName::try_from(name).ok().zip(HeaderValue::try_from(expand(value)?.trim()).ok());
-            let (name, mut value) = parsed.ok_or_else(|| format!("has a value that the header {name} cannot hold"))?;
+            let unfit = || format!("has a value that the header {name} cannot hold");
+            let mut value = HeaderValue::try_from(expand(value)?.trim()).map_err(|_| unfit())?;
             value.set_sensitive(true);
-            headers.insert(name, value);
+            headers.insert(HeaderName::try_from(name).map_err(|_| unfit())?, value);
         }
         Ok(Self {
             client: client(&url, reuse).map_err(|error| format!("cannot set up HTTP: {}", cause(error)))?,
@@ -73,12 +76,14 @@ impl Endpoint {
         })
     }
 
-    /// Leaves out the user and the query. A URL with a secret has no label, since parsing may have respelt the secret.
+    /// Returns the URL for reports, without its user and query.
+    ///
+    /// A URL with a secret has no label, because parsing may have respelt the secret so that masking misses it.
     pub(super) fn label(&self) -> Option<String> {
         (!self.holds_secret).then(|| format!("{}{}", self.url.origin().ascii_serialization(), self.url.path()))
     }
 
-    /// The named header, or else the body.
+    /// Fetches the URL, and returns the named header or else the body.
     pub(super) async fn read(&self) -> Result<Vec<u8>, Miss> {
         let response = self.get(self.url.clone()).await?;
         let header = self.header.as_ref().map(|name| {
@@ -96,19 +101,19 @@ impl Endpoint {
     }
 
     /// Fetches a file below this URL, and reads no more of it than the approved one has.
-    pub(super) async fn compare(&self, name: &Path, sha256: &str, bytes: u64) -> Result<(), Miss> {
+    pub(super) async fn compare(&self, file: HashedFile<'_>) -> Result<(), Miss> {
         let mut url = self.url.clone();
-        let name = percent_encode(name.as_os_str().as_bytes(), RESERVED);
+        let name = percent_encode(file.path.as_os_str().as_bytes(), RESERVED);
         url.set_path(&format!("{}/{name}", self.url.path().trim_end_matches('/')));
         let mut hasher = Sha256::new();
-        let is_whole = self.stream(self.get(url).await?, bytes, |chunk| hasher.update(chunk)).await?;
-        match is_whole && hex::encode(hasher.finalize()) == sha256 {
-            true => Ok(()),
-            false => Err(Miss::Content("differs".into())),
+        let is_whole = self.stream(self.get(url).await?, file.bytes, |chunk| hasher.update(chunk)).await?;
+        if !is_whole || hex::encode(hasher.finalize()) != file.sha256 {
+            return Err(Miss::Content("differs".into()));
         }
+        Ok(())
     }
 
-    /// Follows redirects itself, so that the headers can never go to another origin.
+    /// Sends a request and follows its redirects here, so that the headers can never go to another origin.
     async fn get(&self, mut url: Url) -> Result<Response, Miss> {
         for _ in 0..=MAX_REDIRECTS {
             let request = self.client.get(url.clone()).headers(self.headers.clone());
@@ -117,7 +122,7 @@ impl Endpoint {
             if self.status.map_or(status.is_success(), |expected| expected == status.as_u16()) {
                 return Ok(response);
             }
-            let location = response.headers().get(LOCATION).filter(|_| status.is_redirection());
+            let location = if status.is_redirection() { response.headers().get(LOCATION) } else { None };
             match location.and_then(|location| url.join(&String::from_utf8_lossy(location.as_bytes())).ok()) {
                 Some(next) if next.origin() == self.url.origin() => url = next,
                 Some(_) => return Err(Miss::Error("redirects to another origin, which is not followed".into())),
@@ -127,7 +132,7 @@ impl Endpoint {
         Err(Miss::Error(format!("redirects more than {MAX_REDIRECTS} times")))
     }
 
-    /// Hands over the decoded body. False when it is longer than `most`.
+    /// Gives the decoded body to `take`, piece by piece. It stops and returns false if there are over `most` bytes.
     async fn stream(&self, mut response: Response, most: u64, mut take: impl FnMut(&[u8])) -> Result<bool, Miss> {
         let mut length = 0;
         while let Some(chunk) = response.chunk().await.map_err(|error| self.failed("broke off its answer", error))? {
@@ -141,12 +146,12 @@ impl Endpoint {
     }
 
     fn failed(&self, what: &str, error: reqwest::Error) -> Miss {
-        // A certificate's error can name the host.
+        // The cause is left out where the URL holds a secret, because a certificate's error can name the host.
         Miss::Error(if self.holds_secret { what.into() } else { format!("{what}: {}", cause(error)) })
     }
 }
 
-/// The platform's certificate authorities are those that `SSL_CERT_FILE` and `SSL_CERT_DIR` name, where they are set.
+/// Builds a client that trusts the platform's authorities, or those that `SSL_CERT_FILE` and `SSL_CERT_DIR` name.
 fn client(url: &Url, reuse: bool) -> reqwest::Result<Client> {
     let mut builder = Client::builder()
         .user_agent(concat!("release-sentinel/", env!("CARGO_PKG_VERSION")))
@@ -159,10 +164,11 @@ fn client(url: &Url, reuse: bool) -> reqwest::Result<Client> {
         Host::Ipv4(address) => address.is_loopback(),
         Host::Ipv6(address) => address.is_loopback(),
     });
-    // A proxy would reach its own loopback, and plain HTTP without one needs no certificates loaded.
+    // A proxy would reach its own loopback address, not this machine's.
     if is_loopback {
         builder = builder.no_proxy();
     }
+    // Loading the certificates takes time, and plain HTTP without a proxy needs none.
     if is_loopback && url.scheme() == "http" {
         builder = builder.tls_certs_only([]);
     }

@@ -1,6 +1,6 @@
 //! Identity: the target says that it runs this release.
 
-use super::Finding;
+use super::judgement::Judgement;
 use super::probe::Prober;
 use crate::evidence::short;
 use crate::stages::deploy::{Candidate, Limit};
@@ -8,12 +8,15 @@ use crate::stages::deploy::{Candidate, Limit};
 const MIN_COMMIT_DIGITS: usize = 7;
 const MIN_DIGEST_DIGITS: usize = 12;
 
-pub(super) async fn confirm(prober: &Prober<'_>, limit: &Limit) -> Finding {
+/// Asks the probe until its answer names this release.
+pub(super) async fn confirm(prober: &Prober<'_>, limit: &Limit) -> Judgement {
     prober.retry(limit, 1, |reading| recognise(reading, &prober.rollout.candidate)).await
 }
 
-/// Built files that were promoted or restored know only the commit that they were made from, so that counts too.
-pub(super) fn recognise(reading: &[u8], candidate: &Candidate) -> Finding {
+/// Tells whether a reading names the release by its commit or digest.
+///
+/// The commit that a build was made from counts too, because promoted or restored files know no other.
+pub(super) fn recognise(reading: &[u8], candidate: &Candidate) -> Judgement {
     let built = candidate.builds.iter().filter_map(|build| Some(&build.output.as_ref()?.commit));
     let commits = [&candidate.commit].into_iter().chain(built).map(|commit| ("commit", commit, MIN_COMMIT_DIGITS));
     let mut marks: Vec<_> = commits.chain([("digest", &candidate.digest, MIN_DIGEST_DIGITS)]).collect();
@@ -28,7 +31,7 @@ pub(super) fn recognise(reading: &[u8], candidate: &Candidate) -> Finding {
     }
 }
 
-/// Whether a whole word of the text is the hash, or at least `least` digits of its start.
+/// Tells whether a whole word of the text is the hash, or at least `least` digits of its start.
 fn mentions(text: &[u8], hash: &str, least: usize) -> bool {
     text.split(|byte| !byte.is_ascii_alphanumeric()).any(|word| {
         word.len() >= least && hash.as_bytes().get(..word.len()).is_some_and(|start| start.eq_ignore_ascii_case(word))

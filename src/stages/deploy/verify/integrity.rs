@@ -8,19 +8,17 @@ use std::time::Instant;
 use bstr::ByteSlice;
 use futures::{FutureExt, StreamExt, stream};
 
-use super::Finding;
 use super::http::Endpoint;
-use super::probe::{Miss, Prober};
+use super::judgement::{Judgement, Miss};
+use super::probe::Prober;
 use crate::config::DeployAction;
+use crate::stages::deploy::tree::HashedFile;
 use crate::stages::deploy::{Limit, Rollout, compare_current};
 
 const FETCHES_AT_ONCE: usize = 16;
 const MAX_NAMED: usize = 5;
 
-/// A path, its SHA-256 and its size.
-type File<'a> = (&'a Path, &'a str, u64);
-
-/// The `directory` and `from` of each such step.
+/// Returns the target path and the `from` folder of each `directory` step.
 pub(super) fn directories(rollout: &Rollout) -> impl Iterator<Item = (&String, &String)> {
     rollout.target.deploy.iter().filter_map(|deploy| match &deploy.action {
         DeployAction::Directory { path, from, .. } => Some((path, from)),
@@ -28,22 +26,25 @@ pub(super) fn directories(rollout: &Rollout) -> impl Iterator<Item = (&String, &
     })
 }
 
+/// Compares what each `directory` step made live with the approved files. This needs no probe.
 pub(super) async fn check_directories(rollout: &Rollout, limit: &Limit) -> Result<Vec<String>, String> {
     let mut found = Vec::new();
     for (path, from) in directories(rollout).collect::<Vec<_>>() {
-        let (path, approved) = (rollout.expand(path)?, rollout.approved(from)?);
+        let path = rollout.expand(path)?;
+        let approved = rollout.approved(from)?;
         let faults = compare_current(Path::new(&path), approved, limit).await;
         let faults = faults.map_err(|error| format!("{path}/current cannot be read: {error}"))?;
-        let finding = verdict(approved.files().count(), &faults).map_err(|what| format!("{path}/current {what}"));
-        found.push(format!("{path}/current {}", finding?));
+        let judgement = verdict(approved.files().count(), &faults).map_err(|what| format!("{path}/current {what}"));
+        found.push(format!("{path}/current {}", judgement?));
     }
     Ok(found)
 }
 
-pub(super) async fn check(prober: &Prober<'_>, limit: &Limit) -> Finding {
+/// Compares the files that a probe fetches or lists with the approved ones.
+pub(super) async fn check(prober: &Prober<'_>, limit: &Limit) -> Judgement {
     let approved = prober.rollout.approved(prober.probe.from.as_deref().unwrap_or_default())?;
-    let files: Vec<File> =
-        approved.files().filter(|(name, ..)| !prober.probe.exclude.matches(name.as_os_str().as_bytes())).collect();
+    let files: Vec<HashedFile> =
+        approved.files().filter(|file| !prober.probe.exclude.matches(file.path.as_os_str().as_bytes())).collect();
     if files.is_empty() {
         return Err("has no file to compare, since `exclude` leaves none".into());
     }
@@ -53,32 +54,33 @@ pub(super) async fn check(prober: &Prober<'_>, limit: &Limit) -> Finding {
     }
 }
 
-/// Each round asks only for the files that have not matched yet.
-async fn fetch_all(prober: &Prober<'_>, endpoint: &Endpoint, files: &[File<'_>], limit: &Limit) -> Finding {
+/// Fetches the files in rounds. Each round asks only for those that have not matched yet.
+async fn fetch_all(prober: &Prober<'_>, endpoint: &Endpoint, files: &[HashedFile<'_>], limit: &Limit) -> Judgement {
     let limit = &limit.within(prober.probe.timeout_seconds);
-    let mut pending: Vec<(File, Miss)> = files.iter().map(|file| (*file, Miss::Late)).collect();
+    let mut pending: Vec<(HashedFile, Miss)> = files.iter().map(|file| (*file, Miss::Late)).collect();
     loop {
         let mut fetches = Vec::new();
-        for ((name, sha256, bytes), before) in pending {
+        for (file, before) in pending {
             let fetch = async move {
-                let fetched =
-                    if limit.is_over() { None } else { limit.bound(endpoint.compare(name, sha256, bytes)).await };
-                fetched.unwrap_or(Err(before)).err().map(|miss| ((name, sha256, bytes), miss))
+                let fetched = if limit.is_over() { None } else { limit.bound(endpoint.compare(file)).await };
+                fetched.unwrap_or(Err(before)).err().map(|miss| (file, miss))
             };
             fetches.push(fetch.boxed());
         }
         let fetched: Vec<_> = stream::iter(fetches).buffer_unordered(FETCHES_AT_ONCE).collect().await;
         pending = fetched.into_iter().flatten().collect();
         if pending.is_empty() || !limit.pause_until(Instant::now() + prober.interval()).await {
-            let mut faults: Vec<_> = pending.iter().map(|((name, ..), miss)| (*name, miss.to_string())).collect();
+            let mut faults: Vec<_> = pending.iter().map(|(file, miss)| (file.path, miss.to_string())).collect();
             faults.sort();
             return verdict(files.len(), &faults).map_err(|what| prober.gave_up(&what));
         }
     }
 }
 
-/// Reads what `sha256sum` writes. A name that is listed twice must match both times.
-fn compare_listing<'a>(files: &[File<'a>], listing: &[u8]) -> Vec<(&'a Path, String)> {
+/// Returns the files that a listing by `sha256sum` lacks or gives another hash.
+///
+/// A name that is listed twice must match both times.
+fn compare_listing<'a>(files: &[HashedFile<'a>], listing: &[u8]) -> Vec<(&'a Path, String)> {
     let mut listed = HashMap::<Vec<u8>, Vec<&[u8]>>::new();
     for line in listing.lines() {
         let unmarked = line.strip_prefix(b"\\");
@@ -88,20 +90,22 @@ fn compare_listing<'a>(files: &[File<'a>], listing: &[u8]) -> Vec<(&'a Path, Str
         let name = name.strip_prefix(b"./").unwrap_or(name);
         listed.entry(if unmarked.is_some() { unescape(name) } else { name.to_vec() }).or_default().push(hash);
     }
-    let fault = |(name, sha256, _): &File<'a>| match listed.get(name.as_os_str().as_bytes()) {
-        None => Some((*name, "is not listed".into())),
-        Some(hashes) if hashes.iter().all(|hash| hash.eq_ignore_ascii_case(sha256.as_bytes())) => None,
-        Some(_) => Some((*name, "differs".into())),
+    let fault = |file: &HashedFile<'a>| match listed.get(file.path.as_os_str().as_bytes()) {
+        None => Some((file.path, "is not listed".into())),
+        Some(hashes) if hashes.iter().all(|hash| hash.eq_ignore_ascii_case(file.sha256.as_bytes())) => None,
+        Some(_) => Some((file.path, "differs".into())),
     };
     files.iter().filter_map(fault).collect()
 }
 
+/// Undoes the escapes that `sha256sum` writes for a backslash or a line break in a name.
 fn unescape(name: &[u8]) -> Vec<u8> {
     let parts: Vec<_> = name.split_str(r"\\").map(|part| part.replace(r"\n", "\n").replace(r"\r", "\r")).collect();
     parts.join(&b'\\')
 }
 
-fn verdict(total: usize, faults: &[(impl AsRef<Path>, String)]) -> Finding {
+/// Passes if no file has a fault, and otherwise names the first few.
+fn verdict(total: usize, faults: &[(impl AsRef<Path>, String)]) -> Judgement {
     if faults.is_empty() {
         return Ok(format!("has the approved files ({total} compared)"));
     }
@@ -118,7 +122,7 @@ mod tests {
     fn a_listing_is_read_as_sha256sum_writes_it() {
         let (good, bad) = ("a".repeat(64), "b".repeat(64));
         let names = ["a b", "binary", "line\nbreak\\n", "twice", "absent"];
-        let files = names.map(|name| (Path::new(name), good.as_str(), 0));
+        let files = names.map(|name| HashedFile { path: Path::new(name), sha256: &good, bytes: 0 });
         let listing = format!(
             "noise\n{good}  ./a b\r\n{good} *binary\n\\{good}  line\\nbreak\\\\n\n\
              {bad}  twice\n{good}  twice\n{bad}  extra\n"

@@ -1,9 +1,10 @@
-//! The six dimensions in which a deploy is verified.
+//! Verifies a deploy in six dimensions: identity, integrity, health, behaviour, stability and containment.
 
 mod containment;
 mod http;
 mod identity;
 mod integrity;
+mod judgement;
 mod probe;
 mod stability;
 
@@ -11,22 +12,20 @@ use std::time::Instant;
 
 pub(super) use containment::Baseline;
 pub(super) use http::variables;
+use judgement::Judgement;
 use probe::Prober;
 
 use super::{Limit, Rollout};
 use crate::config::{Dimension, Environment};
 use crate::evidence::{DimensionResult, DimensionStatus, StepRecord, Verification};
 
-/// What was found. It never quotes an answer, since receipts hold no output.
-type Finding = Result<String, String>;
-
-/// Checks, in order, every dimension but containment, which is about the neighbours.
+/// Checks the release in each dimension, in order, until one fails. Containment is left to [`Baseline::compare`].
 pub(super) async fn release(rollout: &Rollout, limit: &Limit) -> Vec<DimensionResult> {
     let mut results: Vec<DimensionResult> = Vec::new();
     for dimension in Dimension::ALL.into_iter().filter(|dimension| *dimension != Dimension::Containment) {
         let is_automatic = dimension == Dimension::Integrity && integrity::directories(rollout).next().is_some();
         let failed = results.iter().find(|result| result.status == DimensionStatus::Failed);
-        results.push(if !is_automatic && !rollout.target.verify.contains_key(&dimension) {
+        let result = if !is_automatic && !rollout.target.verify.contains_key(&dimension) {
             unconfigured(dimension)
         } else if let Some(failed) = failed {
             not_checked(dimension, format!("{} had already failed", failed.dimension))
@@ -35,7 +34,8 @@ pub(super) async fn release(rollout: &Rollout, limit: &Limit) -> Vec<DimensionRe
             let mut probers = Vec::new();
             let found = check(dimension, rollout, &mut probers, limit).await;
             conclude(dimension, found, &probers, start, rollout, limit)
-        });
+        };
+        results.push(result);
     }
     results
 }
@@ -48,7 +48,10 @@ pub(super) fn nothing_deployed() -> Verification {
     Verification::new(Dimension::ALL.map(failed).into())
 }
 
-/// The most that the probes can take: any may be waited for, and then used once more.
+/// Returns the longest time that the probes can take, for the deploy's time budget.
+///
+/// A stability probe may wait for the start-up and for its last sample. An identity probe is asked twice more at the
+/// end of the stability window. A containment probe is read before the deploy and after it.
 pub(super) fn most_seconds(target: &Environment) -> u64 {
     let probes = target.verify.iter().flat_map(|(dimension, probes)| probes.iter().map(move |it| (dimension, it)));
     let seconds = probes.map(|(dimension, probe)| match dimension {
@@ -60,12 +63,13 @@ pub(super) fn most_seconds(target: &Environment) -> u64 {
     seconds.sum()
 }
 
+/// Checks one dimension. It leaves its probes in `probers`, so that their commands are recorded even if it fails.
 async fn check<'a>(
     dimension: Dimension,
     rollout: &'a Rollout,
     probers: &mut Vec<Prober<'a>>,
     limit: &Limit,
-) -> Finding {
+) -> Judgement {
     *probers = Prober::all(rollout, dimension, &rollout.values)?;
     if dimension == Dimension::Stability {
         return stability::watch(rollout, probers, limit).await;
@@ -75,7 +79,7 @@ async fn check<'a>(
         found = integrity::check_directories(rollout, limit).await?;
     }
     for prober in probers.iter() {
-        let finding = match dimension {
+        let judgement = match dimension {
             Dimension::Identity => identity::confirm(prober, limit).await,
             Dimension::Integrity => integrity::check(prober, limit).await,
             Dimension::Behaviour if prober.probe.step().is_some() => {
@@ -84,19 +88,21 @@ async fn check<'a>(
             Dimension::Health => answers_well(prober, prober.probe.successes, limit).await,
             _ => answers_well(prober, 1, limit).await,
         };
-        found.push(prober.labelled(finding)?);
+        found.push(prober.labelled(judgement)?);
     }
     Ok(found.join("; "))
 }
 
-async fn answers_well(prober: &Prober<'_>, times: u32, limit: &Limit) -> Finding {
+/// Waits until the probe has answered well `times` times in a row.
+async fn answers_well(prober: &Prober<'_>, times: u32, limit: &Limit) -> Judgement {
     prober.retry(limit, times, |_| Ok(())).await?;
     Ok(if times == 1 { "answered well".into() } else { format!("answered well {times} times in a row") })
 }
 
+/// Writes a dimension's result to the job's log, and returns it for the receipt.
 fn conclude(
     dimension: Dimension,
-    found: Finding,
+    found: Judgement,
     probers: &[Prober],
     start: Instant,
     rollout: &Rollout,

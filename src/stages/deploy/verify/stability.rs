@@ -5,15 +5,19 @@ use std::time::{Duration, Instant};
 use futures::future::join_all;
 use futures::{FutureExt, StreamExt, stream};
 
-use super::probe::{Miss, Prober};
-use super::{Finding, identity};
+use super::identity;
+use super::judgement::{Judgement, Miss};
+use super::probe::Prober;
 use crate::config::Dimension;
 use crate::stages::deploy::{Limit, Rollout};
 
+/// The most requests that a probe has open at once.
+///
 /// Requests go out on time while earlier ones hang. Otherwise a stall would count as one error, however long it was.
 const REQUESTS_AT_ONCE: usize = 256;
 
-pub(super) async fn watch(rollout: &Rollout, probers: &[Prober<'_>], limit: &Limit) -> Finding {
+/// Samples the stability probes and asks the identity probes, all side by side, until the window ends or one fails.
+pub(super) async fn watch(rollout: &Rollout, probers: &[Prober<'_>], limit: &Limit) -> Judgement {
     // Where no health probe has waited for the start-up, the window opens with the first good answer.
     if !rollout.target.verify.contains_key(&Dimension::Health) {
         for prober in probers {
@@ -36,20 +40,26 @@ pub(super) async fn watch(rollout: &Rollout, probers: &[Prober<'_>], limit: &Lim
     Ok(found?.join("; "))
 }
 
-/// The first failure stops the other watchers, whose findings then say nothing.
-async fn first_to_fail(prober: &Prober<'_>, watcher: impl Future<Output = Finding>, shared: &Limit) -> Option<Finding> {
-    let finding = watcher.await;
+/// Runs one watcher, and stops the others if it fails. A watcher that was stopped gives no judgement.
+async fn first_to_fail(
+    prober: &Prober<'_>,
+    watcher: impl Future<Output = Judgement>,
+    shared: &Limit,
+) -> Option<Judgement> {
+    let judgement = watcher.await;
     if shared.is_cancelled() {
         return None;
     }
-    if finding.is_err() {
+    if judgement.is_err() {
         shared.cancel();
     }
-    Some(prober.labelled(finding))
+    Some(prober.labelled(judgement))
 }
 
-async fn sample(prober: &Prober<'_>, limit: &Limit) -> Finding {
-    let (probe, start) = (prober.probe, Instant::now());
+/// Takes a sample at each interval of the probe's window, and judges the error rate and the latency.
+async fn sample(prober: &Prober<'_>, limit: &Limit) -> Judgement {
+    let probe = prober.probe;
+    let start = Instant::now();
     let end = start + Duration::from_secs(probe.seconds);
     let planned = (probe.seconds * 1000).div_ceil(probe.interval_ms) + 1;
     let is_url = prober.endpoint().is_some();
@@ -65,12 +75,17 @@ async fn sample(prober: &Prober<'_>, limit: &Limit) -> Finding {
         Some(prober.read(&limit.within(probe.timeout_seconds)).await.map(latency))
     };
     let mut samples = stream::iter(0..planned).map(take).buffer_unordered(if is_url { REQUESTS_AT_ONCE } else { 1 });
-    let (mut latencies, mut errors, mut last_miss) = (Vec::new(), 0, Miss::Late);
+    let mut latencies = Vec::new();
+    let mut errors = 0;
+    let mut last_miss = Miss::Late;
     let is_too_many = |errors: u64, total: u64| errors as f64 / total as f64 > probe.max_error_rate;
     while let Some(sample) = samples.next().await {
         match sample {
             Some(Ok(latency)) => latencies.push(latency),
-            Some(Err(miss)) => (errors, last_miss) = (errors + 1, miss),
+            Some(Err(miss)) => {
+                errors += 1;
+                last_miss = miss;
+            }
             None => {}
         }
         if limit.is_over() {
@@ -82,7 +97,8 @@ async fn sample(prober: &Prober<'_>, limit: &Limit) -> Finding {
     }
     let total = errors + latencies.len() as u64;
     if is_too_many(errors, total) {
-        let (elapsed, most) = (start.elapsed().as_secs(), probe.max_error_rate);
+        let elapsed = start.elapsed().as_secs();
+        let most = probe.max_error_rate;
         return Err(format!(
             "failed {errors} of {total} samples in {elapsed} s, and `max_error_rate` is {most}; it last {last_miss}"
         ));
@@ -94,8 +110,10 @@ async fn sample(prober: &Prober<'_>, limit: &Limit) -> Finding {
     }
 }
 
-/// An error is no flip: the error rate judges those. But the window must not end with the identity unknown.
-async fn hold_identity(prober: &Prober<'_>, seconds: u64, limit: &Limit) -> Finding {
+/// Asks an identity probe all through the window, and fails as soon as its answer does not name this release.
+///
+/// An error does not fail it, because the error rate judges those. But the window must end with the identity known.
+async fn hold_identity(prober: &Prober<'_>, seconds: u64, limit: &Limit) -> Judgement {
     let start = Instant::now();
     let end = start + Duration::from_secs(seconds);
     loop {
@@ -113,7 +131,7 @@ async fn hold_identity(prober: &Prober<'_>, seconds: u64, limit: &Limit) -> Find
     }
 }
 
-/// By nearest rank.
+/// Returns the 95th percentile by the nearest-rank method, or nothing if there is no sample.
 fn percentile_95(latencies: &mut [Duration]) -> Option<Duration> {
     latencies.sort();
     latencies.get((latencies.len() * 95).div_ceil(100).checked_sub(1)?).copied()
