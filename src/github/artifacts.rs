@@ -7,13 +7,14 @@ use http_body_util::BodyExt;
 use serde::Deserialize;
 use tokio::io::AsyncWriteExt;
 
-use super::api::{GitHub, encoded, unreachable};
+use super::api::GitHub;
+use super::call::{Lost, encoded};
 use crate::evidence::{OrFail, Reason, Result};
 
 const READ: &str = "actions: read";
 
 impl GitHub {
-    /// The artifact's id. None once it has expired, or it or its run was deleted.
+    /// Returns the artifact's id, or `None` once it has expired, or it or its run was deleted.
     pub async fn find_artifact(&self, run_id: u64, name: &str) -> Result<Option<u64>> {
         #[derive(Deserialize)]
         struct Page {
@@ -31,11 +32,11 @@ impl GitHub {
         Ok(listed.find(|artifact| artifact.name == name && !artifact.expired).map(|artifact| artifact.id))
     }
 
-    /// Streams the artifact's zip to a file. False when it is gone.
+    /// Streams the artifact's zip to a file. Returns false when the artifact is gone.
     pub async fn download_artifact(&self, id: u64, zip: &Path) -> Result<bool> {
         let call = self.call(Method::GET, &format!("/actions/artifacts/{id}/zip"), READ);
         let unwritable = "cannot store an earlier build";
-        self.persist(|| async {
+        let attempt = || async {
             // The redirect to storage is followed without our token.
             let mut body = match self.open(&call).await? {
                 Ok(response) if response.status().is_success() => response.into_body(),
@@ -46,11 +47,11 @@ impl GitHub {
             while let Some(frame) = body.frame().await {
                 match frame.map(|frame| frame.into_data().unwrap_or_default()) {
                     Ok(data) => file.write_all(&data).await.or_fail(Reason::IoFailed, unwritable)?,
-                    Err(error) => return Ok(Err(unreachable(&call, &error))),
+                    Err(error) => return Ok(Err(Lost::unanswered(&call, &error))),
                 }
             }
             file.flush().await.or_fail(Reason::IoFailed, unwritable).map(|()| Ok(true))
-        })
-        .await
+        };
+        self.transport.retry(attempt).await
     }
 }

@@ -4,15 +4,17 @@ use http::Method;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
-use super::api::{GitHub, encoded};
+use super::api::GitHub;
+use super::call::encoded;
 use crate::evidence::Result;
 
 const WRITE: &str = "checks: write";
 
+/// A check on a commit, whoever posted it.
 #[derive(Debug, Clone, Deserialize)]
 pub struct CheckRun {
     pub id: u64,
-    /// None until it has completed.
+    /// How it ended, or `None` while it runs.
     pub conclusion: Option<String>,
     external_id: Option<String>,
     app: Option<App>,
@@ -23,6 +25,7 @@ struct App {
     slug: Option<String>,
 }
 
+/// The content of a check that we post about a plan.
 pub struct CheckReport<'a> {
     pub name: String,
     pub commit: &'a str,
@@ -31,10 +34,11 @@ pub struct CheckReport<'a> {
     pub details_url: String,
     pub title: String,
     pub summary: &'a str,
-    /// At most 50. They are sent only with a new check, since an update would add them again.
+    /// GitHub takes at most 50. They are sent only with a new check, since an update would add them again.
     pub annotations: Vec<Annotation>,
 }
 
+/// A note of a check, which GitHub shows beside some lines of a file.
 #[derive(Debug, Clone, Serialize)]
 pub struct Annotation {
     pub path: String,
@@ -46,7 +50,7 @@ pub struct Annotation {
 }
 
 impl GitHub {
-    /// The newest check of that name on a commit, from each workflow or App that posts one.
+    /// Returns the newest check of that name on a commit, from each workflow or App that posts one.
     pub async fn latest_checks(&self, commit: &str, name: &str) -> Result<Vec<CheckRun>> {
         self.checks(commit, name, "latest").await
     }
@@ -61,7 +65,7 @@ impl GitHub {
         Ok(pages.into_iter().flat_map(|page| page.check_runs).collect())
     }
 
-    /// The checks that carry this plan's digest, oldest first.
+    /// Returns the checks that carry this plan's digest, oldest first.
     async fn checks_of(&self, report: &CheckReport<'_>) -> Result<Vec<CheckRun>> {
         let mut checks = self.checks(report.commit, &report.name, "all").await?;
         checks.retain(|check| check.external_id.as_deref() == Some(report.digest));
@@ -69,7 +73,7 @@ impl GitHub {
         Ok(checks)
     }
 
-    /// The check is created completed: one left running would go stale before its approval expires.
+    /// Posts a check that is already completed, because one left running would go stale before its approval expires.
     pub async fn create_check(&self, report: &CheckReport<'_>) -> Result<()> {
         let mut body = report.body();
         body["head_sha"] = report.commit.into();
@@ -82,7 +86,7 @@ impl GitHub {
         Ok(())
     }
 
-    /// Where there is none to update, or GitHub lets only another App do so, a new check of that name takes its place.
+    /// Updates the plan's check. If there is none, or it belongs to another App, a new check takes its place.
     pub async fn update_check(&self, report: &CheckReport<'_>) -> Result<()> {
         if let Some(check) = self.checks_of(report).await?.pop() {
             let call = self.call(Method::PATCH, &format!("/check-runs/{}", check.id), WRITE).body(report.body());
@@ -94,9 +98,11 @@ impl GitHub {
         self.create_check(report).await
     }
 
-    /// Only an App's own token writes its checks, so this tells whose comments are ours.
+    /// Notes the App that owns a check which we have just written, so that we can recognise our comments.
     fn learn_identity(&self, written: &CheckRun) {
-        written.app.iter().flat_map(|app| &app.slug).for_each(|slug| self.tokens.acts_as(slug));
+        if let Some(App { slug: Some(slug) }) = &written.app {
+            self.tokens.acts_as(slug);
+        }
     }
 }
 

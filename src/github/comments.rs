@@ -10,6 +10,7 @@ use crate::evidence::{Result, User};
 
 const WRITE: &str = "pull-requests: write";
 
+/// A comment in the conversation of a pull request.
 #[derive(Debug, Clone, Deserialize)]
 pub struct Comment {
     pub id: u64,
@@ -19,7 +20,7 @@ pub struct Comment {
 }
 
 impl GitHub {
-    /// Every comment that a bot wrote, oldest first.
+    /// Returns every comment that a bot wrote, oldest first.
     pub async fn bot_comments(&self, pull_request: u64) -> Result<Vec<Comment>> {
         let pages: Vec<Vec<Comment>> = self.pages(&format!("/issues/{pull_request}/comments?"), WRITE).await?;
         Ok(pages
@@ -29,7 +30,7 @@ impl GitHub {
             .collect())
     }
 
-    /// Anyone can post a look-alike, so a comment is ours by its author.
+    /// Tells whether we wrote a comment. Only its author counts, because anyone can post the same text.
     pub fn wrote(&self, comment: &Comment) -> bool {
         comment.user.as_ref().is_some_and(|user| self.tokens.is_our_login(&user.login))
     }

@@ -4,7 +4,7 @@ use serde::Deserialize;
 
 use crate::evidence::{Event, OrFail, Reason, Result, User};
 
-/// As both an event and the REST API give it.
+/// A pull request, with the fields that both an event and the REST API give.
 #[derive(Debug, Clone, Deserialize)]
 pub struct PullRequest {
     pub number: u64,
@@ -16,12 +16,13 @@ pub struct PullRequest {
     pub base: Side,
 }
 
+/// The head or the base of a pull request.
 #[derive(Debug, Clone, Deserialize)]
 pub struct Side {
     #[serde(rename = "ref")]
     pub branch: String,
     pub sha: String,
-    /// None once a fork has been deleted.
+    /// The repository that holds the branch, or `None` once a fork has been deleted.
     repo: Option<RepositoryName>,
 }
 
@@ -40,10 +41,11 @@ impl PullRequest {
     }
 }
 
+/// The event that started the run, and the commit and branch that it concerns.
 #[derive(Debug, Clone)]
 pub struct Trigger {
     pub event: Event,
-    /// The pull request's own head, never GitHub's test merge.
+    /// The commit to release. For a pull request this is its own head, never GitHub's test merge.
     pub commit: String,
     /// The base branch, the branch that the run is on, or a whole `refs/tags/…`.
     pub branch: String,
@@ -82,7 +84,7 @@ impl Trigger {
             "merge_group" => Event::MergeGroup,
             "push" => Event::Push,
             "workflow_dispatch" => Event::WorkflowDispatch,
-            // Above all `pull_request_target`, which would run a fork's code beside a token that can write.
+            // `pull_request_target` is refused on purpose: it would run a fork's code beside a token that can write.
             _ => {
                 let known = "`pull_request`, `merge_group`, `push` or `workflow_dispatch`";
                 return Err(invalid(format!("A `{name}` event cannot be released. Run this workflow on {known}.")));
@@ -104,7 +106,7 @@ impl Trigger {
             return Err(invalid(format!("The event names the commit {commit:?}, which is not a full hash.")));
         }
         let Payload { repository: Repository { default_branch }, sender, pull_request, .. } = payload;
-        let pull_request = pull_request.filter(|_| event == Event::PullRequest);
+        let pull_request = if event == Event::PullRequest { pull_request } else { None };
         Ok(Self { event, commit, branch, default_branch, pull_request, sender })
     }
 }

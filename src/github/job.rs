@@ -3,10 +3,11 @@
 use std::io::Write;
 use std::path::PathBuf;
 
-use super::api::encoded_path;
+use super::call::encoded_path;
 use super::{Credentials, Trigger};
 use crate::evidence::{OrFail, Reason, Result};
 
+/// The workflow job that this process runs in, as the runner's variables describe it.
 #[derive(Debug, Clone)]
 pub struct WorkflowJob {
     pub api_url: String,
@@ -19,12 +20,12 @@ pub struct WorkflowJob {
     pub actor: String,
     pub actor_id: Option<u64>,
     pub workspace: PathBuf,
-    /// From the repository's root.
+    /// The workflow file's path from the repository's root.
     pub workflow_path: Option<String>,
     pub workflow_sha: Option<String>,
-    /// GitHub throws this machine away after the job.
+    /// Whether GitHub throws this machine away after the job.
     pub is_hosted: bool,
-    /// We run as the container action, and cannot see the runner's programs.
+    /// Whether we run as the container action, and so cannot see the runner's programs.
     pub in_container: bool,
     pub trigger: Trigger,
 }
@@ -45,7 +46,7 @@ fn number(name: &str) -> Result<u64> {
     required(name)?.parse().or_fail(Reason::UsageInvalid, format!("{name} must be a number"))
 }
 
-/// The action's input of that name, unless it is empty.
+/// Returns the action's input of that name, unless it is empty.
 pub fn input(name: &str) -> Option<String> {
     optional(&format!("INPUT_{}", name.to_uppercase()))
 }
@@ -57,7 +58,7 @@ impl WorkflowJob {
         let payload = std::fs::read(&event_path).or_fail(Reason::EventInvalid, "cannot read GITHUB_EVENT_PATH")?;
         let trigger = Trigger::parse(&required("GITHUB_EVENT_NAME")?, &payload, required)?;
         let url = |name, default: &str| optional(name).unwrap_or(default.into()).trim_end_matches('/').to_owned();
-        // `owner/name/.github/workflows/release.yml@refs/pull/1/merge`
+        // The variable reads like `owner/name/.github/workflows/release.yml@refs/pull/1/merge`.
         let workflow_path = optional("GITHUB_WORKFLOW_REF")
             .and_then(|reference| Some(reference.splitn(3, '/').nth(2)?.split_once("@refs/")?.0.to_owned()));
         Ok(Self {
@@ -90,7 +91,7 @@ impl WorkflowJob {
         }
     }
 
-    /// The runner's own files, through which a step could control later steps or read the job's secrets.
+    /// Lists the runner's own files, through which a step could control later steps or read the job's secrets.
     pub fn command_files() -> Vec<PathBuf> {
         let names =
             ["GITHUB_ENV", "GITHUB_PATH", "GITHUB_OUTPUT", "GITHUB_STATE", "GITHUB_STEP_SUMMARY", "GITHUB_EVENT_PATH"];
@@ -101,7 +102,7 @@ impl WorkflowJob {
         format!("{}/{}", self.server_url, self.repository)
     }
 
-    /// The page where a reviewer approves.
+    /// Returns the address of the page where a reviewer approves.
     pub fn run_url(&self, run_id: u64) -> String {
         format!("{}/actions/runs/{run_id}", self.repository_url())
     }
@@ -111,7 +112,7 @@ impl WorkflowJob {
     }
 }
 
-/// Each value is kept to one line, so that none can set another output.
+/// Sets the step's outputs. Each value is kept to one line, so that none can set another output.
 pub fn write_outputs(outputs: &[(&str, String)]) -> Result<()> {
     let lines = outputs.iter().map(|(name, value)| format!("{name}={}\n", value.replace(['\r', '\n'], " ")));
     append("GITHUB_OUTPUT", &lines.collect::<String>())

@@ -2,6 +2,7 @@
 
 mod api;
 mod artifacts;
+mod call;
 mod checks;
 mod comments;
 mod credentials;
@@ -12,6 +13,7 @@ mod repository;
 mod runs;
 mod setup;
 mod store;
+mod transport;
 
 pub use api::GitHub;
 pub use checks::{Annotation, CheckReport, CheckRun};

@@ -8,16 +8,18 @@ use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use url::Url;
 
-use super::api::{GitHub, Lost};
+use super::api::GitHub;
+use super::call::Lost;
 use crate::evidence::{OrFail, Reason, Result};
 
 /// No cloud trusts this audience, so the token opens nothing.
 const AUDIENCE: &str = "release-sentinel";
 
+/// The claims of an OIDC token, by name.
 pub type Claims = BTreeMap<String, serde_json::Value>;
 
 impl GitHub {
-    /// The verified claims. None when the job lacks `id-token: write`.
+    /// Returns the verified claims of the job's token, or `None` when the job lacks `id-token: write`.
     pub async fn oidc_claims(&self, server_url: &str) -> Result<Option<Claims>> {
         #[derive(Deserialize)]
         struct Issued {
@@ -38,12 +40,12 @@ impl GitHub {
         else {
             return Ok(None);
         };
-        self.console.mask(&bearer);
+        self.transport.console.mask(&bearer);
         let mut address =
             Url::parse(&address).or_fail(Reason::UsageInvalid, "ACTIONS_ID_TOKEN_REQUEST_URL is not a URL")?;
         address.query_pairs_mut().append_pair("audience", AUDIENCE);
         let token = self.fetch::<Issued>("token", address.as_str(), Some(&bearer)).await?.value;
-        self.console.mask(&token);
+        self.transport.console.mask(&token);
 
         let invalid = "The job's OIDC token is not valid. Check the runner's clock, then re-run all jobs. The cause";
         let unverified =
@@ -69,17 +71,21 @@ impl GitHub {
     }
 
     async fn fetch<T: DeserializeOwned>(&self, what: &str, url: &str, bearer: Option<&str>) -> Result<T> {
-        self.persist(|| async {
-            let request = bearer.iter().fold(self.http.get(url), |request, bearer| request.bearer_auth(bearer));
+        let attempt = || async {
+            let mut request = self.transport.http.get(url);
+            if let Some(bearer) = bearer {
+                request = request.bearer_auth(bearer);
+            }
             let answer = async { request.send().await?.error_for_status()?.json().await }.await;
             let context = format!("GitHub's OIDC service did not give its {what}. Re-run all jobs. The cause");
             Ok(answer.map_err(reqwest::Error::without_url).or_fail(Reason::GithubUnavailable, context).map_err(Lost))
-        })
-        .await
+        };
+        self.transport.retry(attempt).await
     }
 }
 
-/// By origin, since an enterprise may add its name to the path. GitHub Enterprise Server issues from its own host.
+/// Tells whether `issuer` issues tokens for this server. Only origins are compared, since an enterprise may add its
+/// name to the path. GitHub Enterprise Server issues from its own host.
 fn is_issuer_of(server_url: &str, issuer: &str) -> bool {
     let expected = match server_url.strip_prefix("https://") {
         Some("github.com") => "https://token.actions.githubusercontent.com".into(),

@@ -6,21 +6,23 @@ use http::Method;
 use serde::Deserialize;
 
 use super::PullRequest;
-use super::api::{GitHub, Lost, Reply, encoded_path};
+use super::api::GitHub;
+use super::call::{Lost, Reply, encoded_path};
 use crate::evidence::{OrFail, Reason, Result, User};
 
 const READ: &str = "contents: read";
 const MAX_COMMIT_PAGES: u32 = 50;
 
+/// A git object, of which only the id is read.
 #[derive(Deserialize)]
 pub(super) struct Object {
     pub(super) sha: String,
 }
 
-/// How a head stands to a base.
+/// The commits that lead from a base to a head, and the people who made them.
 #[derive(Debug, Clone, Default)]
 pub struct History {
-    /// GitHub's choice. It is the only one unless `has_merges`.
+    /// The merge base that GitHub chose. There can be others only if `has_merges` is set.
     pub merge_base: String,
     pub behind_by: u64,
     pub has_merges: bool,
@@ -44,7 +46,7 @@ struct Comparison {
 struct Commit {
     sha: String,
     parents: Vec<Object>,
-    /// Null, or an empty object, for an address that belongs to no account.
+    /// The author's account. It is null, or an empty object, for an address that belongs to no account.
     #[serde(default)]
     author: serde_json::Value,
     #[serde(default)]
@@ -58,7 +60,7 @@ impl Commit {
 }
 
 impl GitHub {
-    /// By its full ref, so that a tag of the same name cannot stand in for the branch.
+    /// Returns a branch's tip. It asks for the full ref, so that a tag of the same name cannot stand in for the branch.
     pub(super) async fn find_branch(&self, branch: &str) -> Result<Option<String>> {
         #[derive(Deserialize)]
         struct Reference {
@@ -78,7 +80,7 @@ impl GitHub {
         })
     }
 
-    /// None when the commit has no such path.
+    /// Returns a file's content, or `None` when the commit has no such path.
     pub async fn file(&self, commit: &str, path: &str) -> Result<Option<Vec<u8>>> {
         #[derive(Deserialize)]
         struct Content {
@@ -88,12 +90,13 @@ impl GitHub {
         }
         let call = self.call(Method::GET, &format!("/contents/{}?ref={commit}", encoded_path(path)), READ);
         // A replica that has not seen the commit yet also answers 404, and that must not read as "no such file".
-        let fresh =
-            |reply: Reply| match reply.status.is_client_error() && reply.message().starts_with("No commit found") {
-                true => Err(Lost(reply.refusal(Reason::GithubUnavailable))),
-                false => Ok(reply),
-            };
-        let reply = self.persist(|| async { Ok(self.send_once(&call).await?.and_then(fresh)) }).await?;
+        let fresh = |reply: Reply| {
+            if reply.status.is_client_error() && reply.message().starts_with("No commit found") {
+                return Err(Lost(reply.refusal(Reason::GithubUnavailable)));
+            }
+            Ok(reply)
+        };
+        let reply = self.transport.retry(|| async { Ok(self.send_once(&call).await?.and_then(fresh)) }).await?;
         let Some(found) = reply.found::<serde_json::Value>()? else { return Ok(None) };
         let mut file = Content::deserialize(found)
             .map_err(|_| Reason::UsageInvalid.because(format!("`{path}` is not a file.")))?;
@@ -111,7 +114,7 @@ impl GitHub {
         self.get(&format!("/pulls/{number}"), "pull-requests: write").await?.json()
     }
 
-    /// The pull request whose merge into `branch` made this commit.
+    /// Finds the pull request whose merge into `branch` made this commit.
     pub async fn merged_pull_request(&self, commit: &str, branch: &str) -> Result<Option<u64>> {
         #[derive(Deserialize)]
         struct Listed {
@@ -130,9 +133,10 @@ impl GitHub {
         self.get(&format!("/compare/{base}...{head}?{paging}"), READ).await?.found()
     }
 
-    /// None when the two share no commit, or GitHub no longer has one of them.
+    /// Lists the commits that `head` has and `base` has not. Returns `None` when the two share no commit, or GitHub no
+    /// longer has one of them.
     ///
-    /// A pull request lists at most 250 commits, and lists them for whatever its head is by now; this has neither fault.
+    /// This compares the two, because a pull request's own list stops at 250 commits and follows its newest head.
     pub async fn history(&self, base: &str, head: &str) -> Result<Option<History>> {
         let mut history = History::default();
         for page in 1..=MAX_COMMIT_PAGES {
@@ -158,7 +162,7 @@ impl GitHub {
         Ok(Some(history))
     }
 
-    /// The history of one commit alone, for a release with nothing to compare it to.
+    /// Returns the history of one commit alone, for a release with nothing to compare it to.
     pub async fn commit(&self, commit: &str) -> Result<History> {
         let commit: Commit = self.get(&format!("/commits/{commit}?per_page=1"), READ).await?.json()?;
         Ok(History {

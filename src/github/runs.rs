@@ -8,6 +8,7 @@ use crate::evidence::{Result, Review, User};
 
 const READ: &str = "actions: read";
 
+/// A job of a workflow run, as the API lists it.
 #[derive(Debug, Clone, Deserialize)]
 pub struct RunJob {
     pub id: u64,
@@ -16,7 +17,7 @@ pub struct RunJob {
 }
 
 impl GitHub {
-    /// The run's reviews for one environment, in no particular order.
+    /// Returns the run's reviews for one environment, in no particular order.
     pub async fn reviews(&self, run_id: u64, environment: &str) -> Result<Vec<Review>> {
         #[derive(Deserialize)]
         struct Listed {
@@ -38,7 +39,7 @@ impl GitHub {
         Ok(ours.map(review).collect())
     }
 
-    /// None when GitHub no longer has the run.
+    /// Tells whether an attempt has ended, or returns `None` when GitHub no longer has the run.
     pub async fn attempt_has_ended(&self, run_id: u64, attempt: u64) -> Result<Option<bool>> {
         #[derive(Deserialize)]
         struct Attempt {

@@ -2,22 +2,25 @@
 
 use serde::Deserialize;
 
-use super::api::{GitHub, encoded, encoded_path};
+use super::api::GitHub;
+use super::call::{encoded, encoded_path};
 use crate::evidence::{Result, User};
 
 const READ: &str = "actions: read";
 
+/// The settings of a repository that matter to a release.
 #[derive(Debug, Clone, Deserialize)]
 pub struct Repository {
     pub private: bool,
     pub default_branch: String,
 }
 
+/// A person or team that an environment lists as a required reviewer.
 #[derive(Debug, Clone, Deserialize)]
 #[serde(tag = "type", content = "reviewer")]
 pub enum Reviewer {
     User(User),
-    /// A workflow's token cannot list a team's members.
+    /// Nothing is read about a team, because a workflow's token cannot list its members.
     Team(serde::de::IgnoredAny),
 }
 
@@ -28,7 +31,7 @@ pub struct Protection {
     protection_rules: Vec<Rule>,
     /// GitHub sends this, though its description of the API does not list it.
     pub can_admins_bypass: Option<bool>,
-    /// None lets every ref deploy.
+    /// Which refs may deploy. `None` admits every ref.
     pub deployment_branch_policy: Option<BranchPolicy>,
 }
 
@@ -42,9 +45,10 @@ struct Rule {
     prevent_self_review: bool,
 }
 
+/// The way in which an environment limits the refs that may deploy to it.
 #[derive(Debug, Clone, Deserialize)]
 pub struct BranchPolicy {
-    /// Otherwise the environment lists patterns.
+    /// Whether it admits the protected branches. If not, it lists patterns of names.
     pub protected_branches: bool,
 }
 
@@ -63,21 +67,22 @@ impl Protection {
 }
 
 impl GitHub {
-    /// None when it does not exist, or the token cannot see it.
+    /// Returns the repository's settings, or `None` when it does not exist or the token cannot see it.
     pub async fn describe(&self) -> Result<Option<Repository>> {
         self.get("", "metadata: read").await?.found()
     }
 
+    /// Returns an environment's rules, or `None` when there is no such environment.
     pub async fn protection(&self, environment: &str) -> Result<Option<Protection>> {
         self.get(&format!("/environments/{}", encoded(environment)), READ).await?.found()
     }
 
-    /// Empty when the environment is missing or has no such rule.
+    /// Lists an environment's required reviewers. The list is empty when the environment is missing or has no such rule.
     pub async fn required_reviewers(&self, environment: &str) -> Result<Vec<Reviewer>> {
         Ok(self.protection(environment).await?.map(|protection| protection.reviewers()).unwrap_or_default())
     }
 
-    /// The patterns of the branches that may deploy to an environment.
+    /// Lists the patterns of the branches that may deploy to an environment.
     pub async fn branch_patterns(&self, environment: &str) -> Result<Vec<String>> {
         #[derive(Deserialize)]
         struct Page {
@@ -94,7 +99,7 @@ impl GitHub {
         Ok(patterns.filter(|pattern| pattern.kind.as_deref() != Some("tag")).map(|pattern| pattern.name).collect())
     }
 
-    /// The kinds of rule, such as `deletion`, that rulesets put on a branch. The branch need not exist.
+    /// Lists the kinds of rule, such as `deletion`, that rulesets put on a branch. The branch need not exist.
     pub async fn branch_rules(&self, branch: &str) -> Result<Vec<String>> {
         let pages =
             self.pages::<Vec<Rule>>(&format!("/rules/branches/{}?", encoded_path(branch)), "metadata: read").await?;

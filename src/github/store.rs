@@ -5,13 +5,15 @@ use http::{Method, StatusCode};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::api::{GitHub, Reply, encoded_path};
+use super::api::GitHub;
+use super::call::{Reply, encoded_path};
 use super::repository::Object;
 use crate::evidence::{Reason, Result};
 use crate::ledger::{Store, Tip};
 
 const WRITE: &str = "contents: write";
 
+/// Reads and appends to the ledger's branch through the REST API, with no clone.
 pub struct GitHubStore {
     github: GitHub,
     branch: String,
@@ -22,7 +24,7 @@ impl GitHubStore {
         Self { github, branch: branch.into() }
     }
 
-    /// An object that no ref reaches changes nothing, so this may be repeated.
+    /// Stores a git object and returns its id. This may be repeated, since an object that no ref reaches changes nothing.
     async fn put(&self, kind: &str, object: Value) -> Result<String> {
         let call = self.github.call(Method::POST, &format!("/git/{kind}"), WRITE).body(object);
         let reply = self.github.send(&call).await?;
@@ -32,7 +34,8 @@ impl GitHubStore {
         Ok(reply.json::<Object>()?.sha)
     }
 
-    /// Whether the branch now points at `commit`. False also where that cannot be told; the ledger then looks.
+    /// Moves the branch from `parent` to `commit`. Returns false if another writer has moved it, perhaps on top of our
+    /// commit; the ledger then reads the branch to find out.
     async fn swap(&self, parent: Option<&str>, commit: &str) -> Result<bool> {
         let github = &self.github;
         let call = match parent {
@@ -43,19 +46,17 @@ impl GitHubStore {
                 .call(Method::POST, "/git/refs", WRITE)
                 .body(json!({"ref": format!("refs/heads/{}", self.branch), "sha": commit})),
         };
-        github
-            .persist(|| async {
-                match github.send_once(&call).await? {
-                    Ok(reply) if reply.status.is_success() => Ok(Ok(true)),
-                    Ok(reply) if is_lost_race(&reply) => Ok(Ok(false)),
-                    Ok(reply) => Err(self.unwritable(&reply)),
-                    Err(lost) => Ok(match github.find_branch(&self.branch).await? {
-                        now if now.as_deref() == parent => Err(lost),
-                        now => Ok(now.as_deref() == Some(commit)),
-                    }),
-                }
-            })
-            .await
+        let attempt = || async {
+            let lost = match github.send_once(&call).await? {
+                Ok(reply) if reply.status.is_success() => return Ok(Ok(true)),
+                Ok(reply) if is_lost_race(&reply) => return Ok(Ok(false)),
+                Ok(reply) => return Err(self.unwritable(&reply)),
+                Err(lost) => lost,
+            };
+            let tip = github.find_branch(&self.branch).await?;
+            Ok(if tip.as_deref() == parent { Err(lost) } else { Ok(tip.as_deref() == Some(commit)) })
+        };
+        github.transport.retry(attempt).await
     }
 
     fn unwritable(&self, reply: &Reply) -> crate::evidence::Failure {
@@ -68,7 +69,8 @@ impl GitHubStore {
     }
 }
 
-/// GitHub gives 409 and 422 both for a lost race and for a branch rule, so only its words tell them apart.
+/// Tells whether another writer moved the branch first. GitHub gives 409 and 422 both for that and for a branch rule,
+/// so only its words tell them apart.
 fn is_lost_race(reply: &Reply) -> bool {
     let words = reply.message().to_lowercase();
     let says = |phrases: &[&str]| phrases.iter().any(|phrase| words.contains(phrase));
