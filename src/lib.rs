@@ -1,27 +1,35 @@
 //! A release bot for GitHub Actions: it deploys exactly what a person approved, and keeps the receipt.
 //!
+//! The library offers [`main`], which is the whole command, and [`agent`], for programs that add handlers of their own.
 //! Each layer imports only from those declared before it.
 
-pub mod support;
+mod support;
 
-pub mod config;
+mod config;
 
-pub mod evidence;
+mod evidence;
 
-pub mod repo;
+mod repo;
 
-pub mod step;
+mod step;
 
-pub mod ledger;
+mod ledger;
 
-pub mod github;
+mod github;
 
-pub mod stages;
+mod stages;
 
-pub mod report;
+mod report;
 
-pub mod release;
+mod release;
 
 pub mod agent;
 
-pub mod cli;
+mod cli;
+
+#[cfg(test)]
+mod testing;
+#[cfg(test)]
+mod tests;
+
+pub use cli::main;

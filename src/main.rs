@@ -1,3 +1,3 @@
 fn main() -> std::process::ExitCode {
-    release_sentinel::cli::main()
+    release_sentinel::main()
 }

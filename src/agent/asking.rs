@@ -14,12 +14,12 @@ use crate::step::Console;
 const RULE: &str = "intervention";
 
 #[async_trait]
-pub trait Person: Send + Sync {
+pub(crate) trait Person: Send + Sync {
     /// Their answer as they typed it. Empty if they gave none.
     async fn answer(&self, question: &str) -> String;
 }
 
-pub enum Asker {
+pub(crate) enum Asker {
     /// In Actions, where the environment's review is the only answer that there can be.
     Reviewer,
     Person(Box<dyn Person>),

@@ -2,6 +2,7 @@
 
 use jiff::Timestamp;
 use serde_json::Value;
+use tempfile::TempDir;
 
 use super::chain::{DRIVER, GUARD, ORDER, Remark, SCHEMA, merge};
 use super::{Asker, Call, Chain, Driver, Tool, guard, text};
@@ -26,6 +27,7 @@ pub struct Dispatcher {
     ran: Vec<Tool>,
     /// Set while a handler stands in the way of the tool that the release needs next.
     obstacle: Option<Failure>,
+    _scratch: Option<TempDir>,
 }
 
 /// What a driver is told about its call.
@@ -54,11 +56,16 @@ impl std::fmt::Display for Reply {
 }
 
 impl Dispatcher {
-    pub fn new(release: Release, chain: Chain, driver: Driver, asker: Asker, console: Console) -> Self {
-        Self { release, chain, driver, asker, console, heard: 0, ran: Vec::new(), obstacle: None }
+    pub(crate) fn new(release: Release, chain: Chain, driver: Driver, asker: Asker, console: Console) -> Self {
+        Self { release, chain, driver, asker, console, heard: 0, ran: Vec::new(), obstacle: None, _scratch: None }
     }
 
-    pub fn evidence(&self) -> &Evidence {
+    /// Keeps the release's scratch folder for as long as the release can run.
+    pub(super) fn keeping(self, scratch: TempDir) -> Self {
+        Self { _scratch: Some(scratch), ..self }
+    }
+
+    pub(crate) fn evidence(&self) -> &Evidence {
         self.release.evidence()
     }
 

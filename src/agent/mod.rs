@@ -3,38 +3,47 @@
 mod asking;
 mod chain;
 mod dispatch;
-pub mod drivers;
-pub mod guard;
+pub(crate) mod drivers;
+mod guard;
 mod handlers;
+mod local;
 mod model;
+#[cfg(test)]
+mod tests;
 mod text;
 mod tools;
 
 use std::collections::BTreeMap;
+use std::process::ExitCode;
 
 use tokio_util::sync::CancellationToken;
 
-pub use asking::{Asker, Person};
+pub(crate) use asking::Asker;
+pub use async_trait::async_trait;
 pub use chain::{Call, Chain, Driver, Handler, Ruling};
-pub use dispatch::{Dispatcher, MAX_CALLS, Reply};
+pub use dispatch::{Dispatcher, Reply};
+pub use drivers::fixed_order;
+pub(crate) use local::LocalPlan;
+pub use local::{LocalOptions, LocalRelease, chain};
 pub use tools::Tool;
 
 use crate::config;
-use crate::evidence::{Ending, Result};
+pub use crate::evidence::{Ending, Failure, Family, Outcome, Reason, Result, Verdict};
+pub use crate::release::Facts;
 use crate::release::Release;
 use crate::step::Console;
 use model::Model;
 
 /// Where a release runs, which settles who can answer a handler's question.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Place {
+pub(crate) enum Place {
     Actions,
     Terminal,
     Unattended,
 }
 
 #[derive(Clone)]
-pub struct Setting {
+pub(crate) struct Setting {
     pub place: Place,
     /// What a person asked the model to do.
     pub request: Option<String>,
@@ -44,13 +53,21 @@ pub struct Setting {
     pub cancel: CancellationToken,
 }
 
+/// Supervises a step if this process was started to do so, and then returns the code to exit with.
+///
+/// A release runs each step under a second copy of the running program, so `main` must call this first.
+pub fn supervise_step_if_asked() -> Option<ExitCode> {
+    let is_asked = std::env::args_os().nth(1).is_some_and(|first| first == crate::step::MODE_ARGUMENT);
+    is_asked.then(crate::step::confine_main)
+}
+
 /// Finds the set-up errors that the configuration's text alone does not show.
-pub fn check(config: &config::Agent, policies: &BTreeMap<String, String>) -> Result<()> {
+pub(crate) fn check(config: &config::Agent, policies: &BTreeMap<String, String>) -> Result<()> {
     handlers::cedar(config, policies).map(drop)
 }
 
 /// Drives a release as far as this job can take it. However the driver stops, the release is finished.
-pub async fn drive(release: Release, config: &config::Agent, setting: Setting) -> Ending {
+pub(crate) async fn drive(release: Release, config: &config::Agent, setting: Setting) -> Ending {
     let model = Model::configured(config, &setting);
     let chain = match handlers::configured(config, &setting.policies, model.clone()) {
         Ok(chain) => chain,
@@ -71,6 +88,6 @@ pub async fn drive(release: Release, config: &config::Agent, setting: Setting) -
 }
 
 /// The configured handlers, for a caller that adds its own or brings its own driver.
-pub fn chain(config: &config::Agent, setting: &Setting) -> Result<Chain> {
+fn configured_chain(config: &config::Agent, setting: &Setting) -> Result<Chain> {
     handlers::configured(config, &setting.policies, Model::configured(config, setting))
 }

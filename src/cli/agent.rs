@@ -1,9 +1,9 @@
 use std::process::ExitCode;
 
 use super::output::Output;
-use super::plan::{LocalPlan, PlanArgs};
+use super::plan::{PlanArgs, report};
 use super::process;
-use crate::agent;
+use crate::agent::LocalRelease;
 use crate::config::{self, AgentFile, Provider};
 use crate::evidence::{Reason, Result};
 
@@ -20,16 +20,14 @@ pub(super) struct Args {
 
 pub(super) fn run(args: Args, out: Output) -> Result<ExitCode> {
     process::block_on(async |cancel| {
-        let (local, release) = LocalPlan::open(args.plan, &cancel)?;
-        let config = &local.settings.config.agent;
-        if config.model.is_none() {
+        let release = LocalRelease::open_cancellable(args.plan.into(), cancel)?;
+        if release.settings().config.agent.model.is_none() {
             return Err(Reason::ConfigInvalid.because(format!(
                 "{} names no model. Set `agent.model`, or run `release-sentinel plan`, which needs none.",
-                local.settings.stamp.path
+                release.settings().stamp.path
             )));
         }
-        let ending = agent::drive(release, config, local.setting(Some(args.request), cancel)).await;
-        local.report(ending, out)
+        report(release.drive(Some(args.request)).await?, out)
     })
 }
 

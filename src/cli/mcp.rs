@@ -4,10 +4,10 @@ use tokio_util::sync::CancellationToken;
 
 use super::local::repository_root;
 use super::output::Output;
-use super::plan::{LocalPlan, PlanArgs};
+use super::plan::PlanArgs;
 use super::process;
 use crate::agent::drivers::{Workspace, serve_mcp};
-use crate::agent::{self, Asker, Dispatcher, Driver};
+use crate::agent::{self, Dispatcher, Driver, LocalRelease};
 use crate::evidence::Result;
 use crate::repo::Repo;
 
@@ -22,7 +22,7 @@ pub(super) struct Args {
 pub(super) fn run(args: Args) -> Result<ExitCode> {
     let served = process::block_on(async |cancel| {
         let repo = Repo::open(&repository_root()?)?;
-        serve_mcp(Checkout { args: args.plan, repo, cancel: cancel.clone(), local: None }, &cancel).await
+        serve_mcp(Checkout { args: args.plan, repo, cancel: cancel.clone() }, &cancel).await
     });
     // Standard output is the protocol's, even under `--json`.
     Ok(served.map_or_else(|failure| Output { json: false }.failure(&failure), |()| ExitCode::SUCCESS))
@@ -32,8 +32,6 @@ struct Checkout {
     args: PlanArgs,
     repo: Repo,
     cancel: CancellationToken,
-    /// Keeps the present release's scratch folder.
-    local: Option<LocalPlan>,
 }
 
 impl Workspace for Checkout {
@@ -42,9 +40,8 @@ impl Workspace for Checkout {
     }
 
     fn open(&mut self) -> Result<Dispatcher> {
-        let (local, release) = LocalPlan::open(self.args.clone(), &self.cancel)?;
-        let local = self.local.insert(local);
-        let chain = agent::chain(&local.settings.config.agent, &local.setting(None, self.cancel.clone()))?;
-        Ok(Dispatcher::new(release, chain, Driver::Mcp, Asker::Nobody, local.console.clone()))
+        let release = LocalRelease::open_cancellable(self.args.clone().into(), self.cancel.clone())?;
+        let chain = agent::chain(&release)?;
+        Ok(release.into_dispatcher(chain, Driver::Mcp))
     }
 }

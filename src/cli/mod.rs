@@ -47,9 +47,10 @@ enum Command {
     Action(action::Args),
 }
 
+/// Runs the command that the process's arguments name, and returns the code to exit with.
 pub fn main() -> ExitCode {
-    if std::env::args_os().nth(1).is_some_and(|first| first == crate::step::MODE_ARGUMENT) {
-        return crate::step::confine_main();
+    if let Some(code) = crate::agent::supervise_step_if_asked() {
+        return code;
     }
     let cli = Cli::parse();
     let out = output::Output { json: cli.json };

@@ -1,13 +1,10 @@
 //! What a command that runs steps needs from the process: threads, signals and a scratch folder.
 
-use std::fs::Permissions;
-use std::os::unix::fs::PermissionsExt;
-
-use tempfile::TempDir;
 use tokio::signal::unix::{SignalKind, signal};
 use tokio_util::sync::CancellationToken;
 
 use crate::evidence::{OrFail, Reason, Result};
+pub(super) use crate::step::scratch;
 
 /// Runs `work` with a token that SIGINT or SIGTERM cancels. As a container's first process we get no default handler.
 pub(super) fn block_on<T>(work: impl AsyncFnOnce(CancellationToken) -> Result<T>) -> Result<T> {
@@ -27,10 +24,4 @@ pub(super) fn block_on<T>(work: impl AsyncFnOnce(CancellationToken) -> Result<T>
     // A read of standard input, or a copy that was cancelled, must not hold up the exit.
     runtime.shutdown_background();
     ended
-}
-
-pub(super) fn scratch() -> Result<TempDir> {
-    let folder =
-        tempfile::Builder::new().prefix("release-sentinel-").permissions(Permissions::from_mode(0o700)).tempdir();
-    folder.or_fail(Reason::IoFailed, "cannot make a scratch folder; check TMPDIR")
 }

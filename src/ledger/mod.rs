@@ -14,6 +14,8 @@ mod readme;
 mod snapshot;
 mod state;
 mod store;
+#[cfg(test)]
+mod tests;
 mod verify;
 mod view;
 

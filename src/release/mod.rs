@@ -15,6 +15,7 @@ mod settings;
 mod site;
 mod survey;
 mod work;
+pub mod working_tree;
 
 pub use deployment::Deployment;
 pub use handover::Handover;

@@ -6,6 +6,8 @@ mod git;
 mod history;
 mod objects;
 mod remote;
+#[cfg(test)]
+mod tests;
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;

@@ -7,8 +7,7 @@ use std::process::Command;
 use serde_json::json;
 
 use crate::gates::{assert_statuses, plan, planning, project, step};
-use crate::support::Run;
-use release_sentinel::support::sha256_hex;
+use crate::support::{Run, sha256_hex};
 
 pub(crate) const MAKE_SITE: &str = "umask 077; rm -rf dist; mkdir -p dist/bin dist/empty
 printf page >'dist/página 1.html'; printf tool >dist/bin/tool; chmod 4700 dist/bin/tool

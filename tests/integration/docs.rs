@@ -5,46 +5,17 @@ use std::fs;
 use std::process::Command;
 
 use regex::Regex;
-use release_sentinel::evidence::{Outcome, Reason};
 
 use crate::layers::files_below;
+use crate::support::manual::{names, read};
 use crate::support::{BINARY, project_path};
-
-fn read(path: &str) -> String {
-    fs::read_to_string(project_path(path)).unwrap()
-}
-
-/// The cells of each row that starts with code, between a heading and the next.
-fn rows(page: &str, heading: &str) -> Vec<Vec<String>> {
-    let section = page.split_once(&format!("# {heading}\n")).unwrap().1.split("\n## ").next().unwrap();
-    let cells =
-        |line: &str| line.trim_matches('|').split('|').map(|cell| cell.trim().trim_matches('`').to_owned()).collect();
-    section.lines().filter(|line| line.starts_with("| `")).map(cells).collect()
-}
-
-fn names(page: &str, heading: &str) -> BTreeSet<String> {
-    rows(page, heading).into_iter().map(|row| row[0].clone()).collect()
-}
 
 fn help(arguments: &[&str]) -> String {
     String::from_utf8(Command::new(BINARY).args(arguments).arg("--help").output().unwrap().stdout).unwrap()
 }
 
 #[test]
-fn every_reason_code_is_listed_in_its_family_with_its_outcome_exit_code_and_fix() {
-    let page = read("docs/reasons.md");
-    for reason in Reason::ALL {
-        let rows = rows(&page, &reason.family().to_string());
-        let row =
-            rows.iter().find(|row| row[0] == reason.to_string()).unwrap_or_else(|| panic!("{reason} is not listed"));
-        assert_eq!(row[1..3], [reason.outcome().to_string(), reason.exit_code().to_string()], "{reason}");
-        assert!(!row[4].is_empty(), "{reason} has no fix");
-    }
-    assert_eq!(page.matches("\n| `").count(), Reason::ALL.len());
-}
-
-#[test]
-fn the_action_s_inputs_outputs_and_outcomes_are_those_of_the_manual_and_the_code() {
+fn the_action_s_inputs_and_outputs_are_those_of_the_manual_and_the_code() {
     let page = read("docs/workflow.md");
     let action: serde_json::Value = serde_yaml::from_str(&read("action.yml")).unwrap();
     let declared = |section: &str| BTreeSet::from_iter(action[section].as_object().unwrap().keys().cloned());
@@ -56,9 +27,6 @@ fn the_action_s_inputs_outputs_and_outcomes_are_those_of_the_manual_and_the_code
     assert_eq!(BTreeSet::from_iter(asked.captures_iter(&source).map(|found| found[1].to_owned())), declared("inputs"));
     let written = evals::story::World::new(BINARY).open_pr([("docs/note.md", "text")]).run().plan().outputs;
     assert_eq!(BTreeSet::from_iter(written.into_keys()), declared("outputs"));
-
-    let outcomes = schemars::schema_for!(Outcome).to_value()["enum"].take();
-    assert_eq!(names(&page, "Outcomes"), serde_json::from_value(outcomes).unwrap());
 }
 
 #[test]

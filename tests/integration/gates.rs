@@ -11,8 +11,7 @@ use base64::engine::general_purpose::STANDARD;
 use rustix::process::{Pid, Signal, kill_process};
 use serde_json::{Value, json};
 
-use crate::support::{MINIMAL_CONFIG, Run, Scratch};
-use release_sentinel::support::sha256_hex;
+use crate::support::{MINIMAL_CONFIG, Run, Scratch, sha256_hex};
 
 /// A repository with these sections and shell scripts on `main`, and one more file on its branch.
 pub(crate) fn project(sections: &str, scripts: &[(&str, &str)]) -> Scratch {

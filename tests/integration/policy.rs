@@ -209,19 +209,6 @@ fn a_file_that_cannot_be_read_is_an_error() {
 }
 
 #[test]
-fn every_rule_is_in_the_manual_and_every_switch_has_a_rule() {
-    let manual = include_str!("../../docs/policy.md");
-    let rules = Vec::from_iter(release_sentinel::stages::policy::rules());
-    for (id, verdict) in &rules {
-        assert!(manual.contains(&format!("| `{id}` | {verdict} |")), "{id}");
-    }
-    let schema = release_sentinel::config::Config::schema();
-    for switch in schema.as_value()["$defs"]["Rule"]["enum"].as_array().unwrap() {
-        assert!(rules.iter().any(|(id, _)| switch == id), "{switch}");
-    }
-}
-
-#[test]
 fn unchanged_submodules_and_lfs_files_are_pointed_out_since_steps_see_only_stubs() {
     for (file, text) in [(".gitmodules", "[submodule \"theme\"]\n"), (".gitattributes", "*.png filter=lfs -text\n")] {
         let repo = forked("", |repo| _ = repo.write(file, text));

@@ -61,6 +61,7 @@ pub fn audit(change: &Change) -> Result<Audit> {
 }
 
 /// The id of every rule, with its verdict.
+#[cfg(test)]
 pub fn rules() -> impl Iterator<Item = (&'static str, Verdict)> {
     rules::ALL.iter().map(|rule| (rule.id, rule.verdict))
 }

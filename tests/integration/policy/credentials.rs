@@ -171,19 +171,3 @@ fn a_huge_file_is_scanned_in_little_memory() {
     let ran = Run::of(repo.command("sh").args(limited).env("TOKIO_WORKER_THREADS", "2"));
     assert_eq!(listed(&ran), blocked(&["huge:1"]));
 }
-
-#[test]
-fn this_project_passes_its_own_scan() {
-    let root = env!("CARGO_MANIFEST_DIR");
-    let mut waiting =
-        Vec::from(["src", "tests", "docs", "gates", "examples"].map(|name| std::path::Path::new(root).join(name)));
-    while let Some(path) = waiting.pop() {
-        match std::fs::read_dir(&path) {
-            Ok(entries) => waiting.extend(entries.map(|entry| entry.unwrap().path())),
-            Err(_) => {
-                let found = release_sentinel::evidence::find_credentials(&std::fs::read(&path).unwrap(), 0).count();
-                assert_eq!(found, 0, "{} would block our own release; assemble the value at run time", path.display());
-            }
-        }
-    }
-}

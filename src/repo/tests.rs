@@ -5,13 +5,13 @@ use std::io::{BufRead, BufReader, Read, Write};
 use std::net::TcpListener;
 use std::sync::mpsc;
 
+use crate::config::Config;
+use crate::evidence::{Reason, Scope};
+use crate::repo::Repo;
+use crate::stages::scope::{self, Range};
 use base64::prelude::{BASE64_STANDARD, Engine};
-use release_sentinel::config::Config;
-use release_sentinel::evidence::{Reason, Scope};
-use release_sentinel::repo::Repo;
-use release_sentinel::stages::scope::{self, Range};
 
-use crate::support::{MINIMAL_CONFIG, Run, Scratch};
+use crate::testing::{MINIMAL_CONFIG, Run, Scratch};
 
 fn fetching_from(origin: &Scratch) -> Repo {
     origin.git(&["config", "uploadpack.allowFilter", "true"]);

@@ -1,7 +1,7 @@
 //! The tools, as their generated specifications describe them.
 
-use release_sentinel::agent::{Tool, guard};
-use release_sentinel::evidence::{Evidence, Outcome, Reason, Verdict};
+use crate::agent::{Tool, guard};
+use crate::evidence::{Evidence, Outcome, Reason, Verdict};
 
 use super::memory::grant;
 

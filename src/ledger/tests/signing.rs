@@ -2,20 +2,18 @@
 
 use std::net::TcpListener;
 
+use crate::evidence::{BuildOutput, BuildResult, BuiltFile, FileRef, Outcome, Receipt, StepRecord, StepStatus};
+use crate::ledger::{Body, PREDICATE_TYPE, SigningKey};
 use aws_lc_rs::encoding::{AsDer, EcPrivateKeyRfc5915Der};
 use aws_lc_rs::signature::{
     ECDSA_P256_SHA256_ASN1_SIGNING, ECDSA_P384_SHA384_ASN1_SIGNING, EcdsaKeyPair, Ed25519KeyPair,
 };
 use base64::Engine;
-use release_sentinel::evidence::{
-    BuildOutput, BuildResult, BuiltFile, FileRef, Outcome, Receipt, StepRecord, StepStatus,
-};
-use release_sentinel::ledger::{Body, PREDICATE_TYPE, SigningKey};
 use serde_json::Value;
 
 use super::book::{Book, Release};
-use crate::support::Run;
-use release_sentinel::support::sha256_hex;
+use crate::support::sha256_hex;
+use crate::testing::Run;
 
 const PAGE: &str = "<h1>Shop</h1>";
 

@@ -2,11 +2,11 @@
 
 use std::sync::{Arc, Mutex};
 
+use crate::agent::Ruling::{Deny, Guide, Interrupt, Proceed, Transform};
+use crate::agent::{Asker, Call, Chain, Dispatcher, Driver, Handler, Place, Reply, Ruling, Tool, drivers};
+use crate::evidence::{Outcome, Reason, Verdict};
+use crate::step::Console;
 use async_trait::async_trait;
-use release_sentinel::agent::Ruling::{Deny, Guide, Interrupt, Proceed, Transform};
-use release_sentinel::agent::{Asker, Call, Chain, Dispatcher, Driver, Handler, Place, Reply, Ruling, Tool, drivers};
-use release_sentinel::evidence::{Outcome, Reason, Verdict};
-use release_sentinel::step::Console;
 use serde_json::json;
 
 use super::memory::{Answering, Memory, Situation, advance_to, call, decisions, reason};

@@ -3,16 +3,16 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use jiff::{SignedDuration, Timestamp};
-use release_sentinel::evidence::{
+use crate::evidence::{
     DeployRecord, EntryRef, Event, Grant, Holder, Outcome, Receipt, Result, Review, Started, StepRecord, StepStatus,
     Subject, User,
 };
-use release_sentinel::ledger::{Body, EnvironmentState, GitStore, Ledger, Store, View};
-use release_sentinel::repo::Repo;
+use crate::ledger::{Body, EnvironmentState, GitStore, Ledger, Store, View};
+use crate::repo::Repo;
+use jiff::{SignedDuration, Timestamp};
 
-use crate::support::{Run, Scratch};
-use release_sentinel::support::sha256_hex;
+use crate::support::sha256_hex;
+use crate::testing::{Run, Scratch};
 
 pub(super) const BRANCH: &str = "sentinel/ledger";
 

@@ -1,10 +1,10 @@
 //! `ledger verify` names what was done to a ledger, and the first entry that it was done to.
 
-use release_sentinel::evidence::Outcome;
+use crate::evidence::Outcome;
 
 use super::book::{BRANCH, Book, Release, entry_file};
-use crate::support::{Run, Scratch};
-use release_sentinel::support::sha256_hex;
+use crate::support::sha256_hex;
+use crate::testing::{Run, Scratch};
 
 /// Does `damage` as the only commit of a new history, so that the files alone must give it away.
 fn rewritten(book: &Book, damage: impl FnOnce(&Scratch)) -> [&'static str; 2] {

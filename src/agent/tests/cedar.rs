@@ -1,7 +1,7 @@
 //! Cedar policies as a handler.
 
-use release_sentinel::agent::{self, Asker, Dispatcher, Place, Setting, Tool};
-use release_sentinel::evidence::{Outcome, Reason, Result};
+use crate::agent::{self, Asker, Dispatcher, Place, Setting, Tool};
+use crate::evidence::{Outcome, Reason, Result};
 
 use super::memory::{Answering, Memory, advance_to, call, configured, decisions, reason};
 
@@ -13,7 +13,7 @@ fn setting(memory: &Memory, source: &str) -> Setting {
 
 fn under(source: &str) -> Result<Dispatcher> {
     let memory = Memory::default();
-    let chain = agent::chain(&configured("{interventions: p.cedar}").unwrap(), &setting(&memory, source))?;
+    let chain = agent::configured_chain(&configured("{interventions: p.cedar}").unwrap(), &setting(&memory, source))?;
     Ok(memory.dispatcher(chain, Asker::Nobody))
 }
 
@@ -104,7 +104,7 @@ async fn the_context_carries_the_releases_facts() {
 async fn cedar_runs_before_a_person_is_asked_whatever_the_lists_order() {
     let (memory, person) = (Memory::default(), Answering::new("y"));
     let config = configured("{interventions: [ask, p.cedar]}").unwrap();
-    let chain = agent::chain(&config, &setting(&memory, "forbid(principal, action, resource);")).unwrap();
+    let chain = agent::configured_chain(&config, &setting(&memory, "forbid(principal, action, resource);")).unwrap();
     let mut dispatcher = memory.dispatcher(chain, person.asker());
     call(&mut dispatcher, Tool::InspectScope).await;
     assert_eq!(decisions(dispatcher.evidence(), "inspect_release_scope"), ["guard:proceed", "cedar:deny"]);

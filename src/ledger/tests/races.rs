@@ -7,13 +7,13 @@ use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::SeqCst;
 use std::sync::{Arc, Mutex};
 
+use crate::evidence::{Outcome, Receipt, Result, StepStatus};
+use crate::ledger::{Body, Ledger, Store, Tip};
 use async_trait::async_trait;
 use jiff::SignedDuration;
-use release_sentinel::evidence::{Outcome, Receipt, Result, StepStatus};
-use release_sentinel::ledger::{Body, Ledger, Store, Tip};
 
 use super::book::{BRANCH, Book, Release, git_store};
-use crate::support::{Run, Scratch};
+use crate::testing::{Run, Scratch};
 
 #[tokio::test(flavor = "multi_thread")]
 async fn of_racing_starts_one_wins_and_every_loser_is_recorded() {

@@ -2,9 +2,9 @@
 
 use std::time::Duration;
 
+use crate::agent::{self, Place, Tool};
+use crate::evidence::{Ending, Family, Outcome, Reason, Verdict};
 use evals::model::{JUSTIFICATION, Move, ScriptedModel};
-use release_sentinel::agent::{self, Place, Tool};
-use release_sentinel::evidence::{Ending, Family, Outcome, Reason, Verdict};
 use serde_json::Value;
 
 use super::memory::{Answering, Memory, Situation, call, configured, decisions, reason};
@@ -156,7 +156,7 @@ async fn what_a_model_reads_is_masked_bounded_and_ends_with_our_line() {
 async fn questions(model: &ScriptedModel, interventions: &str, tool: Tool) -> Vec<String> {
     let (memory, person) = (Memory::default(), Answering::new("y"));
     let config = configured(&section(model, &format!("retries: 0, interventions: {interventions}"))).unwrap();
-    let chain = agent::chain(&config, &memory.setting(Place::Unattended)).unwrap();
+    let chain = agent::configured_chain(&config, &memory.setting(Place::Unattended)).unwrap();
     assert!(call(&mut memory.dispatcher(chain, person.asker()), tool).await.report.is_some());
     person.questions()
 }

@@ -2,13 +2,13 @@
 
 use std::path::{Path, PathBuf};
 
-use release_sentinel::evidence::Outcome;
-use release_sentinel::ledger::Entry;
+use crate::evidence::Outcome;
+use crate::ledger::Entry;
 use serde_json::Value;
 
 use super::book::{BRANCH, Book, Release, entry_file};
-use crate::support::Scratch;
-use release_sentinel::support::sha256_hex;
+use crate::support::sha256_hex;
+use crate::testing::Scratch;
 
 /// Written by the first version's action. It must never be written again, or edited.
 const FIXTURE: &str = "tests/fixtures/ledger-format-1";

@@ -1,14 +1,15 @@
 //! A release whose stages only note that they ran, behind the real state machine and dispatcher.
 
-use release_sentinel::evidence::Ending;
+use crate::evidence::Ending;
 use std::sync::{Arc, Mutex};
 
+use crate::agent::asking::Person;
+use crate::agent::{self, Asker, Chain, Dispatcher, Driver, Place, Reply, Setting, Tool};
+use crate::config::{self, Config, Dimension};
+use crate::evidence::*;
+use crate::release::{Deploying, Evaluation, Facts, Planning, Release};
+use crate::step::Console;
 use async_trait::async_trait;
-use release_sentinel::agent::{self, Asker, Chain, Dispatcher, Driver, Person, Place, Reply, Setting, Tool};
-use release_sentinel::config::{self, Config, Dimension};
-use release_sentinel::evidence::*;
-use release_sentinel::release::{Deploying, Evaluation, Facts, Planning, Release};
-use release_sentinel::step::Console;
 use serde_json::{Value, json};
 use tokio_util::sync::CancellationToken;
 

@@ -1,6 +1,6 @@
 //! The `agent:` section.
 
-use release_sentinel::config::{Config, Oversight};
+use crate::config::{Config, Oversight};
 
 use super::memory::configured;
 

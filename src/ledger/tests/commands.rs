@@ -1,11 +1,11 @@
 //! `ledger log`, `show` and `status`, the ledger's README, and how the commands find the ledger.
 
-use release_sentinel::evidence::{Outcome, Reason, StepStatus};
-use release_sentinel::ledger::Body;
+use crate::evidence::{Outcome, Reason, StepStatus};
+use crate::ledger::Body;
 use serde_json::Value;
 
 use super::book::{BRANCH, Book, Release};
-use crate::support::{CONFIG_PATH, MINIMAL_CONFIG, Run, Scratch};
+use crate::testing::{CONFIG_PATH, MINIMAL_CONFIG, Run, Scratch};
 
 /// Receipts are entries 2, 4, 6 and 7, and entry 8 holds production's lock.
 async fn busy_week() -> Book {

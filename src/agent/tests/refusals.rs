@@ -1,10 +1,11 @@
 //! The guard and the state machine, each without the other, and both under random drivers.
 
+use crate::agent::dispatch::MAX_CALLS;
+use crate::agent::{Asker, Chain, Tool, guard};
+use crate::evidence::{DeployRecord, Evidence, Outcome, Reason, Verdict};
+use crate::release::{Deploying, OutOfOrder, Transition};
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed, TestRunner};
-use release_sentinel::agent::{Asker, Chain, MAX_CALLS, Tool, guard};
-use release_sentinel::evidence::{DeployRecord, Evidence, Outcome, Reason, Verdict};
-use release_sentinel::release::{Deploying, OutOfOrder, Transition};
 use serde_json::json;
 
 use super::memory::{Memory, Situation, call, decisions, grant, reason};

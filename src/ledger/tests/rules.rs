@@ -1,12 +1,12 @@
 //! What each kind of entry does to the state, and which entries are refused.
 
-use release_sentinel::evidence::Outcome::{Failed, Interrupted, Refused, Released, RolledBack};
-use release_sentinel::evidence::StepStatus::{CouldNotStart, NotRun, Passed};
-use release_sentinel::evidence::{EntryRef, Reason, Result};
-use release_sentinel::ledger::Body;
+use crate::evidence::Outcome::{Failed, Interrupted, Refused, Released, RolledBack};
+use crate::evidence::StepStatus::{CouldNotStart, NotRun, Passed};
+use crate::evidence::{EntryRef, Reason, Result};
+use crate::ledger::Body;
 
 use super::book::{BRANCH, Book, Release, entry_file};
-use crate::support::Scratch;
+use crate::testing::Scratch;
 
 #[track_caller]
 fn refused(result: Result<impl std::fmt::Debug>, why: &str) {

@@ -1,0 +1,64 @@
+//! Holds the manual, the eval cases and this project's files to lists that are private to the crate.
+
+use evals::cases::Case;
+
+use crate::evidence::{Family, Outcome, Reason};
+use crate::testing::manual::{names, read, rows};
+use crate::testing::project_path;
+
+#[test]
+fn every_reason_code_is_listed_in_its_family_with_its_outcome_exit_code_and_fix() {
+    let page = read("docs/reasons.md");
+    for reason in Reason::ALL {
+        let rows = rows(&page, &reason.family().to_string());
+        let row =
+            rows.iter().find(|row| row[0] == reason.to_string()).unwrap_or_else(|| panic!("{reason} is not listed"));
+        assert_eq!(row[1..3], [reason.outcome().to_string(), reason.exit_code().to_string()], "{reason}");
+        assert!(!row[4].is_empty(), "{reason} has no fix");
+    }
+    assert_eq!(page.matches("\n| `").count(), Reason::ALL.len());
+}
+
+#[test]
+fn the_action_s_outcomes_are_those_of_the_manual() {
+    let outcomes = schemars::schema_for!(Outcome).to_value()["enum"].take();
+    assert_eq!(names(&read("docs/workflow.md"), "Outcomes"), serde_json::from_value(outcomes).unwrap());
+}
+
+#[test]
+fn every_reason_that_needs_no_docker_has_a_case() {
+    let cases = Case::read_all(&project_path("evals/cases")).unwrap();
+    let has_case = |reason: &Reason| cases.iter().any(|case| case.reason() == Some(&reason.to_string()));
+    let is_ours = |reason: &&Reason| reason.family() != Family::Agent;
+    let without: Vec<_> = Reason::ALL.iter().filter(is_ours).filter(|reason| !has_case(reason)).collect();
+    assert_eq!(without, [&Reason::ImageUnavailable]);
+}
+
+#[test]
+fn every_rule_is_in_the_manual_and_every_switch_has_a_rule() {
+    let manual = read("docs/policy.md");
+    let rules = Vec::from_iter(crate::stages::policy::rules());
+    for (id, verdict) in &rules {
+        assert!(manual.contains(&format!("| `{id}` | {verdict} |")), "{id}");
+    }
+    let schema = crate::config::Config::schema();
+    for switch in schema.as_value()["$defs"]["Rule"]["enum"].as_array().unwrap() {
+        assert!(rules.iter().any(|(id, _)| switch == id), "{switch}");
+    }
+}
+
+#[test]
+fn this_project_passes_its_own_scan() {
+    let root = env!("CARGO_MANIFEST_DIR");
+    let mut waiting =
+        Vec::from(["src", "tests", "docs", "gates", "examples"].map(|name| std::path::Path::new(root).join(name)));
+    while let Some(path) = waiting.pop() {
+        match std::fs::read_dir(&path) {
+            Ok(entries) => waiting.extend(entries.map(|entry| entry.unwrap().path())),
+            Err(_) => {
+                let found = crate::evidence::find_credentials(&std::fs::read(&path).unwrap(), 0).count();
+                assert_eq!(found, 0, "{} would block our own release; assemble the value at run time", path.display());
+            }
+        }
+    }
+}
