@@ -26,7 +26,7 @@ pub use environment::{
 };
 pub use freeze::Freeze;
 pub use globs::Globs;
-pub use policy::{Policy, Rule};
+pub use policy::Policy;
 pub use step::{Build, BuildKind, Gate, GateKind, GateRun, Need, Service, Step};
 pub use yaml::read as read_yaml;
 

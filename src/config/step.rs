@@ -39,7 +39,6 @@ pub enum Need {
 #[derive(Debug, Clone)]
 pub struct Gate {
     pub version: String,
-    pub uses: Option<String>,
     pub components: Vec<String>,
     pub needs: Vec<Need>,
     pub kind: GateKind,

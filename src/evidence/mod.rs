@@ -13,7 +13,7 @@ mod receipt;
 mod results;
 mod scope;
 
-pub use credentials::{Credential, MAX_CREDENTIAL_BYTES, find_credentials, without_credentials};
+pub use credentials::{MAX_CREDENTIAL_BYTES, find_credentials, without_credentials};
 pub use decision::{Decision, DecisionKind, Diagnosis, Evidence, Moment};
 pub use ending::Ending;
 pub use grant::{Grant, Review, User};

@@ -16,13 +16,12 @@ mod store;
 mod transport;
 
 pub use api::GitHub;
-pub use checks::{Annotation, CheckReport, CheckRun};
+pub use checks::{Annotation, CheckReport};
 pub use comments::Comment;
 pub use credentials::Credentials;
 pub use event::{PullRequest, Trigger};
 pub use job::{WorkflowJob, input, write_outputs, write_summary};
 pub use oidc::Claims;
 pub use repository::History;
-pub use runs::RunJob;
 pub use setup::{Protection, Reviewer};
 pub use store::GitHubStore;

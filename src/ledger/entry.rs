@@ -35,6 +35,7 @@ pub struct Entry {
     pub body: Body,
 }
 
+#[cfg(test)]
 impl Entry {
     pub fn schema() -> schemars::Schema {
         schemars::schema_for!(Self)

@@ -1,10 +1,8 @@
 //! The keys that sign receipts and check them: ECDSA P-256 and Ed25519, in PEM.
 
-use aws_lc_rs::encoding::AsDer;
 use aws_lc_rs::rand::SystemRandom;
 use aws_lc_rs::signature::{
-    ECDSA_P256_SHA256_ASN1, ECDSA_P256_SHA256_ASN1_SIGNING, ED25519, EcdsaKeyPair, Ed25519KeyPair, KeyPair,
-    ParsedPublicKey,
+    ECDSA_P256_SHA256_ASN1, ECDSA_P256_SHA256_ASN1_SIGNING, ED25519, EcdsaKeyPair, Ed25519KeyPair, ParsedPublicKey,
 };
 
 use crate::evidence::{OrFail, Reason, Result};
@@ -40,7 +38,11 @@ impl SigningKey {
     }
 
     /// The public half, as `ledger verify --key` and cosign read it.
+    #[cfg(test)]
     pub fn public_pem(&self) -> Result<String> {
+        use aws_lc_rs::encoding::AsDer;
+        use aws_lc_rs::signature::KeyPair;
+
         let der = match &self.0 {
             Pair::P256(pair) => pair.public_key().as_der(),
             Pair::Ed25519(pair) => pair.public_key().as_der(),

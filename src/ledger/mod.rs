@@ -19,13 +19,12 @@ mod tests;
 mod verify;
 mod view;
 
-pub use attestation::PREDICATE_TYPE;
-pub use entry::{Body, Entry, FORMAT, Kind};
+pub use entry::{Body, Entry, Kind};
 pub use git_store::GitStore;
 pub use keys::{PublicKey, SigningKey};
 pub use layout::is_hash_prefix;
 pub use snapshot::{Snapshot, Stored};
-pub use state::{ComponentState, EnvironmentState, Live, Lock, Overview, Verified};
+pub use state::{EnvironmentState, Lock, Verified};
 pub use store::{Store, Tip};
-pub use verify::{Audit, Expectations, Fault, Problem, SignaturePolicy, Signatures, Unsigned};
-pub use view::{Ledger, TreeDeploy, View};
+pub use verify::{Audit, Expectations, Fault, Problem, SignaturePolicy};
+pub use view::{Ledger, View};

@@ -46,6 +46,7 @@ impl View {
     }
 
     /// Whether that receipt only freed the lock, so that the deploy's own may be appended as an amendment.
+    #[cfg(test)]
     pub fn amendable(&self) -> bool {
         self.record().is_some_and(|record| record.amendable.is_some())
     }

@@ -19,7 +19,9 @@ pub mod working_tree;
 
 pub use deployment::Deployment;
 pub use handover::Handover;
-pub use machine::{OutOfOrder, Release, Transition, cancelled};
+#[cfg(test)]
+pub use machine::OutOfOrder;
+pub use machine::{Release, Transition, cancelled};
 pub use plan::{PlanInput, Planner};
 pub use record::record;
 pub use settings::Settings;

@@ -87,7 +87,7 @@ impl TryFrom<GateFile> for Unlinked<Gate> {
             }
         };
         let components = file.components.unwrap_or_default();
-        Ok(Self { value: Gate { version, uses, components, needs: Vec::new(), kind }, needs })
+        Ok(Self { value: Gate { version, components, needs: Vec::new(), kind }, needs })
     }
 }
 

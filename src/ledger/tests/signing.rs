@@ -3,7 +3,8 @@
 use std::net::TcpListener;
 
 use crate::evidence::{BuildOutput, BuildResult, BuiltFile, FileRef, Outcome, Receipt, StepRecord, StepStatus};
-use crate::ledger::{Body, PREDICATE_TYPE, SigningKey};
+use crate::ledger::attestation::PREDICATE_TYPE;
+use crate::ledger::{Body, SigningKey};
 use aws_lc_rs::encoding::{AsDer, EcPrivateKeyRfc5915Der};
 use aws_lc_rs::signature::{
     ECDSA_P256_SHA256_ASN1_SIGNING, ECDSA_P384_SHA384_ASN1_SIGNING, EcdsaKeyPair, Ed25519KeyPair,

@@ -17,7 +17,7 @@ use crate::evidence::{EntryRef, Reason, Result};
 use chain::Chain;
 use listing::Listing;
 use replay::Replay;
-pub use signatures::{SignaturePolicy, Signatures, Unsigned};
+pub use signatures::{SignaturePolicy, Signatures};
 
 #[derive(Default)]
 pub struct Expectations<'a> {
