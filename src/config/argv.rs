@@ -42,7 +42,8 @@ impl TryFrom<Vec<String>> for Argv {
     }
 }
 
-/// Looks at every position, so that no wrapper (`env`, `sudo`, `timeout`, `xargs`) needs to be known.
+/// Returns the shell that is handed a command string, if any. Every word is tried as the program, so that no wrapper
+/// (`env`, `sudo`, `timeout`, `xargs`) needs to be known.
 fn shell_given_a_string(words: &[String]) -> Option<&str> {
     words.iter().enumerate().find_map(|(index, word)| {
         let name = word.rsplit('/').next().unwrap_or(word);
@@ -66,7 +67,7 @@ fn shell_given_a_string(words: &[String]) -> Option<&str> {
     })
 }
 
-/// The options before the first operand. What follows a script's name belongs to the script.
+/// Lists the options before the first operand. What follows a script's name belongs to the script.
 fn options(words: &[String]) -> impl Iterator<Item = &str> {
     let mut is_value = false;
     words.iter().map(String::as_str).take_while(move |word| {

@@ -25,18 +25,19 @@ pub struct Freeze {
     reason: Option<String>,
 }
 
-enum Window {
+/// The times of a freeze, parsed.
+enum FrozenPeriod {
     Dates(Timestamp, Timestamp),
     /// Minutes since Monday 00:00. It wraps over Sunday night when the end comes first.
     Weekly(i32, i32, TimeZone),
 }
 
 impl Freeze {
-    /// A window that cannot be read counts as in force.
+    /// Says whether the freeze is in force at `moment`. One that cannot be read always is, so that it fails closed.
     pub fn covers(&self, moment: Timestamp) -> bool {
         match self.window() {
-            Ok(Window::Dates(from, until)) => (from..until).contains(&moment),
-            Ok(Window::Weekly(from, until, zone)) => {
+            Ok(FrozenPeriod::Dates(from, until)) => (from..until).contains(&moment),
+            Ok(FrozenPeriod::Weekly(from, until, zone)) => {
                 let local = zone.to_datetime(moment);
                 let now = minute_of_week(local.weekday().to_monday_zero_offset().into(), local.time());
                 if from < until { (from..until).contains(&now) } else { now >= from || now < until }
@@ -49,7 +50,7 @@ impl Freeze {
         self.window().map(drop)
     }
 
-    fn window(&self) -> Result<Window, String> {
+    fn window(&self) -> Result<FrozenPeriod, String> {
         let zone = match &self.time_zone {
             None => TimeZone::UTC,
             Some(name) => TimeZone::get(name)
@@ -57,11 +58,11 @@ impl Freeze {
         };
         match (weekly(&self.from, false), weekly(&self.until, true)) {
             (Some(from), Some(until)) if from != until || !self.until.contains(':') => {
-                Ok(Window::Weekly(from, until, zone))
+                Ok(FrozenPeriod::Weekly(from, until, zone))
             }
             (Some(_), Some(_)) => Err("`from` and `until` are the same moment; move one of them".into()),
             _ => match (dated(&self.from, false, &zone)?, dated(&self.until, true, &zone)?) {
-                (from, until) if from < until => Ok(Window::Dates(from, until)),
+                (from, until) if from < until => Ok(FrozenPeriod::Dates(from, until)),
                 _ => Err("`until` must come after `from`".into()),
             },
         }
@@ -71,7 +72,10 @@ impl Freeze {
 impl fmt::Display for Freeze {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
         write!(out, "from {} until {} ({})", self.from, self.until, self.time_zone.as_deref().unwrap_or("UTC"))?;
-        self.reason.iter().try_for_each(|reason| write!(out, ": {reason}"))
+        match &self.reason {
+            Some(reason) => write!(out, ": {reason}"),
+            None => Ok(()),
+        }
     }
 }
 
@@ -79,6 +83,7 @@ fn minute_of_week(day: i32, time: Time) -> i32 {
     day * DAY_MINUTES + i32::from(time.hour()) * 60 + i32::from(time.minute())
 }
 
+/// Reads `Fri` or `Fri 16:00` as minutes since Monday 00:00. As an end, a day without a time lasts to its midnight.
 fn weekly(text: &str, is_end: bool) -> Option<i32> {
     let (day, time) = text.split_once(' ').map_or((text, None), |(day, time)| (day, Some(time.trim())));
     let day = day.to_lowercase();

@@ -23,13 +23,14 @@ pub struct Policy {
     pub allow_credentials: Globs,
     /// Default rules to turn off.
     #[serde(deserialize_with = "yaml::or_default")]
-    pub disable: Vec<Rule>,
+    pub disable: Vec<DefaultRule>,
 }
 
 /// A rule that is on by default.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
-pub enum Rule {
+#[schemars(rename = "Rule")]
+pub enum DefaultRule {
     AddedCredential,
     EscapingSymlink,
     LedgerChanged,
@@ -46,8 +47,8 @@ pub enum Rule {
     BehindBase,
 }
 
-/// Its id.
-impl std::fmt::Display for Rule {
+/// A rule is shown as its id.
+impl std::fmt::Display for DefaultRule {
     fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
         self.serialize(out)
     }

@@ -1,4 +1,4 @@
-//! Checks across sections: names, cycles and `$(NAME)`.
+//! Checks what crosses the configuration's sections: names, cycles and `$(NAME)`.
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::fmt::Display;
@@ -36,16 +36,17 @@ pub(super) fn check(config: &Config) -> Result<(), String> {
     if config.release_from.contains(&config.ledger.branch) {
         return Err("`ledger.branch` is also in `release_from`; give the ledger a branch of its own".into());
     }
-    config.registries.iter().try_for_each(|(host, registry)| {
-        match template::is_variable_name(&registry.password_secret) {
-            true => Ok(()),
-            false => {
-                Err(format!("registries.{host}: `password_secret` names a variable of the job; it is not the password"))
-            }
+    for (host, registry) in &config.registries {
+        if !template::is_variable_name(&registry.password_secret) {
+            return Err(format!(
+                "registries.{host}: `password_secret` names a variable of the job; it is not the password"
+            ));
         }
-    })
+    }
+    Ok(())
 }
 
+/// Words the error for a name that is not among `known`, with the closest one if any is close.
 pub(super) fn unknown<'a>(what: &str, name: &str, known: impl Iterator<Item = &'a str> + Clone) -> String {
     match yaml::closest(name, known.clone()) {
         Some(meant) => format!("unknown {what} `{name}`; did you mean `{meant}`?"),
@@ -57,7 +58,7 @@ fn at(key: impl Display, checked: Result<(), String>) -> Result<(), String> {
     checked.map_err(|cause| format!("{key}: {cause}"))
 }
 
-/// Names become file names, host names and table cells.
+/// Refuses a name that is not plain, because names become file names, host names and table cells.
 fn check_names<'a>(section: &str, mut names: impl Iterator<Item = &'a String>) -> Result<(), String> {
     let is_plain = |name: &str| {
         name.len() <= 64
@@ -106,7 +107,7 @@ fn refuse_cycle<N: Clone + Eq + Hash + Display>(edges: impl Iterator<Item = (N, 
 }
 
 fn check_gates_and_builds(config: &Config) -> Result<(), String> {
-    let values = Values::from(
+    let values = ValueNames::from(
         [template::COMMIT, template::PULL_REQUEST, template::ENVIRONMENT, template::URL].map(String::from),
     );
     for (name, gate) in &config.gates {
@@ -183,8 +184,11 @@ fn check_environment(config: &Config, environment: &Environment) -> Result<(), S
     }
     for (dimension, probes) in &environment.verify {
         for (index, probe) in probes.iter().enumerate() {
-            let source = probe.from.iter().try_for_each(|from| check_source(config, from, &probe.components));
-            at(format!("verify.{dimension}[{index}]"), check_components(config, &probe.components).and(source))?;
+            let key = format!("verify.{dimension}[{index}]");
+            at(&key, check_components(config, &probe.components))?;
+            if let Some(from) = &probe.from {
+                at(&key, check_source(config, from, &probe.components))?;
+            }
         }
     }
     let values = environment.values_after_deploy()?;
@@ -193,7 +197,7 @@ fn check_environment(config: &Config, environment: &Environment) -> Result<(), S
 }
 
 impl Environment {
-    /// Whether each `$(NAME)` of a step or probe has a value by the time that it runs.
+    /// Checks that each `$(NAME)` of a step or probe has a value by the time that it runs.
     pub fn check_values(&self) -> Result<(), String> {
         let (before, after) = (self.values_before_deploy(), self.values_after_deploy()?);
         for (dimension, probes) in &self.verify {
@@ -214,14 +218,14 @@ impl Environment {
         Ok(())
     }
 
-    fn values_before_deploy(&self) -> Values {
+    fn values_before_deploy(&self) -> ValueNames {
         let names = [template::COMMIT, template::DIGEST, template::PULL_REQUEST, template::ENVIRONMENT];
-        let mut values = Values::from(names.map(String::from));
+        let mut values = ValueNames::from(names.map(String::from));
         self.offer_url(&mut values);
         values
     }
 
-    fn values_after_deploy(&self) -> Result<Values, String> {
+    fn values_after_deploy(&self) -> Result<ValueNames, String> {
         let mut values = self.values_before_deploy();
         for (index, deploy) in self.deploy.iter().enumerate() {
             let key = format!("deploy[{index}]");
@@ -243,8 +247,8 @@ impl Environment {
         Ok(values)
     }
 
-    /// The URL has a value from the moment that everything in it has one.
-    fn offer_url(&self, values: &mut Values) {
+    /// Adds the URL to `values` once every `$(NAME)` in it has a value.
+    fn offer_url(&self, values: &mut ValueNames) {
         if self.url.is_some() && check_texts(&self.url, values, &[]).is_ok() {
             values.insert(template::URL.into());
         }
@@ -255,7 +259,9 @@ impl Environment {
 pub(super) fn follow_builds(config: &mut Config) {
     let mut environments = std::mem::take(&mut config.environments);
     let follow = |from: &str, components: &mut Vec<String>| {
-        if let Some((_, build)) = config.build_of(from).filter(|_| components.is_empty()) {
+        if components.is_empty()
+            && let Some((_, build)) = config.build_of(from)
+        {
             components.clone_from(&build.components);
         }
     };
@@ -266,13 +272,15 @@ pub(super) fn follow_builds(config: &mut Config) {
             }
         }
         for probe in environment.verify.values_mut().flatten() {
-            probe.from.iter().for_each(|from| follow(from, &mut probe.components));
+            if let Some(from) = &probe.from {
+                follow(from, &mut probe.components);
+            }
         }
     }
     config.environments = environments;
 }
 
-/// Whatever uses a build's result must never run in a release that leaves the build out.
+/// Refuses a step or probe that uses a build's result, and could run in a release that leaves the build out.
 fn check_source(config: &Config, from: &str, components: &[String]) -> Result<(), String> {
     let Some((name, build)) = config.build_of(from).filter(|(_, build)| !build.components.is_empty()) else {
         return Ok(());
@@ -283,9 +291,10 @@ fn check_source(config: &Config, from: &str, components: &[String]) -> Result<()
     Err(format!("the build `{name}` runs only for [{}], so list no other in `components`", build.components.join(", ")))
 }
 
-type Values = BTreeSet<String>;
+/// The names that `$(NAME)` may use at some point of a release.
+type ValueNames = BTreeSet<String>;
 
-fn check_step(step: &Step, values: &Values) -> Result<(), String> {
+fn check_step(step: &Step, values: &ValueNames) -> Result<(), String> {
     // An argument shows in the process list and the receipt, so only `env` may hold a secret.
     check_texts(step.setup.iter().chain([&step.argv]).flat_map(|argv| argv.iter()), values, &step.vars)?;
     check_texts(step.env.values(), values, &[&step.vars[..], &step.secrets[..]].concat())
@@ -293,7 +302,7 @@ fn check_step(step: &Step, values: &Values) -> Result<(), String> {
 
 fn check_texts<'a>(
     texts: impl IntoIterator<Item = &'a String>,
-    values: &Values,
+    values: &ValueNames,
     more: &[String],
 ) -> Result<(), String> {
     let known = || values.iter().chain(more).map(String::as_str);
@@ -318,8 +327,8 @@ fn check_branch(branch: &str) -> Result<(), String> {
             && part.chars().all(|letter| letter.is_ascii_alphanumeric() || "-_.".contains(letter))
             && !(part.contains("..") || part.ends_with('.') || part.ends_with(".lock"))
     };
-    match branch.split('/').all(is_plain) && !branch.starts_with("refs/") {
-        true => Ok(()),
-        false => Err(format!("`ledger.branch` is {branch:?}; write a plain branch name, such as sentinel/ledger")),
+    if !branch.split('/').all(is_plain) || branch.starts_with("refs/") {
+        return Err(format!("`ledger.branch` is {branch:?}; write a plain branch name, such as sentinel/ledger"));
     }
+    Ok(())
 }

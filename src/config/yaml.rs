@@ -1,4 +1,4 @@
-//! The one place that reads YAML.
+//! Reads YAML within fixed limits, and words each error with its line and remedy. No other module parses YAML.
 
 use std::cell::Cell;
 use std::collections::HashSet;
@@ -13,7 +13,7 @@ const MAX_BYTES: usize = 1 << 20;
 const MAX_DEPTH: usize = 32;
 const MAX_KEYS: usize = 1000;
 const MAX_ITEMS: usize = 5000;
-/// Counted with every alias written out, which is what stops an alias bomb.
+/// The most values in a file, counted with every alias written out, which is what stops an alias bomb.
 const MAX_VALUES: usize = 200_000;
 
 pub fn read<T: DeserializeOwned>(bytes: &[u8]) -> Result<T, String> {
@@ -28,7 +28,7 @@ pub fn read<T: DeserializeOwned>(bytes: &[u8]) -> Result<T, String> {
     if text.lines().map(str::trim).all(|line| line.is_empty() || line.starts_with('#')) {
         return Err("the file is empty; it needs `version: 1` and `environments`".into());
     }
-    // Pasted from a web page, it looks like a space, and YAML would take it as part of a key.
+    // A no-break space from a web page looks like a space, but YAML would take it as part of a key.
     let is_pasted = |line: &str| {
         line.trim_start_matches(' ').starts_with('\u{a0}')
             || line.split('#').next().is_some_and(|it| it.contains(":\u{a0}"))
@@ -38,26 +38,36 @@ pub fn read<T: DeserializeOwned>(bytes: &[u8]) -> Result<T, String> {
     }
     refuse_deep_brackets(&text)?;
     let document = || serde_yaml::Deserializer::from_str(&text);
-    Shape { depth: 0, values: &Cell::new(0) }
+    StructureCheck { depth: 0, values: &Cell::new(0) }
         .deserialize(document())
         .and_then(|()| T::deserialize(document()))
         .map_err(|error| with_remedy(error.to_string(), error.location().map(|at| at.line()), &text))
 }
 
-/// The YAML scanner takes quadratic time on nested brackets, before any depth check of ours could run.
+/// Refuses deeply nested brackets before parsing, because the YAML scanner takes quadratic time on them.
 fn refuse_deep_brackets(text: &str) -> Result<(), String> {
     const MAX_OPEN: usize = 1000;
     let mut open = 0_usize;
     for (index, line) in text.lines().enumerate() {
         // A bracket in quotes or a comment can close only one that was opened there.
-        let (mut text_ends_at, mut floor) = (None, 0);
+        let mut text_ends_at = None;
+        let mut floor = 0;
         for (previous, byte) in b" ".iter().copied().chain(line.bytes()).zip(line.bytes()) {
             match (byte, text_ends_at) {
                 (b'[' | b'{', _) => open += 1,
                 (b']' | b'}', _) => open = open.saturating_sub(1).max(floor),
-                (b'"' | b'\'', None) if b" [{,:".contains(&previous) => (text_ends_at, floor) = (Some(byte), open),
-                (b'#', None) if previous == b' ' => (text_ends_at, floor) = (Some(b'\n'), open),
-                (_, Some(end)) if byte == end => (text_ends_at, floor) = (None, 0),
+                (b'"' | b'\'', None) if b" [{,:".contains(&previous) => {
+                    text_ends_at = Some(byte);
+                    floor = open;
+                }
+                (b'#', None) if previous == b' ' => {
+                    text_ends_at = Some(b'\n');
+                    floor = open;
+                }
+                (_, Some(end)) if byte == end => {
+                    text_ends_at = None;
+                    floor = 0;
+                }
                 _ => continue,
             }
             if open > MAX_OPEN {
@@ -102,7 +112,7 @@ fn with_remedy(message: String, line: Option<usize>, text: &str) -> String {
     format!("{message}; {remedy}")
 }
 
-/// The known name that `typed` is most likely a slip for.
+/// Returns the known name that `typed` is most likely a slip for.
 pub(super) fn closest<'a>(typed: &str, known: impl Iterator<Item = &'a str>) -> Option<&'a str> {
     let typed = typed.to_lowercase().replace('-', "_");
     known
@@ -146,7 +156,7 @@ impl<F: schemars::JsonSchema, T> schemars::JsonSchema for Converted<F, T> {
     }
 }
 
-/// What an editor may accept where we read text: `3.10` and `true` need no quotes.
+/// The schema of a value that is read as text. It admits numbers and booleans, since `3.10` and `true` need no quotes.
 pub(super) struct Scalar;
 
 impl schemars::JsonSchema for Scalar {
@@ -163,12 +173,12 @@ impl schemars::JsonSchema for Scalar {
 
 /// A first pass for what typed parsing would miss or misplace: limits, repeated keys and merge keys.
 #[derive(Clone, Copy)]
-struct Shape<'a> {
+struct StructureCheck<'a> {
     depth: usize,
     values: &'a Cell<usize>,
 }
 
-impl<'de> DeserializeSeed<'de> for Shape<'_> {
+impl<'de> DeserializeSeed<'de> for StructureCheck<'_> {
     type Value = ();
     fn deserialize<D: Deserializer<'de>>(self, input: D) -> Result<(), D::Error> {
         self.values.set(self.values.get() + 1);
@@ -180,7 +190,7 @@ impl<'de> DeserializeSeed<'de> for Shape<'_> {
                 "with its aliases the file is over the limit of {MAX_VALUES} values"
             )));
         }
-        input.deserialize_any(Shape { depth: self.depth + 1, ..self })
+        input.deserialize_any(StructureCheck { depth: self.depth + 1, ..self })
     }
 }
 
@@ -190,7 +200,7 @@ macro_rules! accept_scalars {
     };
 }
 
-impl<'de> Visitor<'de> for Shape<'_> {
+impl<'de> Visitor<'de> for StructureCheck<'_> {
     type Value = ();
     fn expecting(&self, out: &mut fmt::Formatter) -> fmt::Result {
         out.write_str("a value without a tag (put quotes around one that starts with `!`)")
@@ -234,6 +244,7 @@ impl<'de> Visitor<'de> for Shape<'_> {
     }
 }
 
+/// Reads a mapping's key, and refuses one that is already in the set.
 struct NewKey<'a>(&'a mut HashSet<String>);
 
 impl<'de> DeserializeSeed<'de> for NewKey<'_> {

@@ -1,4 +1,4 @@
-//! The shapes of well-known credentials: what the audit looks for, and what no path is ever shown with.
+//! Finds well-known credentials by their shapes. The audit reports them, and paths are shown with them masked.
 
 use std::borrow::Cow;
 use std::ops::Range;
@@ -8,24 +8,25 @@ use aho_corasick::{AhoCorasick, Input, MatchKind};
 use bstr::ByteSlice;
 use regex::bytes::Regex;
 
-/// No match is longer.
+/// The length at which a match is cut off, so that a reader knows how much context a search needs.
 pub const MAX_CREDENTIAL_BYTES: usize = 8192;
 
-struct Shape {
+/// How one kind of credential is written.
+struct CredentialShape {
     name: &'static str,
     prefixes: &'static [&'static str],
-    /// What follows the prefix.
+    /// The regular expression for what follows the prefix.
     rest: &'static str,
     /// The prefix is common enough that a letter or digit on either side makes it part of something else.
     stands_alone: bool,
 }
 
-const fn anywhere(name: &'static str, prefixes: &'static [&'static str], rest: &'static str) -> Shape {
-    Shape { name, prefixes, rest, stands_alone: false }
+const fn anywhere(name: &'static str, prefixes: &'static [&'static str], rest: &'static str) -> CredentialShape {
+    CredentialShape { name, prefixes, rest, stands_alone: false }
 }
 
-const fn alone(name: &'static str, prefixes: &'static [&'static str], rest: &'static str) -> Shape {
-    Shape { name, prefixes, rest, stands_alone: true }
+const fn alone(name: &'static str, prefixes: &'static [&'static str], rest: &'static str) -> CredentialShape {
+    CredentialShape { name, prefixes, rest, stands_alone: true }
 }
 
 /// The header, then line breaks as any language quotes them, or armour headers, and then real key material.
@@ -35,7 +36,7 @@ const PRIVATE_KEY: &str = concat!(
     r"[A-Za-z0-9+/]{40}[^-]*"
 );
 
-const SHAPES: &[Shape] = &[
+const SHAPES: &[CredentialShape] = &[
     anywhere("a private key", &["-----BEGIN "], PRIVATE_KEY),
     anywhere("an age secret key", &["AGE-SECRET-KEY-1"], "[0-9A-Z]{58}"),
     anywhere("a GitHub token", &["ghp_", "gho_", "ghu_", "ghr_"], "[A-Za-z0-9]{36,}"),
@@ -78,13 +79,14 @@ static FINDER: LazyLock<Finder> = LazyLock::new(|| {
     }
 });
 
+/// A credential that was found in some text.
 pub struct Credential {
-    /// Such as "a GitHub token".
+    /// Its kind as a finding names it, such as "a GitHub token".
     pub kind: &'static str,
     pub at: Range<usize>,
 }
 
-/// The credentials that start at or after `from`, in order.
+/// Finds the credentials that start at or after `from`, in order.
 pub fn find_credentials(text: &[u8], mut from: usize) -> impl Iterator<Item = Credential> {
     std::iter::from_fn(move || {
         loop {
@@ -124,7 +126,7 @@ fn is_placeholder(value: &[u8]) -> bool {
     distinct < 6 || value.ends_with(b"EXAMPLE") || value.ends_with_str([b'X'; 20]) || value.ends_with_str([b'x'; 20])
 }
 
-/// `text` with `***` in place of each credential.
+/// Returns `text` with `***` in place of each credential.
 pub fn without_credentials(text: Cow<str>) -> Cow<str> {
     let (mut kept, mut end) = (Vec::new(), 0);
     for found in find_credentials(text.as_bytes(), 0) {

@@ -1,4 +1,4 @@
-//! Test counts and the first failures, from the JUnit XML that a gate leaves. They inform; the exit code decides.
+//! Reads test counts and the first failures from a gate's JUnit XML. They are only shown: its exit code decides.
 
 use std::fs::File;
 use std::io::{self, BufReader, Read};
@@ -9,7 +9,7 @@ use roxmltree::{Document, Node, ParsingOptions};
 use crate::evidence::{TestFailure, TestReport};
 use crate::step::Console;
 
-/// For all of one gate's files together.
+/// The limit on all of one gate's reports together.
 const MAX_MIB: u64 = 16;
 const MAX_NODES: u32 = 500_000;
 const MAX_DEPTH: usize = 64;
@@ -17,7 +17,7 @@ const FAILURES_KEPT: usize = 5;
 const NAME_LETTERS: usize = 200;
 const MESSAGE_LETTERS: usize = 500;
 
-/// None if there is no file, or if any cannot be read: counts that miss a file would mislead.
+/// Adds up the reports in `tar`. There is no result if any cannot be read, since partial counts would mislead.
 pub(super) fn read(tar: &Path, gate: &str, console: &Console) -> io::Result<Option<TestReport>> {
     let mut report: Option<TestReport> = None;
     let mut bytes = 0;
@@ -60,7 +60,7 @@ fn add(report: &mut TestReport, xml: &str, console: &Console) -> Result<(), Stri
     Ok(())
 }
 
-/// The parser recurses once for each level, so depth has to be bounded before it runs.
+/// Measures nesting without parsing, because the parser recurses once for each level.
 fn is_too_deep(xml: &str) -> bool {
     let mut depth = 0_usize;
     let mut rest = xml;
@@ -95,7 +95,7 @@ fn is_too_deep(xml: &str) -> bool {
 }
 
 fn describe(case: Node, problem: Node, console: &Console) -> TestFailure {
-    // Masked first: cutting could leave part of a secret that no longer matches.
+    // The text is masked before it is cut, since cutting could leave part of a secret that no longer matches.
     let shortened = |text: &str, letters| console.masked(text).trim().chars().take(letters).collect();
     let name: Vec<&str> =
         ["classname", "name"].iter().filter_map(|key| case.attribute(*key)).filter(|part| !part.is_empty()).collect();

@@ -12,10 +12,10 @@ use crate::config::is_within;
 use crate::evidence::BuiltFile;
 use crate::support::{HashingReader, sha256_hex};
 
-/// Each file is a line of the plan.
+/// The most files in one build, since the plan lists each.
 const MAX_FILES: usize = 200_000;
 
-/// Times and owners are dropped, and of the mode only the executable bit is kept, as in git.
+/// Writes `archive` and lists its files. As in git, times and owners are dropped and only the executable bit is kept.
 pub(super) fn repack(collected: &Path, outputs: &[String], archive: &Path) -> io::Result<Vec<BuiltFile>> {
     let mut out = tar::Builder::new(BufWriter::new(File::create(archive)?));
     let mut files = Vec::new();
@@ -79,7 +79,7 @@ fn header(kind: EntryType, mode: u32, size: u64) -> Header {
     header
 }
 
-/// `..` is allowed only at the start: after a name that is itself a link, it could lead anywhere.
+/// Says whether a link stays in the tree. `..` may only start the target, as after another link it could lead anywhere.
 fn stays_inside(link: &Path, target: &Path) -> bool {
     let parts = || target.components().filter(|part| *part != Component::CurDir);
     let ups = parts().take_while(|part| *part == Component::ParentDir).count();

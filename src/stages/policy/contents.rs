@@ -1,13 +1,14 @@
-//! One pass over the changed files, for all that the rules ask about their bytes.
+//! Reads the changed files once, and keeps all that the rules ask about their bytes.
 
 use std::collections::{HashMap, HashSet};
 use std::num::NonZero;
 
 use super::Change;
-use super::rules::tests_deleted::{count_tests, may_hold_tests};
+use super::files::{new_blob, old_blob};
+use super::test_files::{count_tests, may_hold_tests};
 use super::windows::each_window;
 use crate::evidence::{FileChange, Reason, Result};
-use crate::repo::{Repo, mode};
+use crate::repo::Repo;
 
 /// Git looks this far for a zero byte.
 const BINARY_PROBE_BYTES: usize = 8000;
@@ -16,17 +17,19 @@ const MAX_LFS_POINTER_BYTES: u64 = 1024;
 const MIN_FILES_PER_READER: usize = 500;
 const MAX_READERS: usize = 4;
 
+/// What the rules need to know about one version of a file.
 #[derive(Clone, Copy, Default)]
-pub(super) struct Facts {
+pub(super) struct BlobSummary {
     pub(super) size: u64,
     pub(super) is_binary: bool,
     pub(super) is_lfs_pointer: bool,
     pub(super) has_credential: bool,
+    /// The number of tests in it. It is counted only for a file that may hold tests.
     pub(super) tests: usize,
 }
 
-/// By blob. A file's old side is here only where a rule compares with it.
-pub(super) struct Contents<'a>(HashMap<&'a str, Facts>);
+/// The summaries of the changed files, by blob id. A file's old side is read only where a rule compares with it.
+pub(super) struct Contents<'a>(HashMap<&'a str, BlobSummary>);
 
 impl<'a> Contents<'a> {
     pub(super) fn read(change: &Change<'a>) -> Result<Self> {
@@ -45,15 +48,19 @@ impl<'a> Contents<'a> {
         Ok(contents)
     }
 
-    pub(super) fn of(&self, blob: &str) -> Option<Facts> {
+    pub(super) fn of(&self, blob: &str) -> Option<BlobSummary> {
         self.0.get(blob).copied()
     }
 
-    /// None where the change leaves no new bytes: a deletion, a plain move, a change of mode or a submodule.
-    pub(super) fn new_side(&self, file: &FileChange) -> Option<Facts> {
-        self.of(&file.blob).filter(|_| file.blob != file.old_blob)
+    /// Returns the summary of a file's new bytes. A deletion, a plain move, a change of mode and a submodule have none.
+    pub(super) fn new_side(&self, file: &FileChange) -> Option<BlobSummary> {
+        if file.blob == file.old_blob {
+            return None;
+        }
+        self.of(&file.blob)
     }
 
+    /// Summarises the blobs that are not yet known, on several threads when there are many.
     fn add(&mut self, repo: &Repo, blobs: impl Iterator<Item = &'a str>, tests: &HashSet<&str>) -> Result<()> {
         let blobs: Vec<&str> = blobs.filter(|blob| !self.0.contains_key(blob)).collect();
         let mut seen = HashSet::new();
@@ -62,48 +69,37 @@ impl<'a> Contents<'a> {
         let shares = blobs.chunks(blobs.len().div_ceil(readers).max(MIN_FILES_PER_READER));
         std::thread::scope(|threads| {
             let readers: Vec<_> =
-                shares.map(|share| (share, threads.spawn(move || examine(repo, share, tests)))).collect();
+                shares.map(|share| (share, threads.spawn(move || summarise(repo, share, tests)))).collect();
             for (share, reader) in readers {
-                let facts =
+                let summary =
                     reader.join().map_err(|_| Reason::IoFailed.because("the audit stopped while reading"))??;
-                self.0.extend(share.iter().copied().zip(facts));
+                self.0.extend(share.iter().copied().zip(summary));
             }
             Ok(())
         })
     }
 }
 
-fn examine(repo: &Repo, blobs: &[&str], tests: &HashSet<&str>) -> Result<Vec<Facts>> {
-    let (mut all, mut buffer) = (Vec::with_capacity(blobs.len()), Vec::new());
+fn summarise(repo: &Repo, blobs: &[&str], tests: &HashSet<&str>) -> Result<Vec<BlobSummary>> {
+    let mut all = Vec::with_capacity(blobs.len());
+    let mut buffer = Vec::new();
     repo.read_blobs(blobs, |index, size, blob| {
-        let mut facts = Facts { size, ..Facts::default() };
+        let mut summary = BlobSummary { size, ..BlobSummary::default() };
         let counts_tests = tests.contains(blobs[index]);
         each_window(blob, &mut buffer, |window| {
             if window.from == 0 {
-                facts.is_binary = window.bytes[..window.until.min(BINARY_PROBE_BYTES)].contains(&0);
-                facts.is_lfs_pointer = size < MAX_LFS_POINTER_BYTES && window.bytes.starts_with(LFS_POINTER);
+                summary.is_binary = window.bytes[..window.until.min(BINARY_PROBE_BYTES)].contains(&0);
+                summary.is_lfs_pointer = size < MAX_LFS_POINTER_BYTES && window.bytes.starts_with(LFS_POINTER);
             }
-            if !facts.has_credential {
-                window.credentials(|_, _, _| facts.has_credential = true);
+            if !summary.has_credential {
+                window.each_credential(|_, _, _| summary.has_credential = true);
             }
             if counts_tests {
-                facts.tests += count_tests(window);
+                summary.tests += count_tests(window);
             }
         })?;
-        all.push(facts);
+        all.push(summary);
         Ok(())
     })?;
     Ok(all)
-}
-
-pub(super) fn new_blob(file: &FileChange) -> Option<&str> {
-    is_blob(&file.mode).then_some(&file.blob)
-}
-
-pub(super) fn old_blob(file: &FileChange) -> Option<&str> {
-    is_blob(&file.old_mode).then_some(&file.old_blob)
-}
-
-fn is_blob(file_mode: &str) -> bool {
-    !matches!(file_mode, mode::ABSENT | mode::SUBMODULE)
 }

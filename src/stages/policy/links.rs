@@ -4,31 +4,38 @@ use std::collections::BTreeMap;
 
 use bstr::ByteSlice;
 
-/// More than Linux follows. Other programs follow any number, so a longer chain counts as leaving.
+/// The longest chain that is followed. Some programs follow any number of links, so a longer one counts as leaving.
 const MAX_HOPS: usize = 64;
 
-/// Each link's path and target.
+/// The symbolic links of a tree, as a map from each link's path to its target.
 pub(super) struct Links<'a>(pub(super) BTreeMap<&'a [u8], &'a [u8]>);
 
-enum Stop {
+/// Why a path leads to no place inside the tree.
+enum DeadEnd {
     Outside,
     Circle,
 }
 
 impl<'a> Links<'a> {
-    /// A folder that does not exist counts as one that does, since a build may make it.
+    /// Says whether a link leads out of the tree. A missing folder is taken to exist, since a build may make it.
     pub(super) fn escapes(&self, link: &[u8]) -> bool {
-        matches!(self.follow(&mut Vec::new(), link, &mut Vec::new(), &mut 0), Err(Stop::Outside))
+        matches!(self.follow(&mut Vec::new(), link, &mut Vec::new(), &mut 0), Err(DeadEnd::Outside))
     }
 
     /// Moves `here` along `path`. `open` holds the links that are being followed.
-    fn follow(&self, here: &mut Vec<u8>, path: &[u8], open: &mut Vec<&'a [u8]>, hops: &mut usize) -> Result<(), Stop> {
+    fn follow(
+        &self,
+        here: &mut Vec<u8>,
+        path: &[u8],
+        open: &mut Vec<&'a [u8]>,
+        hops: &mut usize,
+    ) -> Result<(), DeadEnd> {
         if path.starts_with(b"/") || *hops > MAX_HOPS {
-            return Err(Stop::Outside);
+            return Err(DeadEnd::Outside);
         }
         for part in path.split_str("/").filter(|part| !matches!(*part, b"" | b".")) {
             if part == b".." {
-                here.truncate(here.rfind_byte(b'/').ok_or(Stop::Outside)?);
+                here.truncate(here.rfind_byte(b'/').ok_or(DeadEnd::Outside)?);
                 continue;
             }
             let folder = here.len();
@@ -36,7 +43,7 @@ impl<'a> Links<'a> {
             here.extend(part);
             let Some((link, target)) = self.0.get_key_value(&here[1..]) else { continue };
             if open.contains(link) {
-                return Err(Stop::Circle);
+                return Err(DeadEnd::Circle);
             }
             here.truncate(folder);
             open.push(link);

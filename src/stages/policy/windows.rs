@@ -5,11 +5,12 @@ use std::io::{self, Read};
 use crate::evidence::{MAX_CREDENTIAL_BYTES, find_credentials};
 
 const WINDOW: usize = 1 << 20;
-/// Room for the longest credential, at four bytes a character.
+/// The context after a window's own bytes. It holds the longest credential, at four bytes a character.
 const AHEAD: usize = 4 * MAX_CREDENTIAL_BYTES;
+/// The context before a window's own bytes.
 const BEHIND: usize = 16;
 
-/// What starts in `from..until` belongs to this window. The bytes around that are context.
+/// A part of a file. A match that starts in `from..until` belongs to this window, and the other bytes are context.
 pub(super) struct Window<'a> {
     pub(super) bytes: &'a [u8],
     pub(super) from: usize,
@@ -18,9 +19,11 @@ pub(super) struct Window<'a> {
     line: u64,
 }
 
+/// Calls `visit` with each window of `file`, in order. The caller lends `buffer`, so that many files share one.
 pub(super) fn each_window(file: &mut dyn Read, buffer: &mut Vec<u8>, mut visit: impl FnMut(&Window)) -> io::Result<()> {
     buffer.clear();
-    let (mut from, mut line) = (0, 1);
+    let mut from = 0;
+    let mut line = 1;
     loop {
         (&mut *file).take((WINDOW - buffer.len()) as u64).read_to_end(buffer)?;
         let is_last = buffer.len() < WINDOW;
@@ -37,7 +40,7 @@ pub(super) fn each_window(file: &mut dyn Read, buffer: &mut Vec<u8>, mut visit: 
 
 impl Window<'_> {
     /// Gives `found` the line, kind and value of each credential.
-    pub(super) fn credentials(&self, mut found: impl FnMut(u64, &'static str, &[u8])) {
+    pub(super) fn each_credential(&self, mut found: impl FnMut(u64, &'static str, &[u8])) {
         let mut plain = Vec::new();
         self.search(|line, kind, value| {
             plain.push((line, value.to_owned()));
@@ -54,6 +57,7 @@ impl Window<'_> {
         });
         plain.sort();
         Window { bytes: &narrow, from, until, line: self.line }.search(|line, kind, value| {
+            // A credential in plain ASCII is found by both searches, and must be reported once.
             let before = plain.partition_point(|(at, known)| (*at, known.as_slice()) <= (line, value));
             if !plain[..before].last().is_some_and(|(at, known)| *at == line && value.starts_with(known)) {
                 found(line, kind, value);
@@ -62,7 +66,8 @@ impl Window<'_> {
     }
 
     fn search(&self, mut found: impl FnMut(u64, &'static str, &[u8])) {
-        let (mut counted, mut line) = (self.from, self.line);
+        let mut counted = self.from;
+        let mut line = self.line;
         for credential in find_credentials(self.bytes, self.from).take_while(|it| it.at.start < self.until) {
             line += line_breaks(&self.bytes[counted..credential.at.start]);
             counted = credential.at.start;

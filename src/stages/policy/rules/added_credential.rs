@@ -1,17 +1,17 @@
-//! A credential that a file did not hold before, or one in a new file's name.
+//! Finds a credential that a file did not hold before, or one in a new file's name.
 
 use std::collections::HashMap;
 
 use bstr::ByteSlice;
 use sha2::{Digest, Sha256};
 
-use crate::evidence::{ChangeKind, RepoPath, Result, Verdict, find_credentials};
+use crate::evidence::{ChangeKind, FileChange, RepoPath, Result, Verdict, find_credentials};
 use crate::repo::mode;
-use crate::stages::policy::contents::{new_blob, old_blob};
+use crate::stages::policy::files::{new_blob, old_blob};
+use crate::stages::policy::rule::{Hit, PolicyRule, RuleInput};
 use crate::stages::policy::windows::each_window;
-use crate::stages::policy::{Case, Hit, Rule};
 
-pub(super) const RULE: Rule = Rule {
+pub(super) const RULE: PolicyRule = PolicyRule {
     id: "added_credential",
     verdict: Verdict::Block,
     remedy: "Revoke it, since it is in the history now, and remove it. List a fixture in `policy.allow_credentials`.",
@@ -19,86 +19,113 @@ pub(super) const RULE: Rule = Rule {
 };
 
 const MAX_PER_FILE: u64 = 10;
-const MAX_EARLIER: usize = 100_000;
+const MAX_OLD_CREDENTIALS: usize = 100_000;
 const MAX_MASKS: usize = 10_000;
 const MIN_MASK_BYTES: usize = 16;
 
-fn check<'a>(case: &Case<'a>) -> Result<Vec<Hit<'a>>> {
-    let allowed = |path: &RepoPath| case.change.config.policy.allow_credentials.matches(&path.0);
+fn check<'a>(input: &RuleInput<'a>) -> Result<Vec<Hit<'a>>> {
+    let allowed = |path: &RepoPath| input.change.config.policy.allow_credentials.matches(&path.0);
     let mut hits = Vec::new();
-    // The old side of each suspect, where it counts, and then its new side.
     let mut sides = Vec::new();
-    for file in case.files().filter(|file| file.mode != mode::ABSENT && !allowed(&file.path)) {
+    for file in input.files().filter(|file| file.mode != mode::ABSENT && !allowed(&file.path)) {
         if matches!(file.status, ChangeKind::Added | ChangeKind::Renamed) {
-            for found in find_credentials(&file.path.0, 0) {
-                let value = &file.path.0[found.at];
-                remember(case, value);
-                if !file.old_path.as_ref().is_some_and(|old| old.0.contains_str(value)) {
-                    hits.push(Hit::on(file, format!("The file's name holds {}", found.kind)));
-                }
-            }
+            hits.extend(hits_in_name(input, file));
         }
-        let was_allowed = file.old_path.as_ref().is_some_and(allowed);
-        if was_allowed || case.contents.new_side(file).is_some_and(|new| new.has_credential) {
-            let Some(new) = new_blob(file) else { continue };
-            sides.extend(old_blob(file).filter(|_| !was_allowed).map(|old| (old, None)));
-            sides.push((new, Some(file)));
+        let Some(new) = new_blob(file) else { continue };
+        if file.old_path.as_ref().is_some_and(allowed) {
+            // The file left `allow_credentials`, so all that it holds counts as added.
+            sides.push(FileSide::New(new, file));
+        } else if input.contents.new_side(file).is_some_and(|new| new.has_credential) {
+            sides.extend(old_blob(file).map(FileSide::Old));
+            sides.push(FileSide::New(new, file));
         }
     }
-    let blobs: Vec<&str> = sides.iter().map(|(blob, _)| *blob).collect();
-    let (mut earlier, mut buffer) = (Earlier::default(), Vec::new());
-    case.change.repo.read_blobs(&blobs, |index, _, blob| {
-        let Some(file) = sides[index].1 else {
-            return each_window(blob, &mut buffer, |window| window.credentials(|_, _, value| earlier.add(value)));
+    hits.extend(hits_in_contents(input, &sides)?);
+    Ok(hits)
+}
+
+/// A blob to search. A file's old side, where it counts, comes right before its new side.
+enum FileSide<'a> {
+    Old(&'a str),
+    New(&'a str, &'a FileChange),
+}
+
+fn hits_in_name<'a>(input: &RuleInput, file: &'a FileChange) -> Vec<Hit<'a>> {
+    let mut hits = Vec::new();
+    for found in find_credentials(&file.path.0, 0) {
+        let value = &file.path.0[found.at];
+        keep_for_masking(input, value);
+        if !file.old_path.as_ref().is_some_and(|old| old.0.contains_str(value)) {
+            hits.push(Hit::on_file(file, format!("The file's name holds {}", found.kind)));
+        }
+    }
+    hits
+}
+
+fn hits_in_contents<'a>(input: &RuleInput, sides: &[FileSide<'a>]) -> Result<Vec<Hit<'a>>> {
+    let blobs: Vec<&str> = sides.iter().map(|(FileSide::Old(blob) | FileSide::New(blob, _))| *blob).collect();
+    let mut hits = Vec::new();
+    let mut old = OldCredentials::default();
+    let mut buffer = Vec::new();
+    input.change.repo.read_blobs(&blobs, |index, _, blob| {
+        let FileSide::New(_, file) = sides[index] else {
+            return each_window(blob, &mut buffer, |window| window.each_credential(|_, _, value| old.add(value)));
         };
-        let mut earlier = std::mem::take(&mut earlier);
+        let mut old = std::mem::take(&mut old);
         let mut count = 0;
         each_window(blob, &mut buffer, |window| {
-            window.credentials(|line, kind, value| {
-                if earlier.take(value) {
+            window.each_credential(|line, kind, value| {
+                if old.take(value) {
                     return;
                 }
-                remember(case, value);
+                keep_for_masking(input, value);
                 count += 1;
                 if count <= MAX_PER_FILE {
-                    hits.push(Hit { line: Some(line), ..Hit::on(file, format!("This line adds {kind}")) });
+                    hits.push(Hit { line: Some(line), ..Hit::on_file(file, format!("This line adds {kind}")) });
                 }
             });
         })?;
         if count > MAX_PER_FILE {
-            hits.push(Hit::on(file, format!("The file adds {} more credentials", count - MAX_PER_FILE)));
+            hits.push(Hit::on_file(file, format!("The file adds {} more credentials", count - MAX_PER_FILE)));
         }
         Ok(())
     })?;
     Ok(hits)
 }
 
-/// A private key is masked line by line, as a program would print it.
-fn remember(case: &Case, value: &[u8]) {
+/// Notes a value to mask in later output. A private key is noted line by line, as a program would print it.
+fn keep_for_masking(input: &RuleInput, value: &[u8]) {
     let value = String::from_utf8_lossy(value).replace("\\n", "\n");
     let is_key = value.starts_with('-');
     let parts = value.split(|letter: char| is_key && !letter.is_ascii_alphanumeric() && !"+/=".contains(letter));
-    let mut masks = case.credentials.borrow_mut();
+    let mut masks = input.credentials.borrow_mut();
     let room = MAX_MASKS.saturating_sub(masks.len());
     masks.extend(parts.filter(|part| part.len() >= MIN_MASK_BYTES).take(room).map(str::to_owned));
 }
 
-/// How often a file's old side held each credential. One that there was no room for counts as added.
+/// Counts how often a file's old side held each credential. One past the limit is not kept, so it counts as added.
 #[derive(Default)]
-struct Earlier(HashMap<[u8; 32], u64>);
+struct OldCredentials(HashMap<[u8; 32], u64>);
 
-impl Earlier {
+impl OldCredentials {
     fn add(&mut self, value: &[u8]) {
-        if self.0.len() < MAX_EARLIER {
+        if self.0.len() < MAX_OLD_CREDENTIALS {
             *self.0.entry(Self::key(value)).or_default() += 1;
         }
     }
 
+    /// Uses up one old occurrence of `value`, and says whether there was one.
     fn take(&mut self, value: &[u8]) -> bool {
-        self.0.get_mut(&Self::key(value)).filter(|left| **left > 0).map(|left| *left -= 1).is_some()
+        match self.0.get_mut(&Self::key(value)) {
+            Some(left) if *left > 0 => {
+                *left -= 1;
+                true
+            }
+            _ => false,
+        }
     }
 
-    /// Indenting a key, or changing its line endings, does not make it another.
+    /// Hashes a value without its white space, so that a key stays the same when its indent or line endings change.
     fn key(value: &[u8]) -> [u8; 32] {
         value.split(u8::is_ascii_whitespace).fold(Sha256::new(), Digest::chain_update).finalize().into()
     }

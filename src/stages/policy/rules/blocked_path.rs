@@ -1,15 +1,16 @@
-//! A path that `policy.block` names.
+//! Finds a changed path that `policy.block` names.
 
 use crate::evidence::{Result, Verdict};
-use crate::stages::policy::{Case, Hit, Rule};
+use crate::stages::policy::rule::{Hit, PolicyRule, RuleInput};
 
-pub(super) const RULE: Rule = Rule {
+pub(super) const RULE: PolicyRule = PolicyRule {
     id: "blocked_path",
     verdict: Verdict::Block,
     remedy: "Take this file out of the change, or change `policy.block` on the default branch first.",
     check,
 };
 
-fn check<'a>(case: &Case<'a>) -> Result<Vec<Hit<'a>>> {
-    Ok(case.touching(|path| case.change.config.policy.block.matches(path), "This path is listed in `policy.block`"))
+fn check<'a>(input: &RuleInput<'a>) -> Result<Vec<Hit<'a>>> {
+    Ok(input
+        .hits_on_paths(|path| input.change.config.policy.block.matches(path), "This path is listed in `policy.block`"))
 }

@@ -1,4 +1,4 @@
-//! A link that leads out of the repository, and that this change wrote, moved or redirected.
+//! Finds a link that leads out of the repository, and that this change wrote, moved or redirected.
 
 use std::collections::HashSet;
 use std::io::Read;
@@ -6,9 +6,9 @@ use std::io::Read;
 use crate::evidence::{RepoPath, Result, Verdict};
 use crate::repo::mode;
 use crate::stages::policy::links::Links;
-use crate::stages::policy::{Case, Hit, Rule};
+use crate::stages::policy::rule::{Hit, PolicyRule, RuleInput};
 
-pub(super) const RULE: Rule = Rule {
+pub(super) const RULE: PolicyRule = PolicyRule {
     id: "escaping_symlink",
     verdict: Verdict::Block,
     remedy: "Point the link at a relative path inside the repository, or have a step create it.",
@@ -17,22 +17,22 @@ pub(super) const RULE: Rule = Rule {
 
 const MAX_TARGET_BYTES: u64 = 4096;
 
-fn check<'a>(case: &Case<'a>) -> Result<Vec<Hit<'a>>> {
+fn check<'a>(input: &RuleInput<'a>) -> Result<Vec<Hit<'a>>> {
     // Only a change to some link can alter where any link leads.
     let changed: Vec<_> =
-        case.files().filter(|file| file.mode == mode::SYMLINK || file.old_mode == mode::SYMLINK).collect();
+        input.files().filter(|file| file.mode == mode::SYMLINK || file.old_mode == mode::SYMLINK).collect();
     if changed.is_empty() {
         return Ok(Vec::new());
     }
     let mut links = Vec::new();
-    case.change.repo.walk(case.change.head, |entry| {
+    input.change.repo.walk(input.change.head, |entry| {
         if entry.mode == mode::SYMLINK {
             links.push((entry.path.to_owned(), entry.id.to_owned()));
         }
     })?;
     let were_links = changed.iter().filter(|file| file.old_mode == mode::SYMLINK);
     let blobs = links.iter().map(|(_, blob)| blob).chain(were_links.clone().map(|file| &file.old_blob));
-    let targets = read_targets(case, blobs.map(String::as_str).collect())?;
+    let targets = read_targets(input, blobs.map(String::as_str).collect())?;
     let (targets, old_targets) = targets.split_at(links.len());
     let now = Links(links.iter().zip(targets).map(|((path, _), target)| (&path[..], &target[..])).collect());
 
@@ -42,23 +42,24 @@ fn check<'a>(case: &Case<'a>) -> Result<Vec<Hit<'a>>> {
     let old_paths = were_links.map(|file| &file.old_path.as_ref().unwrap_or(&file.path).0[..]);
     before.0.extend(old_paths.zip(old_targets.iter().map(Vec::as_slice)));
 
-    let escaping = now.0.keys().filter(|path| now.escapes(path));
-    Ok(escaping
-        .filter_map(|path| {
-            let message = match written.contains(path) {
-                true => "This symbolic link leads out of the repository",
-                false if before.escapes(path) => return None,
-                false => "This symbolic link now leads out of the repository, because another link changed",
-            };
-            Some(Hit { path: Some(RepoPath(path.to_vec())), line: Some(1), ..Hit::whole(message) })
-        })
-        .collect())
+    let mut hits = Vec::new();
+    for path in now.0.keys().filter(|path| now.escapes(path)) {
+        let message = if written.contains(path) {
+            "This symbolic link leads out of the repository"
+        } else if before.escapes(path) {
+            continue;
+        } else {
+            "This symbolic link now leads out of the repository, because another link changed"
+        };
+        hits.push(Hit { path: Some(RepoPath(path.to_vec())), line: Some(1), ..Hit::on_change(message) });
+    }
+    Ok(hits)
 }
 
-/// A filesystem ends a target at a zero byte. One too long to be a path counts as leaving.
-fn read_targets(case: &Case, blobs: Vec<&str>) -> Result<Vec<Vec<u8>>> {
+/// Reads links' targets as a filesystem would, up to the first zero byte. One too long to be a path counts as leaving.
+fn read_targets(input: &RuleInput, blobs: Vec<&str>) -> Result<Vec<Vec<u8>>> {
     let mut targets = Vec::new();
-    case.change.repo.read_blobs(&blobs, |_, size, blob| {
+    input.change.repo.read_blobs(&blobs, |_, size, blob| {
         let mut target = Vec::new();
         blob.take(MAX_TARGET_BYTES).read_to_end(&mut target)?;
         target.truncate(memchr::memchr(0, &target).unwrap_or(target.len()));

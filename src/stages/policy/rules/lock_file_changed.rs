@@ -1,9 +1,10 @@
-//! A package manager's lock file.
+//! Finds a change to a package manager's lock file.
 
 use crate::evidence::{Result, Verdict};
-use crate::stages::policy::{Case, Hit, Rule, file_name};
+use crate::stages::policy::files::file_name;
+use crate::stages::policy::rule::{Hit, PolicyRule, RuleInput};
 
-pub(super) const RULE: Rule = Rule {
+pub(super) const RULE: PolicyRule = PolicyRule {
     id: "lock_file_changed",
     verdict: Verdict::Review,
     remedy: "Check that each new package, version and source is meant.",
@@ -14,11 +15,11 @@ const ENDINGS: &[&str] =
     &[".lock", ".lockb", ".lockfile", ".lock.json", ".lock.hcl", "-lock.json", "-lock.yaml", "-lock.yml"];
 const NAMES: &[&str] = &["go.sum", "go.work.sum", "npm-shrinkwrap.json", "Package.resolved", "pylock.toml"];
 
-fn check<'a>(case: &Case<'a>) -> Result<Vec<Hit<'a>>> {
+fn check<'a>(input: &RuleInput<'a>) -> Result<Vec<Hit<'a>>> {
     let is_lock_file = |path: &[u8]| {
         let name = file_name(path);
         ENDINGS.iter().any(|ending| name.ends_with(ending.as_bytes()))
             || NAMES.iter().any(|known| name == known.as_bytes())
     };
-    Ok(case.touching(is_lock_file, "A lock file changed"))
+    Ok(input.hits_on_paths(is_lock_file, "A lock file changed"))
 }

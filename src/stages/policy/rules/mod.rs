@@ -1,9 +1,15 @@
-//! A file for each rule, named by its id. Findings come in this order.
+//! Holds the policy rules, in a file each that is named by the rule's id.
+//!
+//! To add a rule:
+//! 1. Write `ID.rs` here with a `RULE` constant. `new_executable.rs` is a short one to copy.
+//! 2. Declare the module below and add it to `rules!`, whose order is the order of the findings.
+//! 3. If it is on without being configured, add it to `DefaultRule` in `config/policy.rs`, so that it can be disabled.
+//! 4. Give it a row in `docs/policy.md`, and a test in `tests/integration/policy.rs`.
 
-use super::Rule;
+use super::rule::PolicyRule;
 
 macro_rules! rules {
-    ($($id:ident),*) => { pub(super) const ALL: &[Rule] = &[$($id::RULE),*]; };
+    ($($id:ident),*) => { pub(super) const ALL: &[PolicyRule] = &[$($id::RULE),*]; };
 }
 
 mod added_credential;
@@ -21,7 +27,7 @@ mod new_executable;
 mod review_path;
 mod step_file_changed;
 mod submodule_changed;
-pub(super) mod tests_deleted;
+mod tests_deleted;
 mod too_many_files;
 mod too_many_lines;
 mod workflow_changed;

@@ -1,11 +1,18 @@
-//! A path that `policy.review` names.
+//! Finds a changed path that `policy.review` names.
 
 use crate::evidence::{Result, Verdict};
-use crate::stages::policy::{Case, Hit, Rule};
+use crate::stages::policy::rule::{Hit, PolicyRule, RuleInput};
 
-pub(super) const RULE: Rule =
-    Rule { id: "review_path", verdict: Verdict::Review, remedy: "Read this file's change before approving.", check };
+pub(super) const RULE: PolicyRule = PolicyRule {
+    id: "review_path",
+    verdict: Verdict::Review,
+    remedy: "Read this file's change before approving.",
+    check,
+};
 
-fn check<'a>(case: &Case<'a>) -> Result<Vec<Hit<'a>>> {
-    Ok(case.touching(|path| case.change.config.policy.review.matches(path), "This path is listed in `policy.review`"))
+fn check<'a>(input: &RuleInput<'a>) -> Result<Vec<Hit<'a>>> {
+    Ok(input.hits_on_paths(
+        |path| input.change.config.policy.review.matches(path),
+        "This path is listed in `policy.review`",
+    ))
 }

@@ -1,4 +1,6 @@
-//! A file that a gate, build, deploy step or probe names. The rules come from the default branch, but it does not.
+//! Finds a change to a file that a gate, build, deploy step or probe names.
+//!
+//! The configuration comes from the default branch, but such a file comes from the change itself.
 
 use std::collections::HashMap;
 
@@ -6,10 +8,10 @@ use indexmap::IndexSet;
 
 use crate::config::{Argv, BuildKind, Config, DeployAction, Step};
 use crate::evidence::{FileChange, Result, Verdict};
-use crate::stages::policy::{Case, Hit, Rule};
+use crate::stages::policy::rule::{Hit, PolicyRule, RuleInput};
 use crate::stages::scope::paths_of;
 
-pub(super) const RULE: Rule = Rule {
+pub(super) const RULE: PolicyRule = PolicyRule {
     id: "step_file_changed",
     verdict: Verdict::Review,
     remedy: "Read it as code that the step will run. A deploy step or probe runs it with the environment's secrets.",
@@ -18,8 +20,8 @@ pub(super) const RULE: Rule = Rule {
 
 const MAX_LISTED: usize = 3;
 
-fn check<'a>(case: &Case<'a>) -> Result<Vec<Hit<'a>>> {
-    let named = named_files(case.change.config);
+fn check<'a>(input: &RuleInput<'a>) -> Result<Vec<Hit<'a>>> {
+    let named = named_files(input.change.config);
     let hit = |file: &'a FileChange| {
         paths_of(file).find_map(|path| {
             let steps = named.get(&path.0)?;
@@ -28,10 +30,10 @@ fn check<'a>(case: &Case<'a>) -> Result<Vec<Hit<'a>>> {
             Some(Hit::on_path(file, path, format!("This file is named by {}{more}", listed.join(", "))))
         })
     };
-    Ok(case.files().filter_map(hit).collect())
+    Ok(input.files().filter_map(hit).collect())
 }
 
-/// For each path, the keys of the steps that name it. Those that hold secrets come first.
+/// Maps each path to the keys of the steps that name it. Steps that hold secrets come first.
 fn named_files(config: &Config) -> HashMap<Vec<u8>, IndexSet<String>> {
     let mut named = HashMap::<_, IndexSet<_>>::new();
     let mut note = |key: String, paths: Vec<String>| {
@@ -63,11 +65,11 @@ fn named_files(config: &Config) -> HashMap<Vec<u8>, IndexSet<String>> {
     named
 }
 
-/// Every word that could be a path, also in `--option=path`, `@path`, `file://path` and the values of `env`.
+/// Lists every word that could be a path, also in `--option=path`, `@path`, `file://path` and the values of `env`.
 fn paths_in(step: &Step, undo: Option<&Argv>) -> Vec<String> {
-    // A program without a `/` is found on PATH.
     let commands = step.setup.iter().chain([&step.argv]).chain(undo);
-    let words = commands.flat_map(|argv| argv.iter().skip(usize::from(!argv[0].contains('/'))));
+    // A program without a `/` is found on PATH, so it is no file of the repository.
+    let words = commands.flat_map(|argv| if argv[0].contains('/') { &argv[..] } else { &argv[1..] });
     let parts = words.chain(step.env.values()).flat_map(|word| {
         let after_scheme = word.split_once("file://").map(|(_, path)| path);
         word.split(['=', '@', ',']).chain([word.as_str()]).chain(after_scheme)
@@ -75,6 +77,7 @@ fn paths_in(step: &Step, undo: Option<&Argv>) -> Vec<String> {
     parts.filter_map(|part| from_root(&step.workdir, part)).collect()
 }
 
+/// Resolves `path` from `workdir` to a path from the repository's root, unless it lies outside the repository.
 fn from_root(workdir: &str, path: &str) -> Option<String> {
     let mut parts = Vec::new();
     for part in workdir.split('/').chain(path.split('/')) {

@@ -1,19 +1,19 @@
-//! A submodule's commit, or the list of where submodules come from.
+//! Finds a change to a submodule's commit, or to the list of where submodules come from.
 
 use crate::evidence::{Result, Verdict, short};
 use crate::repo::mode;
-use crate::stages::policy::{Case, Hit, Rule};
+use crate::stages::policy::rule::{Hit, PolicyRule, RuleInput};
 use crate::stages::scope::paths_of;
 
-pub(super) const RULE: Rule = Rule {
+pub(super) const RULE: PolicyRule = PolicyRule {
     id: "submodule_changed",
     verdict: Verdict::Review,
     remedy: "Read the submodule's own commits, which are not audited. Steps see it as an empty folder.",
     check,
 };
 
-fn check<'a>(case: &Case<'a>) -> Result<Vec<Hit<'a>>> {
-    Ok(case.each(|file| match (file.old_mode == mode::SUBMODULE, file.mode == mode::SUBMODULE) {
+fn check<'a>(input: &RuleInput<'a>) -> Result<Vec<Hit<'a>>> {
+    Ok(input.hits_from(|file| match (file.old_mode == mode::SUBMODULE, file.mode == mode::SUBMODULE) {
         (true, true) => Some(format!("A submodule went from {} to {}", short(&file.old_blob), short(&file.blob))),
         (false, true) => Some(format!("A submodule was added at {}", short(&file.blob))),
         (true, false) => Some("A submodule was removed".into()),

@@ -1,17 +1,20 @@
-//! More changed files than `policy.max_files`.
+//! Finds a change with more files than `policy.max_files`.
 
 use crate::evidence::{Result, Verdict};
-use crate::stages::policy::{Case, Hit, Rule};
+use crate::stages::policy::rule::{Hit, PolicyRule, RuleInput};
 
-pub(super) const RULE: Rule = Rule {
+pub(super) const RULE: PolicyRule = PolicyRule {
     id: "too_many_files",
     verdict: Verdict::Block,
     remedy: "Split the change, or raise `policy.max_files` on the default branch first.",
     check,
 };
 
-fn check<'a>(case: &Case<'a>) -> Result<Vec<Hit<'a>>> {
-    let count = case.change.scope.files.len() as u64;
-    let exceeded = case.change.config.policy.max_files.filter(|limit| count > *limit);
-    Ok(Vec::from_iter(exceeded.map(|limit| Hit::whole(format!("{count} files changed, and the limit is {limit}")))))
+fn check<'a>(input: &RuleInput<'a>) -> Result<Vec<Hit<'a>>> {
+    let count = input.change.scope.files.len() as u64;
+    let Some(limit) = input.change.config.policy.max_files else { return Ok(Vec::new()) };
+    if count <= limit {
+        return Ok(Vec::new());
+    }
+    Ok(vec![Hit::on_change(format!("{count} files changed, and the limit is {limit}"))])
 }
