@@ -191,6 +191,30 @@ impl State {
         })
     }
 
+    /// The change that puts every path that a commit touched back as its first parent has it.
+    pub fn reversal(&self, sha: &str) -> Result<Commit> {
+        let commit = self.commit_data(sha)?;
+        let parent = self.commit_data(commit.parents.first().context("a first commit cannot be reverted")?)?;
+        let (before, after) = (self.repository.walk(&parent.tree)?, self.repository.walk(&commit.tree)?);
+        let mut reversal = Commit::new().message(&format!("Revert {sha}"));
+        for (path, entry) in &after {
+            if entry.kind() != "tree" && !before.contains_key(path) {
+                reversal = reversal.remove(path);
+            }
+        }
+        for (path, entry) in &before {
+            let kept = after.get(path).is_some_and(|now| now.sha == entry.sha && now.mode == entry.mode);
+            if kept || entry.kind() == "tree" {
+                continue;
+            }
+            let mode = ["100644", "100755", "120000"].into_iter().find(|mode| *mode == entry.mode);
+            let mode = mode.context("only files and links can be reverted")?;
+            let blob = self.repository.find("blob", &entry.sha)?.context("a file has no content")?;
+            reversal = reversal.entry(path, mode, blob.data);
+        }
+        Ok(reversal)
+    }
+
     /// The commit that merging `head` into `base` makes, or `None` on a conflict.
     pub fn merge_commits(&mut self, base: &str, head: &str, how: Merge, by: &str) -> Result<Option<String>> {
         let tip = self.commit_data(head)?;

@@ -27,7 +27,63 @@ impl Entry {
     }
 }
 
+/// One component of one environment, as `ledger status` reports it.
+#[derive(Clone, Debug, Deserialize)]
+pub struct ComponentStatus {
+    #[serde(skip)]
+    pub environment: String,
+    pub name: String,
+    /// `live` or `unknown`.
+    pub state: String,
+    pub last_verified: Option<VerifiedRelease>,
+}
+
+/// The release that `ledger status` names for a component.
+#[derive(Clone, Debug, Deserialize)]
+pub struct VerifiedRelease {
+    pub commit: String,
+    pub digest: String,
+}
+
+impl ComponentStatus {
+    /// The release that is live, or `None` if the component's state is unknown.
+    pub fn live(&self) -> Option<&VerifiedRelease> {
+        if self.state == "live" { self.last_verified.as_ref() } else { None }
+    }
+}
+
 impl World {
+    /// What `ledger status --json` says of every component; nothing if there is no ledger.
+    #[track_caller]
+    pub fn ledger_status(&self) -> Vec<ComponentStatus> {
+        #[derive(Deserialize)]
+        struct Status {
+            environments: Vec<EnvironmentStatus>,
+        }
+        #[derive(Deserialize)]
+        struct EnvironmentStatus {
+            environment: String,
+            components: Vec<ComponentStatus>,
+        }
+
+        if self.branch(LEDGER_BRANCH).is_none() {
+            return Vec::new();
+        }
+        // Reading the bare repository saves a clone.
+        let mut command = self.command(&self.git_dir());
+        command.args(["ledger", "status", "--json", "--ref", LEDGER_BRANCH, "--path", "ledger"]);
+        let output = command.output().expect("the binary starts");
+        assert!(output.status.success(), "ledger status failed: {}", String::from_utf8_lossy(&output.stderr));
+        let status: Status = serde_json::from_slice(&output.stdout).expect("the status has its documented fields");
+        let mut all = Vec::new();
+        for EnvironmentStatus { environment, components } in status.environments {
+            all.extend(
+                components.into_iter().map(|status| ComponentStatus { environment: environment.clone(), ..status }),
+            );
+        }
+        all
+    }
+
     /// The entries on the ledger's default branch, oldest first.
     pub fn ledger_entries(&self) -> Vec<Entry> {
         self.branch(LEDGER_BRANCH).map(|tip| self.entries_at(&tip)).unwrap_or_default()

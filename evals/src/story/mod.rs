@@ -22,7 +22,7 @@ mod world;
 use std::time::{Duration, Instant};
 
 pub use job::{Job, Running};
-pub use ledger::Entry;
+pub use ledger::{ComponentStatus, Entry, VerifiedRelease};
 pub use pull::Pr;
 pub use report::Report;
 pub use run::Run;

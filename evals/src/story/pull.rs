@@ -19,6 +19,11 @@ impl Pr {
         self.push_onto(&self.head(), commit.into())
     }
 
+    /// Adds a commit that reverts an earlier one, and returns the new head.
+    pub fn revert(&self, sha: &str) -> String {
+        self.push(self.world.reversal(sha))
+    }
+
     pub fn push_empty_commits(&self, count: usize) {
         let head = (0..count).fold(self.head(), |parent, _| self.world.commit_onto(Some(&parent), Commit::new()));
         self.world.github().set_pull_head(self.number, &head).expect("the head moves");
@@ -55,6 +60,14 @@ impl Pr {
 
     pub fn close(&self) {
         self.edit(|pull| pull.open = false);
+    }
+
+    /// Whether it conflicts with its base branch's present tip. It then cannot be merged or updated.
+    pub fn conflicts(&self) -> bool {
+        let pull = self.edit(|pull| pull.clone());
+        let mut github = self.world.github();
+        let base = github.resolve(&pull.base).expect("the base branch exists");
+        github.merge_commits(&base, &pull.head, Merge::Commit, &pull.author).expect("git merges").is_none()
     }
 
     /// Returns the base branch's new tip.

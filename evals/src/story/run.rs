@@ -112,6 +112,13 @@ impl Run {
         self.world.github().rerun(self.id, None, |job| kept(&job.spec.name)).expect("the run exists");
     }
 
+    /// This run's artifacts reach the end of their retention.
+    pub fn expire_artifacts(&self) {
+        for artifact in self.world.github().artifacts.iter_mut().filter(|artifact| artifact.run == self.id) {
+            artifact.expired = true;
+        }
+    }
+
     /// The plan job's `digest` output; empty if it gave none.
     pub fn digest(&self) -> String {
         self.plan_output("digest")

@@ -125,6 +125,15 @@ impl World {
         sha
     }
 
+    /// Reverts a commit or a merge, straight onto a branch.
+    pub fn revert(&self, branch: &str, sha: &str) -> String {
+        self.commit(branch, self.reversal(sha))
+    }
+
+    pub(super) fn reversal(&self, sha: &str) -> Commit {
+        self.github().reversal(sha).expect("the commit can be reverted")
+    }
+
     pub(super) fn commit_onto(&self, parent: Option<&str>, commit: Commit) -> String {
         let commit = commit.map_text(|text| self.expand(text));
         self.github().commit_onto(parent, commit).expect("the commit is made")
@@ -166,6 +175,11 @@ impl World {
         self.start(&Trigger::WorkflowDispatch(branch.to_owned()), None)
     }
 
+    /// A run on the default branch that plans the return to the release with this digest.
+    pub fn restore_run(&self, environment: &str, digest: &str) -> Run {
+        self.dispatch_run(&self.default_branch()).to(environment).with_input("restore", digest)
+    }
+
     pub fn start(&self, trigger: &Trigger, actor: Option<&str>) -> Run {
         let id = self.github().start_run(trigger, actor).expect("the run starts");
         Run::new(self.clone(), id)
@@ -183,6 +197,13 @@ impl World {
     /// Creates or replaces an environment. With no reviewers it is unprotected.
     pub fn protect(&self, environment: &str, reviewers: &[&str]) {
         self.github().set_environment(Environment::new(environment, reviewers));
+    }
+
+    /// Every artifact that exists now reaches the end of its retention.
+    pub fn expire_artifacts(&self) {
+        for artifact in &mut self.github().artifacts {
+            artifact.expired = true;
+        }
     }
 
     pub fn inject(&self, fault: Fault) {
