@@ -13,6 +13,8 @@ mod record;
 mod reuse;
 mod settings;
 mod site;
+#[allow(dead_code)]
+mod store;
 mod survey;
 mod work;
 pub mod working_tree;

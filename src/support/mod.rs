@@ -2,10 +2,12 @@
 
 mod backoff;
 mod hashing;
+mod loopback;
 mod threads;
 mod unsafe_text;
 
 pub use backoff::Backoff;
 pub use hashing::{HashingReader, HashingWriter, hash_file, is_hex, sha256_hex};
+pub use loopback::is_loopback;
 pub use threads::{blocking, locked};
 pub use unsafe_text::{escape_unsafe, inert, is_unsafe};
