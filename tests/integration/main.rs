@@ -7,7 +7,6 @@ mod agent;
 mod bench;
 mod builds;
 mod builtin_gates;
-mod cases;
 mod config;
 mod conformance;
 mod containers;

@@ -18,6 +18,7 @@ use format::Script;
 /// The folder of the cases that end well, and so have no family.
 pub const GOOD: &str = "good";
 
+/// One release or refusal, read from `FAMILY/NAME.yml`.
 pub struct Case {
     /// The folder that holds it.
     pub family: String,
@@ -48,7 +49,7 @@ impl Case {
         Ok(Self { family, name, script })
     }
 
-    /// It waits for the clock, or is large.
+    /// Whether the case waits for the clock, or is large.
     pub fn is_slow(&self) -> bool {
         self.script.slow
     }
@@ -57,11 +58,12 @@ impl Case {
         self.script.expect.reason.as_deref()
     }
 
-    /// What went wrong, if anything did.
-    fn run(&self, binary: &Path) -> Option<String> {
-        let panic = catch_unwind(AssertUnwindSafe(|| play::play(&self.script, binary))).err()?;
-        let words = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref::<&str>().copied());
-        Some(format!("{}\n{}", self.script.situation, words.unwrap_or("it panicked")))
+    /// Plays the case through the binary. The error describes the situation, and then what went wrong.
+    pub fn run(&self, binary: &Path) -> Result<(), String> {
+        catch_unwind(AssertUnwindSafe(|| play::play(&self.script, binary))).map_err(|panic| {
+            let words = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref::<&str>().copied());
+            format!("{}\n{}", self.script.situation, words.unwrap_or("it panicked"))
+        })
     }
 }
 
@@ -76,7 +78,7 @@ pub struct Results(Vec<(Case, Option<String>)>);
 
 impl Results {
     pub fn of(cases: Vec<Case>, binary: &Path) -> Self {
-        let failures = in_parallel(&cases, |case| case.run(binary));
+        let failures = in_parallel(&cases, |case| case.run(binary).err());
         Self(cases.into_iter().zip(failures).collect())
     }
 
@@ -90,7 +92,9 @@ impl fmt::Display for Results {
         let mut families = BTreeMap::<&str, Vec<bool>>::new();
         for (case, failure) in &self.0 {
             families.entry(&case.family).or_default().push(failure.is_none());
-            failure.iter().try_for_each(|failure| writeln!(out, "FAILED {case}: {failure}\n"))?;
+            if let Some(failure) = failure {
+                writeln!(out, "FAILED {case}: {failure}\n")?;
+            }
         }
         let all = families.values().flatten().copied().collect();
         write!(out, "{:<14}{:>6}{:>8}", "family", "cases", "passed")?;
@@ -102,13 +106,18 @@ impl fmt::Display for Results {
     }
 }
 
-/// Maps on several threads for each core, since a story spends much of its time waiting.
+/// Returns how many stories to play at once: several for each core, since a story spends much of its time waiting.
+pub fn thread_count() -> usize {
+    3 * std::thread::available_parallelism().map_or(1, usize::from)
+}
+
+/// Maps `items` on [`thread_count`] threads, and keeps their order.
 pub fn in_parallel<T: Sync, R: Send>(items: &[T], work: impl Fn(&T) -> R + Sync) -> Vec<R> {
     let mut results: Vec<Option<R>> = items.iter().map(|_| None).collect();
     let queue = Mutex::new(items.iter().zip(&mut results));
     let next = || queue.lock().ok()?.next();
     std::thread::scope(|scope| {
-        for _ in 0..3 * std::thread::available_parallelism().map_or(1, usize::from) {
+        for _ in 0..thread_count() {
             scope.spawn(|| std::iter::from_fn(next).for_each(|(item, result)| *result = Some(work(item))));
         }
     });
