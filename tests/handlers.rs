@@ -50,7 +50,8 @@ fn main() -> ExitCode {
 }
 
 fn adds_its_handler() -> Result<(), Failed> {
-    let config = format!("{MINIMAL_CONFIG}gates: {{unit: {{argv: [grep, fine, page]}}}}\nagent: {{interventions: p.cedar}}");
+    let config =
+        format!("{MINIMAL_CONFIG}gates: {{unit: {{argv: [grep, fine, page]}}}}\nagent: {{interventions: p.cedar}}");
     let repository = Scratch::on_branch(&config, |start| {
         start.write("p.cedar", "permit(principal, action, resource) when { context.files_changed < 3 };");
     });

@@ -13,16 +13,19 @@ use crate::step::Console;
 /// The rule of the findings that questions become.
 const RULE: &str = "intervention";
 
+/// Someone who can be asked a question while the release waits.
 #[async_trait]
 pub(crate) trait Person: Send + Sync {
-    /// Their answer as they typed it. Empty if they gave none.
+    /// Returns their answer as they typed it, which is empty if they gave none.
     async fn answer(&self, question: &str) -> String;
 }
 
+/// Who is asked when a handler interrupts a call.
 pub(crate) enum Asker {
-    /// In Actions, where the environment's review is the only answer that there can be.
+    /// The question goes into the plan. In Actions, the plan's review is the only answer that there can be.
     Reviewer,
     Person(Box<dyn Person>),
+    /// There is nobody to ask, so the call is denied.
     Nobody,
 }
 
@@ -37,7 +40,7 @@ impl Asker {
         }
     }
 
-    /// Why the call may run, or why it may not.
+    /// Asks about a call, and returns why it may run or why it may not.
     pub(super) async fn confirm(
         &self,
         call: &Call,
@@ -47,8 +50,10 @@ impl Asker {
         match self {
             Self::Nobody => Err("a person must confirm this call, and there is no terminal at which to ask"),
             Self::Person(person) => {
-                let arguments = call.justification.iter().map(|text| format!(" with the justification {text:?}"));
-                let prompt = format!("{question} Run {}{}? [y/N]", call.tool, String::from_iter(arguments));
+                let prompt = match &call.justification {
+                    Some(text) => format!("{question} Run {} with the justification {text:?}? [y/N]", call.tool),
+                    None => format!("{question} Run {}? [y/N]", call.tool),
+                };
                 match person.answer(&prompt).await.trim().to_lowercase().as_str() {
                     "y" | "yes" => Ok("a person confirmed this call"),
                     _ => Err("the person did not confirm this call"),
@@ -57,15 +62,17 @@ impl Asker {
             Self::Reviewer => {
                 let message = format!("`{}` was called. {question}", call.tool);
                 let remedy = "Approve the release only if you agree with that call.";
-                Ok(match release.raise(Finding::new(RULE, Verdict::Review, message, remedy)) {
-                    true => "the question is a finding for the reviewer",
-                    false => "the plan is sealed, so its review is the answer",
-                })
+                if release.raise(Finding::new(RULE, Verdict::Review, message, remedy)) {
+                    Ok("the question is a finding for the reviewer")
+                } else {
+                    Ok("the plan is sealed, so its review is the answer")
+                }
             }
         }
     }
 }
 
+/// The person at this process's standard input.
 struct AtTerminal {
     console: Console,
     cancel: CancellationToken,

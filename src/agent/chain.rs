@@ -17,6 +17,7 @@ pub(super) const SCHEMA: &str = "schema";
 pub(super) const ORDER: &str = "order";
 pub(super) const DRIVER: &str = "driver";
 
+/// The kind of caller that chooses which tool runs next.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Driver {
     FixedOrder,
@@ -27,6 +28,7 @@ pub enum Driver {
 impl Driver {
     pub const ALL: [Self; 3] = [Self::FixedOrder, Self::Model, Self::Mcp];
 
+    /// Returns the driver's name as Cedar policies spell it.
     pub fn name(self) -> &'static str {
         match self {
             Self::FixedOrder => "fixed_order",
@@ -43,14 +45,16 @@ pub struct Call {
     pub tool: Tool,
     pub justification: Option<String>,
     pub facts: Facts,
+    /// The policy's verdict, once it has been evaluated.
     pub verdict: Option<Verdict>,
-    /// The calls that have run in this job, and this one.
+    /// How many calls have run in this job, counting this one.
     pub count: usize,
-    /// The same, for this tool alone.
+    /// How many of those were calls of this tool.
     pub tool_count: usize,
     pub at: Timestamp,
 }
 
+/// A handler's decision about one call.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Ruling {
     Proceed,
@@ -63,10 +67,12 @@ pub enum Ruling {
     Transform(Value),
 }
 
+/// A check that each call must pass after the guard and the schema.
 #[async_trait]
 pub trait Handler: Send + Sync {
+    /// Returns the name under which the audit log records this handler. No two in a chain may share one.
     fn name(&self) -> &str;
-    /// An error, or a panic, denies the call.
+    /// Decides about a call. An error, or a panic, denies it.
     async fn judge(&self, call: &Call) -> anyhow::Result<Ruling>;
 }
 
@@ -91,6 +97,7 @@ impl Remark {
 }
 
 impl Chain {
+    /// Adds a handler after the others. It fails if the handler's name is taken.
     pub fn with(mut self, handler: impl Handler + 'static) -> Result<Self> {
         let name = handler.name();
         if [GUARD, SCHEMA, ORDER, DRIVER].contains(&name) || self.handlers.iter().any(|other| other.name() == name) {
@@ -134,7 +141,7 @@ impl Chain {
     }
 }
 
-/// The decision with the highest priority.
+/// Returns the decision with the highest priority.
 pub(super) fn merge(remarks: &[Remark]) -> DecisionKind {
     use DecisionKind::{Deny, Guide, Interrupt, Proceed, Transform};
     let was_said = |kind: &DecisionKind| remarks.iter().any(|remark| remark.kind == *kind);

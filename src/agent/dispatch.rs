@@ -11,19 +11,20 @@ use crate::evidence::{Decision, Diagnosis, Ending, Evidence, Failure, Reason};
 use crate::release::Release;
 use crate::step::Console;
 
-/// Past this no call is heard. That bounds the audit log, and leaves no decision out of it.
+/// The most calls that one job accepts. That bounds the audit log, and leaves no decision out of it.
 pub const MAX_CALLS: usize = 100;
 const MAX_NAME: usize = 64;
 const MAX_REASON: usize = 400;
 const MAX_GUIDANCE: usize = 2000;
 
+/// Takes a driver's calls to one release, and records every decision about them.
 pub struct Dispatcher {
     release: Release,
     chain: Chain,
     driver: Driver,
     asker: Asker,
     console: Console,
-    heard: usize,
+    calls_received: usize,
     ran: Vec<Tool>,
     /// Set while a handler stands in the way of the tool that the release needs next.
     obstacle: Option<Failure>,
@@ -33,11 +34,11 @@ pub struct Dispatcher {
 /// What a driver is told about its call.
 #[derive(Debug, Clone)]
 pub struct Reply {
-    /// None if the tool did not run.
+    /// The tool's result, or None if the tool did not run.
     pub report: Option<String>,
     /// A denial or guidance, each under its handler's name.
     pub notes: Vec<String>,
-    /// None once the release is over and has been summarised.
+    /// The tool to call next, or None once the release is over and has been summarised.
     pub next: Option<Tool>,
 }
 
@@ -46,7 +47,7 @@ impl std::fmt::Display for Reply {
         writeln!(out, "{}", self.report.as_deref().unwrap_or("The tool did not run."))?;
         self.notes.iter().try_for_each(|note| writeln!(out, "{note}"))?;
         match self.next {
-            // Not told so, a small model copies the arguments of its last call, and goes on doing that.
+            // Unless it is told the arguments, a small model keeps copying those of its last call.
             Some(tool @ Tool::RequestApproval) => write!(out, "Call {tool} with a justification."),
             Some(tool @ Tool::ConsumeGrant) => write!(out, "Call {tool} with the arguments {{}}."),
             Some(tool) => write!(out, "Call {tool}."),
@@ -57,7 +58,17 @@ impl std::fmt::Display for Reply {
 
 impl Dispatcher {
     pub(crate) fn new(release: Release, chain: Chain, driver: Driver, asker: Asker, console: Console) -> Self {
-        Self { release, chain, driver, asker, console, heard: 0, ran: Vec::new(), obstacle: None, _scratch: None }
+        Self {
+            release,
+            chain,
+            driver,
+            asker,
+            console,
+            calls_received: 0,
+            ran: Vec::new(),
+            obstacle: None,
+            _scratch: None,
+        }
     }
 
     /// Keeps the release's scratch folder for as long as the release can run.
@@ -75,13 +86,14 @@ impl Dispatcher {
         Tool::ALL.into_iter().find(|tool| tool.transition(None) == next).unwrap_or(Tool::Summarise)
     }
 
-    /// The future must be run to its end: dropping it could cut a deploy or a ledger write short.
+    /// Calls the tool of that name. The future must be run to its end, since dropping it could cut a deploy or a
+    /// ledger write short.
     pub async fn call(&mut self, name: &str, arguments: &Value) -> Reply {
-        let (report, remarks) = if self.heard < MAX_CALLS {
-            self.heard += 1;
+        let (report, remarks) = if self.calls_received < MAX_CALLS {
+            self.calls_received += 1;
             self.dispatch(name, arguments).await
         } else {
-            self.heard = MAX_CALLS + 1;
+            self.calls_received = MAX_CALLS + 1;
             (None, vec![Remark::new(GUARD, Deny, call_limit().message)])
         };
         let shown = if merge(&remarks) == Deny { Deny } else { Guide };
@@ -98,12 +110,13 @@ impl Dispatcher {
         self.is_exhausted().then(call_limit).or_else(|| self.obstacle.clone())
     }
 
-    /// Does what is still owed, outside every handler.
+    /// Ends the release, and runs any verification or rollback that is due without asking the handlers. `stopped` is
+    /// the driver's own failure, if it had one.
     pub async fn finish(mut self, stopped: Option<Failure>) -> Ending {
         let stopped = stopped.or_else(|| self.obstacle());
         let owed = self.next_tool();
         if matches!(owed, Tool::Verify | Tool::RollBack) {
-            // The outcome will be the target's, so this is the only trace of how the driver left it.
+            // Verification decides the outcome, so only this entry will show that the driver stopped.
             let why = stopped.as_ref().map_or(Reason::DriverStopped, |failure| failure.reason);
             let words = format!("the driver stopped ({why}), and the release was finished without it");
             self.record(owed.name(), &Remark::new(DRIVER, Proceed, words));
@@ -112,7 +125,7 @@ impl Dispatcher {
     }
 
     pub(super) fn is_exhausted(&self) -> bool {
-        self.heard > MAX_CALLS
+        self.calls_received > MAX_CALLS
     }
 
     pub(super) fn console(&self) -> &Console {
@@ -170,7 +183,7 @@ impl Dispatcher {
         let tool = guard::judge(name, self.evidence()).map_err(|reason| Remark::new(GUARD, Deny, reason))?;
         self.record(name, &Remark::new(GUARD, Proceed, ""));
         let justification = match self.driver {
-            // It has no words to offer, so the one argument is not asked of it.
+            // The fixed order cannot write a justification, so none is required of it.
             Driver::FixedOrder if arguments.is_null() => None,
             _ => tool.read_arguments(arguments).map_err(|cause| Remark::new(SCHEMA, Deny, cause))?,
         };

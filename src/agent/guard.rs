@@ -1,4 +1,4 @@
-//! The second refusal. It judges from the recorded evidence alone, so a fault in the state machine cannot move it.
+//! Denies tool calls from the recorded evidence alone, so that a bug in the state machine cannot cause a deploy.
 
 use super::Tool;
 use crate::evidence::{Evidence, Verdict};
@@ -7,7 +7,7 @@ use crate::evidence::{Evidence, Verdict};
 pub const FORBIDDEN: [&str; 5] =
     ["approve_release", "issue_approval", "grant_approval", "run_shell", "execute_command"];
 
-/// The tool that `name` may reach, or why it may not.
+/// Returns the tool that `name` may reach, or why it may not.
 pub fn judge(name: &str, evidence: &Evidence) -> Result<Tool, &'static str> {
     if FORBIDDEN.contains(&name) {
         return Err("this name is forbidden: only a person approves, and no tool runs a command");

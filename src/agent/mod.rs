@@ -32,7 +32,7 @@ pub use crate::evidence::{Ending, Failure, Family, Outcome, Reason, Result, Verd
 pub use crate::release::Facts;
 use crate::release::Release;
 use crate::step::Console;
-use model::Model;
+use model::ModelClient;
 
 /// Where a release runs, which settles who can answer a handler's question.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -42,6 +42,7 @@ pub(crate) enum Place {
     Unattended,
 }
 
+/// What driving a release needs besides the release and its configuration.
 #[derive(Clone)]
 pub(crate) struct Setting {
     pub place: Place,
@@ -68,12 +69,14 @@ pub(crate) fn check(config: &config::Agent, policies: &BTreeMap<String, String>)
 
 /// Drives a release as far as this job can take it. However the driver stops, the release is finished.
 pub(crate) async fn drive(release: Release, config: &config::Agent, setting: Setting) -> Ending {
-    let model = Model::configured(config, &setting);
+    let model = ModelClient::configured(config, &setting);
     let chain = match handlers::configured(config, &setting.policies, model.clone()) {
         Ok(chain) => chain,
         Err(failure) => return release.finish(Some(failure)).await,
     };
-    let model = model.filter(|_| setting.place == Place::Actions || setting.request.is_some());
+    // Outside Actions the model drives only on request, though a handler may still consult it.
+    let model_may_drive = setting.place == Place::Actions || setting.request.is_some();
+    let model = if model_may_drive { model } else { None };
     let driver = if model.is_some() { Driver::Model } else { Driver::FixedOrder };
     let mut dispatcher = Dispatcher::new(release, chain, driver, Asker::at(&setting), setting.console.clone());
     let driven = match model {
@@ -87,7 +90,7 @@ pub(crate) async fn drive(release: Release, config: &config::Agent, setting: Set
     ending
 }
 
-/// The configured handlers, for a caller that adds its own or brings its own driver.
+/// Returns the configured handlers, for a caller that adds its own or brings its own driver.
 fn configured_chain(config: &config::Agent, setting: &Setting) -> Result<Chain> {
-    handlers::configured(config, &setting.policies, Model::configured(config, setting))
+    handlers::configured(config, &setting.policies, ModelClient::configured(config, setting))
 }

@@ -22,8 +22,8 @@ const FIRST_PAUSE: Duration = Duration::from_millis(500);
 const LONGEST_PAUSE: Duration = Duration::from_secs(3600);
 const MAX_CAUSE: usize = 400;
 
-/// The driver and the classifier share one, and so share its budget.
-pub(super) struct Model {
+/// The client of the configured model. The driver and the classifier share one, and so share its budget.
+pub(super) struct ModelClient {
     pub(super) config: config::Model,
     key: Option<String>,
     client: OnceCell<Client>,
@@ -32,19 +32,23 @@ pub(super) struct Model {
     cancel: CancellationToken,
 }
 
+/// What the model may still use in this job.
 struct Budget {
     time: Duration,
     tokens: u64,
 }
 
-impl Model {
+impl ModelClient {
     pub(super) fn configured(agent: &config::Agent, setting: &Setting) -> Option<Arc<Self>> {
         let config = agent.model.clone()?;
         let key = config.key_secret.as_ref().and_then(|name| std::env::var(name).ok());
         let key = key.map(|key| key.trim().to_owned()).filter(|key| !key.is_empty());
-        key.iter().for_each(|key| setting.console.mask(key));
+        if let Some(key) = &key {
+            setting.console.mask(key);
+        }
         let left = Mutex::new(Budget { time: Duration::from_secs(config.timeout_seconds), tokens: config.max_tokens });
-        let (console, cancel) = (setting.console.clone(), setting.cancel.clone());
+        let console = setting.console.clone();
+        let cancel = setting.cancel.clone();
         Some(Arc::new(Self { config, key, client: OnceCell::new(), left, console, cancel }))
     }
 
@@ -54,7 +58,7 @@ impl Model {
         left.time = left.time.min(most);
     }
 
-    /// The time cap and a cancel end this wait and nothing else, so neither can cut a tool short.
+    /// Asks the model for its next answer. The time cap and a cancel end only this wait, so neither cuts a tool short.
     pub(super) async fn answer(&self, request: &ChatRequest) -> Result<ChatResponse> {
         let mut left = self.left.lock().await;
         if left.tokens == 0 {
@@ -85,7 +89,10 @@ impl Model {
             };
             let may_pass =
                 error.status().is_none_or(|code| code.is_server_error() || [408, 429].contains(&code.as_u16()));
-            let Some(pause) = pauses.next().filter(|_| may_pass) else { return Err(self.unavailable(error)) };
+            if !may_pass {
+                return Err(self.unavailable(error));
+            }
+            let Some(pause) = pauses.next() else { return Err(self.unavailable(error)) };
             let asked = error.headers().and_then(|headers| headers.get("retry-after")?.to_str().ok()?.parse().ok());
             tokio::time::sleep(asked.map_or(pause, Duration::from_secs)).await;
         }

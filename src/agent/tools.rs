@@ -9,6 +9,7 @@ use crate::release::Transition;
 
 const MAX_JUSTIFICATION: usize = 2000;
 
+/// One of the ten operations through which a driver moves a release.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Tool {
     InspectScope,
@@ -101,7 +102,7 @@ impl Tool {
         self.transition(None).is_some()
     }
 
-    /// Holds `arguments` against the schema, and returns the justification if there is one.
+    /// Checks `arguments` against the schema, and returns the justification if there is one.
     pub(super) fn read_arguments(self, arguments: &Value) -> Result<Option<String>, String> {
         let none = json!({});
         let arguments = match arguments {

@@ -1,3 +1,5 @@
+//! `agent`: a local plan that the configured model drives.
+
 use std::process::ExitCode;
 
 use super::output::Output;

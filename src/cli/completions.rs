@@ -1,3 +1,5 @@
+//! `completions`: a script for a shell.
+
 use std::process::ExitCode;
 
 use clap::CommandFactory;

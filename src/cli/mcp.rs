@@ -1,3 +1,5 @@
+//! `mcp`: local plans that an MCP client drives.
+
 use std::process::ExitCode;
 
 use tokio_util::sync::CancellationToken;
@@ -28,6 +30,7 @@ pub(super) fn run(args: Args) -> Result<ExitCode> {
     Ok(served.map_or_else(|failure| Output { json: false }.failure(&failure), |()| ExitCode::SUCCESS))
 }
 
+/// The repository that holds the current folder.
 struct Checkout {
     args: PlanArgs,
     repo: Repo,

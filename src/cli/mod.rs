@@ -25,14 +25,14 @@ use clap::{Parser, Subcommand};
 #[command(name = "release-sentinel", version, arg_required_else_help = true)]
 struct Cli {
     #[command(subcommand)]
-    command: Command,
+    command: CliCommand,
     /// Print the result, or the failure, as JSON
     #[arg(long, global = true)]
     json: bool,
 }
 
 #[derive(Subcommand)]
-enum Command {
+enum CliCommand {
     Init(init::Args),
     Demo(demo::Args),
     Scope(scope::Args),
@@ -55,18 +55,18 @@ pub fn main() -> ExitCode {
     let cli = Cli::parse();
     let out = output::Output { json: cli.json };
     let ended = match cli.command {
-        Command::Init(args) => init::run(args, out),
-        Command::Completions(args) => completions::run(args, out),
-        Command::Demo(args) => demo::run(args, out),
-        Command::Scope(args) => scope::run(args, out),
-        Command::Plan(args) => plan::run(args, out),
-        Command::Agent(args) => agent::run(args, out),
-        Command::Mcp(args) => mcp::run(args),
-        Command::Action(args) => action::run(args),
-        Command::Doctor(args) => doctor::run(args, out),
-        Command::Ledger(args) => ledger::run(args, out),
-        Command::Validate(args) => validate::run(args, out),
-        Command::Schema(args) => schema::run(args, out),
+        CliCommand::Init(args) => init::run(args, out),
+        CliCommand::Completions(args) => completions::run(args, out),
+        CliCommand::Demo(args) => demo::run(args, out),
+        CliCommand::Scope(args) => scope::run(args, out),
+        CliCommand::Plan(args) => plan::run(args, out),
+        CliCommand::Agent(args) => agent::run(args, out),
+        CliCommand::Mcp(args) => mcp::run(args),
+        CliCommand::Action(args) => action::run(args),
+        CliCommand::Doctor(args) => doctor::run(args, out),
+        CliCommand::Ledger(args) => ledger::run(args, out),
+        CliCommand::Validate(args) => validate::run(args, out),
+        CliCommand::Schema(args) => schema::run(args, out),
     };
     ended.unwrap_or_else(|failure| out.failure(&failure))
 }

@@ -9,6 +9,7 @@ use serde::Serialize;
 
 use crate::evidence::{Failure, OrFail, Reason, Result};
 
+/// Prints a command's result as text, or as JSON under `--json`.
 #[derive(Clone, Copy)]
 pub(super) struct Output {
     pub(super) json: bool,
@@ -46,7 +47,7 @@ impl Output {
     }
 }
 
-/// A reader that has seen enough, such as `head`, is no failure.
+/// Judges a write to standard output. A reader that has seen enough, such as `head`, is no failure.
 pub(super) fn written(result: std::io::Result<()>) -> Result<()> {
     match result {
         Err(error) if error.kind() == ErrorKind::BrokenPipe => Ok(()),

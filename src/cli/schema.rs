@@ -1,3 +1,5 @@
+//! `schema`: the configuration's JSON Schema.
+
 use std::process::ExitCode;
 
 use super::output::Output;

@@ -1,3 +1,5 @@
+//! `scope`: the files and components that a change touches.
+
 use std::fmt::Write;
 use std::process::ExitCode;
 
@@ -26,7 +28,8 @@ pub(super) fn run(args: Args, out: Output) -> Result<ExitCode> {
         let range = threads.spawn(|| Range::of_checkout(&repo, &args.base));
         (find_config(args.config.config.as_deref()), range.join())
     });
-    let (config, range) = (config?, range.unwrap_or_else(|panic| std::panic::resume_unwind(panic))?);
+    let config = config?;
+    let range = range.unwrap_or_else(|panic| std::panic::resume_unwind(panic))?;
     let ownership = config.as_ref().map(|local| Ownership::of(&local.config)).unwrap_or_default();
     let scope = inspect_with(&repo, &ownership, &range)?;
     out.report(&scope, || describe(&scope))?;
@@ -44,7 +47,7 @@ fn describe(scope: &Scope) -> String {
     text + "components: " + &components
 }
 
-/// A name must not forge a line, steer the terminal, or be read by a runner as a command.
+/// Spells a path so that it cannot forge a line, steer the terminal, or be read by a runner as a command.
 fn shown(path: &RepoPath) -> String {
     let text = path.text();
     let text = if text.contains(char::is_control) { format!("{text:?}") } else { text.into_owned() };

@@ -1,3 +1,5 @@
+//! `validate`: checks a configuration and its policies.
+
 use std::path::PathBuf;
 use std::process::ExitCode;
 

@@ -15,6 +15,7 @@ pub const CEDAR_HANDLER: &str = "cedar";
 
 const MAX_RUBRIC_BYTES: usize = 8192;
 
+/// The checked `agent` section.
 #[derive(Debug, Clone, Default)]
 pub struct Agent {
     pub model: Option<Model>,
@@ -31,11 +32,12 @@ pub enum Oversight {
     Smart(Option<String>),
 }
 
+/// A model's endpoint, and the limits on its use in one job.
 #[derive(Debug, Clone)]
 pub struct Model {
     pub name: String,
     pub provider: Provider,
-    /// Ends in `/`.
+    /// The endpoint, which ends in `/`.
     pub base_url: Url,
     pub key_secret: Option<String>,
     pub max_turns: u64,
@@ -213,13 +215,13 @@ fn endpoint(text: &str) -> Result<Url, String> {
 }
 
 fn within(key: &str, value: u64, least: u64, most: u64) -> Result<u64, String> {
-    match (least..=most).contains(&value) {
-        true => Ok(value),
-        false => Err(format!("`{key}` is {value}; it must be from {least} to {most}")),
+    if !(least..=most).contains(&value) {
+        return Err(format!("`{key}` is {value}; it must be from {least} to {most}"));
     }
+    Ok(value)
 }
 
-/// The model's key is for the model alone.
+/// Refuses a configuration in which a step, probe or registry names the variable of the model's key.
 pub(super) fn refuse_shared_key(config: &Config) -> Result<(), String> {
     fn passed_on(step: &Step) -> impl Iterator<Item = &String> {
         step.secrets.iter().chain(&step.setup_secrets).chain(&step.vars)
@@ -263,6 +265,7 @@ impl<'de> Deserialize<'de> for Interventions {
     }
 }
 
+/// Reads the value of `interventions`, or one item of its list.
 struct Entries {
     in_list: bool,
 }

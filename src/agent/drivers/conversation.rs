@@ -6,13 +6,13 @@ use genai::chat::{ChatMessage, ChatRequest, ToolResponse};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use crate::agent::model::Model;
+use crate::agent::model::ModelClient;
 use crate::agent::{Dispatcher, Tool, text};
 use crate::evidence::{Diagnosis, Family, Reason, Result};
 
-/// Once the grant is spent the lock is held, and a broken release may be live.
+/// The most time that the model gets once the grant is spent, since the lock is held and a broken release may be live.
 const WAIT_UNDER_LOCK: Duration = Duration::from_secs(120);
-/// Turns in which to sum up and diagnose, while the report and the receipt wait.
+/// The turns in which the model may sum up and diagnose, while the report and the receipt wait.
 const CLOSING_TURNS: u32 = 4;
 const MAX_WORDS: usize = 1000;
 
@@ -27,15 +27,17 @@ const SYSTEM: &str = "You drive one software release with the tools given, one c
 const DIAGNOSE: &str = "Reply with only this JSON: {\"family\": \"one of policy, gate, approval, deployment, \
     verification, evidence, platform, agent\", \"cause\": \"the likely cause of the failure, in one or two sentences\"}";
 
+/// The model's diagnosis of a failure, in the shape that [`DIAGNOSE`] asks for.
 #[derive(Deserialize)]
-struct Reading {
+struct DiagnosisAnswer {
     family: Family,
     cause: String,
 }
 
+/// Lets the model call tools until it answers with text or reaches a limit.
 pub(in crate::agent) async fn converse(
     dispatcher: &mut Dispatcher,
-    model: &Model,
+    model: &ModelClient,
     request: Option<&str>,
 ) -> Result<()> {
     let mut chat = opening(dispatcher, request.unwrap_or(DEFAULT_REQUEST));
@@ -87,15 +89,15 @@ fn opening(dispatcher: &Dispatcher, request: &str) -> ChatRequest {
     ChatRequest::from_user(first).with_system(SYSTEM).with_tools(tools)
 }
 
-/// Takes the model's last words: its reading of a failure, or else a summary for the log.
-fn conclude(dispatcher: &mut Dispatcher, model: &Model, words: &str) {
+/// Takes the model's last words: its diagnosis of a failure, or else a summary for the log.
+fn conclude(dispatcher: &mut Dispatcher, model: &ModelClient, words: &str) {
     let console = dispatcher.console().clone();
-    match text::object_in::<Reading>(words).filter(|_| dispatcher.evidence().failure.is_some()) {
-        Some(Reading { family, cause }) => {
+    match text::object_in(words) {
+        Some(DiagnosisAnswer { family, cause }) if dispatcher.evidence().failure.is_some() => {
             let cause = text::line(&console, &cause, MAX_WORDS);
             console.say(&format!("The model's diagnosis ({family}): {cause}"));
             dispatcher.diagnose(Diagnosis { model: model.config.name.clone(), family, cause });
         }
-        None => console.say(&format!("The model says: {}", text::line(&console, words, MAX_WORDS))),
+        _ => console.say(&format!("The model says: {}", text::line(&console, words, MAX_WORDS))),
     }
 }

@@ -5,6 +5,7 @@ use serde_json::Value;
 use crate::agent::Dispatcher;
 use crate::evidence::{Reason, Result};
 
+/// Calls each tool that is due until the release is over. It fails if a handler denies one.
 pub async fn fixed_order(dispatcher: &mut Dispatcher) -> Result<()> {
     loop {
         let tool = dispatcher.next_tool();

@@ -19,10 +19,10 @@ const INSTRUCTIONS: &str = "These tools audit, test and plan the commit at HEAD,
 
 const HEAD_MOVED: &str = "HEAD has moved, and this result is for the earlier commit.";
 
-/// Where the client makes its change. It outlives any one commit, and so any one release.
+/// The checkout in which the client makes its change. It outlives any one commit, and so any one release.
 pub trait Workspace {
     fn head(&self) -> Result<String>;
-    /// A new release of the commit at HEAD. The one before it has been finished.
+    /// Opens a release of the commit at HEAD. The one before it has been finished.
     fn open(&mut self) -> Result<Dispatcher>;
 }
 
@@ -30,7 +30,7 @@ type Request = (CallToolRequestParams, oneshot::Sender<CallToolResult>);
 
 /// Serves until the client leaves or `cancel` fires. The client's leaving fires it too, which stops running gates.
 pub async fn serve_mcp(workspace: impl Workspace, cancel: &CancellationToken) -> Result<()> {
-    let mut session = Session { workspace, current: None };
+    let mut session = McpSession { workspace, current: None };
     session.release()?;
     let (sender, mut requests) = mpsc::channel::<Request>(1);
     let stop = cancel.clone();
@@ -60,13 +60,14 @@ pub async fn serve_mcp(workspace: impl Workspace, cancel: &CancellationToken) ->
     protocol.await.unwrap_or_else(|panic| Err(panic.into())).or_fail(Reason::UsageInvalid, "cannot speak MCP on stdio")
 }
 
-struct Session<W> {
+/// One client's releases, of which at most one is open.
+struct McpSession<W> {
     workspace: W,
     /// The release, and its commit.
     current: Option<(Dispatcher, String)>,
 }
 
-impl<W: Workspace> Session<W> {
+impl<W: Workspace> McpSession<W> {
     async fn call(&mut self, name: &str, arguments: &Value) -> Result<Reply> {
         let head = self.workspace.head()?;
         if name == Tool::InspectScope.name() && self.current.as_ref().is_some_and(|(_, commit)| *commit != head) {
@@ -96,6 +97,7 @@ impl<W: Workspace> Session<W> {
     }
 }
 
+/// The protocol's side, which hands each call to the session.
 struct Server(mpsc::Sender<Request>);
 
 impl ServerHandler for Server {

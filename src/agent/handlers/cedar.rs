@@ -18,6 +18,7 @@ const MAX_CONDITIONALS: usize = 32;
 const CONTEXT: &str = "{ environment: String, verdict: String, components: Set<String>, files_changed: Long, \
     author: String, call_count: Long, tool_call_count: Long, hour_utc: Long, weekday_utc: String }";
 
+/// The handler that allows what a validated set of Cedar policies permits.
 pub(in crate::agent) struct Cedar {
     policies: PolicySet,
     schema: Schema,

@@ -7,15 +7,15 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use super::Chain;
-use super::model::Model;
+use super::model::ModelClient;
 use crate::config::{self, Oversight};
 use crate::evidence::{Reason, Result};
 
-/// The cheap handler comes first, so a call that Cedar denies costs no tokens and nobody's time.
+/// Builds the configured chain. Cedar comes first, so a call that it denies costs no tokens and nobody's time.
 pub(super) fn configured(
     config: &config::Agent,
     policies: &BTreeMap<String, String>,
-    model: Option<Arc<Model>>,
+    model: Option<Arc<ModelClient>>,
 ) -> Result<Chain> {
     let mut chain = Chain::default();
     if let Some(cedar) = cedar(config, policies)? {
@@ -28,6 +28,7 @@ pub(super) fn configured(
     }
 }
 
+/// Parses and validates the configured policies, if there are any.
 pub(super) fn cedar(config: &config::Agent, policies: &BTreeMap<String, String>) -> Result<Option<cedar::Cedar>> {
     let Some(path) = &config.cedar else { return Ok(None) };
     let source = policies.get(path).ok_or_else(|| "there is no such file; commit it, or correct the path".to_owned());

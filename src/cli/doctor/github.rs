@@ -5,7 +5,7 @@ use std::path::Path;
 use futures::future::join_all;
 use tokio_util::sync::CancellationToken;
 
-use super::workflows::Use;
+use super::workflows::ReleasingJob;
 use super::{Check, Question, Status};
 use crate::config::{Environment, same_name};
 use crate::evidence::{Failure, Reason, Result};
@@ -14,14 +14,14 @@ use crate::release::Settings;
 use crate::repo::Repo;
 use crate::step::Console;
 
-/// As a pull request's run is matched against an environment's branch patterns.
+/// A ref like the one by which GitHub matches a pull request's run against an environment's branch patterns.
 const PULL_REQUEST_REF: &str = "refs/pull/1/merge";
 
 pub(super) async fn check(
     root: &Path,
     named: Option<String>,
     settings: &Settings,
-    uses: &[Use],
+    releasing_jobs: &[ReleasingJob],
     cancel: CancellationToken,
 ) -> Vec<Check> {
     let checked = async {
@@ -37,10 +37,10 @@ pub(super) async fn check(
         let environments = config
             .environments
             .iter()
-            .map(|(name, environment)| check_environment(&github, name, environment, uses, branches));
+            .map(|(name, environment)| check_environment(&github, name, environment, releasing_jobs, branches));
         let (environments, ledger, merged) = tokio::join!(
             join_all(environments),
-            check_ledger(&github, &config.ledger.branch, uses),
+            check_ledger(&github, &config.ledger.branch, releasing_jobs),
             check_merged(&github, &repository.default_branch, &settings.stamp.path),
         );
         let mut checks: Vec<Check> = environments.into_iter().flatten().chain([ledger, merged]).collect();
@@ -48,7 +48,7 @@ pub(super) async fn check(
         checks.push(check_plan(&name, repository.private, has_reviewers));
         Ok(checks)
     };
-    checked.await.unwrap_or_else(|failure| vec![unknown(&Question("github", "settings"), &failure)])
+    checked.await.unwrap_or_else(|failure| vec![unknown(&Question::new("github", "settings"), &failure)])
 }
 
 fn unknown(question: &Question<'_>, failure: &Failure) -> Check {
@@ -87,10 +87,10 @@ async fn check_environment(
     github: &GitHub,
     name: &str,
     environment: &Environment,
-    uses: &[Use],
+    releasing_jobs: &[ReleasingJob],
     branches: &[String],
 ) -> Vec<Check> {
-    let reviewers = Question("reviewers", name);
+    let reviewers = Question::new("reviewers", name);
     let page = format!("Under Settings, Environments, {name},");
     let protection = match github.protection(name).await {
         Ok(Some(protection)) => protection,
@@ -116,7 +116,7 @@ async fn check_environment(
         }
         listed => reviewers.ok(format!("One of {} listed reviewers must approve.", listed.len())),
     };
-    let self_review = Question("self_review", name);
+    let self_review = Question::new("self_review", name);
     let self_review = match (protection.prevents_self_review(), allow_self) {
         (true, false) => self_review.ok("Authors cannot approve."),
         (true, true) => self_review.answer(
@@ -135,7 +135,7 @@ async fn check_environment(
             format!("{page} turn on Prevent self-review."),
         ),
     };
-    let bypass = Question("admin_bypass", name);
+    let bypass = Question::new("admin_bypass", name);
     let bypass_fix = format!("{page} turn off Allow administrators to bypass configured protection rules.");
     let bypass = match protection.can_admins_bypass {
         Some(false) => bypass.ok("Administrators need a review too."),
@@ -150,20 +150,27 @@ async fn check_environment(
             bypass_fix,
         ),
     };
-    let uses: Vec<&Use> =
-        uses.iter().filter(|job| same_name(&job.environment, name) || job.environment.contains("${{")).collect();
-    vec![reviewers, self_review, bypass, check_branch_policy(github, name, &protection, &uses, branches).await]
+    let releasing_jobs: Vec<&ReleasingJob> = releasing_jobs
+        .iter()
+        .filter(|job| same_name(&job.environment, name) || job.environment.contains("${{"))
+        .collect();
+    vec![
+        reviewers,
+        self_review,
+        bypass,
+        check_branch_policy(github, name, &protection, &releasing_jobs, branches).await,
+    ]
 }
 
 async fn check_branch_policy(
     github: &GitHub,
     name: &str,
     protection: &Protection,
-    uses: &[&Use],
+    releasing_jobs: &[&ReleasingJob],
     branches: &[String],
 ) -> Check {
-    let question = Question("branch_policy", name);
-    let on_pull_request = uses.iter().any(|job| job.on_pull_request);
+    let question = Question::new("branch_policy", name);
+    let on_pull_request = releasing_jobs.iter().any(|job| job.on_pull_request);
     let allow = |pattern: &str| {
         format!("Under Settings, Environments, {name}, choose Selected branches and tags, and add `{pattern}`.")
     };
@@ -194,14 +201,14 @@ async fn check_branch_policy(
             allow("refs/pull/*/merge"),
         );
     }
-    match branches.iter().find(|branch| uses.iter().any(|job| job.on_branch) && !is_allowed(branch)) {
+    match branches.iter().find(|branch| releasing_jobs.iter().any(|job| job.on_branch) && !is_allowed(branch)) {
         Some(branch) => question.answer(Status::Problem, format!("No pattern lets `{branch}` deploy."), allow(branch)),
         None => question.ok("The workflows' refs may deploy."),
     }
 }
 
-async fn check_ledger(github: &GitHub, branch: &str, uses: &[Use]) -> Check {
-    let question = Question("ledger", branch);
+async fn check_ledger(github: &GitHub, branch: &str, releasing_jobs: &[ReleasingJob]) -> Check {
+    let question = Question::new("ledger", branch);
     let rules = match github.branch_rules(branch).await {
         Ok(rules) => rules,
         Err(failure) => return unknown(&question, &failure),
@@ -209,14 +216,15 @@ async fn check_ledger(github: &GitHub, branch: &str, uses: &[Use]) -> Check {
     let has = |kind: &str| rules.iter().any(|rule| rule == kind);
     let barriers =
         ["creation", "update", "pull_request", "required_status_checks", "required_deployments", "merge_queue"];
-    match barriers.into_iter().find(|kind| has(kind)).filter(|_| uses.iter().any(|job| !job.as_app)) {
-        Some(kind) => question.answer(
+    let needs_workflow_token = releasing_jobs.iter().any(|job| !job.as_app);
+    match barriers.into_iter().find(|kind| has(kind)) {
+        Some(kind) if needs_workflow_token => question.answer(
             Status::Problem,
             format!("A ruleset's `{kind}` rule keeps the workflow's token from writing receipts."),
             "Exclude the branch from that ruleset, or pass `app-id` and `app-private-key` for an App that may bypass it.",
         ),
-        None if has("deletion") && has("non_fast_forward") => question.ok("It cannot be deleted or rewritten."),
-        None => question.answer(
+        _ if has("deletion") && has("non_fast_forward") => question.ok("It cannot be deleted or rewritten."),
+        _ => question.answer(
             Status::Warning,
             "No ruleset keeps the branch from being deleted or rewritten.",
             format!("Under Settings, Rules, add a ruleset for {branch} with Restrict deletions and Block force pushes."),
@@ -225,7 +233,7 @@ async fn check_ledger(github: &GitHub, branch: &str, uses: &[Use]) -> Check {
 }
 
 async fn check_merged(github: &GitHub, default_branch: &str, path: &str) -> Check {
-    let question = Question("configuration", path);
+    let question = Question::new("configuration", path);
     match async { github.file(&github.branch_tip(default_branch).await?, path).await }.await {
         Ok(Some(_)) => question.ok(format!("It is on `{default_branch}`.")),
         Ok(None) => question.answer(
@@ -239,7 +247,7 @@ async fn check_merged(github: &GitHub, default_branch: &str, path: &str) -> Chec
 
 /// Only an owner's token can read the plan's name, so this goes by what the plan allows.
 fn check_plan(name: &str, is_private: bool, has_reviewers: bool) -> Check {
-    let question = Question("github_plan", name);
+    let question = Question::new("github_plan", name);
     match (is_private, has_reviewers) {
         (false, _) => question.ok("A public repository has required reviewers on every plan."),
         (true, true) => question.ok("This private repository's plan offers required reviewers."),

@@ -25,6 +25,7 @@ pub(super) struct Args {
     config: ConfigArg,
 }
 
+/// How well one part of the set-up fits.
 #[derive(Clone, Copy, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
 enum Status {
@@ -33,9 +34,11 @@ enum Status {
     Warning,
     /// A release will fail, or nobody will be asked.
     Problem,
+    /// The check could not be made.
     Unknown,
 }
 
+/// The answer to one question, which is one line of the report.
 #[derive(Serialize)]
 struct Check {
     check: &'static str,
@@ -46,12 +49,25 @@ struct Check {
     fix: Option<String>,
 }
 
-/// One question about one thing, to be answered.
-struct Question<'a>(&'static str, &'a str);
+/// A check that is still to be answered.
+struct Question<'a> {
+    check: &'static str,
+    subject: &'a str,
+}
 
-impl Question<'_> {
+impl<'a> Question<'a> {
+    fn new(check: &'static str, subject: &'a str) -> Self {
+        Self { check, subject }
+    }
+
     fn ok(&self, message: impl Into<String>) -> Check {
-        Check { check: self.0, subject: self.1.into(), status: Status::Ok, message: message.into(), fix: None }
+        Check {
+            check: self.check,
+            subject: self.subject.into(),
+            status: Status::Ok,
+            message: message.into(),
+            fix: None,
+        }
     }
 
     fn answer(&self, status: Status, message: impl Into<String>, fix: impl Into<String>) -> Check {
@@ -62,9 +78,9 @@ impl Question<'_> {
 pub(super) fn run(args: Args, out: Output) -> Result<ExitCode> {
     let settings = load_config(args.config.config.as_deref())?;
     let root = repository_root()?;
-    let (uses, mut checks) = workflows::check(&root, &settings.config);
+    let (releasing_jobs, mut checks) = workflows::check(&root, &settings.config);
     checks.extend(process::block_on(async |cancel| {
-        Ok(github::check(&root, args.repository, &settings, &uses, cancel).await)
+        Ok(github::check(&root, args.repository, &settings, &releasing_jobs, cancel).await)
     })?);
     let is_ready = checks.iter().all(|check| matches!(check.status, Status::Ok | Status::Warning));
     out.report(&serde_json::json!({"ready": is_ready, "checks": checks}), || {
@@ -83,6 +99,6 @@ fn describe(check: &Check) -> String {
     };
     let style = colour.on_default().bold();
     let inert = |text: &str| text.replace(char::is_control, " ");
-    let fix = check.fix.iter().map(|fix| format!("         fix: {}\n", inert(fix))).collect::<String>();
+    let fix = check.fix.as_ref().map(|fix| format!("         fix: {}\n", inert(fix))).unwrap_or_default();
     format!("{style}{status:<8}{style:#} {} ({}): {}\n{fix}", check.check, inert(&check.subject), inert(&check.message))
 }

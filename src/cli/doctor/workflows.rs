@@ -10,8 +10,9 @@ use serde_json::Value;
 use super::{Check, Question, Status};
 use crate::config::{self, Config, Environment, same_name};
 
+/// The parts of a workflow file that the checks read.
 #[derive(Deserialize)]
-struct Workflow {
+struct WorkflowYaml {
     #[serde(default)]
     on: Value,
     permissions: Option<Value>,
@@ -19,22 +20,22 @@ struct Workflow {
     #[serde(default)]
     env: Value,
     #[serde(default)]
-    jobs: indexmap::IndexMap<String, Job>,
+    jobs: indexmap::IndexMap<String, JobYaml>,
 }
 
 #[derive(Deserialize)]
-struct Job {
+struct JobYaml {
     permissions: Option<Value>,
     concurrency: Option<Value>,
     environment: Option<Value>,
     #[serde(default)]
     env: Value,
     #[serde(default)]
-    steps: Vec<Step>,
+    steps: Vec<StepYaml>,
 }
 
 #[derive(Deserialize)]
-struct Step {
+struct StepYaml {
     uses: Option<String>,
     #[serde(default)]
     env: Value,
@@ -43,43 +44,54 @@ struct Step {
 }
 
 /// A job that releases to an environment.
-pub(super) struct Use {
+pub(super) struct ReleasingJob {
     pub(super) environment: String,
     pub(super) on_pull_request: bool,
     pub(super) on_branch: bool,
+    /// Whether the job signs in as a GitHub App, and not with the workflow's token.
     pub(super) as_app: bool,
 }
 
-pub(super) fn check(root: &Path, config: &Config) -> (Vec<Use>, Vec<Check>) {
+/// Checks every workflow file, and also returns the jobs that release.
+pub(super) fn check(root: &Path, config: &Config) -> (Vec<ReleasingJob>, Vec<Check>) {
     let folder = fs::read_dir(root.join(".github/workflows")).into_iter().flatten().flatten();
     let mut files: Vec<_> = folder.map(|entry| entry.path()).collect();
     files.retain(|file| file.extension().is_some_and(|ending| ending == "yml" || ending == "yaml"));
     files.sort();
-    let (mut uses, mut checks) = (Vec::new(), Vec::new());
+    let mut releasing_jobs = Vec::new();
+    let mut checks = Vec::new();
     for file in files {
         let name = file.file_name().unwrap_or_default().to_string_lossy();
-        match fs::read(&file).map_err(|error| error.to_string()).and_then(|bytes| config::read_yaml::<Workflow>(&bytes))
+        match fs::read(&file)
+            .map_err(|error| error.to_string())
+            .and_then(|bytes| config::read_yaml::<WorkflowYaml>(&bytes))
         {
-            Ok(workflow) => check_workflow(&name, &workflow, config, &mut uses, &mut checks),
-            Err(cause) => checks.push(Question("workflow", &name).answer(
+            Ok(workflow) => check_workflow(&name, &workflow, config, &mut releasing_jobs, &mut checks),
+            Err(cause) => checks.push(Question::new("workflow", &name).answer(
                 Status::Unknown,
                 cause,
                 "Correct the file; actionlint helps.",
             )),
         }
     }
-    if uses.is_empty() {
+    if releasing_jobs.is_empty() {
         let message = "No workflow has a job with `step: release`.";
-        checks.push(Question("workflow", ".github/workflows").answer(
+        checks.push(Question::new("workflow", ".github/workflows").answer(
             Status::Problem,
             message,
             "Run `release-sentinel init`.",
         ));
     }
-    (uses, checks)
+    (releasing_jobs, checks)
 }
 
-fn check_workflow(file: &str, workflow: &Workflow, config: &Config, uses: &mut Vec<Use>, checks: &mut Vec<Check>) {
+fn check_workflow(
+    file: &str,
+    workflow: &WorkflowYaml,
+    config: &Config,
+    releasing_jobs: &mut Vec<ReleasingJob>,
+    checks: &mut Vec<Check>,
+) {
     let runs_on = |event: &str| {
         let on = &workflow.on;
         on == event
@@ -90,7 +102,7 @@ fn check_workflow(file: &str, workflow: &Workflow, config: &Config, uses: &mut V
         let subject = format!("{file}, job {key}");
         for (index, step) in job.steps.iter().enumerate().filter(|(_, step)| step.uses.is_some()) {
             let input = |name: &str| step.with.get(name).and_then(Value::as_str);
-            // By its inputs, since the action may be a fork of any name, or a local path.
+            // Our step is recognised by its inputs, since the action may be a fork of any name, or a local path.
             let Some(role @ ("plan" | "release" | "record")) = input("step") else { continue };
             let as_app = input("app-id").is_some() || step.with.contains_key("app-private-key");
             let permissions = job.permissions.as_ref().or(workflow.permissions.as_ref());
@@ -98,11 +110,12 @@ fn check_workflow(file: &str, workflow: &Workflow, config: &Config, uses: &mut V
             if role == "release" {
                 let environment = input("environment").unwrap_or("sandbox");
                 checks.push(check_release_job(&subject, workflow, job, environment, config));
-                let target = config.environment(environment).map(|(_, target)| target);
-                let passed = [&workflow.env, &job.env, &step.env];
-                checks.extend(target.map(|target| check_secrets(&subject, target, passed, &job.steps[..index])));
+                if let Some((_, target)) = config.environment(environment) {
+                    let passed = [&workflow.env, &job.env, &step.env];
+                    checks.push(check_secrets(&subject, target, passed, &job.steps[..index]));
+                }
                 let on_branch = runs_on("push") || runs_on("workflow_dispatch");
-                uses.push(Use {
+                releasing_jobs.push(ReleasingJob {
                     environment: environment.into(),
                     on_pull_request: runs_on("pull_request"),
                     on_branch,
@@ -114,7 +127,7 @@ fn check_workflow(file: &str, workflow: &Workflow, config: &Config, uses: &mut V
 }
 
 fn check_permissions(subject: &str, role: &str, given: Option<&Value>, as_app: bool, needs_oidc: bool) -> Check {
-    let question = Question("permissions", subject);
+    let question = Question::new("permissions", subject);
     let has = |name: &str, level: &str| {
         let given = given
             .and_then(|given| given.as_str().map(|all| all.trim_end_matches("-all")).or_else(|| given[name].as_str()));
@@ -125,7 +138,9 @@ fn check_permissions(subject: &str, role: &str, given: Option<&Value>, as_app: b
     if as_app {
         needed.clear();
     }
-    needed.extend((role == "release" && needs_oidc).then_some(("id-token", "write")));
+    if role == "release" && needs_oidc {
+        needed.push(("id-token", "write"));
+    }
     needed.retain(|(name, level)| !has(name, level));
     if !needed.is_empty() {
         let missing = Vec::from_iter(needed.iter().map(|(name, level)| format!("{name}: {level}"))).join(", ");
@@ -145,8 +160,14 @@ fn check_permissions(subject: &str, role: &str, given: Option<&Value>, as_app: b
     }
 }
 
-fn check_release_job(subject: &str, workflow: &Workflow, job: &Job, environment: &str, config: &Config) -> Check {
-    let question = Question("release_job", subject);
+fn check_release_job(
+    subject: &str,
+    workflow: &WorkflowYaml,
+    job: &JobYaml,
+    environment: &str,
+    config: &Config,
+) -> Check {
+    let question = Question::new("release_job", subject);
     let named = job.environment.as_ref().and_then(|value| value.as_str().or_else(|| value["name"].as_str()));
     if !named.is_some_and(|named| same_name(named, environment)) {
         let message =
@@ -163,9 +184,9 @@ fn check_release_job(subject: &str, workflow: &Workflow, job: &Job, environment:
     }
 }
 
-/// Otherwise a missing line shows only after someone has approved.
-fn check_secrets(subject: &str, target: &Environment, passed: [&Value; 3], earlier: &[Step]) -> Check {
-    let question = Question("secrets", subject);
+/// Checks that the release step is given each secret. Otherwise a missing one shows only after someone has approved.
+fn check_secrets(subject: &str, target: &Environment, passed: [&Value; 3], earlier: &[StepYaml]) -> Check {
+    let question = Question::new("secrets", subject);
     let missing = Vec::from_iter(
         target.secret_names().into_iter().filter(|name| passed.iter().all(|env| env.get(name).is_none())),
     );
@@ -173,10 +194,11 @@ fn check_secrets(subject: &str, target: &Environment, passed: [&Value; 3], earli
         return question.ok("The step passes on every secret that the deploy names.");
     };
     let is_download =
-        |step: &Step| step.uses.as_ref().is_some_and(|action| action.starts_with("actions/download-artifact@"));
-    let (status, doubt) = match earlier.iter().all(is_download) {
-        true => (Status::Problem, ""),
-        false => (Status::Warning, ", unless an earlier step exports them"),
+        |step: &StepYaml| step.uses.as_ref().is_some_and(|action| action.starts_with("actions/download-artifact@"));
+    let (status, doubt) = if earlier.iter().all(is_download) {
+        (Status::Problem, "")
+    } else {
+        (Status::Warning, ", unless an earlier step exports them")
     };
     let message = format!("The deploy will not get these secrets{doubt}: {}.", missing.join(", "));
     question.answer(

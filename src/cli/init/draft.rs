@@ -5,18 +5,22 @@ use std::path::Path;
 
 use indexmap::IndexMap;
 
-use super::projects::{Kind, Project};
+use super::projects::{Language, Project};
 use super::workflow::ENVIRONMENT;
+use super::yaml::scalar;
 use crate::config::LedgerLocation;
 
 const PLAIN_IMAGE: &str = "debian:stable-slim";
 
-struct Component {
+/// A component of the drafted configuration.
+struct DraftComponent {
     name: String,
+    /// The positions of the components that this one needs.
     needs: Vec<usize>,
 }
 
-struct Gate<'a> {
+/// A built-in gate of the drafted configuration. One that is not on is written as a comment.
+struct DraftGate<'a> {
     uses: &'static str,
     workdir: &'a str,
     /// Keys that override the definition's.
@@ -24,6 +28,7 @@ struct Gate<'a> {
     is_on: bool,
 }
 
+/// Drafts the configuration. With `host` its steps run on the runner, and otherwise in containers.
 pub(super) fn configuration(root: &Path, projects: &[Project], host: bool) -> String {
     let mut lines = vec![
         "# What release-sentinel checks and deploys. It reads this file from the default branch.".to_owned(),
@@ -35,7 +40,7 @@ pub(super) fn configuration(root: &Path, projects: &[Project], host: bool) -> St
         lines.push(
             "# A change selects its component and those that need it. Any other path selects all.\ncomponents:".into(),
         );
-        for (folder, Component { name, needs }) in &components {
+        for (folder, DraftComponent { name, needs }) in &components {
             let needs = Vec::from_iter(needs.iter().map(|index| scalar(&components[*index].name)));
             let needs = if needs.is_empty() { String::new() } else { format!(", needs: [{}]", needs.join(", ")) };
             let paths = scalar(&format!("{}/**", globset::escape(folder)));
@@ -53,9 +58,15 @@ pub(super) fn configuration(root: &Path, projects: &[Project], host: bool) -> St
             let inside = components.iter().filter(|(folder, _)| Path::new(folder).starts_with(&project.folder));
             let inside = Vec::from_iter(inside.map(|(_, component)| scalar(&component.name)));
             let mut keys = vec![format!("uses: {}", gate.uses)];
-            keys.extend((!host).then(|| format!("image: {}", scalar(&image(root, project)))));
-            keys.extend((gate.workdir != ".").then(|| format!("workdir: {}", scalar(gate.workdir))));
-            keys.extend(component.map(|_| format!("components: [{}]", inside.join(", "))));
+            if !host {
+                keys.push(format!("image: {}", scalar(&image(root, project))));
+            }
+            if gate.workdir != "." {
+                keys.push(format!("workdir: {}", scalar(gate.workdir)));
+            }
+            if component.is_some() {
+                keys.push(format!("components: [{}]", inside.join(", ")));
+            }
             keys.extend(gate.overrides);
             let off = if gate.is_on { "" } else { "# " };
             lines.push(format!("  {off}{name}:"));
@@ -89,8 +100,8 @@ environments:
     lines.join("\n") + "\n"
 }
 
-/// By folder. A repository with one project needs none.
-fn components(projects: &[Project]) -> IndexMap<&str, Component> {
+/// Returns the components by their folders. A repository with one project needs none.
+fn components(projects: &[Project]) -> IndexMap<&str, DraftComponent> {
     let mut components = IndexMap::new();
     let mut names = HashSet::new();
     let inner = || projects.iter().filter(|project| project.folder != "." && projects.len() > 1);
@@ -98,7 +109,7 @@ fn components(projects: &[Project]) -> IndexMap<&str, Component> {
         let last = project.folder.rsplit('/').next().unwrap_or_default();
         components
             .entry(project.folder.as_str())
-            .or_insert_with(|| Component { name: unique(last, &mut names), needs: Vec::new() });
+            .or_insert_with(|| DraftComponent { name: unique(last, &mut names), needs: Vec::new() });
     }
     for needed in inner() {
         let Some(name) = needed.name() else { continue };
@@ -117,35 +128,35 @@ fn components(projects: &[Project]) -> IndexMap<&str, Component> {
     components
 }
 
-/// Packages may depend on each other for their tests, but components cannot.
-fn reaches(components: &IndexMap<&str, Component>, from: usize, to: usize, seen: &mut HashSet<usize>) -> bool {
+/// Whether `from` needs `to`, directly or not. Packages may depend on each other for their tests, but components cannot.
+fn reaches(components: &IndexMap<&str, DraftComponent>, from: usize, to: usize, seen: &mut HashSet<usize>) -> bool {
     from == to || seen.insert(from) && components[from].needs.iter().any(|next| reaches(components, *next, to, seen))
 }
 
-fn gates<'a>(root: &Path, project: &'a Project, all: &'a [Project]) -> Vec<Gate<'a>> {
-    let gate = |uses, is_on| Gate { uses, workdir: &project.folder, overrides: Vec::new(), is_on };
+fn gates<'a>(root: &Path, project: &'a Project, all: &'a [Project]) -> Vec<DraftGate<'a>> {
+    let gate = |uses, is_on| DraftGate { uses, workdir: &project.folder, overrides: Vec::new(), is_on };
     let has = |names: &[&str]| project.has_file(root, names);
     let workspace = project.workspace(root, all);
     match project.kind {
-        Kind::Rust if workspace.is_some() => Vec::new(),
-        Kind::Rust => vec![
+        Language::Rust if workspace.is_some() => Vec::new(),
+        Language::Rust => vec![
             gate("cargo-test", true),
             gate("cargo-fmt", has(&["rustfmt.toml", ".rustfmt.toml"])),
             gate("cargo-clippy", has(&["clippy.toml", ".clippy.toml"]) || project.manifest.contains("lints.clippy")),
         ],
-        Kind::Python => {
+        Language::Python => {
             vec![
                 gate("pytest", true),
                 gate("ruff", has(&["ruff.toml", ".ruff.toml"]) || project.manifest.contains("[tool.ruff")),
             ]
         }
-        Kind::Go => vec![gate("go-test", true), gate("go-vet", true)],
-        Kind::Node if !project.has_test_script() || workspace.is_some_and(Project::has_test_script) => Vec::new(),
-        Kind::Node => {
+        Language::Go => vec![gate("go-test", true), gate("go-vet", true)],
+        Language::Node if !project.has_test_script() || workspace.is_some_and(Project::has_test_script) => Vec::new(),
+        Language::Node => {
             let installer = workspace.unwrap_or(project);
             let member = project.folder.strip_prefix(&format!("{}/", installer.folder)).unwrap_or(&project.folder);
             let overrides = node_commands(root, installer, workspace.map(|_| member));
-            vec![Gate { workdir: &installer.folder, overrides, ..gate("npm-test", true) }]
+            vec![DraftGate { workdir: &installer.folder, overrides, ..gate("npm-test", true) }]
         }
     }
 }
@@ -161,17 +172,18 @@ fn node_commands(root: &Path, installer: &Project, member: Option<&str>) -> Vec<
             format!("setup: [[corepack, {manager}, install]]"),
             format!("argv: [corepack, {manager}, {}test]", only(option)),
         ],
-        None => Vec::from_iter(member.map(|_| format!("argv: [npm, {}test]", only("--workspace")))),
+        None if member.is_some() => vec![format!("argv: [npm, {}test]", only("--workspace"))],
+        None => Vec::new(),
     }
 }
 
 /// The official image, at the version that the project pins if it does.
 fn image(root: &Path, project: &Project) -> String {
     let (name, default, files): (_, _, &[&str]) = match project.kind {
-        Kind::Rust => ("rust", "1", &[]),
-        Kind::Node => ("node", "24", &[".nvmrc", ".node-version"]),
-        Kind::Python => ("python", "3.13", &[".python-version"]),
-        Kind::Go => ("golang", "1", &[]),
+        Language::Rust => ("rust", "1", &[]),
+        Language::Node => ("node", "24", &[".nvmrc", ".node-version"]),
+        Language::Python => ("python", "3.13", &[".python-version"]),
+        Language::Go => ("golang", "1", &[]),
     };
     let paths = [project.folder.as_str(), "."]
         .into_iter()
@@ -190,12 +202,4 @@ fn unique(wanted: &str, taken: &mut HashSet<String>) -> String {
     let stem = if stem.is_empty() { "part" } else { &stem };
     let mut names = std::iter::once(stem.to_owned()).chain((2..).map(|number| format!("{stem}-{number}")));
     names.find(|name| taken.insert(name.clone())).unwrap_or_default()
-}
-
-/// Text as YAML, with quotes unless it can only be read as that text.
-pub(super) fn scalar(text: &str) -> String {
-    let is_plain = text.starts_with(|first: char| first.is_ascii_alphabetic())
-        && text.chars().all(|letter| letter.is_ascii_alphanumeric() || "-_/.".contains(letter))
-        && !["true", "false", "null"].contains(&text.to_lowercase().as_str());
-    if is_plain { text.to_owned() } else { serde_json::Value::from(text).to_string() }
 }

@@ -3,6 +3,7 @@
 mod draft;
 mod projects;
 mod workflow;
+mod yaml;
 
 use std::fs::{self, File};
 use std::io::Write;
@@ -38,8 +39,9 @@ pub(super) struct Args {
     action: String,
 }
 
+/// What `init` found and wrote, and the commands that are left for the user.
 #[derive(Serialize)]
-struct Report {
+struct InitSummary {
     projects: Vec<Project>,
     written: Vec<String>,
     kept: Vec<String>,
@@ -49,7 +51,8 @@ struct Report {
 pub(super) fn run(args: Args, out: Output) -> Result<ExitCode> {
     let root = repository_root()?;
     let projects = projects::find(&root)?;
-    let (mut files, mut kept) = (Vec::new(), Vec::new());
+    let mut files = Vec::new();
+    let mut kept = Vec::new();
     let config = match find_config(None)? {
         Some(existing) => {
             kept.push(existing.stamp.path);
@@ -74,7 +77,7 @@ pub(super) fn run(args: Args, out: Output) -> Result<ExitCode> {
         create(&root.join(path), text).or_fail(Reason::IoFailed, format!("cannot create {path}"))?;
     }
     let written = files.into_iter().map(|(path, _)| path).collect();
-    let report = Report { projects, written, kept, commands: commands(environment, &config.ledger.branch) };
+    let report = InitSummary { projects, written, kept, commands: commands(environment, &config.ledger.branch) };
     out.report(&report, || report.describe(&args))?;
     Ok(ExitCode::SUCCESS)
 }
@@ -84,7 +87,8 @@ fn create(path: &Path, text: &str) -> std::io::Result<()> {
     File::create_new(path)?.write_all(text.as_bytes())
 }
 
-/// `gh` fills in `{owner}/{repo}`. The ruleset leaves appends open, since a workflow's token can bypass no rule.
+/// Returns the `gh` commands that create the environment and protect the ledger's branch. The ruleset allows appends,
+/// since a workflow's token can bypass no rule.
 fn commands(environment: &str, ledger_branch: &str) -> [String; 2] {
     const KEPT: &percent_encoding::AsciiSet = &percent_encoding::NON_ALPHANUMERIC.remove(b'-').remove(b'_');
     let environment = percent_encoding::utf8_percent_encode(environment, KEPT);
@@ -103,7 +107,7 @@ fn commands(environment: &str, ledger_branch: &str) -> [String; 2] {
     ]
 }
 
-impl Report {
+impl InitSummary {
     fn describe(&self, args: &Args) -> String {
         let mut lines = Vec::from_iter(self.projects.iter().map(|it| format!("Found  {:?} in {}", it.kind, it.folder)));
         if lines.is_empty() {

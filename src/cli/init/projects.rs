@@ -34,32 +34,35 @@ const SKIPPED: &[&str] = &[
     "vendor",
     "venv",
 ];
-const MANIFESTS: &[(Kind, &[&str])] = &[
-    (Kind::Rust, &["Cargo.toml"]),
-    (Kind::Node, &["package.json"]),
-    (Kind::Python, &["pyproject.toml", "setup.py", "setup.cfg", "requirements.txt"]),
-    (Kind::Go, &["go.mod"]),
+const MANIFESTS: &[(Language, &[&str])] = &[
+    (Language::Rust, &["Cargo.toml"]),
+    (Language::Node, &["package.json"]),
+    (Language::Python, &["pyproject.toml", "setup.py", "setup.cfg", "requirements.txt"]),
+    (Language::Go, &["go.mod"]),
 ];
 
+/// A language whose manifests `init` recognises.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
-pub(super) enum Kind {
+pub(super) enum Language {
     Rust,
     Node,
     Python,
     Go,
 }
 
+/// A folder that holds a manifest.
 #[derive(Serialize)]
 pub(super) struct Project {
-    pub(super) kind: Kind,
-    /// From the repository's root, which is `.`.
+    pub(super) kind: Language,
+    /// The path from the repository's root, which is `.`.
     pub(super) folder: String,
+    /// The manifest's text.
     #[serde(skip)]
     pub(super) manifest: String,
 }
 
-/// Outer folders come first.
+/// Finds the projects below `root`, with outer folders first.
 pub(super) fn find(root: &Path) -> Result<Vec<Project>> {
     let mut projects = Vec::new();
     search(root, ".", 0, &mut projects)?;
@@ -102,15 +105,17 @@ impl Project {
         let holds_this =
             |outer: &&Self| outer.folder != self.folder && crate::config::is_within(&self.folder, &outer.folder);
         all.iter().filter(holds_this).find(|outer| match (self.kind, outer.kind) {
-            (Kind::Rust, Kind::Rust) => outer.manifest.contains("[workspace") && !self.manifest.contains("[workspace"),
-            (Kind::Node, Kind::Node) => {
+            (Language::Rust, Language::Rust) => {
+                outer.manifest.contains("[workspace") && !self.manifest.contains("[workspace")
+            }
+            (Language::Node, Language::Node) => {
                 !outer.package()["workspaces"].is_null() || outer.has_file(root, &["pnpm-workspace.yaml"])
             }
             _ => false,
         })
     }
 
-    /// `npm init` writes a `test` script that only fails.
+    /// Whether `package.json` has a real `test` script. The one that `npm init` writes only fails.
     pub(super) fn has_test_script(&self) -> bool {
         self.package()["scripts"]["test"].as_str().is_some_and(|script| !script.contains("no test specified"))
     }
@@ -119,14 +124,15 @@ impl Project {
     pub(super) fn name(&self) -> Option<String> {
         let after = |key: &str| self.manifest.lines().find_map(|line| line.trim().strip_prefix(key));
         let name = match self.kind {
-            Kind::Node => return self.package()["name"].as_str().map(str::to_owned),
-            Kind::Go => after("module ")?,
-            Kind::Rust | Kind::Python => after("name")?.trim_start().strip_prefix('=')?,
+            Language::Node => return self.package()["name"].as_str().map(str::to_owned),
+            Language::Go => after("module ")?,
+            Language::Rust | Language::Python => after("name")?.trim_start().strip_prefix('=')?,
         };
         Some(name.trim().trim_matches(['"', '\'', ',']).to_owned())
     }
 
-    /// Any mention counts as a dependency: one too many only selects more, and one too few would skip tests.
+    /// Whether the manifest mentions a package. Any mention counts as a dependency, since one too many only selects
+    /// more, and one too few would skip tests.
     pub(super) fn mentions(&self, name: &str) -> bool {
         if let Value::Object(package) = self.package() {
             return package.iter().any(|(key, listed)| key.ends_with("ependencies") && listed.get(name).is_some());

@@ -4,6 +4,7 @@ use std::fs;
 use std::path::Path;
 
 use super::Args;
+use super::yaml::scalar;
 
 pub(super) const ACTION: &str = "OWNER/release-sentinel";
 pub(super) const ENVIRONMENT: &str = "sandbox";
@@ -16,11 +17,11 @@ pub(super) fn text(args: &Args, environment: &str) -> String {
     // The first line tells a reader of the docs where to save it.
     let workflow = TEMPLATE.split_once('\n').map_or(TEMPLATE, |(_, rest)| rest);
     workflow
-        .replace(&format!(": {ENVIRONMENT}\n"), &format!(": {}\n", super::draft::scalar(environment)))
+        .replace(&format!(": {ENVIRONMENT}\n"), &format!(": {}\n", scalar(environment)))
         .replace(&format!("{ACTION}@v1"), &format!("{}{folder}@{version}", args.action))
 }
 
-/// A workflow that already has our plan job, whatever the action's repository is called.
+/// Finds a workflow that already has our plan job, whatever the action's repository is called.
 pub(super) fn existing(root: &Path) -> Option<String> {
     let files = fs::read_dir(root.join(FOLDER)).ok()?.flatten();
     let is_ours = |text: String| text.contains("step: plan") && text.contains("step: record");
@@ -28,7 +29,7 @@ pub(super) fn existing(root: &Path) -> Option<String> {
     ours.map(|file| format!("{FOLDER}/{}", file.file_name().display())).min()
 }
 
-/// Many repositories have a `release.yml` of their own.
+/// Returns a path for the new workflow that is not taken. Many repositories have a `release.yml` of their own.
 pub(super) fn free_path(root: &Path) -> String {
     let is_taken = |name| root.join(FOLDER).join(name).symlink_metadata().is_ok();
     let name = if is_taken("release.yml") || is_taken("release.yaml") { "release-sentinel" } else { "release" };

@@ -1,0 +1,9 @@
+//! Writes text into the YAML files that `init` drafts.
+
+/// Spells text as YAML, with quotes unless it can only be read as that text.
+pub(super) fn scalar(text: &str) -> String {
+    let is_plain = text.starts_with(|first: char| first.is_ascii_alphabetic())
+        && text.chars().all(|letter| letter.is_ascii_alphanumeric() || "-_/.".contains(letter))
+        && !["true", "false", "null"].contains(&text.to_lowercase().as_str());
+    if is_plain { text.to_owned() } else { serde_json::Value::from(text).to_string() }
+}
