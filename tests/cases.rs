@@ -1,19 +1,19 @@
 //! Plays each eval case in evals/cases as a test that is named `FAMILY/NAME`.
 
+mod harness;
+
 use std::path::Path;
 use std::process::ExitCode;
 
 use evals::cases::{Case, thread_count};
-use libtest_mimic::{Arguments, Trial};
+use libtest_mimic::Trial;
 
 fn main() -> anyhow::Result<ExitCode> {
-    let mut arguments = Arguments::from_args();
-    arguments.test_threads.get_or_insert_with(thread_count);
     let cases = Case::read_all(&Path::new(env!("CARGO_MANIFEST_DIR")).join("evals/cases"))?;
     let trials = cases.into_iter().map(trial).collect();
     // A case fails by panicking, and its result repeats the panic's words.
     std::panic::set_hook(Box::new(|_| {}));
-    Ok(libtest_mimic::run(&arguments, trials).exit_code())
+    Ok(harness::run(trials, thread_count()))
 }
 
 fn trial(case: Case) -> Trial {

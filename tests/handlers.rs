@@ -3,12 +3,13 @@
 //! It has a `main` of its own, since that is where such a program lets a copy of itself supervise a step.
 #![allow(clippy::unwrap_used)]
 
+mod harness;
 #[path = "integration/support/scratch.rs"]
 mod scratch;
 
 use std::process::ExitCode;
 
-use libtest_mimic::{Arguments, Failed, Trial};
+use libtest_mimic::{Failed, Trial};
 use release_sentinel::agent::{
     self, Call, Driver, Ending, Handler, LocalOptions, LocalRelease, Outcome, Reason, Ruling, Tool,
 };
@@ -46,7 +47,7 @@ fn main() -> ExitCode {
         return code;
     }
     let trial = Trial::test("a_program_adds_its_handler_to_the_configured_ones", adds_its_handler);
-    libtest_mimic::run(&Arguments::from_args(), vec![trial]).exit_code()
+    harness::run(vec![trial], 1)
 }
 
 fn adds_its_handler() -> Result<(), Failed> {
