@@ -6,6 +6,7 @@ pub mod github;
 pub mod model;
 pub mod openapi;
 pub mod proxy;
+pub mod sequences;
 pub mod story;
 
 use sha2::{Digest, Sha256};

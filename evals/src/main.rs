@@ -15,6 +15,8 @@ enum Command {
     Serve(Serve),
     /// Play the eval cases, and print a table by family
     Cases(Cases),
+    /// Play random sequences of releases against a model of the target, and print counts by operation and outcome
+    Sequences(Sequences),
     /// Time the product beside its peers and floors, and print the ratios; build with --release first
     Bench(Bench),
 }
@@ -47,6 +49,18 @@ struct Cases {
 }
 
 #[derive(Args)]
+struct Sequences {
+    /// The first sequence's seed; each later one has the next number
+    #[arg(long, default_value_t = 1)]
+    seed: u64,
+    /// How many jobs and acts of people to play in all
+    #[arg(long, default_value_t = 2000)]
+    operations: usize,
+    #[command(flatten)]
+    binary: Binary,
+}
+
+#[derive(Args)]
 struct Bench {
     #[command(flatten)]
     options: evals::bench::Options,
@@ -73,6 +87,7 @@ fn main() -> Result<()> {
     match Command::parse() {
         Command::Serve(options) => serve(options),
         Command::Cases(options) => cases(options),
+        Command::Sequences(options) => sequences(options),
         Command::Bench(options) => bench(options),
     }
 }
@@ -91,6 +106,13 @@ fn cases(Cases { filters, binary, folder }: Cases) -> Result<()> {
     let results = Results::of(cases, &binary);
     writeln!(std::io::stdout(), "{results}")?;
     ensure!(results.all_passed(), "a case failed, or none was played");
+    Ok(())
+}
+
+fn sequences(Sequences { seed, operations, binary }: Sequences) -> Result<()> {
+    let results = evals::sequences::play(&binary.path()?, seed, operations);
+    writeln!(std::io::stdout(), "{results}")?;
+    ensure!(results.all_passed(), "a sequence failed, or none was played");
     Ok(())
 }
 

@@ -24,6 +24,7 @@ mod policy;
 mod promotion;
 mod report;
 mod scope;
+mod sequences;
 mod steps;
 mod support;
 mod sweep;

@@ -60,11 +60,15 @@ impl Case {
 
     /// Plays the case through the binary. The error describes the situation, and then what went wrong.
     pub fn run(&self, binary: &Path) -> Result<(), String> {
-        catch_unwind(AssertUnwindSafe(|| play::play(&self.script, binary))).map_err(|panic| {
-            let words = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref::<&str>().copied());
-            format!("{}\n{}", self.script.situation, words.unwrap_or("it panicked"))
-        })
+        catch_unwind(AssertUnwindSafe(|| play::play(&self.script, binary)))
+            .map_err(|panic| format!("{}\n{}", self.script.situation, panic_message(&*panic)))
     }
+}
+
+/// The words that a caught panic was raised with.
+pub(crate) fn panic_message(panic: &(dyn std::any::Any + Send)) -> &str {
+    let words = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref::<&str>().copied());
+    words.unwrap_or("it panicked")
 }
 
 impl fmt::Display for Case {
