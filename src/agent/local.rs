@@ -7,9 +7,9 @@ use tempfile::TempDir;
 use tokio_util::sync::CancellationToken;
 
 use super::{Asker, Chain, Dispatcher, Driver, Place, Setting, configured_chain, drive};
-use crate::evidence::{CheckOnly, Event, OrFail, Plan, Reason, Result, Subject};
+use crate::evidence::{CheckOnly, Digest, Event, OrFail, Plan, Reason, Result, Subject};
 use crate::release::working_tree::{load_config, repository_root};
-use crate::release::{Basis, Handover, PlanInput, Planner, Release, Settings};
+use crate::release::{Change, Handover, PlanInput, PlanJob, Release, Settings};
 use crate::repo::Repo;
 use crate::step::{self, Console, Runner, RunnerOptions};
 
@@ -39,7 +39,7 @@ pub struct LocalRelease {
 /// The sealed plan that a local release ended with.
 pub(crate) struct LocalPlan {
     pub plan: Plan,
-    pub digest: String,
+    pub digest: Digest,
     pub exit_code: u8,
 }
 
@@ -57,13 +57,13 @@ impl LocalRelease {
     pub(crate) fn open_cancellable(options: LocalOptions, cancel: CancellationToken) -> Result<Self> {
         let settings = load_config(options.config.as_deref())?;
         let named = options.environment.or_else(|| settings.config.environments.keys().next().cloned());
-        let environment = settings.environment(&named.unwrap_or_default())?.0.to_owned();
+        let environment = settings.environment(&named.unwrap_or_default())?.0;
         let root = repository_root()?;
         let repo = Repo::open(&root)?;
         let base = options
             .base
             .unwrap_or_else(|| if repo.resolve("origin/HEAD").is_ok() { "origin/HEAD" } else { "main" }.into());
-        let basis = Basis::local(repo, &base)?;
+        let change = Change::of_checkout(repo, &base)?;
 
         let scratch = step::scratch()?;
         let folder = std::path::absolute(options.handover.unwrap_or(scratch.path().join("handover")));
@@ -88,20 +88,20 @@ impl LocalRelease {
             run_id: 0,
             run_attempt: 0,
             environment,
-            commit: basis.head().into(),
+            commit: change.head().clone(),
             author: std::env::var("USER").unwrap_or_default(),
         };
         let check_only = Some(CheckOnly::Local);
         let input = PlanInput {
             settings: settings.clone(),
             subject,
-            basis,
+            change,
             runner,
             handover: handover.clone(),
             check_only,
-            state: None,
+            view: None,
         };
-        let release = Release::plan(Box::new(Planner::new(input)), cancel.clone());
+        let release = Release::plan(Box::new(PlanJob::local(input)), cancel.clone());
         Ok(Self { release, settings, console, handover, cancel, scratch })
     }
 
@@ -124,9 +124,8 @@ impl LocalRelease {
         let setting = self.setting(request);
         let ending = drive(self.release, &self.settings.config.agent, setting).await;
         let exit_code = ending.exit_code();
-        let digest = match (ending.digest, ending.failure) {
-            (None, Some(failure)) => return Err(failure),
-            (digest, _) => digest.unwrap_or_default(),
+        let Some(digest) = ending.digest else {
+            return Err(ending.failure.unwrap_or_else(|| Reason::DriverStopped.because("No plan was sealed.")));
         };
         Ok(LocalPlan { plan: self.handover.plan(&digest)?, digest, exit_code })
     }

@@ -28,7 +28,7 @@ pub use local::{LocalOptions, LocalRelease, chain};
 pub use tools::Tool;
 
 use crate::config;
-pub use crate::evidence::{Ending, Failure, Family, Outcome, Reason, Result, Verdict};
+pub use crate::evidence::{Digest, Ending, Failure, Family, Outcome, Reason, Result, Verdict};
 pub use crate::release::Facts;
 use crate::release::Release;
 use crate::step::Console;

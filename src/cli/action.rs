@@ -9,9 +9,9 @@ use tokio_util::sync::CancellationToken;
 use super::process;
 use crate::agent::{self, Place, Setting};
 use crate::config::{self, inside_path};
-use crate::evidence::{Ending, Outcome, Reason, Result, short};
+use crate::evidence::{Digest, Ending, EnvironmentName, Outcome, Reason, Result, cancelled, short};
 use crate::github::{self, GitHub, WorkflowJob, input};
-use crate::release::{self, Deployment, Handover, Planner, Release, Settings, Site, cancelled};
+use crate::release::{self, Handover, Inputs, JobContext, PlanJob, Release, ReleaseJob, Settings, trigger};
 use crate::step::Console;
 
 /// The entry point in GitHub Actions; it reads INPUT_* and GITHUB_*
@@ -21,10 +21,10 @@ use crate::step::Console;
 )]
 pub(super) struct Args {}
 
-enum Step {
+enum WorkflowStep {
     Plan,
-    Release { digest: String },
-    Record { digest: Option<String> },
+    Release { digest: Digest },
+    Record { digest: Option<Digest> },
 }
 
 pub(super) fn run(_: Args) -> Result<ExitCode> {
@@ -62,10 +62,10 @@ async fn perform(console: &Console, cancel: CancellationToken) -> Result<Ending>
     let handover = handover_folder(&job.workspace)?;
     let _written = GivenBack {
         workspace: job.workspace.clone(),
-        folders: [handover.clone(), job.workspace.join(Site::CACHE_FOLDER)],
+        folders: [handover.clone(), job.workspace.join(JobContext::CACHE_FOLDER)],
     };
     let config_path = input("config").unwrap_or(config::DEFAULT_PATH.into());
-    let site = Site {
+    let context = JobContext {
         github: GitHub::new(
             &job.api_url,
             &job.repository,
@@ -76,54 +76,53 @@ async fn perform(console: &Console, cancel: CancellationToken) -> Result<Ending>
         job: Arc::new(job),
         console: console.clone(),
         cancel: cancel.clone(),
-        environment: input("environment").unwrap_or("sandbox".into()),
-        config_path: inside_path("config", &config_path).map_err(|cause| Reason::UsageInvalid.because(cause))?,
+        inputs: Inputs {
+            environment: EnvironmentName::new(input("environment").unwrap_or("sandbox".into())),
+            config_path: inside_path("config", &config_path).map_err(|cause| Reason::UsageInvalid.because(cause))?,
+            restore: input("restore"),
+        },
         handover: Handover::at(handover),
         scratch: scratch.path().into(),
     };
-    let has_secrets = site.read_only().is_none();
+    let has_secrets = trigger::read_only(&context.job).is_none();
     let (settings, release) = match step {
-        Step::Record { digest } => return release::record(&site, digest.as_deref()).await,
-        Step::Plan => {
-            let planner = cancel
-                .run_until_cancelled(Planner::on_github(site, input("restore")))
-                .await
-                .ok_or_else(cancelled)??;
-            (planner.settings().clone(), Release::plan(Box::new(planner), cancel.clone()))
+        WorkflowStep::Record { digest } => return release::record(&context, digest.as_ref()).await,
+        WorkflowStep::Plan => {
+            let job = cancel.run_until_cancelled(PlanJob::in_actions(context)).await.ok_or_else(cancelled)??;
+            (job.settings().clone(), Release::plan(Box::new(job), cancel.clone()))
         }
-        Step::Release { digest } => {
-            let opening = Deployment::open(site, digest, input("restore"));
-            let deployment = cancel.run_until_cancelled(opening).await.ok_or_else(cancelled)??;
-            let (settings, verdict) = (deployment.settings().clone(), deployment.verdict());
-            (settings, Release::resume(Box::new(deployment), verdict, cancel.clone()))
+        WorkflowStep::Release { digest } => {
+            let job =
+                cancel.run_until_cancelled(ReleaseJob::in_actions(context, digest)).await.ok_or_else(cancelled)??;
+            let evidence = job.evidence_so_far();
+            (job.settings().clone(), Release::resume(Box::new(job), evidence, cancel.clone()))
         }
     };
     let Settings { config, policies, .. } = settings;
     let setting = Setting { place: Place::Actions, request: None, policies, console: console.clone(), cancel };
     // A fork's or Dependabot's run is not given the model's key, so the fixed order drives it.
-    let model = config.agent.model.clone().filter(|_| has_secrets);
+    let model = if has_secrets { config.agent.model.clone() } else { None };
     Ok(agent::drive(release, &config::Agent { model, ..config.agent.clone() }, setting).await)
 }
 
-fn step() -> Result<Step> {
+fn step() -> Result<WorkflowStep> {
     let usage = |message: &str| Err(Reason::UsageInvalid.because(message));
-    let digest = input("digest").map(|digest| digest.to_lowercase());
-    if digest
-        .as_ref()
-        .is_some_and(|digest| digest.len() != 64 || !digest.bytes().all(|digit| digit.is_ascii_hexdigit()))
-    {
-        return usage(
-            "The `digest` input must be the plan job's `digest` output: all 64 hex digits, not the short form.",
-        );
-    }
+    let digest = match input("digest").map(|text| Digest::parse(&text)) {
+        Some(None) => {
+            return usage(
+                "The `digest` input must be the plan job's `digest` output: all 64 hex digits, not the short form.",
+            );
+        }
+        parsed => parsed.flatten(),
+    };
     match (input("step").as_deref(), digest) {
-        (Some("plan"), None) => Ok(Step::Plan),
+        (Some("plan"), None) => Ok(WorkflowStep::Plan),
         (Some("plan"), Some(_)) => usage("`step: plan` makes the digest, so it takes none. Remove the `digest` input."),
-        (Some("release"), Some(digest)) => Ok(Step::Release { digest }),
+        (Some("release"), Some(digest)) => Ok(WorkflowStep::Release { digest }),
         (Some("release"), None) => {
             usage("`step: release` needs the `digest` input: pass it `needs.plan.outputs.digest`.")
         }
-        (Some("record"), digest) => Ok(Step::Record { digest }),
+        (Some("record"), digest) => Ok(WorkflowStep::Record { digest }),
         _ => usage("The `step` input must be `plan`, `release` or `record`."),
     }
 }

@@ -39,7 +39,7 @@ struct Checkout {
 
 impl Workspace for Checkout {
     fn head(&self) -> Result<String> {
-        self.repo.resolve("HEAD")
+        self.repo.resolve("HEAD").map(|commit| commit.to_string())
     }
 
     fn open(&mut self) -> Result<Dispatcher> {

@@ -37,7 +37,8 @@ pub(super) fn run(args: Args, out: Output) -> Result<ExitCode> {
 }
 
 fn describe(scope: &Scope) -> String {
-    let mut text = format!("merge base: {}\nfiles: {}\n", short(&scope.merge_base), scope.files.len());
+    let mut text =
+        format!("merge base: {}\nfiles: {}\n", scope.merge_base.as_deref().map_or("none", short), scope.files.len());
     for file in &scope.files {
         let from = file.old_path.as_ref().map(|old| format!("{} -> ", shown(old))).unwrap_or_default();
         let note = if file.ignored { " (ignored)" } else { "" };

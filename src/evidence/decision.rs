@@ -1,11 +1,12 @@
-//! The running record of a release, which is all that the guard sees.
+//! What handlers and models said during a release, and when things happened.
 
 use jiff::Timestamp;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{DeployRecord, Failure, Family, Grant, Outcome, RollbackRecord, Verdict, Verification};
+use super::Family;
 
+/// The five things that a handler can say to a call.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum DecisionKind {
@@ -39,21 +40,4 @@ pub struct Moment {
     #[schemars(with = "String", extend("format" = "date-time"))]
     pub at: Timestamp,
     pub what: String,
-}
-
-/// Each field is written once, when the thing has happened.
-#[derive(Debug, Clone, Default)]
-pub struct Evidence {
-    pub verdict: Option<Verdict>,
-    /// Set once the `started` entry that spends it is in the ledger.
-    pub grant: Option<Grant>,
-    pub deployment: Option<DeployRecord>,
-    pub verification: Option<Verification>,
-    pub rollback: Option<RollbackRecord>,
-    /// Set when this job's part of the release is over.
-    pub outcome: Option<Outcome>,
-    pub failure: Option<Failure>,
-    pub audit: Vec<Decision>,
-    pub timeline: Vec<Moment>,
-    pub diagnosis: Option<Diagnosis>,
 }

@@ -1,13 +1,13 @@
 //! How a job ended.
 
-use super::{Failure, Outcome, Plan};
+use super::{Digest, Failure, Outcome, Plan};
 
 /// How a job ended: the action's outputs.
 #[derive(Debug, Clone)]
 pub struct Ending {
     pub outcome: Outcome,
     pub failure: Option<Failure>,
-    pub digest: Option<String>,
+    pub digest: Option<Digest>,
     pub receipt_url: Option<String>,
     pub url: Option<String>,
 }
@@ -17,8 +17,8 @@ impl Ending {
         Self { outcome, failure, digest: None, receipt_url: None, url: None }
     }
 
-    pub fn of_plan(plan: &Plan, digest: &str) -> Self {
-        Self { digest: Some(digest.into()), ..Self::new(plan.outcome, plan.failure.clone()) }
+    pub fn of_plan(plan: &Plan, digest: &Digest) -> Self {
+        Self { digest: Some(digest.clone()), ..Self::new(plan.outcome, plan.failure.clone()) }
     }
 
     /// Applies `mask` to the failure's message, which can quote git, GitHub or a user.

@@ -15,14 +15,28 @@ pub struct User {
     pub kind: String,
 }
 
+/// What a reviewer decided.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum ReviewState {
+    Approved,
+    Rejected,
+    Pending,
+    /// A word that GitHub's API does not document, such as `skipped` for an administrator's bypass.
+    #[serde(untagged)]
+    Other(String),
+}
+
 /// One environment review, as a run lists it.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Review {
-    pub state: String,
+    #[schemars(with = "String")]
+    pub state: ReviewState,
     pub user: User,
     pub comment: String,
 }
 
+/// The approvals that allow one deploy of one plan.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Grant {
     /// Never empty.

@@ -5,36 +5,37 @@
 
 mod credentials;
 mod decision;
+mod deployed;
 mod ending;
 mod grant;
+mod ids;
 mod plan;
 mod reason;
 mod receipt;
 mod results;
+mod running;
 mod scope;
 
 pub use credentials::{MAX_CREDENTIAL_BYTES, find_credentials, without_credentials};
-pub use decision::{Decision, DecisionKind, Diagnosis, Evidence, Moment};
+pub use decision::{Decision, DecisionKind, Diagnosis, Moment};
+pub use deployed::Deployed;
 pub use ending::Ending;
-pub use grant::{Grant, Review, User};
+pub use grant::{Grant, Review, ReviewState, User};
+pub use ids::{CommitId, Digest, EnvironmentName, SHORT_DIGITS, is_git_id, is_sha256, short};
 pub use plan::{
     CheckOnly, ConfigStamp, Displaced, Event, Finding, Intent, PLAN_FORMAT, Plan, PlannedComponent, Rollback, Subject,
-    Verdict,
+    Verdict, release_values,
 };
-pub use reason::{Failure, Family, OrFail, Outcome, Reason};
-pub use receipt::{Deployed, EntryRef, Holder, PlanSummary, Receipt, Started};
+pub use reason::{Failure, Family, OrFail, Outcome, Reason, cancelled};
+pub use receipt::{EntryRef, Holder, PlanSummary, Receipt, Started};
 pub use results::{
     BuildOutput, BuildResult, BuiltFile, DeployRecord, DimensionResult, DimensionStatus, FileRef, GateResult,
     Isolation, RollbackRecord, StepRecord, StepStatus, TestFailure, TestReport, Verification,
 };
+pub use running::Evidence;
 pub use scope::{ChangeKind, FileChange, RepoPath, Scope};
 
 pub type Result<T, E = Failure> = std::result::Result<T, E>;
-
-/// The first twelve characters of a digest or commit, as people quote it.
-pub fn short(hash: &str) -> &str {
-    hash.get(..12).unwrap_or(hash)
-}
 
 /// Gives enums of plain variants the spelling that they have in JSON.
 macro_rules! display_as_serialised {
@@ -47,4 +48,15 @@ macro_rules! display_as_serialised {
     };
 }
 
-display_as_serialised!(ChangeKind, DecisionKind, DimensionStatus, Event, Family, Outcome, Reason, StepStatus, Verdict);
+display_as_serialised!(
+    ChangeKind,
+    DecisionKind,
+    DimensionStatus,
+    Event,
+    Family,
+    Outcome,
+    Reason,
+    ReviewState,
+    StepStatus,
+    Verdict
+);

@@ -6,11 +6,15 @@ use jiff::Timestamp;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{BuildResult, Decision, Deployed, Diagnosis, Failure, GateResult, Outcome, Review, Scope};
+use super::{
+    BuildResult, CommitId, Decision, Deployed, Diagnosis, Digest, EnvironmentName, Failure, GateResult, Outcome,
+    Review, Scope,
+};
 use crate::config::{Environment, template};
 
 pub const PLAN_FORMAT: u32 = 1;
 
+/// What started the run.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Event {
@@ -33,31 +37,42 @@ pub struct Subject {
     pub branch: String,
     pub run_id: u64,
     pub run_attempt: u64,
-    pub environment: String,
+    pub environment: EnvironmentName,
     /// The commit whose files are deployed.
-    pub commit: String,
+    pub commit: CommitId,
     /// The pull request's author, or else whoever started the run.
     pub author: String,
 }
 
 impl Subject {
-    /// The `$(NAME)` values that exist before the plan is sealed.
+    /// Returns the `$(NAME)` values that exist before the plan is sealed.
     pub fn values(&self) -> BTreeMap<String, String> {
-        BTreeMap::from([
-            (template::COMMIT.into(), self.commit.clone()),
-            (template::PULL_REQUEST.into(), self.pull_request.map(|number| number.to_string()).unwrap_or_default()),
-            (template::ENVIRONMENT.into(), self.environment.clone()),
-        ])
+        release_values(&self.commit, self.pull_request, &self.environment)
     }
 }
 
+/// Returns the `$(NAME)` values that say which release a step belongs to.
+pub fn release_values(
+    commit: &CommitId,
+    pull_request: Option<u64>,
+    environment: &EnvironmentName,
+) -> BTreeMap<String, String> {
+    BTreeMap::from([
+        (template::COMMIT.into(), commit.to_string()),
+        (template::PULL_REQUEST.into(), pull_request.map(|number| number.to_string()).unwrap_or_default()),
+        (template::ENVIRONMENT.into(), environment.to_string()),
+    ])
+}
+
+/// Identifies the configuration that a plan was made under.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct ConfigStamp {
     pub path: String,
-    /// Of the file, followed by any policy file that it names.
+    /// The hash of the file, followed by any policy file that it names.
     pub sha256: String,
 }
 
+/// What policy says of a release: go on, show this to the reviewer first, or stop.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "UPPERCASE")]
 pub enum Verdict {
@@ -66,6 +81,7 @@ pub enum Verdict {
     Block,
 }
 
+/// Something that a rule wants the reviewer to know, or that blocks the release.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Finding {
     /// The rule's stable id.
@@ -90,6 +106,7 @@ impl Finding {
     }
 }
 
+/// A component that takes part in a release.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct PlannedComponent {
     pub name: String,
@@ -107,9 +124,9 @@ pub enum Intent {
     #[default]
     Release,
     /// They are the ones that the release with this digest put in an earlier environment.
-    Promote { environment: String, digest: String, receipt: String },
+    Promote { environment: EnvironmentName, digest: Digest, receipt: String },
     /// They are the ones that were live after the release with this digest.
-    Restore { digest: String, receipt: String },
+    Restore { digest: Digest, receipt: String },
 }
 
 /// Why an event whose gates passed cannot release.
@@ -147,6 +164,7 @@ pub struct Displaced {
     pub components: Vec<String>,
 }
 
+/// The contents of `plan.json`.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Plan {
     pub format: u32,
@@ -159,8 +177,9 @@ pub struct Plan {
     pub intent: Intent,
     /// The commit's git tree, which survives a merge that changes the commit.
     pub tree: String,
-    /// The base branch's tip when the plan was made.
-    pub base_commit: String,
+    /// The base branch's tip for a pull request, and the live commit for a branch. None if nothing was live.
+    #[serde(with = "super::ids::optional_commit")]
+    pub base_commit: Option<CommitId>,
     /// For a run on a branch: the pull request whose merge made the commit.
     pub merged_pull_request: Option<u64>,
     pub config: ConfigStamp,

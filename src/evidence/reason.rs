@@ -5,6 +5,7 @@ use std::fmt::Display;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+/// How a release, or the part of it that one job does, ended.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Outcome {
@@ -27,6 +28,7 @@ impl Outcome {
     }
 }
 
+/// The group that a reason code belongs to.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Family {
@@ -262,4 +264,9 @@ impl<T, E: Into<anyhow::Error>> OrFail<T> for Result<T, E> {
     fn or_fail(self, reason: Reason, context: impl Display) -> Result<T, Failure> {
         self.map_err(|error| reason.because(format!("{context}: {:#}", error.into())))
     }
+}
+
+/// Returns the failure of a job that was told to stop.
+pub fn cancelled() -> Failure {
+    Reason::Cancelled.because("The job was cancelled, or ran out of time. Re-run all jobs to try again.")
 }

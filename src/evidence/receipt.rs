@@ -7,13 +7,15 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    BuildResult, ConfigStamp, Decision, DeployRecord, Diagnosis, Failure, Finding, GateResult, Grant, Intent, Moment,
-    Outcome, Plan, PlannedComponent, Review, RollbackRecord, Subject, Verdict, Verification, short,
+    BuildResult, CommitId, ConfigStamp, Decision, DeployRecord, Deployed, Diagnosis, Digest, Failure, Finding,
+    GateResult, Grant, Intent, Moment, Outcome, Plan, PlannedComponent, Review, RollbackRecord, Subject, Verdict,
+    Verification,
 };
 
 /// A receipt lists this many changed files, findings and files of each build. The digest covers the rest.
 const MAX_LISTED: usize = 200;
 
+/// Names one entry of a ledger.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct EntryRef {
     pub sequence: u64,
@@ -36,7 +38,7 @@ pub struct Holder {
 /// Spends a grant and takes the environment's lock, before the first deploy step runs.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Started {
-    pub digest: String,
+    pub digest: Digest,
     #[serde(flatten)]
     pub subject: Subject,
     pub tree: String,
@@ -46,27 +48,6 @@ pub struct Started {
     pub grant: Grant,
 }
 
-/// A component as one verified release left it.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-pub struct Deployed {
-    pub content: String,
-    pub commit: String,
-    pub digest: String,
-    /// The run whose handover artifact holds the built files.
-    pub run_id: u64,
-    pub pull_request: Option<u64>,
-    pub approver: String,
-    #[schemars(with = "String", extend("format" = "date-time"))]
-    pub at: Timestamp,
-}
-
-impl Deployed {
-    /// The name under which the documented workflow uploads a plan's handover.
-    pub fn artifact_name(digest: &str) -> String {
-        format!("handover-{}", short(digest))
-    }
-}
-
 /// What a receipt repeats of its plan, so that it answers alone. It holds no step output.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct PlanSummary {
@@ -74,7 +55,10 @@ pub struct PlanSummary {
     pub created_at: Timestamp,
     pub intent: Intent,
     pub tree: String,
-    pub merge_base: String,
+    /// Empty when the release was compared with nothing.
+    #[serde(with = "super::ids::optional_commit")]
+    #[schemars(with = "String")]
+    pub merge_base: Option<CommitId>,
     pub config: ConfigStamp,
     /// The artifact of the release's run that holds the whole plan and the built files.
     pub artifact: String,
@@ -91,15 +75,19 @@ pub struct PlanSummary {
 }
 
 impl PlanSummary {
-    pub fn of(plan: &Plan, digest: &str) -> Self {
+    pub fn of(plan: &Plan, digest: &Digest) -> Self {
         let (mut gates, mut builds) = (plan.gates.clone(), plan.builds.clone());
         for gate in &mut gates {
             gate.step.tail = None;
-            gate.tests.iter_mut().for_each(|tests| tests.failures.clear());
+            if let Some(tests) = &mut gate.tests {
+                tests.failures.clear();
+            }
         }
         for build in &mut builds {
             build.step.tail = None;
-            build.output.iter_mut().for_each(|output| output.files.truncate(MAX_LISTED));
+            if let Some(output) = &mut build.output {
+                output.files.truncate(MAX_LISTED);
+            }
         }
         Self {
             created_at: plan.created_at,
@@ -127,7 +115,7 @@ impl PlanSummary {
 pub struct Receipt {
     pub outcome: Outcome,
     pub failure: Option<Failure>,
-    pub digest: String,
+    pub digest: Digest,
     #[serde(flatten)]
     pub subject: Subject,
     #[schemars(with = "String", extend("format" = "date-time"))]
@@ -154,11 +142,11 @@ pub struct Receipt {
 
 impl Receipt {
     /// A receipt that says only how a release ended.
-    pub fn new(subject: Subject, digest: &str, outcome: Outcome, failure: Option<Failure>, step: &str) -> Self {
+    pub fn new(subject: Subject, digest: &Digest, outcome: Outcome, failure: Option<Failure>, step: &str) -> Self {
         Self {
             outcome,
             failure,
-            digest: digest.into(),
+            digest: digest.clone(),
             subject,
             ended_at: Timestamp::now(),
             written_by: format!("release-sentinel {} {step}", env!("CARGO_PKG_VERSION")),

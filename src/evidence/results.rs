@@ -3,9 +3,10 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Failure, Reason};
+use super::{CommitId, Digest, Failure, Reason};
 use crate::config::Dimension;
 
+/// How a step ended.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum StepStatus {
@@ -39,6 +40,7 @@ pub struct Isolation {
     pub not_enforced: Vec<String>,
 }
 
+/// What one gate, build, deploy step or probe ran, and how that ended.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct StepRecord {
     pub name: String,
@@ -75,6 +77,7 @@ impl StepRecord {
     }
 }
 
+/// One configured gate, whether or not it ran.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct GateResult {
     #[serde(flatten)]
@@ -87,6 +90,7 @@ pub struct GateResult {
     pub tests: Option<TestReport>,
 }
 
+/// The counts from a gate's JUnit files.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct TestReport {
     pub total: u64,
@@ -98,12 +102,14 @@ pub struct TestReport {
     pub failures: Vec<TestFailure>,
 }
 
+/// One test that did not pass.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct TestFailure {
     pub name: String,
     pub message: String,
 }
 
+/// One configured build, whether or not it ran.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct BuildResult {
     #[serde(flatten)]
@@ -113,20 +119,22 @@ pub struct BuildResult {
     /// Set when the build passed.
     pub output: Option<BuildOutput>,
     /// The digest of the earlier plan whose output this is, for a promotion or a restore.
-    pub reused_from: Option<String>,
+    pub reused_from: Option<Digest>,
 }
 
+/// What a build made.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct BuildOutput {
     /// A tar of the outputs, or the saved image.
     pub archive: FileRef,
     /// The commit that it was built from.
-    pub commit: String,
+    pub commit: CommitId,
     /// Sorted by path. Empty for an image.
     pub files: Vec<BuiltFile>,
     pub image_id: Option<String>,
 }
 
+/// One file that a build made.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct BuiltFile {
     /// From the repository's root.
@@ -136,6 +144,7 @@ pub struct BuiltFile {
     pub sha256: String,
 }
 
+/// What the deploy steps did.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct DeployRecord {
     /// Every planned step, those that never started included.
@@ -144,6 +153,7 @@ pub struct DeployRecord {
     pub failure: Option<Failure>,
 }
 
+/// How one dimension of a verification ended.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum DimensionStatus {
@@ -152,6 +162,7 @@ pub enum DimensionStatus {
     NotChecked,
 }
 
+/// What the probes of one dimension found.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct DimensionResult {
     pub dimension: Dimension,
@@ -163,6 +174,7 @@ pub struct DimensionResult {
     pub steps: Vec<StepRecord>,
 }
 
+/// What the probes found on the target.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Verification {
     /// How many of the six passed or failed.
@@ -192,6 +204,7 @@ impl Verification {
     }
 }
 
+/// What was done to take a failed release back.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct RollbackRecord {
     /// The earlier release is back, and it verified.

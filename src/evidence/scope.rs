@@ -5,6 +5,8 @@ use std::fmt::{self, Write};
 
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
+use super::CommitId;
+
 /// A path as git stores it. As text, a byte that is not UTF-8 is written `\xNN`, and a credential `***`.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct RepoPath(pub Vec<u8>);
@@ -48,6 +50,7 @@ impl<'de> Deserialize<'de> for RepoPath {
     }
 }
 
+/// What happened to a file.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum ChangeKind {
@@ -58,6 +61,7 @@ pub enum ChangeKind {
     TypeChanged,
 }
 
+/// One file that differs between two commits.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct FileChange {
     pub path: RepoPath,
@@ -73,10 +77,12 @@ pub struct FileChange {
     pub ignored: bool,
 }
 
+/// The files that a change touches, and the components that they select.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Scope {
-    /// What the head is compared with. Empty when there is nothing, as for the first release of a branch.
-    pub merge_base: String,
+    /// What the head is compared with. None when there is nothing, as for the first release of a branch.
+    #[serde(with = "super::ids::optional_commit")]
+    pub merge_base: Option<CommitId>,
     pub files: Vec<FileChange>,
     /// The components that the files select, dependants included, sorted by name.
     pub components: Vec<String>,

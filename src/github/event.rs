@@ -2,7 +2,7 @@
 
 use serde::Deserialize;
 
-use crate::evidence::{Event, OrFail, Reason, Result, User};
+use crate::evidence::{CommitId, Event, OrFail, Reason, Result, User};
 
 /// A pull request, with the fields that both an event and the REST API give.
 #[derive(Debug, Clone, Deserialize)]
@@ -21,7 +21,7 @@ pub struct PullRequest {
 pub struct Side {
     #[serde(rename = "ref")]
     pub branch: String,
-    pub sha: String,
+    pub sha: CommitId,
     /// The repository that holds the branch, or `None` once a fork has been deleted.
     repo: Option<RepositoryName>,
 }
@@ -46,7 +46,7 @@ impl PullRequest {
 pub struct Trigger {
     pub event: Event,
     /// The commit to release. For a pull request this is its own head, never GitHub's test merge.
-    pub commit: String,
+    pub commit: CommitId,
     /// The base branch, the branch that the run is on, or a whole `refs/tags/…`.
     pub branch: String,
     pub default_branch: String,
@@ -76,6 +76,11 @@ struct MergeGroup {
 }
 
 impl Trigger {
+    /// Tells whether the run releases a branch, and so is compared with what is live rather than with a base.
+    pub fn is_branch_run(&self) -> bool {
+        matches!(self.event, Event::Push | Event::WorkflowDispatch)
+    }
+
     /// `variable` reads the runner's variables, which name the commit and branch of a run that has no pull request.
     pub(super) fn parse(name: &str, payload: &[u8], variable: impl Fn(&str) -> Result<String>) -> Result<Self> {
         let invalid = |message: String| Reason::EventInvalid.because(message);
@@ -94,7 +99,7 @@ impl Trigger {
             .or_fail(Reason::EventInvalid, format!("the file at GITHUB_EVENT_PATH is not a whole `{name}` event"))?;
         let branch_of = |name: &str| name.strip_prefix("refs/heads/").unwrap_or(name).to_owned();
         let (commit, branch) = match (event, &payload.pull_request, &payload.merge_group) {
-            (Event::PullRequest, Some(pull), _) => (pull.head.sha.clone(), pull.base.branch.clone()),
+            (Event::PullRequest, Some(pull), _) => (pull.head.sha.to_string(), pull.base.branch.clone()),
             (Event::MergeGroup, _, Some(group)) => (group.head_sha.clone(), branch_of(&group.base_ref)),
             (Event::PullRequest | Event::MergeGroup, ..) => {
                 return Err(invalid(format!("The file at GITHUB_EVENT_PATH has no `{name}` object.")));
@@ -102,9 +107,9 @@ impl Trigger {
             _ if payload.deleted => return Err(invalid("A deleted branch has nothing to release.".into())),
             _ => (variable("GITHUB_SHA")?, branch_of(&variable("GITHUB_REF")?)),
         };
-        if !matches!(commit.len(), 40 | 64) || !commit.bytes().all(|digit| digit.is_ascii_hexdigit()) {
+        let Some(commit) = CommitId::parse(&commit) else {
             return Err(invalid(format!("The event names the commit {commit:?}, which is not a full hash.")));
-        }
+        };
         let Payload { repository: Repository { default_branch }, sender, pull_request, .. } = payload;
         let pull_request = if event == Event::PullRequest { pull_request } else { None };
         Ok(Self { event, commit, branch, default_branch, pull_request, sender })

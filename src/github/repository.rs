@@ -8,7 +8,7 @@ use serde::Deserialize;
 use super::PullRequest;
 use super::api::GitHub;
 use super::call::{Lost, Reply, encoded_path};
-use crate::evidence::{OrFail, Reason, Result, User};
+use crate::evidence::{CommitId, OrFail, Reason, Result, User};
 
 const READ: &str = "contents: read";
 const MAX_COMMIT_PAGES: u32 = 50;
@@ -23,11 +23,11 @@ pub(super) struct Object {
 #[derive(Debug, Clone, Default)]
 pub struct History {
     /// The merge base that GitHub chose. There can be others only if `has_merges` is set.
-    pub merge_base: String,
+    pub merge_base: Option<CommitId>,
     pub behind_by: u64,
     pub has_merges: bool,
     /// The commits that the head has and the base has not.
-    pub commits: Vec<String>,
+    pub commits: Vec<CommitId>,
     /// Their authors and committers, where GitHub knows the account.
     pub people: Vec<User>,
     /// Whether `commits` and `people` cover every commit.
@@ -36,16 +36,21 @@ pub struct History {
 
 #[derive(Deserialize)]
 struct Comparison {
-    merge_base_commit: Object,
+    merge_base_commit: CommitName,
     behind_by: u64,
     total_commits: usize,
     commits: Vec<Commit>,
 }
 
 #[derive(Deserialize)]
+struct CommitName {
+    sha: CommitId,
+}
+
+#[derive(Deserialize)]
 struct Commit {
-    sha: String,
-    parents: Vec<Object>,
+    sha: CommitId,
+    parents: Vec<CommitName>,
     /// The author's account. It is null, or an empty object, for an address that belongs to no account.
     #[serde(default)]
     author: serde_json::Value,
@@ -61,17 +66,17 @@ impl Commit {
 
 impl GitHub {
     /// Returns a branch's tip. It asks for the full ref, so that a tag of the same name cannot stand in for the branch.
-    pub(super) async fn find_branch(&self, branch: &str) -> Result<Option<String>> {
+    pub(super) async fn find_branch(&self, branch: &str) -> Result<Option<CommitId>> {
         #[derive(Deserialize)]
         struct Reference {
-            object: Object,
+            object: CommitName,
         }
         let reference: Option<Reference> =
             self.get(&format!("/git/ref/heads/{}", encoded_path(branch)), READ).await?.found()?;
         Ok(reference.map(|reference| reference.object.sha))
     }
 
-    pub async fn branch_tip(&self, branch: &str) -> Result<String> {
+    pub async fn branch_tip(&self, branch: &str) -> Result<CommitId> {
         self.find_branch(branch).await?.ok_or_else(|| {
             Reason::GithubUnavailable.because(format!(
                 "GitHub shows no branch `{branch}` in {}. If it exists, add `{READ}` to this job's `permissions`.",
@@ -143,7 +148,7 @@ impl GitHub {
             let Some(comparison) = self.compare(base, head, &format!("per_page=100&page={page}")).await? else {
                 return Ok(None);
             };
-            history.merge_base = comparison.merge_base_commit.sha;
+            history.merge_base = Some(comparison.merge_base_commit.sha);
             history.behind_by = comparison.behind_by;
             let known = history.commits.len();
             for commit in comparison.commits {
@@ -178,6 +183,6 @@ impl GitHub {
             return Ok(true);
         }
         let comparison = self.compare(ancestor, commit, "per_page=1").await?;
-        Ok(comparison.is_some_and(|comparison| comparison.merge_base_commit.sha == ancestor))
+        Ok(comparison.is_some_and(|comparison| *comparison.merge_base_commit.sha == *ancestor))
     }
 }

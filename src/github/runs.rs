@@ -4,7 +4,7 @@ use serde::Deserialize;
 
 use super::api::GitHub;
 use crate::config::same_name;
-use crate::evidence::{Result, Review, User};
+use crate::evidence::{Result, Review, ReviewState, User};
 
 const READ: &str = "actions: read";
 
@@ -21,7 +21,7 @@ impl GitHub {
     pub async fn reviews(&self, run_id: u64, environment: &str) -> Result<Vec<Review>> {
         #[derive(Deserialize)]
         struct Listed {
-            state: String,
+            state: ReviewState,
             user: User,
             comment: Option<String>,
             environments: Vec<Named>,

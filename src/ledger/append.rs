@@ -5,12 +5,13 @@ use std::time::Duration;
 
 use jiff::Timestamp;
 
-use super::entry::{Body, Entry, FORMAT, Facts, Kind, drop_step_output, to_stored};
+use super::entry::{Body, Entry, EntryFields, FORMAT, Kind, drop_step_output, to_stored};
 use super::fold::{Derived, fold};
 use super::state::TreeRecord;
 use super::view::{Ledger, View};
 use super::{layout, readme};
 use crate::evidence::{EntryRef, Reason, Result, short};
+use crate::support::Backoff;
 use crate::support::sha256_hex;
 
 /// How often the same commit is sent while the ledger does not move, and how often it is looked for each time.
@@ -37,7 +38,7 @@ impl Ledger {
 
     /// As [`Self::append`], with the time that the entry is to state.
     pub async fn append_at(&self, view: &mut View, body: Body, time: Timestamp) -> Result<Option<EntryRef>> {
-        let mut pause = FIRST_PAUSE;
+        let mut backoff = Backoff::doubling(FIRST_PAUSE, LONGEST_PAUSE);
         for _ in 0..SENDS {
             // The entry's bytes are the same each time, so it is known again whichever sending took effect.
             let change = self.prepare(view, body.clone(), time).await?;
@@ -46,8 +47,7 @@ impl Ledger {
                 return Ok(Some(change.entry));
             }
             for _ in 0..LOOKS {
-                tokio::time::sleep(jittered(pause)).await;
-                pause = LONGEST_PAUSE.min(pause * 2);
+                tokio::time::sleep(jittered(backoff.next_pause())).await;
                 let Some(fresh) = self.moved_on(view).await? else { continue };
                 *view = fresh;
                 if view.head.length() >= change.entry.sequence {
@@ -94,9 +94,9 @@ impl Ledger {
         let text = to_stored(&Entry { format: FORMAT, sequence, previous, time, body })?;
         let entry = EntryRef { sequence, hash: sha256_hex(&text) };
         // The rules read the stored bytes, exactly as a later verification will.
-        let facts = Facts::parse(text.as_bytes()).map_err(refused)?;
+        let facts = EntryFields::parse(text.as_bytes()).map_err(refused)?;
         let key = layout::environment_key(&facts.body.environment);
-        if key != view.environment_key || facts.body.digest != view.digest.as_deref().unwrap_or_default() {
+        if key != view.environment_key || *facts.body.digest != *view.digest.as_deref().unwrap_or_default() {
             return Err(refused("it was decided on a view of another environment or digest".into()));
         }
 
@@ -145,7 +145,7 @@ impl Ledger {
 }
 
 /// Holds no text of a user's, which could close an issue or mention somebody.
-fn message(facts: &Facts, entry: &EntryRef) -> String {
+fn message(facts: &EntryFields, entry: &EntryRef) -> String {
     let what = match (facts.kind, facts.body.outcome) {
         (Kind::Receipt, Some(outcome)) => outcome.to_string(),
         (Kind::Amendment, Some(outcome)) => format!("amended to {outcome}"),

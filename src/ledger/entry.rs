@@ -7,6 +7,8 @@ use schemars::JsonSchema;
 use serde::de::{DeserializeOwned, IgnoredAny};
 use serde::{Deserialize, Serialize};
 
+use crate::evidence::EnvironmentName;
+use crate::evidence::{CommitId, Digest};
 use crate::evidence::{
     EntryRef, Event, Grant, Holder, OrFail, Outcome, Reason, Receipt, Result, Review, Started, StepStatus, Subject,
 };
@@ -42,6 +44,7 @@ impl Entry {
     }
 }
 
+/// What an entry records.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(tag = "kind", content = "body", rename_all = "snake_case")]
 pub enum Body {
@@ -62,6 +65,7 @@ pub(super) fn drop_step_output(receipt: &mut Receipt) {
     deployed.chain(undone.into_iter().flatten()).chain(probes).for_each(|step| step.tail = None);
 }
 
+/// Which of the three bodies an entry has.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Kind {
@@ -73,7 +77,7 @@ pub enum Kind {
 /// What the chain and the rules depend on. Whatever else an entry holds is covered by its hash alone, so a later
 /// version's new reason code or field does not make the ledger unreadable to this one.
 #[derive(Debug, Deserialize)]
-pub(super) struct Facts {
+pub(super) struct EntryFields {
     format: u32,
     pub(super) sequence: u64,
     /// Null, but never absent.
@@ -81,21 +85,22 @@ pub(super) struct Facts {
     pub(super) previous: Option<String>,
     pub(super) time: Timestamp,
     pub(super) kind: Kind,
-    pub(super) body: BodyFacts,
+    pub(super) body: BodyFields,
 }
 
-/// Spelt out, since `flatten` would buffer the whole receipt.
+/// The fields of an entry's body that the rules read. They are listed one by one, since `flatten` would buffer the
+/// whole receipt.
 #[derive(Debug, Deserialize)]
-pub(super) struct BodyFacts {
-    pub(super) digest: String,
+pub(super) struct BodyFields {
+    pub(super) digest: Digest,
     repository: String,
     event: Event,
     pub(super) pull_request: Option<u64>,
     branch: String,
     pub(super) run_id: u64,
     run_attempt: u64,
-    pub(super) environment: String,
-    pub(super) commit: String,
+    pub(super) environment: EnvironmentName,
+    pub(super) commit: CommitId,
     author: String,
     grant: Option<Approvals>,
 
@@ -132,7 +137,7 @@ impl Steps {
     }
 }
 
-impl BodyFacts {
+impl BodyFields {
     pub(super) fn subject(&self) -> Subject {
         Subject {
             repository: self.repository.clone(),
@@ -163,7 +168,7 @@ impl BodyFacts {
     }
 }
 
-impl Facts {
+impl EntryFields {
     pub(super) fn parse(bytes: &[u8]) -> Result<Self, String> {
         parse_versioned(bytes, |facts: &Self| facts.format)
     }

@@ -4,12 +4,14 @@
 
 use jiff::SignedDuration;
 
-use super::entry::{Facts, Kind};
+use super::entry::{EntryFields, Kind};
 use super::layout;
 use super::state::{
     Amendable, Attempt, ComponentState, DigestIndex, DigestRecord, EnvironmentState, Head, Lock, Recent, Run,
     TreeRecord, Verified, run_key,
 };
+use crate::evidence::is_git_id;
+use crate::evidence::is_sha256;
 use crate::evidence::{Deployed, EntryRef, Outcome};
 
 const RECENT_RECEIPTS: usize = 10;
@@ -27,21 +29,28 @@ pub(super) struct Derived<'a> {
 }
 
 /// For an entry that is part of a deploy, returns the path of its tree's index and the record that it offers for it.
-pub(super) fn fold(derived: Derived, entry: &Facts, this: &EntryRef) -> Result<Option<(String, TreeRecord)>, String> {
+pub(super) fn fold(
+    derived: Derived,
+    entry: &EntryFields,
+    this: &EntryRef,
+) -> Result<Option<(String, TreeRecord)>, String> {
     let Derived { head, environment_key, state, index } = derived;
     let body = &entry.body;
     let last_hash = head.last.as_ref().map(|last| &last.hash);
     require(entry.sequence == head.length() + 1 && entry.previous.as_ref() == last_hash, "it is not the next entry")?;
     let deploys = entry.kind != Kind::Receipt || body.started.is_some();
     // A plan job that crashed leaves no digest.
-    require(
-        layout::is_digest(&body.digest) || (body.digest.is_empty() && !deploys),
-        "its digest is not 64 hex digits",
-    )?;
+    require(is_sha256(&body.digest) || (body.digest.is_empty() && !deploys), "its digest is not 64 hex digits")?;
 
     let position = index.releases.iter().position(|record| record.digest == body.digest).unwrap_or_else(|| {
         index.releases.reserve_exact(1);
-        index.releases.push(DigestRecord { digest: body.digest.clone(), ..DigestRecord::default() });
+        index.releases.push(DigestRecord {
+            digest: body.digest.clone(),
+            entries: Vec::new(),
+            started: None,
+            receipt: None,
+            amendable: None,
+        });
         index.releases.len() - 1
     });
     let record = &mut index.releases[position];
@@ -75,7 +84,7 @@ pub(super) fn fold(derived: Derived, entry: &Facts, this: &EntryRef) -> Result<O
 fn start(
     state: &mut EnvironmentState,
     record: &mut DigestRecord,
-    entry: &Facts,
+    entry: &EntryFields,
     this: &EntryRef,
 ) -> Result<String, String> {
     let body = &entry.body;
@@ -84,7 +93,7 @@ fn start(
     else {
         return Err("it lacks its tree, components, holder or grant".into());
     };
-    require(layout::is_git_id(tree), "its tree is not a git object id")?;
+    require(is_git_id(tree), "its tree is not a git object id")?;
     if let Some(earlier) = &record.started {
         return Err(format!("entry {} has already spent this digest's grant", earlier.sequence));
     }
@@ -93,7 +102,7 @@ fn start(
     }
 
     (record.started, record.receipt) = (Some(this.clone()), None);
-    state.environment.clone_from(&body.environment);
+    state.environment = body.environment.to_string();
     state.lock = Some(Lock {
         started: this.clone(),
         since: entry.time,
@@ -114,7 +123,7 @@ fn start(
     Ok(tree.clone())
 }
 
-fn remember_run(state: &mut EnvironmentState, entry: &Facts) {
+fn remember_run(state: &mut EnvironmentState, entry: &EntryFields) {
     state.runs.retain(|_, run| entry.time.duration_since(run.at) <= RUN_MEMORY);
     let this = Run { run_id: entry.body.run_id, at: entry.time };
     let newest = state.runs.entry(run_key(entry.body.pull_request)).or_insert(this.clone());
@@ -133,7 +142,7 @@ fn end(
     environment_key: &str,
     state: &mut EnvironmentState,
     record: &mut DigestRecord,
-    entry: &Facts,
+    entry: &EntryFields,
     started: &EntryRef,
     this: &EntryRef,
 ) -> Result<String, String> {
@@ -177,12 +186,12 @@ fn end(
     Ok(deploy.tree)
 }
 
-fn recent(entry: &Facts) -> Result<Recent, String> {
+fn recent(entry: &EntryFields) -> Result<Recent, String> {
     Ok(Recent {
         sequence: entry.sequence,
         kind: entry.kind,
         time: entry.time,
-        environment: entry.body.environment.clone(),
+        environment: entry.body.environment.to_string(),
         outcome: entry.body.outcome.ok_or("it lacks its outcome")?,
         commit: entry.body.commit.clone(),
         pull_request: entry.body.pull_request,

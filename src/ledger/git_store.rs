@@ -7,9 +7,11 @@ use jiff::Timestamp;
 
 use super::objects;
 use super::store::{Store, Tip};
-use crate::evidence::{OrFail, Reason, Result};
+use crate::evidence::{Reason, Result};
 use crate::repo::Repo;
+use crate::support::blocking;
 
+/// A ledger's branch in a repository on this machine.
 #[derive(Clone)]
 pub struct GitStore {
     repo: Repo,
@@ -56,9 +58,10 @@ impl GitStore {
         }
     }
 
-    async fn blocking<T: Send + 'static>(&self, work: impl FnOnce(Self) -> Result<T> + Send + 'static) -> Result<T> {
+    /// Runs git on a thread of its own, with a copy of this store.
+    async fn run<T: Send + 'static>(&self, work: impl FnOnce(Self) -> Result<T> + Send + 'static) -> Result<T> {
         let store = self.clone();
-        tokio::task::spawn_blocking(move || work(store)).await.or_fail(Reason::GitFailed, "git's thread stopped")?
+        blocking(move || work(store)).await
     }
 }
 
@@ -69,16 +72,16 @@ impl Store for GitStore {
     }
 
     async fn tip(&self) -> Result<Option<Tip>> {
-        self.blocking(|store| store.current_tip()).await
+        self.run(|store| store.current_tip()).await
     }
 
     async fn read(&self, tip: &Tip, path: &str) -> Result<Option<Vec<u8>>> {
         let (tree, path) = (tip.tree.clone(), path.to_owned());
-        self.blocking(move |store| objects::read_file(&store.repo, &tree, &path)).await
+        self.run(move |store| objects::read_file(&store.repo, &tree, &path)).await
     }
 
     async fn commit(&self, parent: Option<&Tip>, files: &[(String, String)], message: &str) -> Result<Option<Tip>> {
         let (parent, files, message) = (parent.cloned(), files.to_vec(), message.to_owned());
-        self.blocking(move |store| store.import(parent.as_ref(), &files, &message)).await
+        self.run(move |store| store.import(parent.as_ref(), &files, &message)).await
     }
 }

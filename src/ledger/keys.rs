@@ -9,6 +9,7 @@ use crate::evidence::{OrFail, Reason, Result};
 
 const MAKE_ONE: &str = "`openssl genpkey -algorithm EC -pkeyopt ec_paramgen_curve:P-256` makes one";
 
+/// A private key that signs receipts.
 pub struct SigningKey(Pair);
 
 enum Pair {
@@ -60,6 +61,7 @@ impl SigningKey {
     }
 }
 
+/// A public key that checks signed receipts.
 pub struct PublicKey(ParsedPublicKey);
 
 impl PublicKey {

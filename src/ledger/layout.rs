@@ -1,6 +1,6 @@
 //! Where each file is. Every path here is part of format 1.
 
-use crate::support::sha256_hex;
+use crate::support::{is_hex, sha256_hex};
 
 pub(super) const HEAD: &str = "head.json";
 pub(super) const README: &str = "README.md";
@@ -57,24 +57,12 @@ pub(super) fn digest_index(digest: &str) -> String {
     format!("{DIGESTS}/{}/{}/{}.json", &digest[..2], &digest[2..4], &digest[..12])
 }
 
-/// `tree` has passed [`is_git_id`].
+/// `tree` is the id of a git tree.
 pub(super) fn tree_index(environment_key: &str, tree: &str) -> String {
     format!("{TREES}/{environment_key}/{}/{}/{tree}.json", &tree[..2], &tree[2..4])
-}
-
-fn is_hex(text: &str) -> bool {
-    text.bytes().all(|byte| matches!(byte, b'0'..=b'9' | b'a'..=b'f'))
-}
-
-pub(super) fn is_digest(text: &str) -> bool {
-    text.len() == 64 && is_hex(text)
 }
 
 /// The first twelve or more digits of a digest or of an entry's hash.
 pub fn is_hash_prefix(text: &str) -> bool {
     (12..=64).contains(&text.len()) && is_hex(text)
-}
-
-pub(super) fn is_git_id(text: &str) -> bool {
-    matches!(text.len(), 40 | 64) && is_hex(text)
 }

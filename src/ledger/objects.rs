@@ -1,13 +1,12 @@
 //! Reading many git objects through one process, and working out the id that git would give one.
 
-use std::io::{self, Read};
-
 use aws_lc_rs::digest::{Context, Digest, SHA1_FOR_LEGACY_USE_ONLY, SHA256};
 
 use super::entry::MAX_FILE_BYTES;
 use crate::evidence::{Reason, Result};
 use crate::repo::Repo;
 
+/// A git object as a clone has it.
 #[derive(Clone, Copy)]
 pub(super) enum Object<'a> {
     Missing,
@@ -35,43 +34,26 @@ pub(super) fn read(
     names: impl IntoIterator<Item = impl AsRef<str>>,
     mut visit: impl FnMut(usize, Object),
 ) -> Result<()> {
-    let (mut input, mut count) = (String::new(), 0);
-    for name in names {
-        if name.as_ref().contains('\n') {
-            return Err(Reason::UsageInvalid.because("the ledger's path has a line break in it; choose another"));
-        }
-        input.extend([name.as_ref(), "\n"]);
-        count += 1;
+    let names = Vec::from_iter(names);
+    if names.iter().any(|name| name.as_ref().contains('\n')) {
+        return Err(Reason::UsageInvalid.because("the ledger's path has a line break in it; choose another"));
     }
-    if count == 0 {
-        return Ok(());
-    }
-    let git = repo.git().args(["cat-file", "--batch=%(objecttype) %(objectsize)", "--buffer"]);
-    git.env("GIT_NO_LAZY_FETCH", "1").input(input).stream(|output| {
-        let (mut header, mut bytes) = (String::new(), Vec::new());
-        for index in 0..count {
-            header.clear();
-            output.read_line(&mut header)?;
-            if header.ends_with(" missing\n") {
-                visit(index, Object::Missing);
-                continue;
+    let mut bytes = Vec::new();
+    repo.read_objects_offline(&names, |index, found| {
+        let object = match found {
+            None => Object::Missing,
+            Some((header, _)) if header.size > MAX_FILE_BYTES as u64 => Object::TooLarge,
+            Some((header, content)) => {
+                bytes.resize(header.size as usize, 0);
+                content.read_exact(&mut bytes)?;
+                match header.kind {
+                    "blob" => Object::Blob(&bytes),
+                    "tree" => Object::Tree(&bytes),
+                    _ => Object::Other(&bytes),
+                }
             }
-            let told = header.trim_end().split_once(' ').and_then(|(kind, size)| Some((kind, size.parse().ok()?)));
-            let (kind, size): (_, usize) = told.ok_or_else(|| io::Error::other("its output was cut short"))?;
-            if size > MAX_FILE_BYTES {
-                io::copy(&mut output.take(size as u64 + 1), &mut io::sink())?;
-                visit(index, Object::TooLarge);
-                continue;
-            }
-            bytes.resize(size + 1, 0);
-            output.read_exact(&mut bytes)?;
-            let object = match kind {
-                "blob" => Object::Blob,
-                "tree" => Object::Tree,
-                _ => Object::Other,
-            };
-            visit(index, object(&bytes[..size]));
-        }
+        };
+        visit(index, object);
         Ok(())
     })
 }

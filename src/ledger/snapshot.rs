@@ -2,7 +2,7 @@
 
 use bstr::ByteSlice;
 
-use super::entry::{Facts, Kind, parse};
+use super::entry::{EntryFields, Kind, parse};
 use super::layout::{self, Folder};
 use super::objects;
 use super::state::{DigestIndex, EnvironmentState, Head};
@@ -11,6 +11,7 @@ use crate::evidence::{EntryRef, Reason, Result};
 use crate::repo::{Repo, TreeEntry, mode};
 use crate::support::sha256_hex;
 
+/// A ledger as one commit has it.
 pub struct Snapshot {
     pub(super) repo: Repo,
     pub(super) commit: String,
@@ -96,7 +97,7 @@ impl Snapshot {
         }
         let recorded = match sequence == head.length() {
             true => head.last.map(|last| last.hash),
-            false => self.load(&layout::entry(sequence + 1), Facts::parse)?.and_then(|next| next.previous),
+            false => self.load(&layout::entry(sequence + 1), EntryFields::parse)?.and_then(|next| next.previous),
         };
         let path = layout::entry(sequence);
         let bytes = self.read(&path)?.filter(|bytes| Some(sha256_hex(bytes)) == recorded);
@@ -117,7 +118,7 @@ impl Snapshot {
         let (mut last, mut broken) = (None::<EntryRef>, None);
         objects::read(&self.repo, files.iter().map(|(_, id)| id), |index, object| {
             let sequence = files[index].0;
-            match object.file().and_then(|bytes| Ok((bytes, Facts::parse(bytes)?))) {
+            match object.file().and_then(|bytes| Ok((bytes, EntryFields::parse(bytes)?))) {
                 Ok((bytes, facts)) => {
                     if facts.sequence != sequence || facts.previous != last.take().map(|last| last.hash) {
                         broken.get_or_insert((layout::entry(sequence), "does not follow the entry before it".into()));

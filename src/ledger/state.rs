@@ -6,6 +6,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::entry::{FORMAT, Kind, parse_versioned};
+use crate::evidence::{CommitId, Digest};
 use crate::evidence::{Deployed, EntryRef, Holder, Outcome, Subject};
 
 /// `head.json`: where the chain ends, and enough about the whole ledger to write its README.
@@ -37,6 +38,7 @@ impl Head {
     }
 }
 
+/// One of the latest receipts, as the README lists it.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub(super) struct Recent {
     pub(super) sequence: u64,
@@ -44,7 +46,7 @@ pub(super) struct Recent {
     pub(super) time: Timestamp,
     pub(super) environment: String,
     pub(super) outcome: Outcome,
-    pub(super) commit: String,
+    pub(super) commit: CommitId,
     pub(super) pull_request: Option<u64>,
     pub(super) approver: Option<String>,
 }
@@ -68,13 +70,14 @@ pub struct Overview {
 pub struct Live {
     pub components: Vec<String>,
     pub receipt: u64,
-    pub digest: String,
-    pub commit: String,
+    pub digest: Digest,
+    pub commit: CommitId,
     pub pull_request: Option<u64>,
     pub approver: String,
     pub at: Timestamp,
 }
 
+/// What the ledger knows of one environment now.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct EnvironmentState {
     /// As its latest deploy spelt it.
@@ -89,17 +92,19 @@ pub struct EnvironmentState {
     pub(super) forgotten_run: Option<u64>,
 }
 
+/// The deploy that holds an environment.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Lock {
     pub started: EntryRef,
     pub since: Timestamp,
-    pub digest: String,
+    pub digest: Digest,
     pub tree: String,
     pub subject: Subject,
     pub holder: Holder,
     pub approver: String,
 }
 
+/// What the ledger knows of one component in one environment.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct ComponentState {
     /// Whether `verified` is what the environment holds now.
@@ -123,6 +128,7 @@ pub(super) struct Attempt {
     pub(super) known_before: bool,
 }
 
+/// The newest run of a pull request, or of the branches, that started a deploy.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub(super) struct Run {
     pub(super) run_id: u64,
@@ -191,7 +197,7 @@ pub(super) struct DigestIndex {
 
 impl DigestIndex {
     pub(super) fn get(&self, digest: &str) -> Option<&DigestRecord> {
-        self.releases.iter().find(|record| record.digest == digest)
+        self.releases.iter().find(|record| *record.digest == *digest)
     }
 
     /// The one release whose digest begins so.
@@ -204,9 +210,10 @@ impl DigestIndex {
     }
 }
 
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+/// What the ledger holds about one digest.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub(super) struct DigestRecord {
-    pub(super) digest: String,
+    pub(super) digest: Digest,
     /// Every entry with this digest.
     pub(super) entries: Vec<u64>,
     pub(super) started: Option<EntryRef>,
@@ -220,7 +227,7 @@ pub(super) struct DigestRecord {
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub(super) struct Amendable {
     pub(super) environment_key: String,
-    pub(super) commit: String,
+    pub(super) commit: CommitId,
     pub(super) tree: String,
 }
 

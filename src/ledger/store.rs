@@ -4,12 +4,14 @@ use async_trait::async_trait;
 
 use crate::evidence::Result;
 
+/// The commit that a ledger's branch points to.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Tip {
     pub commit: String,
     pub tree: String,
 }
 
+/// A git branch that files can be read from and committed to.
 #[async_trait]
 pub trait Store: Send + Sync {
     /// The branch's name.

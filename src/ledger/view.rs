@@ -8,9 +8,12 @@ use super::entry::{Body, Entry, parse, parse_versioned};
 use super::layout::{self, Folder};
 use super::state::{DigestIndex, DigestRecord, EnvironmentState, Head, TreeRecord};
 use super::store::{Store, Tip};
+use crate::evidence::is_git_id;
+use crate::evidence::is_sha256;
 use crate::evidence::{EntryRef, Failure, Reason, Receipt, Result, Started};
 use crate::support::sha256_hex;
 
+/// A ledger that can be read and appended to.
 #[derive(Clone)]
 pub struct Ledger {
     pub(super) store: Arc<dyn Store>,
@@ -56,6 +59,7 @@ impl View {
     }
 }
 
+/// The latest deploy of one git tree.
 #[derive(Debug, Clone)]
 pub struct TreeDeploy {
     /// The receipt, or the `started` entry while there is none.
@@ -76,7 +80,7 @@ impl Ledger {
     /// An empty digest is none.
     pub async fn view(&self, environment: &str, digest: Option<&str>) -> Result<View> {
         let digest = digest.filter(|digest| !digest.is_empty());
-        if let Some(odd) = digest.filter(|digest| !layout::is_digest(digest)) {
+        if let Some(odd) = digest.filter(|digest| !is_sha256(digest)) {
             return Err(Reason::UsageInvalid.because(format!("{odd:?} is not a digest, which is 64 hex digits")));
         }
         self.view_at(self.store.tip().await?, &layout::environment_key(environment), digest).await
@@ -142,7 +146,7 @@ impl Ledger {
     }
 
     pub async fn latest_deploy_of(&self, view: &View, environment: &str, tree: &str) -> Result<Option<TreeDeploy>> {
-        if !layout::is_git_id(tree) {
+        if !is_git_id(tree) {
             return Err(Reason::UsageInvalid.because(format!("{tree:?} is not the id of a git tree")));
         }
         let key = layout::environment_key(environment);

@@ -4,15 +4,14 @@ use std::fs::{self, File};
 use std::io::{self, BufReader, Read};
 use std::path::{Path, PathBuf};
 
-use sha2::{Digest, Sha256};
-
 use crate::config::inside_path;
-use crate::evidence::{Failure, FileRef, OrFail, PLAN_FORMAT, Plan, Reason, Receipt, Result, short};
-use crate::support::sha256_hex;
+use crate::evidence::{Digest, Failure, FileRef, OrFail, PLAN_FORMAT, Plan, Reason, Receipt, Result};
+use crate::support::hash_file;
 
 const PLAN: &str = "plan.json";
 const MAX_JSON_BYTES: u64 = 512 << 20;
 
+/// The handover folder, which holds the plan, the built files and the logs.
 #[derive(Debug, Clone)]
 pub struct Handover(PathBuf);
 
@@ -47,14 +46,14 @@ impl Handover {
     }
 
     /// Writes the plan, and returns its digest.
-    pub(super) fn seal(&self, plan: &Plan) -> Result<String> {
-        self.write(PLAN, plan).map(sha256_hex)
+    pub(super) fn seal(&self, plan: &Plan) -> Result<Digest> {
+        self.write(PLAN, plan).map(|bytes| Digest::of_plan(&bytes))
     }
 
-    pub fn plan(&self, digest: &str) -> Result<Plan> {
+    pub fn plan(&self, digest: &Digest) -> Result<Plan> {
         let bytes = self.read(PLAN).map_err(|error| self.missing(PLAN, &error))?;
-        if sha256_hex(&bytes) != digest {
-            return Err(changed(PLAN, &format!("the digest {}", short(digest))));
+        if Digest::of_plan(&bytes) != *digest {
+            return Err(changed(PLAN, &format!("the digest {}", digest.short())));
         }
         let unreadable =
             "The plan was not written by this version of the action. Use one version in every job, and re-run all jobs";
@@ -72,7 +71,7 @@ impl Handover {
     }
 
     /// Takes an earlier release's plan and built archives, and nothing else, out of its artifact.
-    pub(super) fn extract(&self, zip: &Path, digest: &str) -> Result<Plan> {
+    pub(super) fn extract(&self, zip: &Path, digest: &Digest) -> Result<Plan> {
         let damaged = "its artifact cannot be read";
         let file = File::open(zip).or_fail(Reason::IoFailed, damaged)?;
         let mut zip = zip::ZipArchive::new(BufReader::new(file)).or_fail(Reason::HandoverChanged, damaged)?;
@@ -102,10 +101,10 @@ impl Handover {
     }
 
     /// The newest last. They are claims, which the caller holds against the ledger.
-    pub(super) fn kept_receipts(&self, digest: &str) -> Vec<Receipt> {
+    pub(super) fn kept_receipts(&self, digest: &Digest) -> Vec<Receipt> {
         let names = self.names().unwrap_or_default().into_iter().filter(|name| is_kept_receipt(name));
         let read = names.filter_map(|name| serde_json::from_slice::<Receipt>(&self.read(&name).ok()?).ok());
-        let mut receipts: Vec<Receipt> = read.filter(|receipt| receipt.digest == digest).collect();
+        let mut receipts: Vec<Receipt> = read.filter(|receipt| receipt.digest == *digest).collect();
         receipts.sort_by_key(|receipt| receipt.ended_at);
         receipts
     }
@@ -117,7 +116,7 @@ impl Handover {
     }
 
     fn check_file(&self, listed: &FileRef) -> Result<()> {
-        let found = hash_file(&self.path_of(&listed.file)?).map_err(|error| self.missing(&listed.file, &error))?;
+        let (found, _) = hash_file(&self.path_of(&listed.file)?).map_err(|error| self.missing(&listed.file, &error))?;
         if found == listed.sha256 { Ok(()) } else { Err(changed(&listed.file, "what the plan lists")) }
     }
 
@@ -167,14 +166,4 @@ fn changed(name: &str, expected: &str) -> Failure {
     Reason::HandoverChanged.because(format!(
         "The handover's `{name}` does not hash to {expected}, so it is not what was approved. Find out what changed it, then re-run all jobs."
     ))
-}
-
-fn hash_file(path: &Path) -> io::Result<String> {
-    let (mut file, mut hash, mut buffer) = (File::open(path)?, Sha256::new(), vec![0; 1 << 18]);
-    loop {
-        match file.read(&mut buffer)? {
-            0 => return Ok(hex::encode(hash.finalize())),
-            length => hash.update(&buffer[..length]),
-        }
-    }
 }

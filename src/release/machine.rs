@@ -1,21 +1,23 @@
-//! The state machine. A call out of order has no transition.
+//! The state machine, which lets a release make only the one transition that its present state has.
 
 use jiff::Timestamp;
 use serde_json::{Value, json};
 use tokio_util::sync::CancellationToken;
 
-use super::work::{Deploying, Facts, Planning};
+use super::states::{DraftPlan, Facts, JobState, NewPlan, RunningDeploy, SealedPlan};
 use crate::evidence::{
-    Decision, DeployRecord, Diagnosis, Ending, Evidence, Failure, Finding, Moment, Outcome, Reason, Result, Verdict,
+    Decision, DeployRecord, Diagnosis, Digest, Ending, Evidence, Failure, Finding, Moment, Outcome, Reason, Result,
+    cancelled,
 };
 
+/// A request to move a release on.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Transition {
     InspectScope,
     RunGates,
     Build,
     EvaluatePolicy,
-    /// With a model's justification, if a model asks.
+    /// Carries a model's justification, if a model asks.
     RequestApproval(Option<String>),
     ConsumeGrant,
     Deploy,
@@ -23,84 +25,114 @@ pub enum Transition {
     RollBack,
 }
 
+/// The answer to a transition that the present state does not have.
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
 #[error("the release has no such transition from its present state")]
 pub struct OutOfOrder;
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
 enum State {
-    New,
+    New(Box<dyn NewPlan>),
+    Draft(Box<dyn DraftPlan>, DraftStage),
+    Sealed(Box<dyn SealedPlan>),
+    Running(Box<dyn RunningDeploy>, DeployStage),
+}
+
+/// The last thing that a draft has done.
+#[derive(Clone, Copy)]
+enum DraftStage {
     Scoped,
     Gated,
     Built,
     Evaluated,
-    Sealed,
-    Granted,
-    Deployed,
-    Broken,
-    Ended,
 }
 
+/// How far a running deploy has got.
+enum DeployStage {
+    Granted,
+    Deployed,
+    /// The deploy or its verification failed, for this reason.
+    Broken(Failure),
+}
+
+/// Opens the release job for a plan that has just been sealed.
+type OpenReleaseJob = Box<dyn FnOnce(Digest) -> Box<dyn SealedPlan> + Send>;
+
+/// One job's part of a release.
 pub struct Release {
     state: State,
+    /// Set once the release is over. Its state then has no transition, and can only be closed.
+    ending: Option<Ending>,
+    /// Without this a plan ends at its seal, and so can never reach a source of grants.
+    open_release_job: Option<OpenReleaseJob>,
     evidence: Evidence,
-    planning: Option<Box<dyn Planning>>,
-    /// Without this there is no source of grants, and so no way past `Sealed`.
-    deploying: Option<Box<dyn Deploying>>,
     cancel: CancellationToken,
 }
 
 impl Release {
-    /// A release from its start.
-    pub fn plan(planning: Box<dyn Planning>, cancel: CancellationToken) -> Self {
-        Self { state: State::New, evidence: Evidence::default(), planning: Some(planning), deploying: None, cancel }
+    /// Starts a release at its beginning. It ends when its plan is sealed.
+    pub(crate) fn plan(job: Box<dyn NewPlan>, cancel: CancellationToken) -> Self {
+        Self { state: State::New(job), ending: None, open_release_job: None, evidence: Evidence::default(), cancel }
     }
 
-    /// A release resumed at its sealed plan, whose verdict is given.
-    pub fn resume(deploying: Box<dyn Deploying>, verdict: Verdict, cancel: CancellationToken) -> Self {
-        let evidence = Evidence { verdict: Some(verdict), ..Evidence::default() };
-        Self { state: State::Sealed, evidence, planning: None, deploying: Some(deploying), cancel }
+    /// Takes a release up at its sealed plan. `evidence` is what the plan job handed over.
+    pub(crate) fn resume(job: Box<dyn SealedPlan>, evidence: Evidence, cancel: CancellationToken) -> Self {
+        Self { state: State::Sealed(job), ending: None, open_release_job: None, evidence, cancel }
     }
 
-    pub fn evidence(&self) -> &Evidence {
+    /// Has a plan go straight on to its release job in the same process, as the demo does.
+    pub(crate) fn continuing_with(self, open: impl FnOnce(Digest) -> Box<dyn SealedPlan> + Send + 'static) -> Self {
+        Self { open_release_job: Some(Box::new(open)), ..self }
+    }
+
+    pub(crate) fn evidence(&self) -> &Evidence {
         &self.evidence
     }
 
-    pub fn facts(&self) -> Facts {
-        let deploying = self.deploying.as_ref().map(|work| work.facts());
-        deploying.or_else(|| self.planning.as_ref().map(|work| work.facts())).unwrap_or_default()
+    pub(crate) fn facts(&self) -> Facts {
+        match &self.state {
+            State::New(job) => job.facts(),
+            State::Draft(job, _) => job.facts(),
+            State::Sealed(job) => job.facts(),
+            State::Running(job, _) => job.facts(),
+        }
     }
 
-    /// The one transition that the present state has.
-    pub fn next(&self) -> Option<Transition> {
-        Some(match self.state {
-            State::New => Transition::InspectScope,
-            State::Scoped => Transition::RunGates,
-            State::Gated => Transition::Build,
-            State::Built => Transition::EvaluatePolicy,
-            State::Evaluated => Transition::RequestApproval(None),
-            State::Sealed => Transition::ConsumeGrant,
-            State::Granted => Transition::Deploy,
-            State::Deployed => Transition::Verify,
-            State::Broken => Transition::RollBack,
-            State::Ended => return None,
+    /// Returns the one transition that the present state has, or None once the release is over.
+    pub(crate) fn next(&self) -> Option<Transition> {
+        if self.ending.is_some() {
+            return None;
+        }
+        Some(match &self.state {
+            State::New(_) => Transition::InspectScope,
+            State::Draft(_, DraftStage::Scoped) => Transition::RunGates,
+            State::Draft(_, DraftStage::Gated) => Transition::Build,
+            State::Draft(_, DraftStage::Built) => Transition::EvaluatePolicy,
+            State::Draft(_, DraftStage::Evaluated) => Transition::RequestApproval(None),
+            State::Sealed(_) => Transition::ConsumeGrant,
+            State::Running(_, DeployStage::Granted) => Transition::Deploy,
+            State::Running(_, DeployStage::Deployed) => Transition::Verify,
+            State::Running(_, DeployStage::Broken(_)) => Transition::RollBack,
         })
     }
 
-    /// Makes a transition, and reports what it found. A stage that fails ends the release; that is no error here.
-    pub async fn advance(&mut self, transition: Transition) -> Result<Value, OutOfOrder> {
+    /// Makes a transition, and reports what it found. A stage that fails ends the release, which is no error here.
+    pub(crate) async fn advance(&mut self, transition: Transition) -> Result<Value, OutOfOrder> {
         if self.next().is_none_or(|next| std::mem::discriminant(&next) != std::mem::discriminant(&transition)) {
             return Err(OutOfOrder);
         }
-        let performed = if self.cancel.is_cancelled() { Err(cancelled()) } else { self.perform(transition).await };
+        let justification = match transition {
+            Transition::RequestApproval(justification) => justification,
+            _ => None,
+        };
+        let performed = if self.cancel.is_cancelled() { Err(cancelled()) } else { self.perform(justification).await };
         Ok(performed.unwrap_or_else(|failure| {
             self.fail(failure);
             self.summary()
         }))
     }
 
-    /// The release so far, for a driver to read.
-    pub fn summary(&self) -> Value {
+    /// Describes the release so far, for a driver to read.
+    pub(crate) fn summary(&self) -> Value {
         let Evidence { verdict, grant, verification, rollback, outcome, failure, .. } = &self.evidence;
         json!({
             "release": self.facts(),
@@ -113,120 +145,142 @@ impl Release {
         })
     }
 
-    pub fn record(&mut self, decision: Decision) {
+    pub(crate) fn record(&mut self, decision: Decision) {
         self.evidence.audit.push(decision);
     }
 
-    pub fn diagnose(&mut self, diagnosis: Diagnosis) {
+    pub(crate) fn diagnose(&mut self, diagnosis: Diagnosis) {
         self.evidence.diagnosis = Some(diagnosis);
     }
 
-    /// Adds a finding to the plan. False when the plan is already sealed.
-    pub fn raise(&mut self, finding: Finding) -> bool {
-        let is_open = matches!(self.state, State::New | State::Scoped | State::Gated | State::Built | State::Evaluated);
-        self.planning.as_mut().filter(|_| is_open).map(|planning| planning.raise(finding)).is_some()
+    /// Adds a finding to the plan. Returns false when it is too late for that.
+    pub(crate) fn raise(&mut self, finding: Finding) -> bool {
+        let is_open = self.ending.is_none() && matches!(self.state, State::New(_) | State::Draft(..));
+        if is_open {
+            self.evidence.raised.push(finding);
+        }
+        is_open
     }
 
     /// Does whatever is still owed, however the driver stopped: verification, rollback and the receipt.
-    pub async fn finish(mut self, stopped: Option<Failure>) -> Ending {
+    pub(crate) async fn finish(mut self, stopped: Option<Failure>) -> Ending {
         while let Some(owed @ (Transition::Verify | Transition::RollBack)) = self.next() {
             let _ = self.advance(owed).await;
         }
-        if self.state != State::Ended {
-            let unfinished = || Reason::DriverStopped.because("The driver stopped early. Re-run all jobs.");
-            self.fail(stopped.unwrap_or_else(unfinished));
-        }
-        let ending = Ending::new(self.evidence.outcome.unwrap_or(Outcome::Error), self.evidence.failure.clone());
-        match (&mut self.deploying, &mut self.planning) {
-            (Some(deploying), _) => deploying.close(ending, &self.evidence).await,
-            (None, Some(planning)) => planning.close(ending, &self.evidence).await,
-            (None, None) => ending,
-        }
+        let unfinished = || Reason::DriverStopped.because("The driver stopped early. Re-run all jobs.");
+        let ending = match self.ending.take() {
+            Some(ending) => ending,
+            None => self.fail(stopped.unwrap_or_else(unfinished)),
+        };
+        let job: Box<dyn JobState> = match self.state {
+            State::New(job) => job,
+            State::Draft(job, _) => job,
+            State::Sealed(job) => job,
+            State::Running(job, _) => job,
+        };
+        job.close(ending, &self.evidence).await
     }
 
-    async fn perform(&mut self, transition: Transition) -> Result<Value> {
-        let absent = || Reason::UsageInvalid.because("This job cannot do that part of a release.");
-        let planning = self.planning.as_mut().ok_or_else(absent);
-        let deploying = self.deploying.as_mut().ok_or_else(absent);
-        let (state, what, report) = match transition {
-            Transition::InspectScope => (State::Scoped, "scope inspected", planning?.inspect_scope().await?),
-            Transition::RunGates => (State::Gated, "gates ended", planning?.run_gates().await?),
-            Transition::Build => (State::Built, "builds ended", planning?.build().await?),
-            Transition::EvaluatePolicy => {
-                let evaluation = planning?.evaluate_policy().await?;
+    /// Does the work of the present state's transition, and enters the state that follows.
+    async fn perform(&mut self, justification: Option<String>) -> Result<Value> {
+        let (moment, report) = match &mut self.state {
+            State::New(job) => {
+                let (draft, report) = job.inspect_scope().await?;
+                self.state = State::Draft(draft, DraftStage::Scoped);
+                ("scope inspected", report)
+            }
+            State::Draft(draft, stage @ DraftStage::Scoped) => {
+                let report = draft.run_gates().await?;
+                *stage = DraftStage::Gated;
+                ("gates ended", report)
+            }
+            State::Draft(draft, stage @ DraftStage::Gated) => {
+                let report = draft.build().await?;
+                *stage = DraftStage::Built;
+                ("builds ended", report)
+            }
+            State::Draft(draft, stage @ DraftStage::Built) => {
+                let evaluation = draft.evaluate_policy(&self.evidence).await?;
+                *stage = DraftStage::Evaluated;
                 self.evidence.verdict = Some(evaluation.verdict);
-                if let Some((outcome, failure)) = evaluation.end {
-                    self.end(outcome, failure);
+                if let Some(ending) = evaluation.ending {
+                    self.end(ending);
                 }
-                (State::Evaluated, "policy evaluated", evaluation.report)
+                ("policy evaluated", evaluation.report)
             }
-            Transition::RequestApproval(justification) => {
-                self.deploying = planning?.request_approval(justification, &self.evidence).await?;
-                if self.deploying.is_none() {
-                    self.end(Outcome::AwaitingApproval, None);
+            State::Draft(draft, DraftStage::Evaluated) => {
+                let digest = draft.request_approval(justification, &self.evidence).await?;
+                match self.open_release_job.take() {
+                    Some(open) => self.state = State::Sealed(open(digest)),
+                    None => self.end(Ending::new(Outcome::AwaitingApproval, None)),
                 }
-                (State::Sealed, "plan sealed", json!({"sealed": true}))
+                ("plan sealed", json!({"sealed": true}))
             }
-            Transition::ConsumeGrant => {
-                let grant = self.evidence.grant.insert(deploying?.consume_grant().await?);
-                (State::Granted, "grant spent and lock taken", json!({"approver": grant.approver()}))
+            State::Sealed(sealed) => {
+                let (running, grant) = sealed.spend_grant().await?;
+                self.state = State::Running(running, DeployStage::Granted);
+                let grant = self.evidence.grant.insert(grant);
+                ("grant spent and lock taken", json!({"approver": grant.approver()}))
             }
-            Transition::Deploy => {
-                let record = self.evidence.deployment.insert(deploying?.deploy().await);
+            State::Running(running, stage @ DeployStage::Granted) => {
+                let record = self.evidence.deployment.insert(running.deploy().await);
                 self.evidence.failure = record.failure.clone();
-                (if record.failure.is_some() { State::Broken } else { State::Deployed }, "deploy ended", json!(record))
+                *stage = record.failure.clone().map_or(DeployStage::Deployed, DeployStage::Broken);
+                ("deploy ended", json!(record))
             }
-            Transition::Verify => {
-                let verification = self.evidence.verification.insert(deploying?.verify().await);
-                let (failure, report) = (verification.failure(), json!(verification));
+            State::Running(running, stage @ DeployStage::Deployed) => {
+                let verification = self.evidence.verification.insert(running.verify().await);
                 // A verification that was cut short has not passed, whatever it found until then.
                 if self.cancel.is_cancelled() {
                     return Err(cancelled());
                 }
-                match failure {
-                    None => self.end(Outcome::Released, None),
-                    failure => self.evidence.failure = failure,
+                let report = json!(verification);
+                match verification.failure() {
+                    None => self.end(Ending::new(Outcome::Released, None)),
+                    Some(failure) => {
+                        self.evidence.failure = Some(failure.clone());
+                        *stage = DeployStage::Broken(failure);
+                    }
                 }
-                (State::Broken, "verification ended", report)
+                ("verification ended", report)
             }
-            Transition::RollBack => {
-                let rollback = self.evidence.rollback.insert(deploying?.roll_back().await);
-                let (succeeded, report) = (rollback.succeeded, json!(rollback));
+            State::Running(running, DeployStage::Broken(failure)) => {
+                let rollback = self.evidence.rollback.insert(running.roll_back().await);
                 if self.cancel.is_cancelled() {
                     return Err(cancelled());
                 }
-                self.end(if succeeded { Outcome::RolledBack } else { Outcome::Failed }, self.evidence.failure.clone());
-                (State::Ended, "rollback ended", report)
+                let report = json!(rollback);
+                let outcome = if rollback.succeeded { Outcome::RolledBack } else { Outcome::Failed };
+                let ending = Ending::new(outcome, Some(failure.clone()));
+                self.end(ending);
+                ("rollback ended", report)
             }
         };
-        if self.state != State::Ended {
-            self.state = state;
-        }
-        self.evidence.timeline.push(Moment { at: Timestamp::now(), what: what.into() });
+        self.evidence.timeline.push(Moment { at: Timestamp::now(), what: moment.into() });
         Ok(report)
     }
 
-    fn fail(&mut self, failure: Failure) {
-        if self.state == State::Granted {
+    /// Ends the release because of a failure, and returns that ending.
+    fn fail(&mut self, failure: Failure) -> Ending {
+        if matches!(self.state, State::Running(_, DeployStage::Granted)) {
             // A record with no step in it tells the ledger that the target was not touched.
             self.evidence.deployment = Some(DeployRecord::default());
         }
         let failure = if self.cancel.is_cancelled() { cancelled() } else { failure };
+        let is_sealed = matches!(self.state, State::Sealed(_) | State::Running(..));
         let outcome = match failure.reason.outcome() {
             // Only a plan is blocked. The same check failing after the review is a refusal.
-            Outcome::Blocked if self.deploying.is_some() => Outcome::Refused,
+            Outcome::Blocked if is_sealed => Outcome::Refused,
             outcome => outcome,
         };
-        self.end(outcome, Some(failure));
+        let ending = Ending::new(outcome, Some(failure));
+        self.end(ending.clone());
+        ending
     }
 
-    fn end(&mut self, outcome: Outcome, failure: Option<Failure>) {
-        self.state = State::Ended;
-        self.evidence.outcome = Some(outcome);
-        self.evidence.failure = failure;
+    fn end(&mut self, ending: Ending) {
+        self.evidence.outcome = Some(ending.outcome);
+        self.evidence.failure = ending.failure.clone();
+        self.ending = Some(ending);
     }
-}
-
-pub fn cancelled() -> Failure {
-    Reason::Cancelled.because("The job was cancelled, or ran out of time. Re-run all jobs to try again.")
 }

@@ -1,32 +1,38 @@
-//! One release: its state machine, grant, handover and reports.
+//! One release, across the workflow's three jobs.
+//!
+//! [`plan_job`] seals a plan, [`release_job`] spends a grant on it and deploys it, and [`record_job`] writes whatever
+//! receipt is still owed. [`machine`] keeps the stages of the first two in order.
 
-mod deployment;
-mod earlier;
-mod grant;
+mod actions;
+mod approval;
+mod assessment;
+mod change;
 mod handover;
-mod lock;
+mod live;
 mod machine;
-mod plan;
-mod publish;
-pub mod receipts;
-mod record;
-mod reuse;
+mod plan_job;
+mod receipts;
+mod record_job;
+mod release_job;
+mod restore;
 mod settings;
-mod site;
+mod states;
 #[allow(dead_code)]
 mod store;
-mod survey;
-mod work;
 pub mod working_tree;
 
-pub use deployment::Deployment;
+pub use actions::{Inputs, JobContext, trigger};
+pub use approval::{Answer, GrantSource};
+pub use change::Change;
 pub use handover::Handover;
-#[cfg(test)]
-pub use machine::OutOfOrder;
-pub use machine::{Release, Transition, cancelled};
-pub use plan::{PlanInput, Planner};
-pub use record::record;
+pub use machine::{Release, Transition};
+pub use plan_job::{PlanInput, PlanJob};
+pub use record_job::record;
+pub use release_job::ReleaseJob;
 pub use settings::Settings;
-pub use site::Site;
-pub use survey::Basis;
-pub use work::{Deploying, Evaluation, Facts, Planning};
+pub use states::Facts;
+#[cfg(test)]
+pub use {
+    machine::OutOfOrder,
+    states::{DraftPlan, Evaluation, JobState, NewPlan, RunningDeploy, SealedPlan},
+};

@@ -3,41 +3,42 @@
 use jiff::Timestamp;
 
 use crate::evidence::{
-    Ending, EntryRef, Evidence, Grant, Holder, Moment, Outcome, Plan, PlanSummary, Reason, Receipt, Result, Started,
-    Subject,
+    Digest, Ending, EntryRef, Evidence, Grant, Holder, Moment, Outcome, Plan, PlanSummary, Reason, Receipt, Result,
+    Review, Started, Subject,
 };
 use crate::ledger::{Body, Ledger, Lock, View};
+use crate::step::Console;
 
 /// Every race that is lost was won by another job, so only a fault can use these up.
 pub(super) const MAX_RACES: u32 = 200;
 
-pub fn started(plan: &Plan, digest: &str, grant: Grant, holder: Holder) -> Body {
+/// Returns the entry that spends a grant and takes the lock.
+pub fn started(plan: &Plan, digest: &Digest, grant: Grant, holder: Holder) -> Body {
     let components =
         plan.components.iter().map(|component| (component.name.clone(), component.content.clone())).collect();
     let (subject, tree) = (plan.subject.clone(), plan.tree.clone());
-    Body::Started(Box::new(Started { digest: digest.into(), subject, tree, components, holder, grant }))
+    Body::Started(Box::new(Started { digest: digest.clone(), subject, tree, components, holder, grant }))
 }
 
 /// The receipt for what a job saw. The caller adds `started` and `before` if the grant was spent.
 pub fn draft(
     subject: &Subject,
-    digest: &str,
+    digest: &Digest,
     plan: Option<&Plan>,
     ending: &Ending,
     evidence: &Evidence,
     step: &str,
 ) -> Receipt {
     let Evidence { grant, deployment, verification, rollback, audit, timeline, diagnosis, .. } = evidence.clone();
-    let sealed = plan.map(|plan| Moment { at: plan.created_at, what: "plan sealed".into() });
     Receipt {
         plan: plan.map(|plan| PlanSummary::of(plan, digest)),
         grant,
         deployment,
         verification,
         rollback,
-        audit: plan.iter().flat_map(|plan| plan.audit.clone()).chain(audit).collect(),
-        timeline: sealed.into_iter().chain(timeline).collect(),
-        diagnosis: diagnosis.or_else(|| plan?.diagnosis.clone()),
+        audit,
+        timeline,
+        diagnosis,
         ..Receipt::new(subject.clone(), digest, ending.outcome, ending.failure.clone(), step)
     }
 }
@@ -53,7 +54,7 @@ pub(super) async fn abandoned(
     let message = "The release job ended during its deploy and left no receipt, so the target's state is unknown. \
                    Re-run all jobs to deploy again.";
     let ending = Ending::from(Reason::JobEnded.because(message));
-    let mut receipt = draft(&lock.subject, &lock.digest, plan, &ending, &Evidence::default(), step);
+    let mut receipt = draft(&lock.subject, &lock.digest, plan, &ending, &Evidence::handed_over(plan), step);
     receipt.grant = Some(ledger.read_started(view, &lock.started).await?.grant);
     receipt.started = Some(lock.started.clone());
     receipt.before = view.state.last_verified();
@@ -85,6 +86,14 @@ pub async fn commit(ledger: &Ledger, view: &mut View, receipt: &Receipt) -> Resu
         }
     }
     Err(too_busy())
+}
+
+/// Masks the reviewers' comments, which go into the ledger for good.
+pub(super) fn masked_reviews(console: &Console, mut reviews: Vec<Review>) -> Vec<Review> {
+    for review in &mut reviews {
+        review.comment = console.masked(&review.comment);
+    }
+    reviews
 }
 
 pub(super) fn too_busy() -> crate::evidence::Failure {

@@ -4,9 +4,10 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use crate::config::{Config, Environment};
-use crate::evidence::{ConfigStamp, OrFail, Reason, Result};
+use crate::evidence::{ConfigStamp, EnvironmentName, OrFail, Reason, Result};
 use crate::support::sha256_hex;
 
+/// The rules that a job runs under.
 #[derive(Clone)]
 pub struct Settings {
     pub config: Arc<Config>,
@@ -36,8 +37,9 @@ impl Settings {
     }
 
     /// The environment under the name that the configuration gives it.
-    pub fn environment(&self, name: &str) -> Result<(&str, &Environment)> {
-        self.config.environment(name).ok_or_else(|| {
+    pub fn environment(&self, name: &str) -> Result<(EnvironmentName, &Environment)> {
+        let found = self.config.environment(name).map(|(name, environment)| (EnvironmentName::new(name), environment));
+        found.ok_or_else(|| {
             let known = Vec::from_iter(self.config.environments.keys().map(String::as_str)).join(", ");
             Reason::UsageInvalid
                 .because(format!("{} has no environment `{name}`. Name one of: {known}.", self.stamp.path))

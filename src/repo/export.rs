@@ -49,7 +49,7 @@ impl Repo {
     }
 
     fn commit_time(&self, commit: &str) -> Result<u64> {
-        let stored = self.git().args(["cat-file", "commit", "--end-of-options", commit]).text()?;
+        let stored = self.read_commit(commit)?;
         let committer = stored.lines().find(|line| line.starts_with("committer "));
         let time = committer.ok_or_else(|| unreadable("cat-file"))?.rsplit(' ').nth(1);
         Ok(time.and_then(|time| time.parse().ok()).unwrap_or_default())

@@ -4,15 +4,16 @@ use std::collections::HashSet;
 use std::io::ErrorKind;
 
 use super::{Repo, unreadable};
-use crate::evidence::{OrFail, Reason, Result};
+use crate::evidence::{CommitId, OrFail, Reason, Result};
 
+/// The merge bases of two commits, unless missing history could change the answer.
 pub(super) enum MergeBases {
-    Certain(Vec<String>),
+    Certain(Vec<CommitId>),
     Uncertain,
 }
 
 impl MergeBases {
-    fn or_explain(self, base: &str, head: &str) -> Result<Vec<String>> {
+    fn or_explain(self, base: &str, head: &str) -> Result<Vec<CommitId>> {
         let message = match self {
             Self::Certain(found) if !found.is_empty() => return Ok(found),
             Self::Certain(_) => format!("{base} and {head} share no history; branch from the base, or name another"),
@@ -27,7 +28,7 @@ impl MergeBases {
 
 impl Repo {
     /// Every best common ancestor, with the one that `git diff base...head` uses first.
-    pub fn merge_bases(&self, base: &str, head: &str) -> Result<Vec<String>> {
+    pub fn merge_bases(&self, base: &str, head: &str) -> Result<Vec<CommitId>> {
         self.with_history(base, head, |history| history.find_merge_bases(base, head)?.or_explain(base, head))
     }
 
@@ -41,7 +42,12 @@ impl Repo {
 
     pub(super) fn find_merge_bases(&self, base: &str, head: &str) -> Result<MergeBases> {
         let found = self.git().args(["merge-base", "--all", "--end-of-options", base, head]).answer()?;
-        let found: Vec<String> = found.iter().flat_map(|text| text.lines()).map(str::to_owned).collect();
+        let found: Vec<CommitId> = found
+            .iter()
+            .flat_map(|text| text.lines())
+            .map(CommitId::parse)
+            .collect::<Option<_>>()
+            .ok_or_else(|| unreadable("merge-base"))?;
         let cut = self.shallow_commits()?;
         if cut.is_empty() {
             return Ok(MergeBases::Certain(found));
@@ -49,7 +55,7 @@ impl Repo {
         // History hidden behind a commit that only one side reaches could hold a better merge base, or show that one of
         // several is another's ancestor. Behind a commit that both reach, it can do neither.
         let mut pairs = vec![(base, head)];
-        pairs.extend(found.windows(2).map(|pair| (pair[0].as_str(), pair[1].as_str())));
+        pairs.extend(found.windows(2).map(|pair| (&*pair[0], &*pair[1])));
         for (left, right) in pairs {
             let one_sided = self.git().args(["rev-list", "--end-of-options", &format!("{left}...{right}")]).text()?;
             for commit in one_sided.lines().filter(|commit| cut.contains(*commit)) {
@@ -63,7 +69,7 @@ impl Repo {
 
     /// A first commit counts as shallow when a fetch happened to stop at it.
     fn has_parents(&self, commit: &str) -> Result<bool> {
-        let stored = self.git().args(["cat-file", "commit", commit]).text()?;
+        let stored = self.read_commit(commit)?;
         Ok(stored.lines().nth(1).is_some_and(|line| line.starts_with("parent ")))
     }
 

@@ -17,7 +17,7 @@ use secrecy::SecretString;
 pub use git::Git;
 pub use objects::{TreeEntry, mode};
 
-use crate::evidence::{OrFail, Reason, Result};
+use crate::evidence::{CommitId, OrFail, Reason, Result, is_git_id};
 use remote::Remote;
 
 /// A repository, read through its objects alone: the working tree and the index play no part.
@@ -60,12 +60,13 @@ impl Repo {
     }
 
     /// The commit that `rev` names.
-    pub fn resolve(&self, rev: &str) -> Result<String> {
+    pub fn resolve(&self, rev: &str) -> Result<CommitId> {
         self.resolve_all([rev]).map(|[commit]| commit)
     }
 
-    pub fn resolve_all<const N: usize>(&self, revs: [&str; N]) -> Result<[String; N]> {
-        self.peel(revs, "commit")
+    pub fn resolve_all<const N: usize>(&self, revs: [&str; N]) -> Result<[CommitId; N]> {
+        let commits: Vec<CommitId> = self.peel(revs, "commit")?.iter().filter_map(|id| CommitId::parse(id)).collect();
+        commits.try_into().map_err(|_| unreadable("cat-file"))
     }
 
     pub fn tree_of(&self, commit: &str) -> Result<String> {
@@ -77,7 +78,7 @@ impl Repo {
         let asked: String = revs.iter().map(|rev| format!("{}^{{{kind}}}\n", rev.replace('\n', " "))).collect();
         let answers = self.git().args(["cat-file", "--batch-check=%(objectname)"]).input(asked).text()?;
         let ids: Vec<String> = answers.lines().map(str::to_owned).collect();
-        if let Some((rev, _)) = revs.iter().zip(&ids).find(|(_, id)| !is_object_id(id)) {
+        if let Some((rev, _)) = revs.iter().zip(&ids).find(|(_, id)| !is_git_id(id)) {
             let message = format!("{rev:?} names no commit here; check its spelling, or fetch it");
             return Err(Reason::UsageInvalid.because(message));
         }
@@ -88,10 +89,6 @@ impl Repo {
 fn init_bare(dir: &Path) -> Result<()> {
     std::fs::create_dir_all(dir).or_fail(Reason::IoFailed, format!("cannot create {}", dir.display()))?;
     Git::at(dir).args(["init", "--quiet", "--bare", "--template=", "--initial-branch=main"]).run()
-}
-
-fn is_object_id(text: &str) -> bool {
-    matches!(text.len(), 40 | 64) && text.bytes().all(|digit| digit.is_ascii_hexdigit())
 }
 
 /// Git's output was not in the form that its manual gives.

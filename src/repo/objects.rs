@@ -4,7 +4,7 @@ use std::io::{self, BufRead, Read};
 
 use bstr::ByteSlice;
 
-use super::Repo;
+use super::{Git, Repo};
 use crate::evidence::{Reason, Result};
 
 const MAX_FILE_BYTES: u64 = 2 << 20;
@@ -19,6 +19,7 @@ pub mod mode {
     pub const SUBMODULE: &str = "160000";
 }
 
+/// One file, folder, link or submodule of a commit.
 #[derive(Debug, Clone, Copy)]
 pub struct TreeEntry<'a> {
     pub mode: &'a str,
@@ -32,6 +33,21 @@ impl<'a> TreeEntry<'a> {
         let (about, path) = record.strip_suffix(b"\0")?.split_once_str("\t")?;
         let mut about = about.to_str().ok()?.split(' ');
         Some(Self { mode: about.next()?, id: about.nth(1)?, path })
+    }
+}
+
+/// What git says about an object before it gives the content.
+#[derive(Debug, Clone, Copy)]
+pub struct ObjectHeader<'a> {
+    /// `blob`, `tree`, `commit` or `tag`.
+    pub kind: &'a str,
+    pub size: u64,
+}
+
+impl<'a> ObjectHeader<'a> {
+    fn parse(line: &'a str) -> Option<Self> {
+        let (kind, size) = line.trim_end().split_once(' ')?;
+        Some(Self { kind, size: size.parse().ok()? })
     }
 }
 
@@ -80,25 +96,65 @@ impl Repo {
         ids: &[&str],
         mut visit: impl FnMut(usize, u64, &mut dyn BufRead) -> io::Result<()>,
     ) -> Result<()> {
-        if ids.is_empty() {
-            return Ok(());
-        }
-        self.git().args(["cat-file", "--batch", "--buffer"]).input(ids.join("\n") + "\n").stream(|output| {
-            let mut header = String::new();
-            for (index, id) in ids.iter().enumerate() {
-                header.clear();
-                output.read_line(&mut header)?;
-                let size = header.trim_end().split_once(" blob ").and_then(|(_, size)| size.parse().ok());
-                let size = size.ok_or_else(|| io::Error::other(format!("the repository lacks the file {id}")))?;
-                let mut blob = (&mut *output).take(size);
-                visit(index, size, &mut blob)?;
-                if blob.limit() > 0 {
-                    io::copy(&mut blob, &mut io::sink())?;
-                }
-                // The closing line break is also the proof that the blob came whole.
-                output.read_exact(&mut [0])?;
-            }
-            Ok(())
+        self.read_objects(ids, |index, object| match object {
+            Some((ObjectHeader { kind: "blob", size }, content)) => visit(index, size, content),
+            _ => Err(io::Error::other(format!("the repository lacks the file {}", ids[index]))),
         })
     }
+
+    /// Streams objects of any kind through one process. A name is an id or `tree:path`, and holds no line break.
+    ///
+    /// `visit` gets each name's index, and its header and content unless the object is missing.
+    pub fn read_objects(
+        &self,
+        names: &[impl AsRef<str>],
+        visit: impl FnMut(usize, Option<(ObjectHeader, &mut dyn BufRead)>) -> io::Result<()>,
+    ) -> Result<()> {
+        stream_objects(self.git(), names, visit)
+    }
+
+    /// As [`Self::read_objects`], except that a partial clone does not fetch what it lacks.
+    pub fn read_objects_offline(
+        &self,
+        names: &[impl AsRef<str>],
+        visit: impl FnMut(usize, Option<(ObjectHeader, &mut dyn BufRead)>) -> io::Result<()>,
+    ) -> Result<()> {
+        stream_objects(self.git().env("GIT_NO_LAZY_FETCH", "1"), names, visit)
+    }
+
+    /// Returns a commit's headers and message as git stores them.
+    pub(super) fn read_commit(&self, commit: &str) -> Result<String> {
+        self.git().args(["cat-file", "commit", "--end-of-options", commit]).text()
+    }
+}
+
+fn stream_objects(
+    git: Git,
+    names: &[impl AsRef<str>],
+    mut visit: impl FnMut(usize, Option<(ObjectHeader, &mut dyn BufRead)>) -> io::Result<()>,
+) -> Result<()> {
+    if names.is_empty() {
+        return Ok(());
+    }
+    let input: String = names.iter().flat_map(|name| [name.as_ref(), "\n"]).collect();
+    git.args(["cat-file", "--batch=%(objecttype) %(objectsize)", "--buffer"]).input(input).stream(|output| {
+        let mut line = String::new();
+        for index in 0..names.len() {
+            line.clear();
+            output.read_line(&mut line)?;
+            if line.ends_with(" missing\n") {
+                visit(index, None)?;
+                continue;
+            }
+            let header = ObjectHeader::parse(&line).ok_or_else(|| io::Error::other("its output was cut short"))?;
+            let mut content = (&mut *output).take(header.size);
+            visit(index, Some((header, &mut content)))?;
+            if content.limit() > 0 {
+                io::copy(&mut content, &mut io::sink())?;
+            }
+            // The closing line break is also the proof that the object came whole.
+            output.read_exact(&mut [0])?;
+        }
+        Ok(())
+    })
 }

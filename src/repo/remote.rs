@@ -2,25 +2,28 @@
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, PoisonError};
+use std::sync::Mutex;
 use std::time::Duration;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use secrecy::{ExposeSecret, SecretString};
 
 use super::history::MergeBases;
-use super::{Git, Repo, init_bare, is_object_id};
-use crate::evidence::{Failure, Reason, Result};
+use super::{Git, Repo, init_bare};
+use crate::evidence::{Failure, Reason, Result, is_git_id};
+use crate::support::{Backoff, locked};
 
 /// The last is git's own number for "all of it".
 const HISTORY_DEPTHS: [u32; 4] = [128, 2048, 32_768, 0x7fff_ffff];
-const RETRY_PAUSES: [Duration; 2] = [Duration::from_millis(500), Duration::from_secs(2)];
+const RETRIES: u64 = 2;
+const RETRY_BACKOFF: Backoff = Backoff::growing(Duration::from_millis(500), 4.0, Duration::from_secs(2));
 const STALL_SECONDS: &str = "60";
 
 const REFUSALS: &[&str] = &["Authentication failed", "could not read Username", "error: 401", "error: 403"];
 const LASTING_FAULTS: &[&str] =
     &["not our ref", "unadvertised object", "not found", "does not appear to be a git repository", "certificate"];
 
+/// The server that a repository fetches from, and what has been fetched so far.
 pub(super) struct Remote {
     url: String,
     authorization: Option<SecretString>,
@@ -45,10 +48,10 @@ impl Remote {
     }
 
     fn fetch(&self, git_dir: &Path, options: &[&str], commits: &[&str]) -> Result<()> {
-        if let Some(other) = commits.iter().find(|commit| !is_object_id(commit)) {
+        if let Some(other) = commits.iter().find(|commit| !is_git_id(commit)) {
             return Err(Reason::GitFailed.because(format!("cannot fetch {other:?}, which is not a full commit id")));
         }
-        let mut pauses = RETRY_PAUSES.into_iter();
+        let mut pauses = RETRY_BACKOFF.pauses(RETRIES);
         loop {
             let fetch = self.git(git_dir).args(["fetch", "--quiet", "--no-tags", "--no-recurse-submodules"]);
             // The refs let a later fetch tell the server what it need not send.
@@ -87,12 +90,13 @@ fn refused(failure: &Failure) -> Failure {
 
 impl Repo {
     /// Fetches these commits with their files and no history. A checkout must have them already.
-    pub fn fetch(&self, commits: &[&str]) -> Result<()> {
+    pub fn fetch(&self, commits: &[impl AsRef<str>]) -> Result<()> {
         let Some(remote) = &self.remote else {
-            return commits.iter().try_for_each(|commit| self.resolve(commit).map(drop));
+            return commits.iter().try_for_each(|commit| self.resolve(commit.as_ref()).map(drop));
         };
-        let mut fetched = remote.fetched.lock().unwrap_or_else(PoisonError::into_inner);
-        let missing: BTreeSet<&str> = commits.iter().copied().filter(|commit| !fetched.contains(*commit)).collect();
+        let mut fetched = locked(&remote.fetched);
+        let missing: BTreeSet<&str> =
+            commits.iter().map(AsRef::as_ref).filter(|commit| !fetched.contains(*commit)).collect();
         if !missing.is_empty() {
             remote.fetch(&self.git_dir, &["--depth=1"], &Vec::from_iter(missing.iter().copied()))?;
             fetched.extend(missing.into_iter().map(str::to_owned));
@@ -100,15 +104,10 @@ impl Repo {
         Ok(())
     }
 
-    /// [`Self::merge_bases`], by the name that says what it costs: as much history as certainty takes, and no files.
-    pub fn fetch_merge_bases(&self, base: &str, head: &str) -> Result<Vec<String>> {
-        self.merge_bases(base, head)
-    }
-
     /// Asks about two commits while their history is at hand. A fetch for another pair may cut it short again.
     pub(super) fn with_history<T>(&self, base: &str, head: &str, ask: impl FnOnce(&Self) -> Result<T>) -> Result<T> {
         let Some(remote) = &self.remote else { return ask(self) };
-        let mut held = remote.history_of.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut held = locked(&remote.history_of);
         let history = Self { git_dir: remote.history_dir.clone(), remote: None };
         let wanted = BTreeSet::from([base.to_owned(), head.to_owned()]);
         if *held != wanted {

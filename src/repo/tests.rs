@@ -40,15 +40,16 @@ fn a_distant_fork_point_is_found_without_fetching_files() {
     let base = origin.extend("main", 2500);
     let repo = fetching_from(&origin);
 
-    let merge_bases = repo.fetch_merge_bases(&base, &head).unwrap();
-    assert_eq!(merge_bases, [fork.as_str()]);
-    assert_eq!(repo.fetch_merge_bases(&base, &base).unwrap(), [base.as_str()]);
+    let merge_bases = repo.merge_bases(&base, &head).unwrap();
+    assert_eq!(merge_bases, std::slice::from_ref(&fork));
+    assert_eq!(repo.merge_bases(&base, &base).unwrap(), [base[..].to_owned()]);
     assert_eq!(repo.behind_by(&base, &head).unwrap(), 2500);
     assert_eq!(repo.read_file(&head, "mine").unwrap_err().reason, Reason::GitFailed);
 
     repo.fetch(&[&head, &fork]).unwrap();
     let config = Config::parse(MINIMAL_CONFIG.as_bytes()).unwrap();
-    let found = scope::inspect(&repo, &config, &Range { head, base, merge_bases }).unwrap();
+    let range = Range { head: head[..].into(), base: Some(base[..].into()), merge_bases };
+    let found = scope::inspect(&repo, &config, &range).unwrap();
     assert_eq!(Vec::from_iter(found.files.iter().map(|file| file.path.to_string())), ["mine"]);
 }
 
@@ -60,7 +61,7 @@ fn an_old_ancestor_in_view_does_not_pass_for_the_merge_base() {
     let far = origin.extend("main", 300);
     let commit = |parent: &str| origin.git(&["commit-tree", "-m", "Merge", "-p", parent, "-p", &first, "HEAD^{tree}"]);
     let (base, head) = (commit(&far), commit(&fork));
-    assert_eq!(fetching_from(&origin).fetch_merge_bases(&base, &head).unwrap(), [fork]);
+    assert_eq!(fetching_from(&origin).merge_bases(&base, &head).unwrap(), [fork]);
 }
 
 #[test]

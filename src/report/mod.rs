@@ -18,6 +18,7 @@ pub use thread::Thread;
 /// More findings than this are folded away.
 const FINDINGS_IN_VIEW: usize = 8;
 
+/// Everything that the comment, the check and the job's summary say about one release.
 pub struct Report<'a> {
     pub subject: &'a Subject,
     pub digest: &'a str,
@@ -77,9 +78,10 @@ impl<'a> Report<'a> {
         }
         match (self.ending.outcome, self.plan) {
             (Outcome::AwaitingApproval, Some(plan)) => {
-                let quote = match plan.target.approval.require_digest {
-                    true => format!(" Your comment must quote {}.", code(short(self.digest))),
-                    false => String::new(),
+                let quote = if plan.target.approval.require_digest {
+                    format!(" Your comment must quote {}.", code(short(self.digest)))
+                } else {
+                    String::new()
                 };
                 page.paragraph(&format!(
                     "**[Approve or reject it here]({})**, under *Review deployments*.{quote}",

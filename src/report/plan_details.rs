@@ -73,9 +73,9 @@ pub(super) fn write(page: &mut Page, plan: &Plan) {
         let from = file.old_path.iter().map(|old| format!(" from {}", code(&old.text()))).collect::<String>();
         format!("- {} {}{from}{}", code(&file.path.text()), file.status, if file.ignored { " (ignored)" } else { "" })
     });
-    let since = match plan.scope.merge_base.as_str() {
-        "" => "\n**Files**, since nothing is live yet\n".into(),
-        base => format!("\n**Files** changed since {}\n", code(short(base))),
+    let since = match &plan.scope.merge_base {
+        None => "\n**Files**, since nothing is live yet\n".into(),
+        Some(base) => format!("\n**Files** changed since {}\n", code(short(base))),
     };
     let title = format!(
         "{} and {}",

@@ -12,6 +12,7 @@ use crate::evidence::{Outcome, short};
 const MARKER: &str = "<!-- release-sentinel ";
 const MAX_EARLIER: usize = 8;
 
+/// The attempts that one comment has reported on. It is stored in the comment's first line.
 #[derive(Serialize, Deserialize)]
 pub struct Thread {
     environment: String,
@@ -57,7 +58,7 @@ impl Thread {
             let others = std::iter::once(thread.latest).chain(thread.earlier).filter(|old| old.digest != latest.digest);
             earlier.extend(others.take(MAX_EARLIER));
         }
-        Some(Self { environment: report.subject.environment.clone(), latest, earlier })
+        Some(Self { environment: report.subject.environment.to_string(), latest, earlier })
     }
 
     pub fn body(&self, markdown: &str, repository_url: &str) -> String {

@@ -7,7 +7,7 @@ use crate::agent::asking::Person;
 use crate::agent::{self, Asker, Chain, Dispatcher, Driver, Place, Reply, Setting, Tool};
 use crate::config::{self, Config, Dimension};
 use crate::evidence::*;
-use crate::release::{Deploying, Evaluation, Facts, Planning, Release};
+use crate::release::{DraftPlan, Evaluation, Facts, JobState, NewPlan, Release, RunningDeploy, SealedPlan};
 use crate::step::Console;
 use async_trait::async_trait;
 use serde_json::{Value, json};
@@ -69,7 +69,9 @@ impl Memory {
     }
 
     pub(super) fn release(&self) -> Release {
-        Release::plan(Box::new(self.clone()), self.cancel.clone())
+        let release = Release::plan(Box::new(self.clone()), self.cancel.clone());
+        let release_job = Box::new(self.clone());
+        if self.situation.can_deploy { release.continuing_with(|_| release_job) } else { release }
     }
 
     pub(super) fn dispatcher(&self, chain: Chain, asker: Asker) -> Dispatcher {
@@ -92,6 +94,7 @@ impl Memory {
 
     fn closed(&self, ending: Ending, evidence: &Evidence) -> Ending {
         self.note("close");
+        self.trace.lock().unwrap().findings = evidence.raised.clone();
         self.trace.lock().unwrap().evidence = evidence.clone();
         ending
     }
@@ -152,7 +155,7 @@ impl Person for Answering {
 
 pub(super) fn grant() -> Grant {
     let user = User { login: "rita".into(), id: 2, kind: "User".into() };
-    let approvals = vec![Review { state: "approved".into(), user, comment: String::new() }];
+    let approvals = vec![Review { state: ReviewState::Approved, user, comment: String::new() }];
     Grant { approvals, oidc_claims: None, workflow_sha: None }
 }
 
@@ -161,20 +164,26 @@ fn facts() -> Facts {
 }
 
 #[async_trait]
-impl Planning for Memory {
+impl JobState for Memory {
     fn facts(&self) -> Facts {
         facts()
     }
 
-    fn raise(&mut self, finding: Finding) {
-        self.trace.lock().unwrap().findings.push(finding);
+    async fn close(self: Box<Self>, ending: Ending, evidence: &Evidence) -> Ending {
+        self.closed(ending, evidence)
     }
+}
 
-    async fn inspect_scope(&mut self) -> Result<Value> {
+#[async_trait]
+impl NewPlan for Memory {
+    async fn inspect_scope(&mut self) -> Result<(Box<dyn DraftPlan>, Value)> {
         self.note("scope");
-        Ok(json!({"files": 3}))
+        Ok((Box::new(self.clone()), json!({"files": 3})))
     }
+}
 
+#[async_trait]
+impl DraftPlan for Memory {
     async fn run_gates(&mut self) -> Result<Value> {
         self.note("gates");
         Ok(json!({"tail": self.situation.gate_output}))
@@ -185,38 +194,33 @@ impl Planning for Memory {
         Ok(json!({}))
     }
 
-    async fn evaluate_policy(&mut self) -> Result<Evaluation> {
+    async fn evaluate_policy(&mut self, _: &Evidence) -> Result<Evaluation> {
         self.note("policy");
         let verdict = self.situation.verdict;
-        let end = (verdict == Verdict::Block).then(|| (Outcome::Blocked, Some(Reason::PolicyBlocked.because("no"))));
-        Ok(Evaluation { verdict, end, report: json!({"verdict": verdict}) })
+        let ending = (verdict == Verdict::Block).then(|| Reason::PolicyBlocked.because("no").into());
+        Ok(Evaluation { verdict, ending, report: json!({"verdict": verdict}) })
     }
 
-    async fn request_approval(&mut self, words: Option<String>, _: &Evidence) -> Result<Option<Box<dyn Deploying>>> {
+    async fn request_approval(&mut self, words: Option<String>, _: &Evidence) -> Result<Digest> {
         self.note("seal");
         self.trace.lock().unwrap().justification = words;
-        Ok(self.situation.can_deploy.then(|| Box::new(self.clone()) as _))
-    }
-
-    async fn close(&mut self, ending: Ending, evidence: &Evidence) -> Ending {
-        self.closed(ending, evidence)
+        Ok(Digest::of_plan(b"plan"))
     }
 }
 
 #[async_trait]
-impl Deploying for Memory {
-    fn facts(&self) -> Facts {
-        facts()
-    }
-
-    async fn consume_grant(&mut self) -> Result<Grant> {
+impl SealedPlan for Memory {
+    async fn spend_grant(&mut self) -> Result<(Box<dyn RunningDeploy>, Grant)> {
         if !self.situation.approved {
             return Err(Reason::ApprovalMissing.because("no review"));
         }
         self.note("grant");
-        Ok(grant())
+        Ok((Box::new(self.clone()), grant()))
     }
+}
 
+#[async_trait]
+impl RunningDeploy for Memory {
     async fn deploy(&mut self) -> DeployRecord {
         if !self.situation.deploy_takes.is_zero() {
             tokio::time::sleep(self.situation.deploy_takes).await;
@@ -236,9 +240,5 @@ impl Deploying for Memory {
     async fn roll_back(&mut self) -> RollbackRecord {
         self.note("rollback");
         RollbackRecord { succeeded: true, detail: String::new(), steps: Vec::new(), verifications: Vec::new() }
-    }
-
-    async fn close(&mut self, ending: Ending, evidence: &Evidence) -> Ending {
-        self.closed(ending, evidence)
     }
 }

@@ -3,7 +3,7 @@
 use crate::agent::dispatch::MAX_CALLS;
 use crate::agent::{Asker, Chain, Tool, guard};
 use crate::evidence::{DeployRecord, Evidence, Outcome, Reason, Verdict};
-use crate::release::{Deploying, OutOfOrder, Transition};
+use crate::release::{OutOfOrder, RunningDeploy, Transition};
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed, TestRunner};
 use serde_json::json;

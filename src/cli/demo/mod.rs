@@ -1,13 +1,13 @@
 //! One whole release on this machine, through the same state machine, tools and guard as the action.
 
-mod grant;
+mod prompt;
 mod sample;
 mod server;
 mod steps;
 
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 
 use anstyle::AnsiColor;
 use serde_json::json;
@@ -18,12 +18,12 @@ use super::output::Output;
 use super::process;
 use crate::agent::{self, Asker, Place, Setting};
 use crate::config::{self, DEFAULT_PATH};
-use crate::evidence::{Ending, Event, OrFail, Reason, Receipt, Result, Subject, short};
+use crate::evidence::{Ending, EnvironmentName, Event, OrFail, Reason, Receipt, Result, Subject, short};
 use crate::ledger::{GitStore, Ledger};
-use crate::release::{Basis, Handover, PlanInput, Planner, Release, Settings};
+use crate::release::{Change, Handover, PlanInput, PlanJob, Release, ReleaseJob, Settings};
 use crate::repo::Repo;
 use crate::step::{Console, Runner, RunnerOptions};
-use grant::{BothJobs, Stage};
+use prompt::Prompt;
 use sample::Folder;
 
 /// Release a sample service on this machine, with no GitHub, Docker or token
@@ -50,10 +50,9 @@ pub(super) fn run(args: Args, out: Output) -> Result<ExitCode> {
     let program = std::env::current_exe().or_fail(Reason::IoFailed, "cannot tell where this program is")?;
     let driver = args.model.into_config()?;
     let folder = Folder::make(args.dir)?;
-    let receipt = Arc::new(OnceLock::new());
-    let ending =
-        process::block_on(async |cancel| release(&folder, &program, &driver, args.approve, &receipt, cancel).await)?;
-    let receipt = receipt.get();
+    let (ending, receipt) =
+        process::block_on(async |cancel| release(&folder, &program, &driver, args.approve, cancel).await)?;
+    let receipt = receipt.as_ref();
     let (reason, family) = ending.failure.as_ref().map(|failure| (failure.reason, failure.family)).unzip();
     let report = json!({
         "outcome": ending.outcome,
@@ -69,14 +68,14 @@ pub(super) fn run(args: Args, out: Output) -> Result<ExitCode> {
     Ok(ending.exit_code().into())
 }
 
+/// Plans and releases the sample, and returns how that ended with the receipt that the ledger holds for it.
 async fn release(
     folder: &Folder,
     program: &Path,
     driver: &config::Agent,
     is_approved: bool,
-    receipt: &Arc<OnceLock<Receipt>>,
     cancel: CancellationToken,
-) -> Result<Ending> {
+) -> Result<(Ending, Option<Receipt>)> {
     let origin = server::serve(folder.served()).await.or_fail(Reason::IoFailed, "cannot listen on 127.0.0.1")?;
     let config = folder.fill(program, &origin)?;
     let settings = Settings::new(DEFAULT_PATH, config.as_bytes(), |_| std::future::ready(Ok(None))).await?;
@@ -97,7 +96,7 @@ async fn release(
     let location = &settings.config.ledger;
     let ledger = Ledger::new(Arc::new(GitStore::new(repo.clone(), &location.branch)), &location.path);
     let view = ledger.view(sample::ENVIRONMENT, None).await?;
-    let basis = Basis::local(repo.clone(), sample::BASE)?;
+    let change = Change::of_checkout(repo.clone(), sample::BASE)?;
     let subject = Subject {
         repository: "demo/cafe".into(),
         event: Event::Local,
@@ -105,25 +104,28 @@ async fn release(
         branch: sample::BASE.into(),
         run_id: 0,
         run_attempt: 0,
-        environment: sample::ENVIRONMENT.into(),
-        commit: basis.head().into(),
+        environment: EnvironmentName::new(sample::ENVIRONMENT),
+        commit: change.head().clone(),
         author: std::env::var("USER").ok().filter(|name| !name.is_empty()).unwrap_or("you".into()),
     };
-    let planner = Planner::new(PlanInput {
+    let plan_job = PlanJob::local(PlanInput {
         settings: settings.clone(),
-        subject,
-        basis,
+        subject: subject.clone(),
+        change,
         runner: runner.clone(),
         handover: handover.clone(),
         check_only: None,
-        state: Some(view.state),
+        view: Some(view),
     });
     let request = driver.model.as_ref().map(|_| format!("Ship this change safely to {}.", sample::ENVIRONMENT));
-    let setting = Setting { place: Place::Terminal, request, policies: settings.policies, console, cancel };
-    let (asker, receipt) = (Asker::at(&setting), receipt.clone());
-    let stage = Some(Stage { repo, runner, handover, ledger, asker, is_approved, receipt });
-    let release = Release::plan(Box::new(BothJobs { planner, stage }), setting.cancel.clone());
-    Ok(agent::drive(release, driver, setting).await)
+    let setting = Setting { place: Place::Terminal, request, policies: settings.policies.clone(), console, cancel };
+    let prompt = Box::new(Prompt::new(runner.clone(), Asker::at(&setting), is_approved));
+    let release_job = ReleaseJob::on_this_machine(settings, subject, repo, ledger.clone(), handover, runner, prompt);
+    let release = Release::plan(Box::new(plan_job), setting.cancel.clone()).continuing_with(release_job);
+    let ending = agent::drive(release, driver, setting).await;
+    let Some(digest) = &ending.digest else { return Ok((ending, None)) };
+    let found = ledger.find_receipt(&ledger.view(sample::ENVIRONMENT, None).await?, digest).await?;
+    Ok((ending, found.map(|(_, receipt)| receipt)))
 }
 
 fn summary(ending: &Ending, receipt: Option<&Receipt>, folder: &Folder, program: &Path) -> String {
@@ -149,8 +151,6 @@ fn summary(ending: &Ending, receipt: Option<&Receipt>, folder: &Folder, program:
 /// For a person to paste.
 fn for_shell(path: &Path) -> String {
     let text = path.to_string_lossy();
-    match text.chars().all(|letter| letter.is_alphanumeric() || "/.-_".contains(letter)) {
-        true => text.into(),
-        false => format!("'{}'", text.replace('\'', r"'\''")),
-    }
+    let is_plain = text.chars().all(|letter| letter.is_alphanumeric() || "/.-_".contains(letter));
+    if is_plain { text.into() } else { format!("'{}'", text.replace('\'', r"'\''")) }
 }

@@ -103,7 +103,7 @@ impl Place {
 fn commit_of(repo: &Repo, reference: &str) -> Result<Option<String>> {
     match repo.resolve(reference) {
         Err(failure) if failure.reason == Reason::UsageInvalid => Ok(None),
-        other => other.map(Some),
+        other => other.map(|commit| Some(commit.to_string())),
     }
 }
 

@@ -94,7 +94,7 @@ fn read_key(file: &Path) -> Result<PublicKey> {
 /// Whoever has the ledger checked out reads those files, and would take a pass to be about them.
 fn uncommitted(found: &Found) -> Result<Option<Problem>> {
     let root = repository_root()?;
-    let is_checked_out = found.repo.resolve("HEAD").is_ok_and(|head| head == found.ledger.commit());
+    let is_checked_out = found.repo.resolve("HEAD").is_ok_and(|head| *head == *found.ledger.commit());
     if found.was_named || !is_checked_out || !root.join(".git").exists() {
         return Ok(None);
     }

@@ -33,9 +33,9 @@ impl Release {
         let id = |what: &str| sha256_hex(format!("{what} {number}"));
         let at = "2026-12-31T12:00:00Z".parse::<Timestamp>().unwrap() + SignedDuration::from_hours(24 * number as i64);
         let user = User { login: "rita".into(), id: 2, kind: "User".into() };
-        let approval = Review { state: "approved".into(), user, comment: "Ship it".into() };
+        let approval = Review { state: crate::evidence::ReviewState::Approved, user, comment: "Ship it".into() };
         let started = Started {
-            digest: id("digest"),
+            digest: id("digest")[..].into(),
             subject: Subject {
                 repository: "acme/shop".into(),
                 event: Event::PullRequest,

@@ -47,7 +47,7 @@ async fn a_grant_is_spent_once_and_a_lock_has_one_holder() {
     let foreign = second.receipt(Released, Some(&started), &[Passed]);
     refused(book.try_append(&second, Body::Receipt(foreign)).await, "not its digest's");
     refused(book.try_append(&second, first.start()).await, "another environment or digest");
-    let other_commit = first.clone().with(|started| started.subject.commit = "0".repeat(40));
+    let other_commit = first.clone().with(|started| started.subject.commit = "0".repeat(40)[..].into());
     let other_commit = other_commit.receipt(Released, Some(&started), &[Passed]);
     refused(book.try_append(&first, Body::Receipt(other_commit)).await, "another commit");
 
@@ -82,7 +82,7 @@ async fn a_receipt_without_a_deploy_changes_no_state_and_hides_no_deploy() {
     assert_eq!((view.receipt(), found, receipt.outcome), (Some(released.clone()), released, Released));
     assert_eq!(book.ledger.read_started(&view, &view.started().unwrap()).await.unwrap(), release.started);
 
-    let unplanned = Release::new(2, &[]).with(|started| started.digest.clear());
+    let unplanned = Release::new(2, &[]).with(|started| started.digest = "".into());
     book.append(&unplanned, Body::Receipt(unplanned.receipt(Interrupted, None, &[]))).await;
     book.verifies();
 }
@@ -90,7 +90,8 @@ async fn a_receipt_without_a_deploy_changes_no_state_and_hides_no_deploy() {
 #[tokio::test]
 async fn digests_that_begin_alike_stay_apart() {
     let book = Book::new();
-    let [one, two] = [1, 2].map(|n| Release::new(n, &["api"]).with(|started| started.digest = format!("{n:064}")));
+    let [one, two] =
+        [1, 2].map(|n| Release::new(n, &["api"]).with(|started| started.digest = format!("{n:064}")[..].into()));
     book.deploy(&one, Released).await;
     assert_eq!(book.view(&two).await.started(), None);
     let second = book.deploy(&two, Failed).await;

@@ -41,7 +41,7 @@ fn builds() -> Vec<BuildResult> {
         why: "always".into(),
         output: Some(BuildOutput {
             archive: FileRef { file: format!("build-{name}.tar"), sha256: sha256_hex(name), bytes: 1 },
-            commit: "0".repeat(40),
+            commit: "0".repeat(40)[..].into(),
             files,
             image_id,
         }),
@@ -102,7 +102,7 @@ async fn the_statement_is_about_the_plan_and_the_built_files() {
     let subjects = statement["subject"].as_array().unwrap();
     let names: Vec<&Value> = subjects.iter().map(|subject| &subject["name"]).collect();
     assert_eq!(names, ["plan.json", "api", "build-api.tar", "build-site.tar", "dist/index.html"]);
-    assert_eq!(subjects[0]["digest"]["sha256"], Release::new(1, &[]).started.digest);
+    assert_eq!(subjects[0]["digest"]["sha256"], *Release::new(1, &[]).started.digest);
     assert_eq!(subjects[1]["digest"]["sha256"], sha256_hex("image"));
     assert_eq!(statement["predicate"]["outcome"], "released");
 }

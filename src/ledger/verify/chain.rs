@@ -4,12 +4,13 @@ use bstr::ByteSlice;
 use sha2::{Digest, Sha256};
 
 use super::{Fault, Problem};
-use crate::ledger::entry::Facts;
-use crate::ledger::layout;
+use crate::evidence::is_sha256;
+use crate::ledger::entry::EntryFields;
 use crate::ledger::state::Head;
 
 type Hash = [u8; 32];
 
+/// The hash of each entry, and what each says of the one before.
 #[derive(Default)]
 pub(super) struct Chain(Vec<Link>);
 
@@ -28,8 +29,9 @@ struct Claim {
 }
 
 impl Chain {
-    pub(super) fn push(&mut self, hash: Hash, bytes: &[u8], facts: &Result<Facts, String>) {
-        let claim = |facts: &Facts| Claim { sequence: facts.sequence, previous: facts.previous.as_deref().map(decode) };
+    pub(super) fn push(&mut self, hash: Hash, bytes: &[u8], facts: &Result<EntryFields, String>) {
+        let claim =
+            |facts: &EntryFields| Claim { sequence: facts.sequence, previous: facts.previous.as_deref().map(decode) };
         let claim = facts.as_ref().map(claim).map_err(Clone::clone);
         let misnamed = self.0.last().filter(|last| claim.as_ref().is_ok_and(|claim| claim.previous != Some(last.hash)));
         let mended = misnamed.and_then(|last| hash_if_it_followed(bytes, &last.hash)).map(Box::new);
@@ -126,7 +128,7 @@ const NO_HASH: Hash = [0; 32];
 
 fn decode(text: &str) -> Hash {
     let mut hash = NO_HASH;
-    if layout::is_digest(text) && hex::decode_to_slice(text, &mut hash).is_ok() { hash } else { NO_HASH }
+    if is_sha256(text) && hex::decode_to_slice(text, &mut hash).is_ok() { hash } else { NO_HASH }
 }
 
 /// An edit to an entry and one to the next entry's `previous` break the same link. This tells them apart.
@@ -160,7 +162,9 @@ mod tests {
         }
         let blamed = |entries: &[Vec<u8>]| {
             let mut chain = Chain::default();
-            entries.iter().for_each(|bytes| chain.push(Sha256::digest(bytes).into(), bytes, &Facts::parse(bytes)));
+            entries
+                .iter()
+                .for_each(|bytes| chain.push(Sha256::digest(bytes).into(), bytes, &EntryFields::parse(bytes)));
             chain.first_break(&head, false).and_then(|problem| problem.entry)
         };
         assert_eq!(blamed(&entries), None);

@@ -8,6 +8,7 @@ use crate::ledger::layout::{self, DIGESTS, ENVIRONMENTS, HEAD, README, TREES};
 use crate::ledger::snapshot::Snapshot;
 use crate::repo::mode;
 
+/// The files of a ledger's folder.
 #[derive(Default)]
 pub(super) struct Listing {
     /// The git ids of entry 1 and of those that follow it without a gap.

@@ -9,7 +9,7 @@ mod signatures;
 use serde::Serialize;
 use sha2::{Digest, Sha256};
 
-use super::entry::Facts;
+use super::entry::EntryFields;
 use super::snapshot::Snapshot;
 use super::state::Head;
 use super::{layout, objects};
@@ -19,6 +19,7 @@ use listing::Listing;
 use replay::Replay;
 pub use signatures::{SignaturePolicy, Signatures};
 
+/// What a caller knows about the ledger from elsewhere.
 #[derive(Default)]
 pub struct Expectations<'a> {
     /// Hashes of entries, or their beginnings, that were noted somewhere else.
@@ -28,6 +29,7 @@ pub struct Expectations<'a> {
     pub copy: Option<(&'a str, &'a Snapshot)>,
 }
 
+/// The kinds of damage that a ledger can have.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Fault {
@@ -51,6 +53,7 @@ pub enum Fault {
     Uncommitted,
 }
 
+/// One thing that is wrong with a ledger.
 #[derive(Debug, Clone, Serialize)]
 pub struct Problem {
     pub fault: Fault,
@@ -70,6 +73,7 @@ impl Problem {
     }
 }
 
+/// The result of verifying a ledger.
 #[derive(Debug)]
 pub struct Audit {
     /// As `head.json` states it.
@@ -108,7 +112,7 @@ impl Snapshot {
             let bytes = object.file().unwrap_or_default();
             let hash = Sha256::digest(bytes);
             let this = EntryRef { sequence: index as u64 + 1, hash: hex::encode(hash) };
-            let facts = object.file().and_then(Facts::parse);
+            let facts = object.file().and_then(EntryFields::parse);
             chain.push(hash.into(), bytes, &facts);
             if let Ok(facts) = &facts {
                 replay.fold(facts, &this);

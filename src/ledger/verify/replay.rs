@@ -6,13 +6,15 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use super::{Fault, Problem};
+use crate::evidence::is_sha256;
 use crate::evidence::{EntryRef, Result};
-use crate::ledger::entry::{Facts, parse, to_stored};
+use crate::ledger::entry::{EntryFields, parse, to_stored};
 use crate::ledger::fold::{Derived, fold};
 use crate::ledger::snapshot::Snapshot;
 use crate::ledger::state::{DigestIndex, EnvironmentState, Head, TreeRecord};
 use crate::ledger::{layout, objects};
 
+/// The derived files, as the entries read so far lead to them.
 pub(super) struct Replay {
     head: Head,
     /// By environment key.
@@ -30,13 +32,13 @@ impl Replay {
     }
 
     /// Does nothing once a rule is broken.
-    pub(super) fn fold(&mut self, entry: &Facts, this: &EntryRef) {
+    pub(super) fn fold(&mut self, entry: &EntryFields, this: &EntryRef) {
         if self.broken_rule.is_some() {
             return;
         }
         let (key, digest) = (layout::environment_key(&entry.body.environment), &entry.body.digest);
         let mut unindexed = DigestIndex::default();
-        let index = match layout::is_digest(digest) {
+        let index = match is_sha256(digest) {
             true => self.digests.entry(layout::digest_index(digest)).or_default(),
             false => &mut unindexed,
         };

@@ -4,9 +4,10 @@ use serde::Serialize;
 use serde_json::Value;
 
 use super::{Fault, Problem};
-use crate::ledger::entry::{Facts, Kind, parse};
+use crate::ledger::entry::{EntryFields, Kind, parse};
 use crate::ledger::{PublicKey, attestation, layout};
 
+/// Which receipts must be signed, and by which keys.
 pub struct SignaturePolicy<'a> {
     pub keys: &'a [PublicKey],
     /// Earlier entries are not looked at.
@@ -15,6 +16,7 @@ pub struct SignaturePolicy<'a> {
     pub environments: &'a [String],
 }
 
+/// How many receipts were found signed.
 #[derive(Debug, Default, Serialize)]
 pub struct Signatures {
     pub verified: u64,
@@ -22,6 +24,7 @@ pub struct Signatures {
     pub unsigned: Vec<Unsigned>,
 }
 
+/// Receipts that need no signature for one reason.
 #[derive(Debug, Serialize)]
 pub struct Unsigned {
     pub why: &'static str,
@@ -30,7 +33,13 @@ pub struct Unsigned {
 
 impl SignaturePolicy<'_> {
     /// `written_by` plays no part, since a forger could choose it: what a receipt claims decides.
-    pub(super) fn check(&self, entry: &Facts, bytes: &[u8], sequence: u64, tally: &mut Signatures) -> Option<Problem> {
+    pub(super) fn check(
+        &self,
+        entry: &EntryFields,
+        bytes: &[u8],
+        sequence: u64,
+        tally: &mut Signatures,
+    ) -> Option<Problem> {
         if entry.kind == Kind::Started {
             return None;
         }

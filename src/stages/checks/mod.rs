@@ -18,6 +18,7 @@ use tokio::sync::{OnceCell, Semaphore};
 pub use selection::selection;
 
 use crate::config::{Build, Config, Gate, Need, Step};
+use crate::evidence::CommitId;
 use crate::evidence::{BuildResult, Failure, Finding, GateResult, Reason, Result, StepRecord};
 use crate::repo::Repo;
 use crate::step::{Files, Logs, Runner, Values, belongs_to_runner};
@@ -43,7 +44,7 @@ pub struct ChecksInput {
     pub runner: Runner,
     pub config: Arc<Config>,
     pub repo: Repo,
-    pub commit: String,
+    pub commit: CommitId,
     pub components: Vec<String>,
     pub values: Values,
     pub handover: PathBuf,
@@ -136,11 +137,6 @@ impl Checks {
 
     pub fn failure(&self) -> Option<Failure> {
         verdict::failure(&self.gates(), &self.builds())
-    }
-
-    /// Each image that has been used, and its digest.
-    pub fn images(&self) -> BTreeMap<String, String> {
-        self.input.runner.pins()
     }
 
     /// The commands that this release runs.

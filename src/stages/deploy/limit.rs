@@ -5,6 +5,10 @@ use std::time::{Duration, Instant};
 
 use tokio_util::sync::CancellationToken;
 
+/// The time that copying a `directory`, or unpacking a release's files, may take.
+pub(super) const FILE_WORK_SECONDS: u64 = 600;
+
+/// The moment at which work must stop: its deadline, or the job's cancellation if that comes first.
 #[derive(Clone)]
 pub(super) struct Limit {
     pub(super) deadline: Instant,
@@ -33,21 +37,18 @@ impl Limit {
         self.is_cancelled() || Instant::now() >= self.deadline
     }
 
-    /// None when the limit came first.
+    /// Runs `work`, and returns None if the limit comes first.
     pub(super) async fn bound<T>(&self, work: impl Future<Output = T>) -> Option<T> {
         self.cancel.run_until_cancelled(tokio::time::timeout_at(self.deadline.into(), work)).await?.ok()
     }
 
-    /// Whether there is time left after the pause.
+    /// Sleeps until `end`, and tells whether there is time left afterwards.
     pub(super) async fn pause_until(&self, end: Instant) -> bool {
         self.bound(tokio::time::sleep_until(end.into())).await.is_some() && !self.is_over()
     }
 
-    /// For blocking work, to call between its pieces.
+    /// Fails once the limit has come. Blocking work calls it between its pieces.
     pub(super) fn check(&self) -> io::Result<()> {
-        match self.is_over() {
-            true => Err(io::Error::other("it was cancelled, or ran out of time")),
-            false => Ok(()),
-        }
+        if self.is_over() { Err(io::Error::other("it was cancelled, or ran out of time")) } else { Ok(()) }
     }
 }

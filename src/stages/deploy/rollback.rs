@@ -1,29 +1,23 @@
-//! Takes a failed release back: each step's `undo`, the earlier releases' own steps, and then their verification.
+//! Takes a failed release back: each step's `undo`, today's other steps on the earlier releases' files, and then their
+//! verification.
 
-use std::sync::Arc;
-
-use tempfile::TempPath;
-
+use super::candidate::Candidate;
+use super::limit::Limit;
+use super::rollout::{DeployContext, Rollout};
+use super::steps::{self, Progress, StartedStep};
 use super::verify::{self, Baseline};
-use super::{Candidate, Limit, Progress, Rollout, Site};
 use crate::config::{DeployAction, DeployStep, Dimension, Environment, RollbackMode, Step, applies};
 use crate::evidence::{DimensionStatus, RollbackRecord, StepRecord, StepStatus, Verification, short};
 use crate::step::{Logs, SessionStep};
 
-/// The last verified release of some components.
-pub(super) struct Earlier {
-    pub(super) candidate: Candidate,
-    pub(super) source: Arc<TempPath>,
-}
-
-pub(super) struct Rollback<'a> {
-    pub(super) site: &'a Site,
+/// Everything that one rollback works with.
+pub(super) struct RollbackRun<'a> {
+    pub(super) context: &'a DeployContext,
     pub(super) logs: &'a Logs,
     pub(super) present: &'a Rollout,
-    pub(super) components: &'a [String],
     pub(super) progress: &'a Progress,
     /// Oldest first.
-    pub(super) earlier: &'a [Earlier],
+    pub(super) earlier: &'a [Candidate],
     pub(super) baseline: &'a Baseline,
     pub(super) limit: &'a Limit,
 }
@@ -33,14 +27,14 @@ pub(super) fn nothing_to_undo() -> RollbackRecord {
     RollbackRecord { succeeded: false, detail, steps: Vec::new(), verifications: Vec::new() }
 }
 
-impl Rollback<'_> {
+impl RollbackRun<'_> {
     pub(super) async fn run(&self) -> RollbackRecord {
         let mut record = nothing_to_undo();
         let mut notes = Vec::new();
         let result = self.take_back(&mut record, &mut notes).await;
         record.succeeded = result.is_ok() && !self.limit.is_cancelled();
         notes.extend(result.err());
-        let console = self.site.runner.console();
+        let console = self.context.runner.console();
         record.detail = console.masked(&notes.join(" "));
         console.say(&format!("rollback: {}", record.detail));
         record
@@ -59,7 +53,7 @@ impl Rollback<'_> {
         let mut found = Vec::new();
         for (rollout, earlier) in rollouts.iter().zip(self.earlier) {
             let mut dimensions = verify::release(rollout, self.limit).await;
-            if earlier.candidate.is_expired && self.present.target.verify.contains_key(&Dimension::Integrity) {
+            if earlier.is_expired && self.present.target.verify.contains_key(&Dimension::Integrity) {
                 let integrity = dimensions.iter_mut().filter(|result| result.dimension == Dimension::Integrity);
                 integrity.for_each(|result| result.detail = "that release's built files have expired".into());
                 notes.push(format!("The built files of {} have expired, so integrity was not checked.", name(earlier)));
@@ -74,16 +68,17 @@ impl Rollback<'_> {
         for (verification, earlier) in record.verifications.iter().zip(self.earlier) {
             notes.push(self.judge(earlier, verification)?);
         }
-        let is_covered = |name: &&String| self.earlier.iter().any(|it| it.candidate.components.contains(name));
-        let left: Vec<&str> = self.components.iter().filter(|name| !is_covered(name)).map(String::as_str).collect();
+        let is_covered = |name: &&String| self.earlier.iter().any(|it| it.components.contains(name));
+        let left: Vec<&str> =
+            self.present.candidate.components.iter().filter(|name| !is_covered(name)).map(String::as_str).collect();
         match left.is_empty() {
             true => Ok(()),
             false => Err(format!("There is no earlier verified release of {} to go back to.", left.join(", "))),
         }
     }
 
-    fn redeploys(&self, earlier: &Earlier) -> bool {
-        self.present.target.rollback == RollbackMode::Previous && !earlier.candidate.is_expired
+    fn redeploys(&self, earlier: &Candidate) -> bool {
+        self.present.target.rollback == RollbackMode::Previous && !earlier.is_expired
     }
 
     fn why_not(&self) -> &'static str {
@@ -97,10 +92,7 @@ impl Rollback<'_> {
     /// Stops at the first that fails: an earlier step's `undo` may rely on the later ones being undone.
     async fn undo(&self, records: &mut Vec<StepRecord>, notes: &mut Vec<String>) -> Result<(), String> {
         let mut result = Ok(());
-        for (index, values) in
-            self.progress.started().rev().filter(|(index, _)| !self.progress.unreached.contains(index))
-        {
-            let deploy = &self.present.target.deploy[index];
+        for StartedStep { deploy, values, .. } in self.progress.started.iter().rev().filter(|it| it.reached_command) {
             let DeployAction::Run { step, undo: Some(undo), .. } = &deploy.action else { continue };
             let (name, step) = (format!("undo {}", deploy.name), Step { argv: undo.clone(), ..(**step).clone() });
             if result.is_err() {
@@ -122,11 +114,11 @@ impl Rollback<'_> {
     async fn put_back(
         &self,
         index: usize,
-        earlier: &Earlier,
+        earlier: &Candidate,
         records: &mut Vec<StepRecord>,
         notes: &mut Vec<String>,
     ) -> Result<Rollout, String> {
-        let Earlier { candidate, source } = earlier;
+        let candidate = earlier;
         let failed = |cause| format!("Could not put back {}. {cause}", name(earlier));
         let mut target = self.present.target.for_components(&candidate.components);
         target.deploy.retain(|deploy| self.redeploys(earlier) && !has_undo(deploy));
@@ -136,7 +128,7 @@ impl Rollback<'_> {
         let logs = Logs { handover: self.logs.handover.clone(), folder };
         // Its `directory` and `push` steps must find their sources, also those that a newer release will overwrite.
         let to_verify = std::mem::replace(&mut target.deploy, steps.clone());
-        let open = |target| Rollout::open(self.site, candidate, source.clone(), target, logs.clone());
+        let open = |target| steps::prepare(self.context, candidate, target, logs.clone());
         let mut opened = open(target.clone()).await;
         // A probe may be newer than that release. It must not keep the release from coming back.
         if let Err(cause) = &opened
@@ -148,8 +140,8 @@ impl Rollback<'_> {
         let mut rollout = opened.map_err(failed)?;
         rollout.target.deploy = to_verify;
         if !steps.is_empty() {
-            self.site.runner.console().say(&format!("rollback: deploying {} again", name(earlier)));
-            let progress = rollout.run(&steps, self.limit).await;
+            self.context.runner.console().say(&format!("rollback: deploying {} again", name(earlier)));
+            let progress = steps::run(&mut rollout, &steps, self.limit).await;
             records.extend(progress.records);
             progress.failure.map_or(Ok(()), |failure| Err(failed(failure)))?;
             notes.push(format!("Deployed {} again.", name(earlier)));
@@ -162,15 +154,15 @@ impl Rollback<'_> {
     /// What several releases share ends up as the newest of them left it, so only that one is held to it.
     fn keep_own_checks(&self, index: usize, target: &mut Environment) {
         let newer = &self.earlier[index + 1..];
-        let is_own = |components: &[String]| !newer.iter().any(|it| applies(components, &it.candidate.components));
+        let is_own = |components: &[String]| !newer.iter().any(|it| applies(components, &it.components));
         target.deploy.retain(|deploy| is_own(&deploy.components));
         target.verify.retain(|dimension, probes| {
             probes.retain(|probe| is_own(&probe.components));
-            !(probes.is_empty() || *dimension == Dimension::Integrity && self.earlier[index].candidate.is_expired)
+            !(probes.is_empty() || *dimension == Dimension::Integrity && self.earlier[index].is_expired)
         });
     }
 
-    fn judge(&self, earlier: &Earlier, verification: &Verification) -> Result<String, String> {
+    fn judge(&self, earlier: &Candidate, verification: &Verification) -> Result<String, String> {
         if self.limit.is_cancelled() {
             return Err("The job was cancelled before the rollback was verified.".into());
         }
@@ -178,9 +170,9 @@ impl Rollback<'_> {
             return Err(format!("Verification of {} failed. {failure}", name(earlier)));
         }
         let stands = |deploy: &&DeployStep| {
-            !self.redeploys(earlier) && !has_undo(deploy) && applies(&deploy.components, &earlier.candidate.components)
+            !self.redeploys(earlier) && !has_undo(deploy) && applies(&deploy.components, &earlier.components)
         };
-        let started = self.progress.started().map(|(index, _)| &self.present.target.deploy[index]);
+        let started = self.progress.started.iter().map(|started| &started.deploy);
         let standing: Vec<String> = started.filter(stands).map(|deploy| format!("`{}`", deploy.name)).collect();
         let passed =
             format!("{} of 6 dimensions were checked for {}, and none failed.", verification.checked, name(earlier));
@@ -203,7 +195,7 @@ fn has_undo(deploy: &DeployStep) -> bool {
     matches!(deploy.action, DeployAction::Run { undo: Some(_), .. })
 }
 
-fn name(earlier: &Earlier) -> String {
-    let Candidate { digest, commit, components, .. } = &earlier.candidate;
+fn name(earlier: &Candidate) -> String {
+    let Candidate { digest, commit, components, .. } = earlier;
     format!("release {} (commit {}; {})", short(digest), short(commit), components.join(", "))
 }

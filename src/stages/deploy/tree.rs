@@ -6,12 +6,12 @@ use std::io::{self, Read};
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
-use super::Limit;
+use super::limit::Limit;
 use crate::support::HashingReader;
 
 /// What is at one path of a [`Tree`].
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub(super) enum Entry {
+pub(super) enum TreeItem {
     Folder,
     File {
         sha256: String,
@@ -36,7 +36,7 @@ pub(super) struct HashedFile<'a> {
 pub(super) struct Tree {
     pub(super) root: PathBuf,
     /// The entries are sorted by their path below the root, so a folder comes before what it holds.
-    pub(super) entries: BTreeMap<PathBuf, Entry>,
+    pub(super) entries: BTreeMap<PathBuf, TreeItem>,
 }
 
 impl Tree {
@@ -51,14 +51,14 @@ impl Tree {
                 let metadata = found.metadata()?;
                 let entry = if metadata.is_dir() {
                     folders.push(path.clone());
-                    Entry::Folder
+                    TreeItem::Folder
                 } else if metadata.is_symlink() {
-                    Entry::Link(fs::read_link(found.path())?)
+                    TreeItem::Link(fs::read_link(found.path())?)
                 } else if metadata.is_file() {
                     let is_executable = metadata.permissions().mode() & 0o100 != 0;
-                    Entry::File { sha256: hash(&found.path(), limit)?, bytes: metadata.len(), is_executable }
+                    TreeItem::File { sha256: hash(&found.path(), limit)?, bytes: metadata.len(), is_executable }
                 } else {
-                    Entry::Other
+                    TreeItem::Other
                 };
                 entries.insert(path, entry);
             }
@@ -69,7 +69,7 @@ impl Tree {
     /// Returns the regular files, leaving out folders and links.
     pub(super) fn files(&self) -> impl Iterator<Item = HashedFile<'_>> {
         self.entries.iter().filter_map(|(path, entry)| match entry {
-            Entry::File { sha256, bytes, .. } => Some(HashedFile { path, sha256, bytes: *bytes }),
+            TreeItem::File { sha256, bytes, .. } => Some(HashedFile { path, sha256, bytes: *bytes }),
             _ => None,
         })
     }

@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 use std::num::NonZero;
 
-use super::Change;
+use super::AuditedChange;
 use super::files::{new_blob, old_blob};
 use super::test_files::{count_tests, may_hold_tests};
 use super::windows::each_window;
@@ -32,7 +32,7 @@ pub(super) struct BlobSummary {
 pub(super) struct Contents<'a>(HashMap<&'a str, BlobSummary>);
 
 impl<'a> Contents<'a> {
-    pub(super) fn read(change: &Change<'a>) -> Result<Self> {
+    pub(super) fn read(change: &AuditedChange<'a>) -> Result<Self> {
         let edited = || change.scope.files.iter().filter(|file| file.blob != file.old_blob);
         let tests = edited().filter(|file| may_hold_tests(&file.path.0));
         let tests: HashSet<&str> = tests.flat_map(|file| new_blob(file).into_iter().chain(old_blob(file))).collect();

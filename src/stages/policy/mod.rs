@@ -22,7 +22,7 @@ use rule::{Hit, PolicyRule, RuleInput};
 const MAX_FINDINGS_PER_RULE: usize = 50;
 
 /// The change to audit, with the repository and the configuration that it is judged by.
-pub struct Change<'a> {
+pub struct AuditedChange<'a> {
     pub repo: &'a Repo,
     pub config: &'a Config,
     pub config_path: &'a str,
@@ -48,7 +48,7 @@ impl std::fmt::Debug for PolicyAudit {
 }
 
 /// Runs every rule that the configuration has not disabled.
-pub fn audit(change: &Change) -> Result<PolicyAudit> {
+pub fn audit(change: &AuditedChange) -> Result<PolicyAudit> {
     let input = RuleInput::read(change)?;
     let disabled: Vec<String> = change.config.policy.disable.iter().map(ToString::to_string).collect();
     let mut hits = Vec::new();

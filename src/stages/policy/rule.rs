@@ -3,7 +3,7 @@
 use std::cell::RefCell;
 use std::collections::BTreeSet;
 
-use super::Change;
+use super::AuditedChange;
 use super::contents::Contents;
 use crate::evidence::{FileChange, RepoPath, Result, Verdict};
 use crate::stages::scope::paths_of;
@@ -20,14 +20,14 @@ pub(super) struct PolicyRule {
 
 /// What every rule is given: the change, and what one shared pass learned about its files' bytes.
 pub(super) struct RuleInput<'a> {
-    pub(super) change: &'a Change<'a>,
+    pub(super) change: &'a AuditedChange<'a>,
     pub(super) contents: Contents<'a>,
     /// A rule that finds a credential adds its value here, so that it is masked in later output.
     pub(super) credentials: RefCell<BTreeSet<String>>,
 }
 
 impl<'a> RuleInput<'a> {
-    pub(super) fn read(change: &'a Change<'a>) -> Result<Self> {
+    pub(super) fn read(change: &'a AuditedChange<'a>) -> Result<Self> {
         Ok(Self { change, contents: Contents::read(change)?, credentials: RefCell::default() })
     }
 

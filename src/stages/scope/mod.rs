@@ -9,24 +9,24 @@ pub use components::Ownership;
 pub use contents::contents;
 
 use crate::config::Config;
-use crate::evidence::{FileChange, PlannedComponent, RepoPath, Result, Scope};
+use crate::evidence::{CommitId, FileChange, PlannedComponent, RepoPath, Result, Scope};
 use crate::repo::Repo;
 
 /// The commits that a change lies between.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Range {
-    pub head: String,
+    pub head: CommitId,
     /// The base branch's tip. Its files are fetched and read only when there are several merge bases.
-    pub base: String,
+    pub base: Option<CommitId>,
     /// Git's own choice first. With none, the head is compared with the empty tree.
-    pub merge_bases: Vec<String>,
+    pub merge_bases: Vec<CommitId>,
 }
 
 impl Range {
     /// From `base`, as a person names it, to a checkout's `HEAD`.
     pub fn of_checkout(repo: &Repo, base: &str) -> Result<Self> {
         let [base, head] = repo.resolve_all([base, "HEAD"])?;
-        Ok(Self { merge_bases: repo.merge_bases(&base, &head)?, head, base })
+        Ok(Self { merge_bases: repo.merge_bases(&base, &head)?, head, base: Some(base) })
     }
 }
 
@@ -36,8 +36,8 @@ pub fn inspect(repo: &Repo, config: &Config, range: &Range) -> Result<Scope> {
 
 /// As [`inspect`], for a repository that may have no configuration.
 pub fn inspect_with(repo: &Repo, ownership: &Ownership, range: &Range) -> Result<Scope> {
-    let merge_base = range.merge_bases.first().map(String::as_str);
-    let mut files = repo.diff(merge_base, &range.head)?;
+    let merge_base = range.merge_bases.first().cloned();
+    let mut files = repo.diff(merge_base.as_deref(), &range.head)?;
     if range.merge_bases.len() > 1 {
         add_criss_cross(repo, range, &mut files)?;
     }
@@ -46,7 +46,7 @@ pub fn inspect_with(repo: &Repo, ownership: &Ownership, range: &Range) -> Result
         file.ignored = ignored;
     }
     let components = ownership.selected_by(files.iter().flat_map(paths_of).map(|path| path.0.as_slice()));
-    Ok(Scope { merge_base: merge_base.unwrap_or_default().to_owned(), files, components })
+    Ok(Scope { merge_base, files, components })
 }
 
 /// A rename has two.
@@ -56,7 +56,7 @@ pub fn paths_of(file: &FileChange) -> impl Iterator<Item = &RepoPath> {
 
 /// After criss-cross merges a head can undo what one merge base brought, and so look unchanged beside the other.
 fn add_criss_cross(repo: &Repo, range: &Range, files: &mut Vec<FileChange>) -> Result<()> {
-    repo.fetch(&Vec::from_iter(range.merge_bases.iter().chain([&range.base]).map(String::as_str)))?;
+    repo.fetch(&Vec::from_iter(range.merge_bases.iter().chain(&range.base)))?;
     let mut disputed = HashSet::new();
     for other in &range.merge_bases[1..] {
         disputed.extend(repo.diff_paths(Some(other), &range.head)?.into_iter().map(|file| file.path));
@@ -64,7 +64,7 @@ fn add_criss_cross(repo: &Repo, range: &Range, files: &mut Vec<FileChange>) -> R
     for path in files.iter().flat_map(paths_of) {
         disputed.remove(path);
     }
-    let beside_base = repo.diff_paths(Some(&range.base), &range.head)?;
+    let beside_base = repo.diff_paths(range.base.as_deref(), &range.head)?;
     files.extend(beside_base.into_iter().filter(|file| disputed.contains(&file.path)));
     files.sort_by(|left, right| left.path.cmp(&right.path));
     Ok(())

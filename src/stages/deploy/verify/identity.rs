@@ -18,8 +18,8 @@ pub(super) async fn confirm(prober: &Prober<'_>, limit: &Limit) -> Judgement {
 /// The commit that a build was made from counts too, because promoted or restored files know no other.
 pub(super) fn recognise(reading: &[u8], candidate: &Candidate) -> Judgement {
     let built = candidate.builds.iter().filter_map(|build| Some(&build.output.as_ref()?.commit));
-    let commits = [&candidate.commit].into_iter().chain(built).map(|commit| ("commit", commit, MIN_COMMIT_DIGITS));
-    let mut marks: Vec<_> = commits.chain([("digest", &candidate.digest, MIN_DIGEST_DIGITS)]).collect();
+    let commits = [&candidate.commit].into_iter().chain(built).map(|commit| ("commit", &**commit, MIN_COMMIT_DIGITS));
+    let mut marks: Vec<_> = commits.chain([("digest", &*candidate.digest, MIN_DIGEST_DIGITS)]).collect();
     marks.dedup();
     match marks.into_iter().find(|(_, hash, least)| mentions(reading, hash, *least)) {
         Some((kind, hash, _)) => Ok(format!("reports the {kind} {}", short(hash))),

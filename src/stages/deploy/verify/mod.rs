@@ -17,7 +17,7 @@ use probe::Prober;
 
 use super::{Limit, Rollout};
 use crate::config::{Dimension, Environment};
-use crate::evidence::{DimensionResult, DimensionStatus, StepRecord, Verification};
+use crate::evidence::{DimensionResult, DimensionStatus, StepRecord};
 
 /// Checks the release in each dimension, in order, until one fails. Containment is left to [`Baseline::compare`].
 pub(super) async fn release(rollout: &Rollout, limit: &Limit) -> Vec<DimensionResult> {
@@ -38,14 +38,6 @@ pub(super) async fn release(rollout: &Rollout, limit: &Limit) -> Vec<DimensionRe
         results.push(result);
     }
     results
-}
-
-pub(super) fn nothing_deployed() -> Verification {
-    let failed = |dimension| DimensionResult {
-        status: DimensionStatus::Failed,
-        ..not_checked(dimension, "nothing was deployed".into())
-    };
-    Verification::new(Dimension::ALL.map(failed).into())
 }
 
 /// Returns the longest time that the probes can take, for the deploy's time budget.

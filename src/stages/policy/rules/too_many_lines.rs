@@ -1,7 +1,7 @@
 //! Finds a change with more added and removed lines than `policy.max_lines`.
 
 use crate::evidence::{Result, Verdict};
-use crate::stages::policy::Change;
+use crate::stages::policy::AuditedChange;
 use crate::stages::policy::rule::{Hit, PolicyRule, RuleInput};
 
 pub(super) const RULE: PolicyRule = PolicyRule {
@@ -12,9 +12,9 @@ pub(super) const RULE: PolicyRule = PolicyRule {
 };
 
 fn check<'a>(input: &RuleInput<'a>) -> Result<Vec<Hit<'a>>> {
-    let Change { repo, config, scope, head, .. } = input.change;
+    let AuditedChange { repo, config, scope, head, .. } = input.change;
     let Some(limit) = config.policy.max_lines else { return Ok(Vec::new()) };
-    let merge_base = Some(scope.merge_base.as_str()).filter(|commit| !commit.is_empty());
+    let merge_base = scope.merge_base.as_deref();
     let count = repo.changed_lines(merge_base, head, |blob| !input.contents.of(blob).is_some_and(|it| it.is_binary))?;
     if count <= limit {
         return Ok(Vec::new());

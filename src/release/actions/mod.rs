@@ -1,0 +1,10 @@
+//! What a release needs from GitHub Actions, whichever of the three jobs it is in.
+
+mod check_runs;
+mod context;
+pub(super) mod lock;
+pub(super) mod publish;
+pub(super) mod rules;
+pub mod trigger;
+
+pub use context::{Inputs, JobContext, warn};

@@ -1,0 +1,77 @@
+//! Reads the configuration from the default branch, so that a pull request cannot change the rules that judge it.
+
+use super::context::JobContext;
+use crate::config;
+use crate::evidence::{CommitId, Event, Failure, Reason, Result};
+use crate::release::settings::Settings;
+
+/// The newest commits of the two branches that a run depends on.
+#[derive(Clone)]
+pub struct Tips {
+    /// The default branch, which holds the rules.
+    pub default_branch: CommitId,
+    /// The pull request's base, or the branch that the run is on.
+    pub run_branch: CommitId,
+}
+
+pub async fn default_tip(context: &JobContext) -> Result<CommitId> {
+    context.github.branch_tip(&context.job.trigger.default_branch).await
+}
+
+pub async fn tips(context: &JobContext) -> Result<Tips> {
+    let trigger = &context.job.trigger;
+    if trigger.branch == trigger.default_branch {
+        let tip = default_tip(context).await?;
+        return Ok(Tips { default_branch: tip.clone(), run_branch: tip });
+    }
+    // A run on a tag is on no branch, so its own commit stands in.
+    if trigger.branch.starts_with("refs/") {
+        return Ok(Tips { default_branch: default_tip(context).await?, run_branch: trigger.commit.clone() });
+    }
+    let (default_branch, run_branch) =
+        tokio::try_join!(default_tip(context), context.github.branch_tip(&trigger.branch))?;
+    Ok(Tips { default_branch, run_branch })
+}
+
+/// Reads the configuration and its policy files at a commit. Returns None if that commit has no configuration.
+pub async fn find(context: &JobContext, commit: &CommitId) -> Result<Option<Settings>> {
+    let Some((path, bytes)) = find_file(context, commit, &context.inputs.config_path).await? else { return Ok(None) };
+    Settings::new(&path, &bytes, |file| async move { context.github.file(commit, &file).await }).await.map(Some)
+}
+
+/// As [`find`], where the configuration must be there.
+pub async fn read(context: &JobContext, commit: &CommitId) -> Result<Settings> {
+    find(context, commit).await?.ok_or_else(|| missing(context))
+}
+
+/// Returns the failure for a default branch that has no configuration.
+pub fn missing(context: &JobContext) -> Failure {
+    Reason::ConfigMissing.because(format!(
+        "The default branch `{}` has no `{}`. Rules come from there and never from a pull request, so merge the file \
+         first, or correct the `config` input.",
+        context.job.trigger.default_branch, context.inputs.config_path
+    ))
+}
+
+/// Tells whether this is the change that adds release-sentinel. Only that one is checked under its own rules.
+pub async fn is_adoption(context: &JobContext, default_tip: &CommitId) -> Result<bool> {
+    let Some(workflow) = &context.job.workflow_path else { return Ok(false) };
+    if context.job.trigger.event == Event::Push {
+        return Ok(false);
+    }
+    let (workflow, config) = tokio::try_join!(
+        find_file(context, default_tip, workflow),
+        find_file(context, default_tip, config::DEFAULT_PATH)
+    )?;
+    Ok(workflow.is_none() && config.is_none())
+}
+
+/// Reads a YAML file under either of its endings, and returns its path and bytes.
+async fn find_file(context: &JobContext, commit: &CommitId, path: &str) -> Result<Option<(String, Vec<u8>)>> {
+    for path in config::spellings(path) {
+        if let Some(bytes) = context.github.file(commit, &path).await? {
+            return Ok(Some((path, bytes)));
+        }
+    }
+    Ok(None)
+}

@@ -1,0 +1,80 @@
+//! What the event that started a run says about its release: whose it is, and whether it may deploy.
+
+use crate::config::{Config, same_name};
+use crate::evidence::{CheckOnly, EnvironmentName, Event, Reason, Result, Subject};
+use crate::github::WorkflowJob;
+
+const DEPENDABOT: &str = "dependabot[bot]";
+
+/// Describes the release that this run would make.
+pub fn subject(job: &WorkflowJob, environment: &EnvironmentName) -> Subject {
+    Subject {
+        repository: job.repository.clone(),
+        event: job.trigger.event,
+        pull_request: job.trigger.pull_request.as_ref().map(|pull| pull.number),
+        branch: job.trigger.branch.clone(),
+        run_id: job.run_id,
+        run_attempt: job.run_attempt,
+        environment: environment.clone(),
+        commit: job.trigger.commit.clone(),
+        author: author(job).into(),
+    }
+}
+
+/// Refuses a plan or receipt of any other release than this run's. The caller judges the attempt.
+pub fn check_owns(job: &WorkflowJob, environment: &EnvironmentName, theirs: &Subject) -> Result<()> {
+    let ours = subject(job, environment);
+    let is_same_change =
+        theirs.event == ours.event && theirs.pull_request == ours.pull_request && theirs.branch == ours.branch;
+    let other = if !same_name(&theirs.repository, &ours.repository) {
+        format!("repository (`{}`)", theirs.repository)
+    } else if !theirs.environment.matches(environment) {
+        format!("environment (`{}`)", theirs.environment)
+    } else if theirs.run_id != ours.run_id {
+        format!("run (`{}`)", theirs.run_id)
+    } else if !is_same_change {
+        format!("pull request or branch (`{}`)", theirs.branch)
+    } else {
+        return Ok(());
+    };
+    Err(Reason::PlanForeign.because(format!(
+        "The plan is for another {other}. Give this job the `digest`, handover and `environment` of its own plan job."
+    )))
+}
+
+/// Says why GitHub gives this run no secrets and a read-only token, if it does.
+pub fn read_only(job: &WorkflowJob) -> Option<CheckOnly> {
+    if job.trigger.pull_request.as_ref().is_some_and(|pull| pull.is_from_fork()) {
+        Some(CheckOnly::Fork)
+    } else if job.actor == DEPENDABOT || author(job) == DEPENDABOT {
+        Some(CheckOnly::Dependabot)
+    } else {
+        None
+    }
+}
+
+/// Says why this run can only check its change and never release it, if that is so.
+pub fn check_only(job: &WorkflowJob, config: &Config) -> Option<CheckOnly> {
+    let trigger = &job.trigger;
+    let is_release_branch = match &config.release_from[..] {
+        [] => trigger.branch == trigger.default_branch,
+        branches => branches.contains(&trigger.branch),
+    };
+    if let Some(why) = read_only(job) {
+        Some(why)
+    } else if trigger.event == Event::MergeGroup {
+        Some(CheckOnly::MergeQueue)
+    } else if trigger.pull_request.as_ref().is_some_and(|pull| pull.draft) {
+        Some(CheckOnly::Draft)
+    } else if !is_release_branch {
+        Some(CheckOnly::OtherBranch)
+    } else {
+        None
+    }
+}
+
+/// Returns the pull request's author, or else whoever started the run.
+fn author(job: &WorkflowJob) -> &str {
+    let author = job.trigger.pull_request.as_ref().and_then(|pull| pull.user.as_ref());
+    author.map_or(&job.actor, |user| &user.login)
+}

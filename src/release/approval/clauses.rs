@@ -1,0 +1,139 @@
+//! The conditions that every grant must meet, whatever its source. Each is a pure function of what the caller has read.
+
+use jiff::{SignedDuration, Timestamp};
+
+use super::authors::Authors;
+use super::source::RERUN;
+use crate::config::Environment;
+use crate::evidence::{ConfigStamp, EnvironmentName, Intent, Plan, Reason, Result, Review, Subject, User};
+use crate::github::PullRequest;
+use crate::ledger::View;
+use crate::release::restore;
+
+/// What may change while a plan waits, as it is now.
+pub struct CurrentState {
+    pub read_at: Timestamp,
+    pub pull_request: Option<PullRequest>,
+    /// Whether the base still descends from the tip that was planned against, or the branch still holds the run's commit.
+    pub is_branch_intact: bool,
+    /// None when the default branch no longer has a usable configuration.
+    pub config: Option<ConfigStamp>,
+}
+
+/// Refuses a plan from another attempt of the run.
+pub fn check_attempt(plan: &Subject, attempt: u64) -> Result<()> {
+    if plan.run_attempt == attempt {
+        return Ok(());
+    }
+    Err(Reason::AttemptMismatch.because(format!(
+        "The plan is from attempt {}, and this is attempt {attempt}. GitHub may pass a re-run job without asking \
+         anyone, so an earlier review does not carry over: re-run all jobs.",
+        plan.run_attempt
+    )))
+}
+
+/// Refuses a plan whose change or rules have moved on, or that is too old.
+pub fn check_current(plan: &Plan, now: &CurrentState) -> Result<()> {
+    let branch = &plan.subject.branch;
+    match &now.pull_request {
+        Some(pull) => check_pull_request(&plan.subject, pull, now.is_branch_intact)?,
+        None if now.is_branch_intact => {}
+        None => {
+            let message = format!("`{branch}` no longer holds this run's commit. Start a new run.");
+            return Err(Reason::HeadMoved.because(message));
+        }
+    }
+    if now.config.as_ref() != Some(&plan.config) {
+        let message =
+            format!("`{}` on the default branch is not what the plan was made with. {RERUN}", plan.config.path);
+        return Err(Reason::ConfigChanged.because(message));
+    }
+    let hours = plan.target.approval.max_age_hours;
+    // The age counts in both directions, since a plan that is dated in the future would otherwise never expire.
+    if now.read_at.duration_since(plan.created_at).abs() >= SignedDuration::from_hours(hours.into()) {
+        let message = format!("The plan is older than {hours} hours (`max_age_hours`). {RERUN}");
+        return Err(Reason::PlanExpired.because(message));
+    }
+    Ok(())
+}
+
+fn check_pull_request(planned: &Subject, now: &PullRequest, is_base_intact: bool) -> Result<()> {
+    let branch = &planned.branch;
+    if !now.is_open() {
+        Err(Reason::PullRequestClosed.because("The pull request is no longer open. Reopen it to release it."))
+    } else if now.head.sha != planned.commit {
+        Err(Reason::HeadMoved.because(format!(
+            "The plan is for {}, and the head is now {}. Approve the newest run instead.",
+            planned.commit.short(),
+            now.head.sha.short()
+        )))
+    } else if now.base.branch != *branch {
+        Err(Reason::BaseChanged.because(format!(
+            "The plan is against `{branch}`, and the base is now `{}`. Push again to plan against it.",
+            now.base.branch
+        )))
+    } else if !is_base_intact {
+        Err(Reason::BaseChanged.because(format!("The history of `{branch}` was rewritten after planning. {RERUN}")))
+    } else {
+        Ok(())
+    }
+}
+
+/// Refuses a release during one of its environment's freezes.
+pub fn check_freeze(name: &EnvironmentName, target: &Environment, intent: &Intent, now: Timestamp) -> Result<()> {
+    match target.freeze.iter().find(|freeze| freeze.covers(now)) {
+        Some(freeze) if restore::heeds_freezes(intent) => {
+            Err(Reason::Frozen.because(format!("`{name}` is frozen {freeze}. Re-run all jobs afterwards.")))
+        }
+        _ => Ok(()),
+    }
+}
+
+/// Refuses a plan that has already started a deploy, or that a newer run has overtaken.
+pub fn check_unspent(plan: &Subject, view: &View) -> Result<()> {
+    if let Some(entry) = view.started() {
+        let message = format!(
+            "A deploy has already started on this plan (ledger entry {}), and a grant is good once. {RERUN}",
+            entry.sequence
+        );
+        return Err(Reason::GrantSpent.because(message));
+    }
+    match view.state.newer_run(plan) {
+        Some(run) => Err(Reason::Superseded.because(format!(
+            "The newer run {run} has already deployed to `{}`, and an older one never overwrites it. Start a new run.",
+            plan.environment
+        ))),
+        None => Ok(()),
+    }
+}
+
+/// Refuses approvals unless each is by a person who is known not to be an author of the change.
+pub fn check_approvers(plan: &Plan, approvals: &[Review], authors: &Authors) -> Result<()> {
+    if approvals.is_empty() {
+        return Err(Reason::ApprovalMissing.because(format!("Nobody has approved this plan. {RERUN}")));
+    }
+    approvals.iter().try_for_each(|review| check_approver(&review.user, plan.target.approval.allow_self, authors))
+}
+
+fn check_approver(user: &User, allow_self: bool, authors: &Authors) -> Result<()> {
+    let login = &user.login;
+    if user.kind != "User" {
+        return Err(Reason::ApproverIsBot
+            .because(format!("`{login}` is not a person, and only a person grants a release. {RERUN}")));
+    }
+    let fix = "or set `approval: {allow_self: true}` on the default branch";
+    if allow_self {
+        Ok(())
+    } else if authors.include(user) {
+        let message =
+            format!("`{login}` wrote this change or started its run. Re-run all jobs and ask another reviewer, {fix}.");
+        Err(Reason::SelfApproval.because(message))
+    } else if authors.are_all_known() {
+        Ok(())
+    } else {
+        let message = format!(
+            "GitHub does not list every commit of this change, so `{login}` may be an author. Squash the commits, {fix}."
+        );
+        Err(Reason::AuthorsUnknown.because(message))
+    }
+}

@@ -1,0 +1,164 @@
+//! The default source of grants: the required reviewers of a GitHub environment.
+//!
+//! GitHub's review names no commit, attempt or time, so this file is what ties a review to one plan.
+
+use async_trait::async_trait;
+use tokio::sync::OnceCell;
+
+use super::source::{Answer, GrantSource, RERUN};
+use crate::config::same_name;
+use crate::evidence::{
+    Digest, Failure, Grant, Plan, Reason, Result, Review, ReviewState, SHORT_DIGITS, Subject, short,
+};
+use crate::github::{Claims, Reviewer};
+use crate::release::actions::JobContext;
+use crate::support::is_hex;
+
+/// Reads grants from the reviews of the job's own run.
+pub struct EnvironmentReview {
+    context: JobContext,
+    /// How many environments the configuration has.
+    environment_count: usize,
+    /// The claims of the job's OIDC token, which do not change while it runs.
+    claims: OnceCell<Result<Option<Claims>>>,
+}
+
+impl EnvironmentReview {
+    pub fn new(context: JobContext, environment_count: usize) -> Self {
+        Self { context, environment_count, claims: OnceCell::new() }
+    }
+
+    fn grant(&self, plan: &Plan, digest: &Digest, reviews: &[Review], claims: Option<Claims>) -> Result<Grant> {
+        let approvals = approvals(plan, digest, reviews)?;
+        check_claims(&plan.subject, claims.as_ref(), self.environment_count)?;
+        let signed_sha = claims.as_ref().and_then(|claims| claims.get("workflow_sha")?.as_str().map(String::from));
+        let workflow_sha = signed_sha.or_else(|| self.context.job.workflow_sha.clone());
+        Ok(Grant { approvals, oidc_claims: claims, workflow_sha })
+    }
+}
+
+#[async_trait]
+impl GrantSource for EnvironmentReview {
+    async fn answer(&self, plan: &Plan, digest: &Digest) -> Result<Answer> {
+        let (github, environment) = (&self.context.github, &plan.subject.environment);
+        let (reviewers, reviews, claims) = tokio::join!(
+            github.required_reviewers(environment),
+            github.reviews(plan.subject.run_id, environment),
+            self.claims.get_or_init(|| github.oidc_claims(&self.context.job.server_url)),
+        );
+        let reviewers = reviewers?;
+        let reviews = reviews?;
+        let grant =
+            check_protected(environment, &reviewers).and_then(|()| self.grant(plan, digest, &reviews, claims.clone()?));
+        Ok(Answer { grant, rejections: rejections(&plan.reviews_before, &reviews) })
+    }
+}
+
+/// Refuses an environment that GitHub would let a job into without asking anybody.
+pub fn check_protected(environment: &str, reviewers: &[Reviewer]) -> Result<()> {
+    if !reviewers.is_empty() {
+        return Ok(());
+    }
+    Err(Reason::EnvironmentUnprotected.because(format!(
+        "The GitHub environment `{environment}` is missing or has no required reviewers, so nobody would be asked. \
+         Add them under Settings, Environments (a private repository needs GitHub Enterprise), then re-run all jobs."
+    )))
+}
+
+/// Refuses a job whose OIDC token is not for this plan. Reviews are listed for the whole run, so with several
+/// environments only the token shows which one this job passed.
+pub(super) fn check_claims(plan: &Subject, claims: Option<&Claims>, environments: usize) -> Result<()> {
+    let Some(claims) = claims else {
+        let message = "With several environments, the job must prove which one it runs in. Add `id-token: write` to its `permissions`.";
+        return if environments > 1 { Err(Reason::OidcMissing.because(message)) } else { Ok(()) };
+    };
+    let expected = [
+        ("repository", plan.repository.clone()),
+        ("run_id", plan.run_id.to_string()),
+        ("run_attempt", plan.run_attempt.to_string()),
+        ("environment", plan.environment.to_string()),
+    ];
+    expected.iter().try_for_each(|(claim, expected)| match claims.get(*claim).and_then(|value| value.as_str()) {
+        Some(found) if same_name(found, expected) => Ok(()),
+        found => Err(Reason::OidcMismatch.because(format!(
+            "The job's OIDC token has `{}` as its {claim}, and the plan has `{expected}`. The release job needs \
+             `environment: {}`, in the plan's own run.",
+            found.unwrap_or("nothing"),
+            plan.environment
+        ))),
+    })
+}
+
+/// Returns the reviews that were added since the plan. Reviews have no id or order, so equal entries are counted, and
+/// people are compared by id because a login can be renamed.
+fn new_reviews<'a>(before: &[Review], now: &'a [Review]) -> Vec<&'a Review> {
+    let mut unmatched: Vec<&Review> = before.iter().collect();
+    let is_new = |review: &&Review| {
+        let is_same =
+            |old: &&Review| (&old.state, old.user.id, &old.comment) == (&review.state, review.user.id, &review.comment);
+        unmatched.iter().position(is_same).map(|index| unmatched.swap_remove(index)).is_none()
+    };
+    now.iter().filter(is_new).collect()
+}
+
+/// Returns the rejections that were added since the plan.
+pub fn rejections(before: &[Review], now: &[Review]) -> Vec<Review> {
+    new_reviews(before, now).into_iter().filter(|review| review.state == ReviewState::Rejected).cloned().collect()
+}
+
+/// Returns the failure that a rejection stands for.
+pub fn rejection(review: &Review) -> Failure {
+    let message =
+        format!("`{}` rejected this release. Push a change, or re-run all jobs to ask again.", review.user.login);
+    Reason::ApprovalRejected.because(message)
+}
+
+/// Returns the reviews that grant this plan.
+pub fn approvals(plan: &Plan, digest: &str, now: &[Review]) -> Result<Vec<Review>> {
+    if let Some(review) = rejections(&plan.reviews_before, now).first() {
+        return Err(rejection(review));
+    }
+    let (approved, others): (Vec<&Review>, _) =
+        new_reviews(&plan.reviews_before, now).into_iter().partition(|review| review.state == ReviewState::Approved);
+    let environment = &plan.subject.environment;
+    if approved.is_empty() {
+        return Err(match others.iter().find(|review| review.state != ReviewState::Pending) {
+            Some(Review { state, user, .. }) => Reason::ApprovalBypassed.because(format!(
+                "The review by `{}` is `{state}`, not `approved`. Bypassing the environment's rules is no grant. {RERUN}",
+                user.login
+            )),
+            None => Reason::ApprovalMissing.because(format!(
+                "Nobody has approved `{environment}` in this run since the plan was made. Check that the release job \
+                 has `environment: {environment}`. {RERUN}"
+            )),
+        });
+    }
+    for review in &approved {
+        check_comment(plan, digest, &review.comment)?;
+    }
+    Ok(approved.into_iter().cloned().collect())
+}
+
+/// Refuses a comment that quotes another digest, or none where one is required.
+///
+/// A word of 12 or 64 hex digits quotes a digest, unless it is the start of one of the plan's commits.
+fn check_comment(plan: &Plan, digest: &str, comment: &str) -> Result<()> {
+    let comment = comment.to_lowercase();
+    let words = comment.split(|letter: char| !letter.is_ascii_alphanumeric());
+    let hashes: Vec<&str> = words.filter(|word| word.len() >= SHORT_DIGITS && is_hex(word)).collect();
+    let mut ours = vec![digest, &plan.subject.commit];
+    ours.extend(plan.base_commit.as_deref());
+    ours.extend(plan.scope.merge_base.as_deref());
+    let is_other_digest =
+        |hash: &&&str| matches!(hash.len(), SHORT_DIGITS | 64) && !ours.iter().any(|known| known.starts_with(**hash));
+    if let Some(other) = hashes.iter().find(is_other_digest) {
+        let message =
+            format!("The review quotes the digest {}, and this plan's is {}. {RERUN}", short(other), short(digest));
+        return Err(Reason::ReviewDigestMismatch.because(message));
+    }
+    if plan.target.approval.require_digest && !hashes.iter().any(|hash| digest.starts_with(hash)) {
+        let message = format!("The review's comment must quote the plan's digest (`require_digest`). {RERUN}");
+        return Err(Reason::ReviewDigestMissing.because(message));
+    }
+    Ok(())
+}

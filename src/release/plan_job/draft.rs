@@ -1,0 +1,304 @@
+//! The plan job once it knows its scope. It runs the gates and builds, and seals their results into the plan.
+
+use std::cmp::Reverse;
+use std::sync::Arc;
+
+use async_trait::async_trait;
+use futures::future::try_join_all;
+use jiff::Timestamp;
+use serde_json::{Value, json};
+
+use super::input::{ActionsInput, PlanInput};
+use super::selection::{Prospect, Selection};
+use super::warnings::Warnings;
+use crate::config::template;
+use crate::evidence::{
+    Digest, Ending, Evidence, Failure, Finding, Outcome, PLAN_FORMAT, Plan, Reason, RepoPath, Result, Scope, Verdict,
+    cancelled,
+};
+use crate::release::actions::publish;
+use crate::release::assessment::Assessment;
+use crate::release::restore;
+use crate::release::states::{DraftPlan, Evaluation, Facts, JobState};
+use crate::report::{Report, plan_text};
+use crate::stages::checks::{CheckRuns, Checks, ChecksInput};
+use crate::stages::deploy::{self, RunnerKind};
+use crate::step::Values;
+
+/// A driver is told of this many files and findings. The plan has them all.
+const MAX_REPORTED: usize = 50;
+
+/// The results of the plan job's stages so far.
+pub(super) struct Draft {
+    input: Arc<PlanInput>,
+    actions: Option<Arc<ActionsInput>>,
+    assessment: Assessment,
+    selection: Selection,
+    checks: Checks,
+    /// Read once the plan is known to ask for approval.
+    warnings: Option<Warnings>,
+    /// Set once the plan is in the handover.
+    digest: Option<Digest>,
+}
+
+impl Draft {
+    /// Works out the scope and what would be released, and refuses steps that cannot work on this runner.
+    pub(super) async fn new(input: Arc<PlanInput>, actions: Option<Arc<ActionsInput>>) -> Result<Self> {
+        let runner = &input.runner;
+        let assessment = Assessment::of(&input.change, &input.settings, input.view.is_some(), runner.console()).await?;
+        let selection = Selection::of(&input, actions.as_deref(), &assessment).await?;
+        let checks = Checks::new(ChecksInput {
+            runner: runner.clone(),
+            config: input.settings.config.clone(),
+            repo: input.change.repo.clone(),
+            commit: input.subject.commit.clone(),
+            components: selection.component_names(),
+            values: step_values(&input, &selection),
+            handover: input.handover.folder().into(),
+            check_runs: actions.as_ref().map(|actions| Arc::new(actions.context.clone()) as Arc<dyn CheckRuns>),
+            reused: selection.reused_builds.clone(),
+            run_gates: restore::runs_gates(&selection.intent),
+        });
+        if selection.prospect.why_nothing_runs().is_none() {
+            checks.check_runtime()?;
+            let is_hosted = actions.as_ref().is_some_and(|actions| actions.context.job.is_hosted);
+            deploy::check_runtime(&selection.target, RunnerKind { has_host_steps: runner.host_steps(), is_hosted })?;
+        }
+        Ok(Self { input, actions, assessment, selection, checks, warnings: None, digest: None })
+    }
+
+    /// Writes the scope to the log, and returns it as the driver's report.
+    pub(super) fn announce_scope(&self) -> Value {
+        let console = self.input.runner.console();
+        let files = &self.assessment.scope.files;
+        let names = self.selection.component_names().join(", ");
+        console.say(&format!("Scope: {} changed files; components: [{names}]", files.len()));
+        let first =
+            files.iter().take(MAX_REPORTED).map(|file| console.masked(&format!("{} {}", file.status, file.path)));
+        json!({"files_changed": files.len(), "first_files": Vec::from_iter(first), "components": self.selection.components})
+    }
+
+    /// Returns every finding so far, once each, with those that block first.
+    fn findings(&self, evidence: &Evidence) -> Vec<Finding> {
+        let mut findings = self.assessment.findings.clone();
+        let warnings = self.warnings.iter().flat_map(|warnings| warnings.findings.clone());
+        for finding in self.checks.findings().into_iter().chain(evidence.raised.clone()).chain(warnings) {
+            if !findings.contains(&finding) {
+                findings.push(finding);
+            }
+        }
+        findings.sort_by_key(|finding| Reverse(finding.verdict));
+        findings
+    }
+
+    fn verdict(&self, findings: &[Finding]) -> Verdict {
+        if self.failure().is_some() {
+            return Verdict::Block;
+        }
+        findings.first().map_or(Verdict::Allow, |worst| worst.verdict)
+    }
+
+    /// Returns what stops this plan: policy first, then a gate or a build, then the state of the environment.
+    fn failure(&self) -> Option<Failure> {
+        policy_failure(&self.assessment.findings)
+            .or_else(|| self.checks.failure())
+            .or_else(|| self.selection.prospect.obstacle().cloned())
+    }
+
+    /// Returns how the plan ends, or None if it goes on to ask for approval.
+    fn early_ending(&self) -> Option<Ending> {
+        if let Some(failure) = self.failure() {
+            Some(failure.into())
+        } else if matches!(self.selection.prospect, Prospect::NothingToRelease) {
+            Some(Ending::new(Outcome::NothingToRelease, None))
+        } else if self.input.check_only.is_some() {
+            Some(Ending::new(Outcome::Checked, None))
+        } else {
+            None
+        }
+    }
+
+    /// Writes the plan to the handover, and shows it.
+    async fn seal(&mut self, ending: &Ending, justification: Option<String>, evidence: &Evidence) -> Result<Digest> {
+        let plan = self.plan(ending, justification, evidence);
+        let digest = self.input.handover.seal(&plan)?;
+        self.digest = Some(digest.clone());
+        if let Some(actions) = &self.actions {
+            let context = &actions.context;
+            context.console.say(&plan_text(&plan, &digest));
+            let ending = Ending::of_plan(&plan, &digest);
+            let run_url = context.job.run_url(plan.subject.run_id);
+            publish::plan(context, &Report::of_plan(&plan, &digest, &ending, run_url)).await?;
+        }
+        Ok(digest)
+    }
+
+    /// Builds the plan from the results of the stages. This is the only place where one is made.
+    fn plan(&self, ending: &Ending, justification: Option<String>, evidence: &Evidence) -> Plan {
+        let (input, selection) = (&self.input, &self.selection);
+        let mut gates = self.checks.gates();
+        let mut builds = self.checks.builds();
+        if let Some(why) = selection.prospect.why_nothing_runs() {
+            for gate in &mut gates {
+                gate.selected = false;
+                gate.why = why.into();
+            }
+            for build in &mut builds {
+                build.selected = false;
+                build.why = why.into();
+            }
+        }
+        let findings = self.findings(evidence);
+        let warnings = self.warnings.as_ref();
+        Plan {
+            format: PLAN_FORMAT,
+            created_at: Timestamp::now(),
+            subject: input.subject.clone(),
+            outcome: ending.outcome,
+            failure: ending.failure.clone(),
+            check_only: input.check_only,
+            intent: selection.intent.clone(),
+            tree: self.assessment.tree.clone(),
+            base_commit: input.change.range.base.clone(),
+            merged_pull_request: selection.merged_pull_request,
+            config: input.settings.stamp.clone(),
+            scope: self.shown_scope(),
+            components: selection.components.clone(),
+            verdict: self.verdict(&findings),
+            findings,
+            gates,
+            builds,
+            images: input.runner.pins(),
+            target: selection.target.clone(),
+            rollback: warnings.map_or(selection.rollback, |warnings| warnings.rollback),
+            replaces: selection.replaces.clone(),
+            displaces: warnings.map(|warnings| warnings.displaces.clone()).unwrap_or_default(),
+            reviews_before: warnings.map(|warnings| warnings.reviews_before.clone()).unwrap_or_default(),
+            justification: justification.map(|words| input.runner.console().masked(&words)),
+            diagnosis: evidence.diagnosis.clone(),
+            audit: evidence.audit.clone(),
+        }
+    }
+
+    /// Returns the scope as the plan holds it. A plan that policy blocks has its paths masked, since a credential can
+    /// be part of a file's name. Any other keeps them exact, because the release job compares them.
+    fn shown_scope(&self) -> Scope {
+        let mut scope = self.assessment.scope.clone();
+        if policy_failure(&self.assessment.findings).is_some() {
+            for file in &mut scope.files {
+                for path in std::iter::once(&mut file.path).chain(&mut file.old_path) {
+                    *path = RepoPath(self.input.runner.console().masked(&path.text()).into_bytes());
+                }
+            }
+        }
+        scope
+    }
+
+    /// Pins the images of the deploy's own steps, so that the digest covers them.
+    async fn pin_deploy_images(&self) -> Result<()> {
+        if self.input.check_only.is_some() || self.selection.prospect.obstacle().is_some() {
+            return Ok(());
+        }
+        let runner = &self.input.runner;
+        let images = Vec::from_iter(self.selection.target.steps().filter_map(|step| step.image.as_ref()));
+        let pinning = try_join_all(images.into_iter().map(|image| runner.pin_image(image)));
+        runner.cancel().run_until_cancelled(pinning).await.ok_or_else(cancelled)?.map(drop)
+    }
+}
+
+#[async_trait]
+impl DraftPlan for Draft {
+    async fn run_gates(&mut self) -> Result<Value> {
+        if self.selection.prospect.why_nothing_runs().is_none() {
+            let (gates, pins) = tokio::join!(self.checks.run_gates(), self.pin_deploy_images());
+            gates?;
+            pins?;
+        }
+        let gates = self.checks.gates().into_iter().map(|gate| {
+            let step = gate.step;
+            json!({"gate": step.name, "status": step.status, "detail": step.detail, "tests": gate.tests, "output": step.tail})
+        });
+        Ok(json!({"gates": Vec::from_iter(gates)}))
+    }
+
+    async fn build(&mut self) -> Result<Value> {
+        if self.selection.prospect.why_nothing_runs().is_none() && self.failure().is_none() {
+            self.checks.run_builds().await?;
+        }
+        let builds = self.checks.builds().into_iter().map(|build| {
+            let step = build.step;
+            json!({"build": step.name, "status": step.status, "detail": step.detail, "output": step.tail})
+        });
+        Ok(json!({"builds": Vec::from_iter(builds)}))
+    }
+
+    async fn evaluate_policy(&mut self, evidence: &Evidence) -> Result<Evaluation> {
+        let ending = self.early_ending();
+        if let (None, Some(actions)) = (&ending, &self.actions) {
+            self.warnings = Some(Warnings::read(&self.input, actions, &self.selection).await?);
+        }
+        let findings = self.findings(evidence);
+        let verdict = self.verdict(&findings);
+        let report = json!({
+            "verdict": verdict,
+            "findings": findings[..findings.len().min(MAX_REPORTED)],
+            "outcome": ending.as_ref().map(|ending| ending.outcome),
+            "failure": ending.as_ref().map(|ending| &ending.failure),
+        });
+        Ok(Evaluation { verdict, ending, report })
+    }
+
+    async fn request_approval(&mut self, justification: Option<String>, evidence: &Evidence) -> Result<Digest> {
+        self.seal(&Ending::new(Outcome::AwaitingApproval, None), justification, evidence).await
+    }
+}
+
+#[async_trait]
+impl JobState for Draft {
+    fn facts(&self) -> Facts {
+        Facts {
+            components: self.selection.component_names(),
+            files_changed: self.assessment.scope.files.len(),
+            ..Facts::of(&self.input.subject, None)
+        }
+    }
+
+    async fn close(mut self: Box<Self>, ending: Ending, evidence: &Evidence) -> Ending {
+        let console = self.input.runner.console().clone();
+        let mut ending = ending.masked(|text| console.masked(text));
+        self.input.runner.clean_up().await;
+        if self.digest.is_none() && ending.outcome != Outcome::Error {
+            match self.seal(&ending, None, evidence).await {
+                Ok(_) => {}
+                // A plan that already says no keeps its own reason when its check cannot be posted.
+                Err(failure) if ending.failure.is_some() => console.annotate("warning", &[], &failure.message),
+                Err(failure) => ending = failure.into(),
+            }
+        }
+        Ending { digest: self.digest, ..ending }
+    }
+}
+
+/// Returns the values that gates and builds get. The digest is not among them, since it does not exist yet.
+fn step_values(input: &PlanInput, selection: &Selection) -> Values {
+    let mut values = input.subject.values();
+    if let Some(url) = &selection.target.url
+        && let Ok(url) = template::expand(url, |name| values.get(name))
+    {
+        values.insert(template::URL.into(), url);
+    }
+    values
+}
+
+/// Returns the failure for the first finding that blocks, if any does.
+fn policy_failure(findings: &[Finding]) -> Option<Failure> {
+    let mut blocking = findings.iter().filter(|finding| finding.verdict == Verdict::Block);
+    let first = blocking.next()?;
+    let place = first.path.as_ref().map(|path| format!(" in `{path}`")).unwrap_or_default();
+    let more = match blocking.count() {
+        0 => String::new(),
+        count => format!(" {count} more findings block it too."),
+    };
+    let message = format!("Policy blocks this release (`{}`{place}): {}{more}", first.rule, first.advice());
+    Some(Reason::PolicyBlocked.because(message))
+}

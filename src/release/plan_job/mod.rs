@@ -1,0 +1,11 @@
+//! The workflow's `plan` job, which goes from a change to a sealed plan. The local `plan` command runs the same code.
+
+mod draft;
+mod input;
+mod job;
+mod open;
+mod selection;
+mod warnings;
+
+pub use input::PlanInput;
+pub use job::PlanJob;

@@ -1,0 +1,101 @@
+//! Gathers a plan's input in GitHub Actions: the rules, the ledger, and the few commits that the plan needs.
+
+use super::input::{ActionsInput, PlanInput};
+use crate::evidence::{CheckOnly, CommitId, EnvironmentName, Reason, Result};
+use crate::github::Reviewer;
+use crate::ledger::{Ledger, View};
+use crate::release::actions::{JobContext, rules, trigger};
+use crate::release::change::{Change, Comparison};
+use crate::release::live;
+use crate::release::restore::{self, RestorePoint};
+use crate::release::settings::Settings;
+use crate::repo::Repo;
+
+/// The rules that a run is under, and what they say to read about its environment.
+struct Environment {
+    settings: Settings,
+    name: EnvironmentName,
+    check_only: Option<CheckOnly>,
+    ledger: Ledger,
+    /// None for a pull request that cannot release.
+    view: Option<View>,
+    reviewers: Vec<Reviewer>,
+}
+
+pub(super) async fn in_actions(context: JobContext) -> Result<(PlanInput, ActionsInput)> {
+    let event = &context.job.trigger;
+    if event.pull_request.as_ref().is_some_and(|pull| !pull.is_open()) {
+        return Err(Reason::PullRequestClosed.because(
+            "The pull request is closed. Run this workflow only for open ones, and use `push` to release a merge.",
+        ));
+    }
+    if context.inputs.restore.is_some() {
+        restore::check_event(event)?;
+    }
+    context.handover.clear()?;
+    let (repo, tips) = tokio::try_join!(context.empty_repo(), rules::tips(&context))?;
+
+    // A pull request's commits do not depend on the ledger, so they are fetched while that is read.
+    let pull_request = async {
+        if event.is_branch_run() {
+            return Ok(None);
+        }
+        let comparison = Comparison::of_pull_request(&context.github, &tips.run_branch, &event.commit).await?;
+        comparison.fetch(repo.clone()).await.map(Some)
+    };
+    let (pull_request, environment) = tokio::try_join!(pull_request, read_environment(&context, &tips.default_branch))?;
+    let Environment { settings, name, check_only, ledger, view, reviewers } = environment;
+
+    let restore = match (&context.inputs.restore, &view) {
+        (Some(wanted), Some(view)) => Some(RestorePoint::find(&ledger, view, &name, wanted).await?),
+        _ => None,
+    };
+    let live_commit = view.as_ref().and_then(|view| live::latest_commit(&view.state));
+    let (change, merged_pull_request) = match (pull_request, &restore) {
+        (Some(change), _) => (change, None),
+        (None, Some(point)) => {
+            let restored = &point.receipt.subject.commit;
+            (Comparison::of_restore(&context.github, live_commit.as_ref(), restored).await?.fetch(repo).await?, None)
+        }
+        (None, None) => fetch_branch(&context, repo, live_commit.as_ref()).await?,
+    };
+
+    let mut subject = trigger::subject(&context.job, &name);
+    subject.commit = change.head().clone();
+    let runner = context.runner(&settings.config);
+    let input = PlanInput { settings, subject, change, runner, handover: context.handover.clone(), check_only, view };
+    Ok((input, ActionsInput { context, ledger, reviewers, restore, merged_pull_request }))
+}
+
+async fn read_environment(context: &JobContext, default_tip: &CommitId) -> Result<Environment> {
+    let (check_only, settings) = match rules::find(context, default_tip).await? {
+        Some(settings) => (trigger::check_only(&context.job, &settings.config), settings),
+        None if rules::is_adoption(context, default_tip).await? => {
+            (Some(CheckOnly::Adoption), rules::read(context, &context.job.trigger.commit).await?)
+        }
+        None => return Err(rules::missing(context)),
+    };
+    let (name, _) = settings.environment(&context.inputs.environment)?;
+    let ledger = context.ledger(&settings.config);
+    let may_release = check_only.is_none();
+    let view = async {
+        if may_release || context.job.trigger.is_branch_run() {
+            ledger.view(&name, None).await.map(Some)
+        } else {
+            Ok(None)
+        }
+    };
+    let reviewers = async { if may_release { context.github.required_reviewers(&name).await } else { Ok(Vec::new()) } };
+    let (view, reviewers) = tokio::try_join!(view, reviewers)?;
+    Ok(Environment { settings, name, check_only, ledger, view, reviewers })
+}
+
+/// Fetches a branch's commit and the live one, and finds the pull request whose merge made the commit.
+async fn fetch_branch(context: &JobContext, repo: Repo, live: Option<&CommitId>) -> Result<(Change, Option<u64>)> {
+    let event = &context.job.trigger;
+    let (comparison, merged_pull_request) = tokio::try_join!(
+        Comparison::of_branch(&context.github, live, &event.commit),
+        context.github.merged_pull_request(&event.commit, &event.branch)
+    )?;
+    Ok((comparison.fetch(repo).await?, merged_pull_request))
+}

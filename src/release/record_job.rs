@@ -1,0 +1,204 @@
+//! The job that always runs: it writes the receipt that `release` did not, and gives the verdict. It runs no step.
+
+use std::time::Duration;
+
+use super::actions::lock::{self, HolderState};
+use super::actions::{JobContext, publish, rules, trigger};
+use super::approval::environment;
+use super::receipts;
+use crate::evidence::{Digest, Ending, EntryRef, Evidence, Outcome, Plan, Reason, Receipt, Result, Subject};
+use crate::ledger::{Ledger, Lock, View};
+use crate::report::Report;
+
+/// GitHub can list a job as running for a moment after the jobs that need it have started.
+const HOLDER_CHECKS: u32 = 8;
+const STEP: &str = "record";
+
+/// Runs the workflow's `record` job for the plan with this digest.
+pub async fn record(context: &JobContext, digest: Option<&Digest>) -> Result<Ending> {
+    let Some(digest) = digest else {
+        return Err(Reason::JobEnded
+            .because("The plan job ended without a plan, so nothing was deployed. Its log has the cause."));
+    };
+    let plan = context.handover.plan(digest).and_then(|plan| check_owns(context, &plan.subject).map(|()| plan));
+    let as_planned = || {
+        let plan = plan.as_ref().map_err(Clone::clone)?;
+        let ending = Ending::of_plan(plan, digest);
+        publish::summary(context, &Report::of_plan(plan, digest, &ending, context.job.run_url(context.job.run_id)));
+        Ok(ending)
+    };
+    let outcome = plan.as_ref().ok().map(|plan| plan.outcome);
+    if trigger::read_only(&context.job).is_some() && !outcome.is_some_and(Outcome::is_good) {
+        return as_planned();
+    }
+    let settings = rules::find(context, &rules::default_tip(context).await?).await?;
+    // With no configuration on the default branch, this is the pull request that adds us. It has no ledger yet.
+    let can_release =
+        settings.as_ref().is_some_and(|settings| trigger::check_only(&context.job, &settings.config).is_none());
+    let settings = match (outcome, settings) {
+        (Some(Outcome::Checked), _) if can_release => {
+            return Err(Reason::PlanMismatch
+                .because("The plan is only `checked`, and this event can release. Re-run all jobs."));
+        }
+        (Some(Outcome::Checked | Outcome::NothingToRelease), _) => {
+            return check_current(context).await.and_then(|()| as_planned());
+        }
+        (None, Some(_)) if !can_release => return as_planned(),
+        (_, Some(settings)) => settings,
+        (Some(outcome), None) if !outcome.is_good() => return as_planned(),
+        (_, None) => return Err(rules::missing(context)),
+    };
+    let recorder = Recorder { context, ledger: context.ledger(&settings.config), digest, plan: &plan };
+    let (entry, receipt) = recorder.settle().await?;
+    check_owns(context, &receipt.subject)?;
+
+    let ending = Ending {
+        digest: Some(digest.clone()),
+        receipt_url: Some(context.entry_url(&settings.config, &entry)),
+        url: receipt.deployment.as_ref().and_then(|deployment| deployment.url.clone()),
+        ..Ending::new(receipt.outcome, receipt.failure.clone())
+    };
+    let report = Report {
+        subject: &receipt.subject,
+        digest,
+        ending: &ending,
+        plan: plan.as_ref().ok(),
+        receipt: Some(&receipt),
+        entry: Some(&entry),
+        run_url: context.job.run_url(context.job.run_id),
+    };
+    // Without the plan, this report would replace a fuller one from the release job.
+    publish::ending(context, &report, plan.is_ok() || receipt.deployment.is_none()).await;
+    Ok(ending)
+}
+
+fn check_owns(context: &JobContext, subject: &Subject) -> Result<()> {
+    trigger::check_owns(&context.job, &context.inputs.environment, subject)
+}
+
+/// Refuses to repeat a good verdict for a pull request that has changed.
+///
+/// A re-run gets its first event again, so an old run could otherwise put a fresh green on a changed pull request.
+async fn check_current(context: &JobContext) -> Result<()> {
+    let Some(then) = &context.job.trigger.pull_request else { return Ok(()) };
+    let now = context.github.pull_request(then.number).await?;
+    let fix = "Its newest run gives the verdict; push again if there is none.";
+    if now.base.branch != then.base.branch {
+        Err(Reason::BaseChanged.because(format!("The pull request's base is now `{}`. {fix}", now.base.branch)))
+    } else if then.draft && !now.draft {
+        Err(Reason::NoLongerDraft
+            .because(format!("This run checked a draft, and the pull request is now ready for review. {fix}")))
+    } else {
+        Ok(())
+    }
+}
+
+struct Recorder<'a> {
+    context: &'a JobContext,
+    ledger: Ledger,
+    digest: &'a Digest,
+    plan: &'a Result<Plan>,
+}
+
+impl Recorder<'_> {
+    /// The digest's final receipt, written now if it was owed.
+    async fn settle(&self) -> Result<(EntryRef, Receipt)> {
+        let mut view = self.ledger.view(&self.context.inputs.environment, Some(self.digest)).await?;
+        for _ in 0..receipts::MAX_RACES {
+            let latest = match view.receipt() {
+                Some(entry) => Some((self.ledger.read_receipt(&view, &entry).await?, entry)),
+                None => None,
+            };
+            let owed = self.owed(&view, latest.as_ref().map(|(receipt, _)| receipt)).await?;
+            match (owed, latest) {
+                (Some(receipt), _) => {
+                    if let Some(entry) = receipts::commit(&self.ledger, &mut view, &receipt).await? {
+                        return Ok((entry, receipt));
+                    }
+                }
+                (None, Some((receipt, entry))) => return Ok((entry, receipt)),
+                (None, None) => {
+                    return Err(Reason::PlanForeign.because("This digest is being deployed to another environment."));
+                }
+            }
+        }
+        Err(receipts::too_busy())
+    }
+
+    async fn owed(&self, view: &View, latest: Option<&Receipt>) -> Result<Option<Receipt>> {
+        // A kept receipt must name the `started` entry, whose hash the plan job could not have known.
+        let started = view.started();
+        let kept = self.context.handover.kept_receipts(self.digest).into_iter().rfind(|receipt| {
+            let may_claim = match started {
+                Some(_) => receipt.deployment.is_some(),
+                None => matches!(
+                    receipt.outcome,
+                    Outcome::Refused | Outcome::Rejected | Outcome::Interrupted | Outcome::Error
+                ),
+            };
+            may_claim && receipt.started == started && check_owns(self.context, &receipt.subject).is_ok()
+        });
+        if let Some(lock) = view.state.lock.as_ref().filter(|lock| lock.digest == *self.digest) {
+            check_owns(self.context, &lock.subject)?;
+            if kept.is_some() {
+                return Ok(kept);
+            }
+            self.check_holder_ended(lock).await?;
+            return receipts::abandoned(&self.ledger, view, lock, self.plan.as_ref().ok(), STEP).await.map(Some);
+        }
+        if started.is_some() {
+            return Ok(if latest.is_some_and(receipts::is_guess) { kept } else { None });
+        }
+        // An earlier try of this job may have failed to download the plan, which it then could not describe.
+        let was_blind =
+            |latest: &Receipt| latest.plan.is_none() && latest.written_by.ends_with(STEP) && self.plan.is_ok();
+        match latest.filter(|latest| check_owns(self.context, &latest.subject).is_ok() && !was_blind(latest)) {
+            Some(latest) => Ok(kept.filter(|kept| kept.ended_at > latest.ended_at)),
+            None if kept.is_some() => Ok(kept),
+            None => self.undeployed().await.map(Some),
+        }
+    }
+
+    /// This job needs the release job, so that has ended, unless GitHub says outright that it still runs.
+    async fn check_holder_ended(&self, lock: &Lock) -> Result<()> {
+        for _ in 0..HOLDER_CHECKS {
+            if lock::holder_state(self.context, lock).await? != HolderState::Running {
+                return Ok(());
+            }
+            tokio::time::sleep(Duration::from_secs(1)).await;
+        }
+        let fix = "Give the record job `needs: [plan, release]`, and re-run it once that job has ended.";
+        Err(Reason::UsageInvalid.because(format!("{}, which still runs. {fix}", lock::describe(self.context, lock))))
+    }
+
+    /// The receipt of a plan whose grant was never spent.
+    async fn undeployed(&self) -> Result<Receipt> {
+        let context = self.context;
+        let plan = self.plan.as_ref().ok();
+        let mut rejections = Vec::new();
+        let ending = match self.plan {
+            Err(failure) => failure.clone().into(),
+            Ok(plan) if plan.failure.is_some() && !plan.outcome.is_good() => Ending::of_plan(plan, self.digest),
+            Ok(plan) => {
+                rejections = environment::rejections(
+                    &plan.reviews_before,
+                    &context.github.reviews(context.job.run_id, &context.inputs.environment).await?,
+                );
+                let unreviewed = "The release job never reached its deploy: the review expired, the run was cancelled, or the job \
+                                  crashed. Nothing was deployed. Re-run all jobs to ask again.";
+                rejections.first().map_or_else(|| Reason::JobEnded.because(unreviewed), environment::rejection).into()
+            }
+        };
+        let subject = plan
+            .map_or_else(|| trigger::subject(&context.job, &context.inputs.environment), |plan| plan.subject.clone());
+        let receipt = receipts::draft(
+            &subject,
+            self.digest,
+            plan,
+            &ending.masked(|text| context.console.masked(text)),
+            &Evidence::handed_over(plan),
+            STEP,
+        );
+        Ok(Receipt { rejections: receipts::masked_reviews(&context.console, rejections), ..receipt })
+    }
+}

@@ -1,0 +1,103 @@
+//! The end of the release job: its receipt is signed, committed to the ledger and shown.
+
+use std::sync::Arc;
+
+use super::input::ReleaseInput;
+use super::platform::Conclusion;
+use crate::evidence::{Ending, EntryRef, Evidence, Outcome, Reason, Receipt, Result, Review};
+use crate::ledger::{SigningKey, View};
+use crate::release::actions::warn;
+use crate::release::receipts;
+
+/// What the checks before a deploy found that the receipt needs, whether or not they passed.
+#[derive(Clone, Default)]
+pub(super) struct ReceiptNotes {
+    pub(super) rejections: Vec<Review>,
+    pub(super) signing_key: Option<Arc<SigningKey>>,
+}
+
+/// The ledger's record that this job has spent its grant.
+pub(super) struct SpentGrant {
+    pub(super) started: EntryRef,
+    /// The ledger as that entry left it.
+    pub(super) view: View,
+}
+
+/// Commits the receipt, reports it, and tidies up. `spent` is None if the job never got as far as a deploy.
+pub(super) async fn close(
+    input: &ReleaseInput,
+    notes: &ReceiptNotes,
+    spent: Option<&SpentGrant>,
+    ending: Ending,
+    evidence: &Evidence,
+) -> Ending {
+    let console = input.runner.console();
+    let mut ending = ending.masked(|text| console.masked(text));
+    ending.digest = Some(input.digest.clone());
+    ending.url = evidence.deployment.as_ref().and_then(|deployment| deployment.url.clone());
+    let receipt = receipt(input, notes, spent, &ending, evidence);
+    let committing = async { commit(input, spent, receipt.as_ref().map_err(Clone::clone)?).await };
+    // The two run side by side, because a cancelled job has ten seconds for both.
+    let (committed, ()) = tokio::join!(committing, input.runner.clean_up());
+    match &committed {
+        Err(failure) if spent.is_some() => {
+            ending.failure = Some(Reason::ReceiptNotCommitted.because(format!(
+                "The release ended `{}`, but its receipt is not in the ledger yet; the `record` job commits it from \
+                 the handover. If that fails too, re-run only that job. {failure}",
+                ending.outcome
+            )));
+            ending.outcome = Outcome::Failed;
+        }
+        Err(failure) => warn(console, failure),
+        Ok(_) => {}
+    }
+    let entry = committed.as_ref().ok().and_then(Option::as_ref);
+    ending.receipt_url = entry.and_then(|entry| input.platform.entry_url(entry));
+    let conclusion = Conclusion {
+        subject: &input.subject,
+        digest: &input.digest,
+        ending: &ending,
+        plan: input.plan.as_ref().ok(),
+        receipt: receipt.as_ref().ok(),
+        entry,
+        is_news: !matches!(committed, Ok(None)),
+    };
+    input.platform.publish(conclusion).await;
+    ending
+}
+
+fn receipt(
+    input: &ReleaseInput,
+    notes: &ReceiptNotes,
+    spent: Option<&SpentGrant>,
+    ending: &Ending,
+    evidence: &Evidence,
+) -> Result<Receipt> {
+    let plan = input.plan.as_ref().ok();
+    let mut receipt =
+        receipts::draft(&input.subject, &input.digest, plan, ending, evidence, input.platform.step_name());
+    receipt.rejections = receipts::masked_reviews(input.runner.console(), notes.rejections.clone());
+    if let Some(spent) = spent {
+        receipt.started = Some(spent.started.clone());
+        receipt.before = spent.view.state.last_verified();
+    }
+    if let (Some(key), Some(plan)) = (&notes.signing_key, plan) {
+        key.sign(&mut receipt, &plan.builds)?;
+    }
+    Ok(receipt)
+}
+
+/// Commits a receipt. It goes into the handover first, where `record` finds it if this job cannot finish.
+async fn commit(input: &ReleaseInput, spent: Option<&SpentGrant>, receipt: &Receipt) -> Result<Option<EntryRef>> {
+    let attempt = input.platform.attempt();
+    if let Err(failure) = input.handover.keep_receipt(attempt, receipt) {
+        warn(input.runner.console(), &failure);
+    }
+    let mut view = match spent {
+        Some(spent) => spent.view.clone(),
+        None => input.ledger.view(&input.subject.environment, Some(&input.digest)).await?,
+    };
+    let entry = receipts::commit(&input.ledger, &mut view, receipt).await?;
+    input.handover.drop_receipt(attempt);
+    Ok(entry)
+}

@@ -1,0 +1,206 @@
+//! The release job's platform in GitHub Actions, where the plan comes from another job and is only a claim.
+
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::Instant;
+
+use async_trait::async_trait;
+use jiff::Timestamp;
+
+use super::platform::{Conclusion, Platform};
+use crate::evidence::{
+    CommitId, ConfigStamp, Digest, EntryRef, Failure, Grant, Holder, Intent, Outcome, Plan, Reason, Result, is_git_id,
+};
+use crate::ledger::{Ledger, View};
+use crate::release::actions::rules::{self, Tips};
+use crate::release::actions::{JobContext, lock, publish, trigger};
+use crate::release::approval::Authors;
+use crate::release::approval::clauses::{self, CurrentState};
+use crate::release::change::{Comparison, Span};
+use crate::release::live::{self, PreviousRelease};
+use crate::release::restore::{self, RestorePoint};
+use crate::release::settings::Settings;
+use crate::repo::Repo;
+use crate::report::Report;
+use crate::stages::deploy::Candidate;
+
+/// A release job in a workflow run.
+pub(super) struct InActions {
+    context: JobContext,
+    settings: Settings,
+    /// The branches as they were when `settings` were read.
+    first_tips: Tips,
+    /// Whether the current state has been read before. The first reading reuses `first_tips`, which are still fresh.
+    has_read_state: AtomicBool,
+}
+
+impl InActions {
+    pub(super) fn new(context: JobContext, settings: Settings, first_tips: Tips) -> Self {
+        Self { context, settings, first_tips, has_read_state: AtomicBool::new(false) }
+    }
+
+    /// Returns the stamp of the configuration at this tip of the default branch, or None if it has no usable one.
+    async fn config_at(&self, default_tip: &CommitId) -> Result<Option<ConfigStamp>> {
+        if *default_tip == self.first_tips.default_branch {
+            return Ok(Some(self.settings.stamp.clone()));
+        }
+        match rules::find(&self.context, default_tip).await {
+            Err(failure) if failure.reason == Reason::ConfigInvalid => Ok(None),
+            found => Ok(found?.map(|settings| settings.stamp)),
+        }
+    }
+
+    /// Refuses a base that is older than the event's, which would hide the revert of whatever was merged in between.
+    async fn check_pull_request_base(&self, planned: &CommitId, in_event: &CommitId) -> Result<()> {
+        let github = &self.context.github;
+        if !github.is_ancestor(in_event, planned).await?
+            && github.is_ancestor(in_event, &self.first_tips.run_branch).await?
+        {
+            return Err(wrong_base("a commit that is older than the pull request's base"));
+        }
+        Ok(())
+    }
+}
+
+#[async_trait]
+impl Platform for InActions {
+    fn step_name(&self) -> &'static str {
+        "release"
+    }
+
+    fn attempt(&self) -> u64 {
+        self.context.job.run_attempt
+    }
+
+    fn is_hosted(&self) -> bool {
+        self.context.job.is_hosted
+    }
+
+    fn check_made_here(&self, plan: &Plan) -> Result<()> {
+        let job = &self.context.job;
+        clauses::check_attempt(&plan.subject, job.run_attempt)?;
+        if plan.outcome != Outcome::AwaitingApproval || trigger::check_only(job, &self.settings.config).is_some() {
+            return Err(Reason::PlanNotReleasable.because(
+                "This plan or event cannot release. Give the release job `if: needs.plan.outputs.outcome == \
+                 'awaiting_approval'`.",
+            ));
+        }
+        let restore_input = self.context.inputs.restore.as_deref();
+        let is_for_this_run = match &plan.intent {
+            Intent::Restore { digest, .. } => restore::was_asked_for(&job.trigger, restore_input, digest),
+            Intent::Release | Intent::Promote { .. } => {
+                restore_input.is_none() && plan.subject.commit == job.trigger.commit
+            }
+        };
+        // These ids go into the paths of requests, so a forged plan must not put anything else there.
+        let has_real_commits = plan.base_commit.iter().chain([&plan.subject.commit]).all(|commit| is_git_id(commit));
+        if is_for_this_run && has_real_commits {
+            return Ok(());
+        }
+        Err(Reason::PlanForeign.because("The plan is for another commit than this run releases. Re-run all jobs."))
+    }
+
+    async fn current_state(&self, plan: &Plan) -> Result<CurrentState> {
+        let (github, event) = (&self.context.github, &self.context.job.trigger);
+        let read_at = Timestamp::now();
+        let branches = async {
+            let tips = if self.has_read_state.swap(true, Ordering::Relaxed) {
+                rules::tips(&self.context).await?
+            } else {
+                self.first_tips.clone()
+            };
+            let config = self.config_at(&tips.default_branch).await?;
+            let must_remain = if event.is_branch_run() { &event.commit } else { pull_request_base(plan)? };
+            Ok((config, github.is_ancestor(must_remain, &tips.run_branch).await?))
+        };
+        let pull_request = async {
+            match plan.subject.pull_request {
+                Some(number) => github.pull_request(number).await.map(Some),
+                None => Ok(None),
+            }
+        };
+        let ((config, is_branch_intact), pull_request) = tokio::try_join!(branches, pull_request)?;
+        Ok(CurrentState { read_at, pull_request, is_branch_intact, config })
+    }
+
+    async fn compare(&self, plan: &Plan) -> Result<Comparison> {
+        let (github, head) = (&self.context.github, &plan.subject.commit);
+        if !self.context.job.trigger.is_branch_run() {
+            Comparison::of_pull_request(github, pull_request_base(plan)?, head).await
+        } else if matches!(plan.intent, Intent::Restore { .. }) {
+            Comparison::of_restore(github, plan.base_commit.as_ref(), head).await
+        } else {
+            Comparison::of_branch(github, plan.base_commit.as_ref(), head).await
+        }
+    }
+
+    async fn check_base(&self, plan: &Plan, comparison: &mut Comparison, ledger: &Ledger, view: &View) -> Result<()> {
+        if let Some(pull) = &self.context.job.trigger.pull_request {
+            return self.check_pull_request_base(pull_request_base(plan)?, &pull.base.sha).await;
+        }
+        if let Some(base) = &comparison.base {
+            return check_was_released(base, plan, ledger, view).await;
+        }
+        // The plan says that nothing was live. If something is by now, the lenience of a first release is over.
+        if comparison.span == Span::WholeBranch
+            && let Some(live) = live::latest_commit(&view.state)
+            && let Some(since) = self.context.github.history(&live, &comparison.head).await?
+        {
+            comparison.span = Span::SinceLive;
+            comparison.history.people.extend(since.people);
+            comparison.history.is_complete &= since.is_complete;
+        }
+        Ok(())
+    }
+
+    fn authors(&self, comparison: &Comparison) -> Authors {
+        Authors::of(&self.context.job, &comparison.history)
+    }
+
+    async fn fetch_previous(&self, plan: &Plan, previous: &[PreviousRelease], repo: &Repo) -> Result<Vec<Candidate>> {
+        live::candidates(&self.context, &self.settings.config, plan.rollback, previous, repo).await
+    }
+
+    async fn wait_for_lock(&self, ledger: &Ledger, view: &mut View, digest: &Digest, until: Instant) -> Result<()> {
+        lock::wait(&self.context, ledger, view, digest, until).await
+    }
+
+    fn holder(&self, grant: &Grant, deadline: Timestamp) -> Holder {
+        let job_id = grant.oidc_claims.as_ref().and_then(|claims| claims.get("check_run_id")?.as_str()?.parse().ok());
+        Holder { job: self.context.job.key.clone(), job_id, deadline }
+    }
+
+    fn entry_url(&self, entry: &EntryRef) -> Option<String> {
+        Some(self.context.entry_url(&self.settings.config, entry))
+    }
+
+    async fn publish(&self, conclusion: Conclusion<'_>) {
+        let Conclusion { subject, digest, ending, plan, receipt, entry, is_news } = conclusion;
+        let run_url = self.context.job.run_url(subject.run_id);
+        publish::ending(&self.context, &Report { subject, digest, ending, plan, receipt, entry, run_url }, is_news)
+            .await;
+    }
+}
+
+fn pull_request_base(plan: &Plan) -> Result<&CommitId> {
+    plan.base_commit.as_ref().ok_or_else(|| wrong_base("nothing, though a pull request has a base"))
+}
+
+/// Refuses a branch's plan that is compared with a commit which was never released to its environment.
+async fn check_was_released(base: &CommitId, plan: &Plan, ledger: &Ledger, view: &View) -> Result<()> {
+    if view.state.last_verified().values().any(|release| release.commit == *base) {
+        return Ok(());
+    }
+    // Another release may have replaced that commit during the wait, so its receipt is looked up.
+    if let Some(replaced) = plan.replaces.values().find(|release| release.commit == *base) {
+        match RestorePoint::find(ledger, view, &plan.subject.environment, &replaced.digest).await {
+            Ok(found) if found.receipt.subject.commit == *base => return Ok(()),
+            Err(failure) if failure.reason != Reason::RestoreInvalid => return Err(failure),
+            _ => {}
+        }
+    }
+    Err(wrong_base("a commit that the ledger does not show as released here"))
+}
+
+fn wrong_base(base: &str) -> Failure {
+    Reason::PlanMismatch.because(format!("The plan is compared with {base}. Re-run all jobs."))
+}

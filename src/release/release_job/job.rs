@@ -1,0 +1,129 @@
+//! The release job while it holds a sealed plan and no grant.
+
+use std::sync::Arc;
+
+use async_trait::async_trait;
+
+use super::admission::Admission;
+use super::closing::{self, ReceiptNotes};
+use super::in_actions::InActions;
+use super::input::ReleaseInput;
+use super::local::OnThisMachine;
+use crate::evidence::{CommitId, Digest, Ending, Evidence, Grant, Plan, Result, Rollback, Subject};
+use crate::ledger::Ledger;
+use crate::release::actions::{JobContext, rules, trigger};
+use crate::release::approval::GrantSource;
+use crate::release::approval::environment::EnvironmentReview;
+use crate::release::handover::Handover;
+use crate::release::settings::Settings;
+use crate::release::states::{Facts, JobState, RunningDeploy, SealedPlan};
+use crate::repo::Repo;
+use crate::step::Runner;
+
+/// A release job that has yet to spend its grant.
+pub struct ReleaseJob {
+    input: Arc<ReleaseInput>,
+    notes: ReceiptNotes,
+}
+
+impl ReleaseJob {
+    /// Opens the release job of a workflow run, under the rules of the default branch.
+    pub async fn in_actions(context: JobContext, digest: Digest) -> Result<Self> {
+        let environment = &context.inputs.environment;
+        let plan = context.handover.plan(&digest).and_then(|plan| {
+            trigger::check_owns(&context.job, environment, &plan.subject)?;
+            Ok(plan)
+        });
+        let reading_rules = async {
+            let tips = rules::tips(&context).await?;
+            rules::read(&context, &tips.default_branch).await.map(|settings| (settings, tips))
+        };
+        let (rules, repo) = tokio::join!(reading_rules, prefetching_repo(&context, plan.as_ref().ok()));
+        let (settings, tips) = rules?;
+        let subject = match &plan {
+            Ok(plan) => plan.subject.clone(),
+            Err(_) => trigger::subject(&context.job, environment),
+        };
+        Ok(Self::new(ReleaseInput {
+            grants: Box::new(EnvironmentReview::new(context.clone(), settings.config.environments.len())),
+            handover: context.handover.clone(),
+            ledger: context.ledger(&settings.config),
+            runner: context.runner(&settings.config),
+            platform: Box::new(InActions::new(context, settings.clone(), tips)),
+            settings,
+            subject,
+            digest,
+            plan,
+            repo,
+        }))
+    }
+
+    /// Returns what opens the release job for a plan that this process is about to make in a local repository.
+    pub fn on_this_machine(
+        settings: Settings,
+        subject: Subject,
+        repo: Repo,
+        ledger: Ledger,
+        handover: Handover,
+        runner: Runner,
+        grants: Box<dyn GrantSource>,
+    ) -> impl FnOnce(Digest) -> Box<dyn SealedPlan> {
+        move |digest| {
+            let platform = Box::new(OnThisMachine { repo: repo.clone(), config: settings.stamp.clone() });
+            let plan = handover.plan(&digest);
+            let repo = Ok(repo);
+            let input =
+                ReleaseInput { platform, grants, settings, subject, digest, plan, repo, handover, ledger, runner };
+            Box::new(Self::new(input))
+        }
+    }
+
+    fn new(input: ReleaseInput) -> Self {
+        Self { input: Arc::new(input), notes: ReceiptNotes::default() }
+    }
+
+    pub fn settings(&self) -> &Settings {
+        &self.input.settings
+    }
+
+    /// Returns what the plan job recorded, which this job's record goes on from.
+    pub fn evidence_so_far(&self) -> Evidence {
+        Evidence::handed_over(self.input.plan.as_ref().ok())
+    }
+}
+
+#[async_trait]
+impl SealedPlan for ReleaseJob {
+    async fn spend_grant(&mut self) -> Result<(Box<dyn RunningDeploy>, Grant)> {
+        let plan = self.input.plan.as_ref().map_err(Clone::clone)?;
+        let (running, grant) = Admission { input: &self.input, plan, notes: &mut self.notes }.run().await?;
+        Ok((Box::new(running), grant))
+    }
+}
+
+#[async_trait]
+impl JobState for ReleaseJob {
+    fn facts(&self) -> Facts {
+        Facts::of(&self.input.subject, self.input.plan.as_ref().ok())
+    }
+
+    async fn close(self: Box<Self>, ending: Ending, evidence: &Evidence) -> Ending {
+        closing::close(&self.input, &self.notes, None, ending, evidence).await
+    }
+}
+
+/// Makes the job's repository, and starts fetching the commits that a true plan will need in the background. Errors
+/// surface when a commit is first used.
+async fn prefetching_repo(context: &JobContext, plan: Option<&Plan>) -> Result<Repo> {
+    let repo = context.empty_repo().await?;
+    if let Some(plan) = plan {
+        let mut commits: Vec<CommitId> = vec![plan.subject.commit.clone()];
+        commits.extend(plan.scope.merge_base.clone());
+        if plan.rollback != Rollback::Off {
+            commits.extend(plan.replaces.values().map(|release| release.commit.clone()));
+        }
+        let repo = repo.clone();
+        tokio::task::spawn_blocking(move || repo.fetch(&commits));
+    }
+    Ok(repo)
+}

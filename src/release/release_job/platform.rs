@@ -1,0 +1,68 @@
+//! What the release job needs from the place where it runs.
+
+use std::time::Instant;
+
+use async_trait::async_trait;
+
+use crate::evidence::{Digest, Ending, EntryRef, Grant, Holder, Plan, Receipt, Result, Subject};
+use crate::ledger::{Ledger, View};
+use crate::release::approval::Authors;
+use crate::release::approval::clauses::CurrentState;
+use crate::release::change::Comparison;
+use crate::release::live::PreviousRelease;
+use crate::repo::Repo;
+use crate::stages::deploy::Candidate;
+
+/// Where a release job runs: GitHub Actions, or the demo's own machine.
+#[async_trait]
+pub(super) trait Platform: Send + Sync {
+    /// Returns the name that receipts give for their writer.
+    fn step_name(&self) -> &'static str;
+
+    /// Returns which attempt of its run this job belongs to.
+    fn attempt(&self) -> u64;
+
+    /// Tells whether the machine is thrown away after the job.
+    fn is_hosted(&self) -> bool;
+
+    /// Refuses a plan that this run, and this attempt of it, cannot have made.
+    fn check_made_here(&self, plan: &Plan) -> Result<()>;
+
+    /// Reads what may have changed since the plan was made.
+    async fn current_state(&self, plan: &Plan) -> Result<CurrentState>;
+
+    /// Works out again what lies between the commits that the plan says it compares.
+    async fn compare(&self, plan: &Plan) -> Result<Comparison>;
+
+    /// Refuses a plan that was compared with a commit of its own choosing, which could hide changes and their authors.
+    async fn check_base(&self, plan: &Plan, comparison: &mut Comparison, ledger: &Ledger, view: &View) -> Result<()>;
+
+    fn authors(&self, comparison: &Comparison) -> Authors;
+
+    /// Fetches the commits and built files of the releases that a rollback would go back to.
+    async fn fetch_previous(&self, plan: &Plan, previous: &[PreviousRelease], repo: &Repo) -> Result<Vec<Candidate>>;
+
+    /// Returns once `view` shows that the environment's lock is free.
+    async fn wait_for_lock(&self, ledger: &Ledger, view: &mut View, digest: &Digest, until: Instant) -> Result<()>;
+
+    /// Describes this job, so that a later one can tell whether it still runs.
+    fn holder(&self, grant: &Grant, deadline: jiff::Timestamp) -> Holder;
+
+    /// Returns the web page of a ledger entry, if it has one.
+    fn entry_url(&self, entry: &EntryRef) -> Option<String>;
+
+    /// Tells people how the release ended.
+    async fn publish(&self, conclusion: Conclusion<'_>);
+}
+
+/// How a release job ended, and what it has to show for it.
+pub(super) struct Conclusion<'a> {
+    pub(super) subject: &'a Subject,
+    pub(super) digest: &'a Digest,
+    pub(super) ending: &'a Ending,
+    pub(super) plan: Option<&'a Plan>,
+    pub(super) receipt: Option<&'a Receipt>,
+    pub(super) entry: Option<&'a EntryRef>,
+    /// False when an earlier try deployed this plan. Its report must stay, so only the job's own summary is written.
+    pub(super) is_news: bool,
+}

@@ -1,0 +1,165 @@
+//! The `directory` step: `PATH/releases/ID`, and the link `PATH/current`.
+
+use std::fs::{self, Permissions};
+use std::io;
+use std::os::unix::fs::{PermissionsExt, symlink};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::Instant;
+
+use async_trait::async_trait;
+use jiff::Timestamp;
+
+use super::target::{DeployTarget, RunnerKind, StepEnd};
+use crate::evidence::{Reason, Result, SHORT_DIGITS, short};
+use crate::stages::deploy::limit::{FILE_WORK_SECONDS, Limit};
+use crate::stages::deploy::rollout::Rollout;
+use crate::stages::deploy::tree::{Tree, TreeItem};
+use crate::support::{blocking, is_hex};
+
+const CURRENT: &str = "current";
+const RELEASES: &str = "releases";
+/// Sorts by time. A release that is put back gets a new folder, since its old one may have been changed.
+const STAMP: &str = "%Y%m%dT%H%M%S%.3fZ";
+
+/// A deploy step that copies a folder of the release to the runner's own disk.
+pub(super) struct DirectoryStep<'a> {
+    pub(super) name: &'a str,
+    pub(super) path: &'a str,
+    pub(super) from: &'a str,
+    /// How many releases stay below the path.
+    pub(super) keep: u32,
+}
+
+#[async_trait]
+impl DeployTarget for DirectoryStep<'_> {
+    fn words(&self) -> Vec<String> {
+        vec!["directory".into(), self.from.into(), self.path.into()]
+    }
+
+    fn most_seconds(&self) -> u64 {
+        2 * FILE_WORK_SECONDS
+    }
+
+    fn source_folder(&self) -> Option<&str> {
+        Some(self.from)
+    }
+
+    fn check_runner(&self, runner: RunnerKind) -> Result<()> {
+        let obstacle = if runner.is_hosted {
+            "a GitHub-hosted runner's disk is thrown away after the job. Run the workflow on a self-hosted runner, or \
+             deploy with a command"
+        } else if !runner.has_host_steps {
+            "the container action cannot keep files; use the host action, release-sentinel/host"
+        } else {
+            return Ok(());
+        };
+        Err(Reason::ConfigInvalid.because(format!("`{}` is a `directory` step, but {obstacle}.", self.name)))
+    }
+
+    async fn run(&self, rollout: &mut Rollout, limit: &Limit) -> StepEnd {
+        let record = rollout.unstarted_record(self.name, self.words());
+        let began = Instant::now();
+        let limit = limit.within(FILE_WORK_SECONDS);
+        let result = self.switch_and_prune(rollout, &limit).await;
+        StepEnd::of_built_in(record, began, result, rollout, &limit)
+    }
+}
+
+impl DirectoryStep<'_> {
+    async fn switch_and_prune(&self, rollout: &Rollout, limit: &Limit) -> Result<String, String> {
+        let path = PathBuf::from(rollout.expand(self.path)?);
+        let shown = path.display().to_string();
+        let tree = rollout.approved(self.from)?.clone();
+        let digest = rollout.candidate.digest.clone();
+        let console = rollout.runner.console().clone();
+        let (limit, keep) = (limit.clone(), self.keep);
+        let switched = blocking(move || -> io::Result<String> {
+            let id = switch(&path, &tree, &digest, &limit)?;
+            if let Err(error) = prune(&path, &id, keep) {
+                let warning = format!("Cannot remove an old release from {}: {error}", path.display());
+                console.annotate("warning", &[], &warning);
+            }
+            Ok(id)
+        });
+        match switched.await {
+            Ok(id) => Ok(format!("{shown}/current is now releases/{id}")),
+            Err(error) => Err(format!("Cannot deploy to {shown}: {error}")),
+        }
+    }
+}
+
+/// Copies the tree to a new folder, and only then points `current` at it. Returns that folder's name.
+fn switch(path: &Path, tree: &Tree, digest: &str, limit: &Limit) -> io::Result<String> {
+    let (current, releases) = (path.join(CURRENT), path.join(RELEASES));
+    if current.symlink_metadata().is_ok_and(|found| !found.is_symlink()) {
+        return Err(io::Error::other("`current` is there and is not a link; move it away"));
+    }
+    fs::create_dir_all(&releases)?;
+    let staging = tempfile::Builder::new().prefix(".incoming-").tempdir_in(&releases)?;
+    let (copy, link) = (staging.path().join("files"), staging.path().join(CURRENT));
+    copy_tree(tree, &copy, limit)?;
+    let id = format!("{}-{}", Timestamp::now().strftime(STAMP), short(digest));
+    symlink(Path::new(RELEASES).join(&id), &link)?;
+    limit.check()?;
+    fs::rename(copy, releases.join(&id))?;
+    fs::rename(link, current)?;
+    Ok(id)
+}
+
+/// Modes are set outright, so that a web server can read the files whatever the job's umask is.
+fn copy_tree(tree: &Tree, to: &Path, limit: &Limit) -> io::Result<()> {
+    let set_mode = |path: &Path, mode| fs::set_permissions(path, Permissions::from_mode(mode));
+    let make_folder = |path: &Path| fs::create_dir(path).and_then(|()| set_mode(path, 0o755));
+    make_folder(to)?;
+    for (name, entry) in &tree.entries {
+        limit.check()?;
+        let path = to.join(name);
+        match entry {
+            TreeItem::Folder => make_folder(&path)?,
+            TreeItem::Link(target) => symlink(target, path)?,
+            TreeItem::File { is_executable, .. } => {
+                fs::copy(tree.root.join(name), &path)?;
+                set_mode(&path, if *is_executable { 0o755 } else { 0o644 })?;
+            }
+            TreeItem::Other => return Err(io::Error::other("the release holds something that is not a file")),
+        }
+    }
+    Ok(())
+}
+
+/// Removes the oldest releases beyond `keep`. It leaves `live`, and any folder that a deploy did not name.
+fn prune(path: &Path, live: &str, keep: u32) -> io::Result<()> {
+    let is_ours = |name: &str| {
+        name.split_once('-').is_some_and(|(stamp, digest)| {
+            let is_digest = digest.len() == SHORT_DIGITS && is_hex(digest);
+            is_digest && jiff::civil::DateTime::strptime("%Y%m%dT%H%M%S%.fZ", stamp).is_ok()
+        })
+    };
+    let releases = path.join(RELEASES);
+    let names = fs::read_dir(&releases)?.flatten().filter_map(|found| found.file_name().into_string().ok());
+    let mut earlier: Vec<String> = names.filter(|name| name != live && is_ours(name)).collect();
+    earlier.sort();
+    let kept = (keep as usize).saturating_sub(1);
+    earlier.iter().rev().skip(kept).try_for_each(|name| fs::remove_dir_all(releases.join(name)))
+}
+
+/// Each way in which `PATH/current` is not the approved tree: the file, and what is wrong with it.
+pub(in crate::stages::deploy) async fn compare_current(
+    path: &Path,
+    approved: &Arc<Tree>,
+    limit: &Limit,
+) -> io::Result<Vec<(PathBuf, String)>> {
+    let (current, limit) = (path.join(CURRENT), limit.within(FILE_WORK_SECONDS));
+    let mut found = blocking(move || Tree::read(&current, &limit)).await?.entries;
+    let mut faults = Vec::new();
+    for (name, entry) in &approved.entries {
+        match found.remove(name) {
+            None => faults.push((name.clone(), "is missing".into())),
+            Some(other) if other != *entry => faults.push((name.clone(), "differs".into())),
+            Some(_) => {}
+        }
+    }
+    faults.extend(found.into_keys().map(|name| (name, "is not part of the release".into())));
+    Ok(faults)
+}

@@ -1,0 +1,31 @@
+//! The kinds of deploy step, one to a file.
+//!
+//! To add a kind, give it a variant of [`DeployAction`], implement [`DeployTarget`] in a new file here, and name it in
+//! [`of`].
+
+mod command;
+mod directory;
+mod push;
+mod target;
+
+pub(super) use directory::compare_current;
+pub use target::RunnerKind;
+pub(super) use target::{DeployTarget, StepEnd};
+
+use crate::config::{DeployAction, DeployStep};
+
+/// Returns the code that carries out a configured step.
+pub(super) fn of(deploy: &DeployStep) -> Box<dyn DeployTarget + '_> {
+    let name = &deploy.name;
+    match &deploy.action {
+        DeployAction::Run { step, capture, undo } => {
+            Box::new(command::CommandStep { name, step, captures: capture, has_undo: undo.is_some() })
+        }
+        DeployAction::Push { repository, from, timeout_seconds } => {
+            Box::new(push::PushStep { name, repository, build: from, timeout_seconds: *timeout_seconds })
+        }
+        DeployAction::Directory { path, from, keep } => {
+            Box::new(directory::DirectoryStep { name, path, from, keep: *keep })
+        }
+    }
+}
