@@ -3,6 +3,7 @@
 //! Everything that a [`Started`] or a [`Receipt`] holds is stored in ledgers for good. A field may be added, with a
 //! default; none may be renamed or removed, and neither may a variant.
 
+mod allowance;
 mod credentials;
 mod decision;
 mod deployed;
@@ -16,6 +17,7 @@ mod results;
 mod running;
 mod scope;
 
+pub use allowance::FileAllowance;
 pub use credentials::{MAX_CREDENTIAL_BYTES, find_credentials, without_credentials};
 pub use decision::{Decision, DecisionKind, Diagnosis, Moment};
 pub use deployed::Deployed;

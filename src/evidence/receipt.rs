@@ -7,13 +7,15 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    BuildResult, CommitId, ConfigStamp, Decision, DeployRecord, Deployed, Diagnosis, Digest, Failure, Finding,
-    GateResult, Grant, Intent, Moment, Outcome, Plan, PlannedComponent, Review, RollbackRecord, Subject, Verdict,
-    Verification,
+    BuildResult, CommitId, ConfigStamp, Decision, DeployRecord, Deployed, Diagnosis, Digest, Failure, FileAllowance,
+    Finding, GateResult, Grant, Intent, Moment, Outcome, Plan, PlannedComponent, Review, RollbackRecord, Subject,
+    Verdict, Verification,
 };
 
 /// A receipt lists this many changed files, findings and files of each build. The digest covers the rest.
 const MAX_LISTED: usize = 200;
+/// A receipt lists this many built files in all.
+const LISTED_BUILT_FILES: FileAllowance = FileAllowance::new(1_000, 128 << 10);
 
 /// Names one entry of a ledger.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -83,10 +85,12 @@ impl PlanSummary {
                 tests.failures.clear();
             }
         }
+        let mut allowance = LISTED_BUILT_FILES;
         for build in &mut builds {
             build.step.tail = None;
             if let Some(output) = &mut build.output {
                 output.files.truncate(MAX_LISTED);
+                output.files = allowance.take(&output.files).to_vec();
             }
         }
         Self {

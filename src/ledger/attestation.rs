@@ -1,6 +1,7 @@
 //! A receipt as an in-toto Statement v1 in a DSSE envelope.
 
 use std::collections::BTreeSet;
+use std::iter::once;
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
@@ -9,13 +10,14 @@ use serde_json::Value;
 
 use super::entry::drop_step_output;
 use super::keys::{PublicKey, SigningKey};
-use crate::evidence::{BuildOutput, BuildResult, OrFail, Reason, Receipt, Result};
+use crate::evidence::{BuildOutput, BuildResult, BuiltFile, FileAllowance, OrFail, Reason, Receipt, Result};
 
 const PAYLOAD_TYPE: &str = "application/vnd.in-toto+json";
 const STATEMENT_TYPE: &str = "https://in-toto.io/Statement/v1";
+const PLAN: &str = "plan.json";
 pub const PREDICATE_TYPE: &str = "urn:release-sentinel:receipt:v1";
-/// Of each build. Its archive, which is always a subject, covers the rest.
-const MAX_FILE_SUBJECTS: usize = 5_000;
+/// A statement names this many built files, beside those that its receipt lists. The archives cover the rest.
+const FILE_SUBJECTS: FileAllowance = FileAllowance::new(5_000, 1 << 20);
 
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -46,6 +48,12 @@ struct Artifact {
     digest: Sha256,
 }
 
+impl Artifact {
+    fn new(name: &str, sha256: &str) -> Self {
+        Self { name: name.into(), digest: Sha256 { sha256: sha256.into() } }
+    }
+}
+
 #[derive(Serialize, Deserialize, PartialEq, Eq, PartialOrd, Ord)]
 struct Sha256 {
     sha256: String,
@@ -58,11 +66,17 @@ impl SigningKey {
         drop_step_output(receipt);
         let mut predicate = serde_json::to_value(&*receipt).or_fail(Reason::LedgerInvalid, FAILED)?;
         take_attestation(&mut predicate);
-        let builds = builds.iter().chain(receipt.plan.iter().flat_map(|plan| &plan.builds));
-        let outputs = builds.filter_map(|build| Some((build.step.name.as_str(), build.output.as_ref()?)));
+        let mut built = BTreeSet::new();
+        let mut allowance = FILE_SUBJECTS;
+        for (name, output) in outputs(builds) {
+            built.extend(subjects_of(name, output, allowance.take(&output.files)));
+        }
+        for (name, output) in receipt.plan.iter().flat_map(|plan| outputs(&plan.builds)) {
+            built.extend(subjects_of(name, output, &output.files));
+        }
         let statement = Statement {
             kind: STATEMENT_TYPE.into(),
-            subject: subjects(&receipt.digest, outputs),
+            subject: once(Artifact::new(PLAN, &receipt.digest)).chain(built).collect(),
             predicate_type: PREDICATE_TYPE.into(),
             predicate,
         };
@@ -109,29 +123,34 @@ pub(super) fn check(mut receipt: Value, keys: &[PublicKey]) -> Result<(), &'stat
         return Err("is not the receipt that was signed");
     }
     let named = Named::deserialize(&receipt).or(Err("has builds that cannot be read"))?;
-    let builds = named.plan.iter().flat_map(|plan| &plan.builds);
-    let listed = subjects(&named.digest, builds.filter_map(|build| Some((&*build.name, build.output.as_ref()?))));
-    let signed = BTreeSet::from_iter(&statement.subject);
-    match listed.iter().all(|artifact| signed.contains(artifact)) {
-        true => Ok(()),
-        false => Err("has a statement whose subjects are not the receipt's plan and built files"),
+    let mut listed = vec![Artifact::new(PLAN, &named.digest)];
+    for build in named.plan.iter().flat_map(|plan| &plan.builds) {
+        if let Some(output) = &build.output {
+            listed.extend(subjects_of(&build.name, output, &output.files));
+        }
     }
+    let signed = BTreeSet::from_iter(&statement.subject);
+    if !listed.iter().all(|artifact| signed.contains(artifact)) {
+        return Err("has a statement whose subjects are not the receipt's plan and built files");
+    }
+    Ok(())
 }
 
 fn take_attestation(receipt: &mut Value) -> Option<Value> {
     receipt.as_object_mut()?.shift_remove("attestation")
 }
 
-/// The plan comes first, so there is always one.
-fn subjects<'a>(digest: &str, outputs: impl Iterator<Item = (&'a str, &'a BuildOutput)>) -> Vec<Artifact> {
-    let artifact = |name: &str, hash: &str| Artifact { name: name.into(), digest: Sha256 { sha256: hash.into() } };
-    let mut built = BTreeSet::new();
-    for (name, output) in outputs {
-        built.insert(artifact(&output.archive.file, &output.archive.sha256));
-        built.extend(output.image_id.iter().map(|id| artifact(name, id.trim_start_matches("sha256:"))));
-        built.extend(output.files.iter().take(MAX_FILE_SUBJECTS).map(|file| artifact(&file.path, &file.sha256)));
-    }
-    std::iter::once(artifact("plan.json", digest)).chain(built).collect()
+/// Returns the name and the output of each build that has one.
+fn outputs(builds: &[BuildResult]) -> impl Iterator<Item = (&str, &BuildOutput)> {
+    builds.iter().filter_map(|build| Some((build.step.name.as_str(), build.output.as_ref()?)))
+}
+
+/// Returns the subjects for one build: its archive, its image, and these of its files.
+fn subjects_of(name: &str, output: &BuildOutput, files: &[BuiltFile]) -> Vec<Artifact> {
+    let mut subjects = vec![Artifact::new(&output.archive.file, &output.archive.sha256)];
+    subjects.extend(output.image_id.iter().map(|id| Artifact::new(name, id.trim_start_matches("sha256:"))));
+    subjects.extend(files.iter().map(|file| Artifact::new(&file.path, &file.sha256)));
+    subjects
 }
 
 /// DSSE's pre-authentication encoding.

@@ -108,6 +108,27 @@ async fn the_statement_is_about_the_plan_and_the_built_files() {
 }
 
 #[test]
+fn the_statement_stays_small_however_many_files_there_are_and_however_long_their_paths() {
+    for (files_in_each, path_bytes, expected_files) in [(1_000, 20, 5_000), (100, 4_096, 256)] {
+        let build = |number: usize| {
+            let mut build = builds().remove(0);
+            let output = build.output.as_mut().unwrap();
+            let page = output.files.remove(0);
+            let paths = (0..files_in_each).map(|file| format!("{:x<path_bytes$}", format!("{number}/{file}")));
+            output.files = paths.map(|path| BuiltFile { path, ..page.clone() }).collect();
+            build
+        };
+        let mut receipt = Release::new(1, &["api"]).receipt(Outcome::Released, None, &[]);
+        new_keys()[0].sign(&mut receipt, &Vec::from_iter((0..30).map(build))).unwrap();
+        let envelope = receipt.attestation.unwrap();
+        let payload = base64::engine::general_purpose::STANDARD.decode(envelope["payload"].as_str().unwrap()).unwrap();
+        let subjects = serde_json::from_slice::<Value>(&payload).unwrap()["subject"].take();
+        let is_file = |subject: &&Value| subject["name"].as_str().unwrap().contains('/');
+        assert_eq!(subjects.as_array().unwrap().iter().filter(is_file).count(), expected_files);
+    }
+}
+
+#[test]
 fn a_key_that_cannot_be_used_says_why() {
     let p384 = EcdsaKeyPair::generate(&ECDSA_P384_SHA384_ASN1_SIGNING).unwrap().to_pkcs8v1().unwrap();
     let mut legacy = pem::Pem::new("EC PRIVATE KEY", [1, 2, 3]);
