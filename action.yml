@@ -26,6 +26,8 @@ inputs:
     description: The App's private key in PEM form.
   restore:
     description: The digest of an earlier `released` receipt. `plan` then plans the return to that release.
+  redeploy:
+    description: Set to true to release again what is already live, for example to pick up a patched dependency
 
 outputs:
   outcome:

@@ -25,6 +25,8 @@ inputs:
     description: The App's private key in PEM form.
   restore:
     description: The digest of an earlier `released` receipt. `plan` then plans the return to that release.
+  redeploy:
+    description: Set to true to release again what is already live, for example to pick up a patched dependency
 
 outputs:
   outcome:
@@ -70,3 +72,4 @@ runs:
         INPUT_APP-ID: ${{ inputs.app-id }}
         INPUT_APP-PRIVATE-KEY: ${{ inputs.app-private-key }}
         INPUT_RESTORE: ${{ inputs.restore }}
+        INPUT_REDEPLOY: ${{ inputs.redeploy }}

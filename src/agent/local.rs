@@ -99,7 +99,7 @@ impl LocalRelease {
             runner,
             handover: handover.clone(),
             check_only,
-            view: None,
+            ledger: None,
         };
         let release = Release::plan(Box::new(PlanJob::local(input)), cancel.clone());
         Ok(Self { release, settings, console, handover, cancel, scratch })

@@ -12,8 +12,7 @@ use tokio_util::sync::CancellationToken;
 
 use super::{Setting, text};
 use crate::config::{self, Provider};
-use crate::evidence::cancelled;
-use crate::evidence::{Failure, OrFail, Reason, Result};
+use crate::evidence::{Failure, OrFail, Reason, Result, cancelled};
 use crate::step::Console;
 use crate::support::Backoff;
 

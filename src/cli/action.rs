@@ -80,6 +80,7 @@ async fn perform(console: &Console, cancel: CancellationToken) -> Result<Ending>
             environment: EnvironmentName::new(input("environment").unwrap_or("sandbox".into())),
             config_path: inside_path("config", &config_path).map_err(|cause| Reason::UsageInvalid.because(cause))?,
             restore: input("restore"),
+            redeploy: redeploy()?,
         },
         handover: Handover::at(handover),
         scratch: scratch.path().into(),
@@ -124,6 +125,14 @@ fn step() -> Result<WorkflowStep> {
         }
         (Some("record"), digest) => Ok(WorkflowStep::Record { digest }),
         _ => usage("The `step` input must be `plan`, `release` or `record`."),
+    }
+}
+
+fn redeploy() -> Result<bool> {
+    match input("redeploy").map(|value| value.to_lowercase()).as_deref() {
+        None | Some("false") => Ok(false),
+        Some("true") => Ok(true),
+        Some(_) => Err(Reason::UsageInvalid.because("The `redeploy` input must be `true` or `false`.")),
     }
 }
 

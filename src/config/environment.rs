@@ -64,6 +64,9 @@ pub struct DeployStep {
     /// As configured, or `deploy N`.
     pub name: String,
     pub components: Vec<String>,
+    /// Whether a rollback or a restore leaves the step out, because it cannot run again for an earlier release.
+    #[serde(default)]
+    pub once: bool,
     pub action: DeployAction,
 }
 
@@ -145,6 +148,28 @@ pub struct UrlProbe {
 }
 
 impl DeployStep {
+    /// Returns the name of the step at `index` when the configuration gives it none.
+    pub fn default_name(index: usize) -> String {
+        format!("deploy {}", index + 1)
+    }
+
+    /// Tells whether the configuration named this step. A default name only gives its position.
+    pub fn has_own_name(&self) -> bool {
+        self.name.strip_prefix("deploy ").is_none_or(|position| position.parse::<usize>().is_err())
+    }
+
+    /// Tells whether the step takes part in a release of this component.
+    pub fn serves(&self, component: &str) -> bool {
+        self.components.is_empty() || self.components.iter().any(|name| name == component)
+    }
+
+    pub fn undo(&self) -> Option<&Argv> {
+        match &self.action {
+            DeployAction::Run { undo, .. } => undo.as_ref(),
+            _ => None,
+        }
+    }
+
     pub fn step(&self) -> Option<&Step> {
         match &self.action {
             DeployAction::Run { step, .. } => Some(step),
@@ -182,6 +207,19 @@ impl Environment {
             ProbeTarget::Step(_) => &[],
         });
         of_steps.chain(of_urls).chain(&self.signing_key).map(String::as_str).collect()
+    }
+
+    /// As [`Self::steps`], for changing them.
+    pub fn steps_mut(&mut self) -> impl Iterator<Item = &mut Step> {
+        let deploys = self.deploy.iter_mut().filter_map(|deploy| match &mut deploy.action {
+            DeployAction::Run { step, .. } => Some(&mut **step),
+            _ => None,
+        });
+        let probes = self.verify.values_mut().flatten().filter_map(|probe| match &mut probe.target {
+            ProbeTarget::Step(step) => Some(&mut **step),
+            ProbeTarget::Url(_) => None,
+        });
+        deploys.chain(probes)
     }
 
     /// Every command that a deploy or a probe runs.

@@ -10,6 +10,7 @@ mod globs;
 mod policy;
 mod references;
 mod step;
+mod store;
 pub mod template;
 mod yaml;
 
@@ -28,6 +29,7 @@ pub use freeze::Freeze;
 pub use globs::Globs;
 pub use policy::Policy;
 pub use step::{Build, BuildKind, Gate, GateKind, GateRun, Need, Service, Step};
+pub use store::StoreSetting;
 pub use yaml::read as read_yaml;
 
 /// Where the configuration lives unless the `config` input says otherwise.
@@ -50,6 +52,7 @@ pub struct Config {
     pub environments: IndexMap<String, Environment>,
     /// By registry host, such as `ghcr.io`.
     pub registries: BTreeMap<String, Registry>,
+    pub store: StoreSetting,
     pub ledger: LedgerLocation,
     pub agent: Agent,
 }
@@ -100,6 +103,7 @@ impl Config {
     pub fn parse(bytes: &[u8]) -> Result<Self, ConfigError> {
         let mut config = yaml::read::<file::ConfigFile>(bytes).and_then(Self::try_from).map_err(ConfigError)?;
         references::follow_builds(&mut config);
+        references::spread_per_environment(&mut config);
         references::check(&config).map_err(ConfigError)?;
         agent::refuse_shared_key(&config).map_err(ConfigError)?;
         Ok(config)
@@ -114,6 +118,19 @@ impl Config {
     pub fn environment(&self, name: &str) -> Option<(&str, &Environment)> {
         let (name, environment) = self.environments.iter().find(|(known, _)| same_name(known, name))?;
         Some((name, environment))
+    }
+
+    /// Tells whether another environment `requires` this one.
+    pub fn is_required(&self, environment: &str) -> bool {
+        self.environments
+            .values()
+            .flat_map(|later| &later.requires)
+            .any(|first| same_name(&first.environment, environment))
+    }
+
+    /// Tells whether built files are promoted to this environment, or from it.
+    pub fn promotes(&self, environment: &str) -> bool {
+        self.is_required(environment) || self.environment(environment).is_some_and(|(_, own)| own.requires.is_some())
     }
 
     /// The build that produces `from`: an output folder, something inside one, or an image build's name.

@@ -6,8 +6,8 @@ use std::hash::Hash;
 use std::path::Path;
 
 use super::{
-    BuildKind, Config, DeployAction, Dimension, Environment, GateKind, Need, ProbeTarget, Step, same_name, template,
-    yaml,
+    Build, BuildKind, Config, DeployAction, Dimension, Environment, GateKind, Need, ProbeTarget, Step, same_name,
+    template, yaml,
 };
 
 pub(super) fn check(config: &Config) -> Result<(), String> {
@@ -252,6 +252,18 @@ impl Environment {
         if self.url.is_some() && check_texts(&self.url, values, &[]).is_ok() {
             values.insert(template::URL.into());
         }
+    }
+}
+
+/// A build that is made from the output of one for each environment is itself one for each environment.
+pub(super) fn spread_per_environment(config: &mut Config) {
+    let needs_such_a_build = |config: &Config, build: &Build| {
+        build.needs.iter().any(|need| matches!(need, Need::Build(name) if config.builds[name].per_environment))
+    };
+    while let Some(index) =
+        config.builds.values().position(|build| !build.per_environment && needs_such_a_build(config, build))
+    {
+        config.builds[index].per_environment = true;
     }
 }
 

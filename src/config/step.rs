@@ -83,6 +83,8 @@ pub struct Service {
 pub struct Build {
     pub components: Vec<String>,
     pub needs: Vec<Need>,
+    /// Whether each environment builds its own output, which is then never promoted.
+    pub per_environment: bool,
     pub kind: BuildKind,
 }
 

@@ -5,6 +5,8 @@ pub const DIGEST: &str = "SENTINEL_DIGEST";
 pub const PULL_REQUEST: &str = "SENTINEL_PR";
 pub const ENVIRONMENT: &str = "SENTINEL_ENVIRONMENT";
 pub const URL: &str = "SENTINEL_URL";
+/// The values that differ from one environment to the next.
+pub const OF_ENVIRONMENT: [&str; 2] = [ENVIRONMENT, URL];
 /// `repository@sha256:…` of the latest `push` step.
 pub const IMAGE: &str = "SENTINEL_IMAGE";
 /// `sha256:…` of the latest `push` step.

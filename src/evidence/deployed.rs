@@ -4,11 +4,12 @@ use jiff::Timestamp;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{CommitId, Digest};
+use super::{CommitId, Digest, Version};
 
 /// A component as one verified release left it.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Deployed {
+    /// The hash of the component's source.
     pub content: String,
     pub commit: CommitId,
     pub digest: Digest,
@@ -18,6 +19,12 @@ pub struct Deployed {
     pub approver: String,
     #[schemars(with = "String", extend("format" = "date-time"))]
     pub at: Timestamp,
+    /// The number of the entry that spent the release's grant, which gives its order. Format 1 lacks it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub started: Option<u64>,
+    /// How the component was built and deployed. Format 1 lacks it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub version: Option<Version>,
 }
 
 impl Deployed {

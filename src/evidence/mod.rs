@@ -16,6 +16,8 @@ mod receipt;
 mod results;
 mod running;
 mod scope;
+mod stored;
+mod version;
 
 pub use allowance::FileAllowance;
 pub use credentials::{MAX_CREDENTIAL_BYTES, find_credentials, without_credentials};
@@ -29,13 +31,15 @@ pub use plan::{
     Verdict, release_values,
 };
 pub use reason::{Failure, Family, OrFail, Outcome, Reason, cancelled};
-pub use receipt::{EntryRef, Holder, PlanSummary, Receipt, Started};
+pub use receipt::{EntryRef, Holder, PlanSummary, Receipt, Started, StoredCopy};
 pub use results::{
     BuildOutput, BuildResult, BuiltFile, DeployRecord, DimensionResult, DimensionStatus, FileRef, GateResult,
     Isolation, RollbackRecord, StepRecord, StepStatus, TestFailure, TestReport, Verification,
 };
 pub use running::Evidence;
 pub use scope::{ChangeKind, FileChange, RepoPath, Scope};
+pub use stored::{EarlierPlan, StoredTarget};
+pub use version::{Effect, LiveBuild, Recipe, RestoredAway, Version};
 
 pub type Result<T, E = Failure> = std::result::Result<T, E>;
 

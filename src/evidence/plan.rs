@@ -10,9 +10,10 @@ use super::{
     BuildResult, CommitId, Decision, Deployed, Diagnosis, Digest, EnvironmentName, Failure, GateResult, Outcome,
     Review, Scope,
 };
-use crate::config::{Environment, template};
+use crate::config::{Environment, RollbackMode, template};
 
-pub const PLAN_FORMAT: u32 = 1;
+/// The format of the plans that are written. Those of format 1 are read too, and hash their components' source otherwise.
+pub const PLAN_FORMAT: u32 = 2;
 
 /// What started the run.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -110,7 +111,7 @@ impl Finding {
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct PlannedComponent {
     pub name: String,
-    /// A hash of its files and of those that it depends on. Empty in a local plan, which has no ledger to compare with.
+    /// The hash of its source. Empty in a local plan, which has no ledger to compare with.
     pub content: String,
     /// Why it is part of this release.
     pub why: String,
@@ -155,6 +156,21 @@ pub enum Rollback {
     #[default]
     NoEarlierRelease,
     EarlierBuildExpired,
+    /// The earlier release's own steps need a secret or a runner that today's configuration does not have.
+    EarlierStepsCannotRun,
+    /// A component has only `once` steps, and those do not run again.
+    OnlyOnceSteps,
+}
+
+impl Rollback {
+    /// Returns what a failure leads to under `rollback: none`, or None if the earlier release would be deployed again.
+    pub fn without_redeploy(target: &Environment) -> Option<Self> {
+        match target.rollback {
+            RollbackMode::Previous => None,
+            RollbackMode::None if target.deploy.iter().any(|step| step.undo().is_some()) => Some(Self::Undo),
+            RollbackMode::None => Some(Self::Off),
+        }
+    }
 }
 
 /// Another open pull request whose work this release takes out of the environment.

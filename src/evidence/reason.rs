@@ -73,9 +73,9 @@ reasons! {
         PolicyBlocked => Blocked 1,
         /// The environment is in a freeze.
         Frozen => Blocked 1,
-        /// This content was never deployed to the environment that must come first.
+        /// This source was never released, with these builds, to the environment that must come first.
         PromotionMissing => Blocked 1,
-        /// The latest deploy of this content to that environment did not end `released`.
+        /// The latest deploy of this source to that environment did not verify, or a restore took it out.
         PromotionFailed => Blocked 1,
         /// The soak time in that environment is not over.
         PromotionSoaking => Blocked 1,
@@ -137,6 +137,10 @@ reasons! {
         Superseded => Refused 1,
         /// What is live changed, so the plan no longer covers every component that must be deployed.
         ComponentsGrew => Refused 1,
+        /// The deploy would now remove merged work, or bring back a restored-away change, that the plan did not mention.
+        PlanOutdated => Refused 1,
+        /// The branch has taken the change back since the plan was made.
+        ChangeReverted => Refused 1,
         /// The job has no OIDC token, which a configuration with several environments needs.
         OidcMissing => Refused 1,
         /// The OIDC token's signature, issuer, audience or times are wrong.
@@ -151,6 +155,8 @@ reasons! {
         LockTimeout => Refused 1,
         /// An earlier release's built files have expired or are gone.
         EarlierBuildUnavailable => Blocked 1,
+        /// The rollback that the plan promised cannot be made ready, so nothing was deployed.
+        RollbackUnavailable => Refused 1,
         /// A deploy step failed or could not start.
         DeployFailed => Failed 1,
         /// A deploy step ran past its deadline.

@@ -7,9 +7,9 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    BuildResult, CommitId, ConfigStamp, Decision, DeployRecord, Deployed, Diagnosis, Digest, Failure, FileAllowance,
-    Finding, GateResult, Grant, Intent, Moment, Outcome, Plan, PlannedComponent, Review, RollbackRecord, Subject,
-    Verdict, Verification,
+    BuildResult, CommitId, ConfigStamp, Decision, DeployRecord, Deployed, Diagnosis, Digest, Effect, Failure,
+    FileAllowance, Finding, GateResult, Grant, Intent, Moment, Outcome, Plan, PlannedComponent, Review, RollbackRecord,
+    StoredTarget, Subject, Verdict, Verification, Version,
 };
 
 /// A receipt lists this many changed files, findings and files of each build. The digest covers the rest.
@@ -48,6 +48,19 @@ pub struct Started {
     pub components: BTreeMap<String, String>,
     pub holder: Holder,
     pub grant: Grant,
+    /// What the release will have done once it has verified. Format 1 lacks it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub effect: Option<Effect>,
+}
+
+/// Where a release's plan and built files were copied to.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct StoredCopy {
+    /// The registry's host, and the repository's path.
+    pub repository: String,
+    pub tag: String,
+    /// The digest of the manifest.
+    pub manifest: String,
 }
 
 /// What a receipt repeats of its plan, so that it answers alone. It holds no step output.
@@ -134,6 +147,17 @@ pub struct Receipt {
     pub rejections: Vec<Review>,
     /// By component: the last verified release before this one, for every component of the environment.
     pub before: BTreeMap<String, Deployed>,
+    /// What the release did to the environment if it ended `released`, as its `started` entry says. Format 1 lacks it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub effect: Option<Effect>,
+    /// The environment's steps and probes under the release's configuration, for a later rollback. Format 1 lacks them.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub target: Option<StoredTarget>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub store: Option<StoredCopy>,
+    /// Why the built files could not be copied to the store, until when the artifact lasts, and what to do.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub store_failure: Option<String>,
     pub deployment: Option<DeployRecord>,
     pub verification: Option<Verification>,
     pub rollback: Option<RollbackRecord>,
@@ -159,6 +183,10 @@ impl Receipt {
             grant: None,
             rejections: Vec::new(),
             before: BTreeMap::new(),
+            effect: None,
+            target: None,
+            store: None,
+            store_failure: None,
             deployment: None,
             verification: None,
             rollback: None,
@@ -173,8 +201,42 @@ impl Receipt {
         self.grant.as_ref().map(Grant::approver)
     }
 
-    /// This release as the state of a component with the given content hash.
-    pub fn deployed(&self, content: &str) -> Deployed {
+    /// Returns, by component, what was live once this release had ended `released`.
+    pub fn after(&self) -> BTreeMap<String, Deployed> {
+        let mut live = self.before.clone();
+        for component in self.plan.iter().flat_map(|plan| &plan.components) {
+            // A component that no step serves has its gates run, and is not deployed.
+            if self.effect.as_ref().is_none_or(|effect| effect.versions.contains_key(&component.name)) {
+                live.insert(component.name.clone(), self.deployed(&component.content));
+            }
+        }
+        if let Some(effect) = &self.effect {
+            live.retain(|name, _| !effect.removed.contains(name));
+            for (name, version) in &effect.versions {
+                live.entry(name.clone()).and_modify(|component| component.version = Some(version.clone()));
+            }
+        }
+        live
+    }
+
+    /// Returns the builds whose outputs the release deployed. One that only a gate needed is not among them.
+    pub fn deployed_builds(&self) -> impl Iterator<Item = &BuildResult> {
+        let was_deployed = |name: &String| {
+            let is_ours =
+                |version: &Version| version.builds.get(name).is_some_and(|build| build.release == self.digest);
+            self.effect.as_ref().is_none_or(|effect| effect.versions.values().any(is_ours))
+        };
+        let builds = self.plan.iter().flat_map(|plan| &plan.builds);
+        builds.filter(move |build| build.output.is_some() && was_deployed(&build.step.name))
+    }
+
+    /// Returns the values that the release's steps made and that the receipt keeps.
+    pub fn values(&self) -> BTreeMap<String, String> {
+        self.deployment.as_ref().map(|deployment| deployment.values.clone()).unwrap_or_default()
+    }
+
+    /// Describes this release as the state of a component with the given source.
+    fn deployed(&self, content: &str) -> Deployed {
         Deployed {
             content: content.into(),
             commit: self.subject.commit.clone(),
@@ -183,14 +245,8 @@ impl Receipt {
             pull_request: self.subject.pull_request,
             approver: self.approver().unwrap_or_default(),
             at: self.ended_at,
+            started: self.effect.as_ref().and(self.started.as_ref()).map(|started| started.sequence),
+            version: None,
         }
-    }
-
-    /// By component: what was live once this release had ended `released`.
-    pub fn after(&self) -> BTreeMap<String, Deployed> {
-        let own = self.plan.iter().flat_map(|plan| &plan.components);
-        let mut live = self.before.clone();
-        live.extend(own.map(|component| (component.name.clone(), self.deployed(&component.content))));
-        live
     }
 }

@@ -1,5 +1,7 @@
 //! What gates, builds, deploy steps and probes did.
 
+use std::collections::BTreeMap;
+
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -134,6 +136,13 @@ pub struct BuildOutput {
     pub image_id: Option<String>,
 }
 
+impl BuildOutput {
+    /// Returns the hash by which two outputs are the same: the image's id, or else the archive's hash.
+    pub fn identity(&self) -> &str {
+        self.image_id.as_ref().unwrap_or(&self.archive.sha256)
+    }
+}
+
 /// One file that a build made.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct BuiltFile {
@@ -150,6 +159,10 @@ pub struct DeployRecord {
     /// Every planned step, those that never started included.
     pub steps: Vec<StepRecord>,
     pub url: Option<String>,
+    /// The captured values and pushed images that the steps' arguments or the URL show. No other is kept, since a step
+    /// may capture something that is secret.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub values: BTreeMap<String, String>,
     pub failure: Option<Failure>,
 }
 

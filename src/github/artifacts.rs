@@ -13,23 +13,26 @@ use crate::evidence::{OrFail, Reason, Result};
 
 const READ: &str = "actions: read";
 
+/// One artifact of a run.
+#[derive(Deserialize)]
+pub struct Artifact {
+    pub id: u64,
+    name: String,
+    expired: bool,
+    pub expires_at: Option<jiff::Timestamp>,
+}
+
 impl GitHub {
-    /// Returns the artifact's id, or `None` once it has expired, or it or its run was deleted.
-    pub async fn find_artifact(&self, run_id: u64, name: &str) -> Result<Option<u64>> {
+    /// Returns the artifact, or `None` once it has expired, or it or its run was deleted.
+    pub async fn find_artifact(&self, run_id: u64, name: &str) -> Result<Option<Artifact>> {
         #[derive(Deserialize)]
         struct Page {
             artifacts: Vec<Artifact>,
         }
-        #[derive(Deserialize)]
-        struct Artifact {
-            id: u64,
-            name: String,
-            expired: bool,
-        }
         let path = format!("/actions/runs/{run_id}/artifacts?name={}&per_page=100", encoded(name));
         let page: Option<Page> = self.get(&path, READ).await?.found()?;
         let mut listed = page.into_iter().flat_map(|page| page.artifacts);
-        Ok(listed.find(|artifact| artifact.name == name && !artifact.expired).map(|artifact| artifact.id))
+        Ok(listed.find(|artifact| artifact.name == name && !artifact.expired))
     }
 
     /// Streams the artifact's zip to a file. Returns false when the artifact is gone.

@@ -14,6 +14,10 @@ pub struct PullRequest {
     pub user: Option<User>,
     pub head: Side,
     pub base: Side,
+    /// Absent from a list of pull requests, and null in some events.
+    pub merged: Option<bool>,
+    /// Once it is merged: the commit on its base that holds its work, whichever way it was merged.
+    pub merge_commit_sha: Option<CommitId>,
 }
 
 /// The head or the base of a pull request.

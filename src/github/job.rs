@@ -79,6 +79,11 @@ impl WorkflowJob {
         })
     }
 
+    /// Returns the workflow's own token, which GitHub's registry takes even where an App does everything else.
+    pub fn registry_token() -> Option<String> {
+        input("github-token")
+    }
+
     pub fn credentials() -> Result<Credentials> {
         let usage = |message: &str| Err(Reason::UsageInvalid.because(message));
         match (input("app-id"), input("app-private-key"), input("github-token")) {

@@ -178,11 +178,15 @@ impl GitHub {
         })
     }
 
+    /// Returns the best common ancestor of two commits, or None if they have none or GitHub no longer has one of them.
+    pub async fn merge_base(&self, base: &str, head: &str) -> Result<Option<CommitId>> {
+        Ok(self.compare(base, head, "per_page=1").await?.map(|comparison| comparison.merge_base_commit.sha))
+    }
+
     pub async fn is_ancestor(&self, ancestor: &str, commit: &str) -> Result<bool> {
         if ancestor == commit {
             return Ok(true);
         }
-        let comparison = self.compare(ancestor, commit, "per_page=1").await?;
-        Ok(comparison.is_some_and(|comparison| *comparison.merge_base_commit.sha == *ancestor))
+        Ok(self.merge_base(ancestor, commit).await?.as_deref() == Some(ancestor))
     }
 }

@@ -7,12 +7,10 @@ use jiff::Timestamp;
 
 use super::entry::{Body, Entry, EntryFields, FORMAT, Kind, drop_step_output, to_stored};
 use super::fold::{Derived, fold};
-use super::state::TreeRecord;
 use super::view::{Ledger, View};
 use super::{layout, readme};
 use crate::evidence::{EntryRef, Reason, Result, short};
-use crate::support::Backoff;
-use crate::support::sha256_hex;
+use crate::support::{Backoff, sha256_hex};
 
 /// How often the same commit is sent while the ledger does not move, and how often it is looked for each time.
 const SENDS: u32 = 4;
@@ -107,15 +105,11 @@ impl Ledger {
         if let Some(digest) = &view.digest {
             files.push((layout::digest_index(digest), to_stored(index)?));
         }
-        if let Some((path, record)) = deploy {
+        if let Some(indexed) = deploy {
             files.push((layout::state(&key), to_stored(state)?));
             head.environments.insert(key, state.overview());
-            let stored = match facts.kind {
-                Kind::Amendment => self.load_json::<TreeRecord>(view.tip.as_ref(), &path).await?,
-                Kind::Started | Kind::Receipt => None,
-            };
-            if record.replaces(stored.as_ref()) {
-                files.push((path, to_stored(&record)?));
+            for (path, trial) in indexed.trials {
+                files.push((path, to_stored(&trial)?));
             }
         }
         if view.tip.is_none() {

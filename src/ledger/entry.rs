@@ -7,13 +7,14 @@ use schemars::JsonSchema;
 use serde::de::{DeserializeOwned, IgnoredAny};
 use serde::{Deserialize, Serialize};
 
-use crate::evidence::EnvironmentName;
-use crate::evidence::{CommitId, Digest};
 use crate::evidence::{
-    EntryRef, Event, Grant, Holder, OrFail, Outcome, Reason, Receipt, Result, Review, Started, StepStatus, Subject,
+    CommitId, Digest, Effect, EntryRef, EnvironmentName, Event, Grant, Holder, OrFail, Outcome, Reason, Receipt,
+    Result, Review, Started, StepStatus, Subject,
 };
 
-pub const FORMAT: u32 = 1;
+/// The format of the entries that are written. A ledger may hold entries of every format up to this one.
+pub const FORMAT: u32 = 2;
+pub(super) const FIRST_FORMAT: u32 = 1;
 
 /// No file of a ledger is written or read beyond this size.
 pub(super) const MAX_FILE_BYTES: usize = 32 << 20;
@@ -23,7 +24,7 @@ pub(super) const MAX_FILE_BYTES: usize = 32 << 20;
 #[schemars(title = "release-sentinel ledger entry")]
 pub struct Entry {
     /// A reader must refuse a format that it does not know.
-    #[schemars(extend("const" = FORMAT))]
+    #[schemars(range(min = FIRST_FORMAT, max = FORMAT))]
     pub format: u32,
     /// The entry's place in the ledger, from 1.
     #[schemars(range(min = 1))]
@@ -78,7 +79,7 @@ pub enum Kind {
 /// version's new reason code or field does not make the ledger unreadable to this one.
 #[derive(Debug, Deserialize)]
 pub(super) struct EntryFields {
-    format: u32,
+    pub(super) format: u32,
     pub(super) sequence: u64,
     /// Null, but never absent.
     #[serde(deserialize_with = "Option::deserialize")]
@@ -107,6 +108,7 @@ pub(super) struct BodyFields {
     pub(super) tree: Option<String>,
     pub(super) components: Option<BTreeMap<String, String>>,
     pub(super) holder: Option<Holder>,
+    pub(super) effect: Option<Effect>,
 
     pub(super) outcome: Option<Outcome>,
     pub(super) ended_at: Option<Timestamp>,
@@ -183,8 +185,8 @@ pub(super) fn parse_versioned<T: DeserializeOwned>(bytes: &[u8], format: impl Fn
     let parsed = parse::<T>(bytes);
     let stated = parsed.as_ref().map(format).or_else(|_| parse::<Stated>(bytes).map(|stated| stated.format));
     match stated {
-        Ok(other) if other != FORMAT => {
-            Err(format!("is in format {other}, and this version reads format {FORMAT}; upgrade release-sentinel"))
+        Ok(other) if !(FIRST_FORMAT..=FORMAT).contains(&other) => {
+            Err(format!("is in format {other}, and this version reads up to format {FORMAT}; upgrade release-sentinel"))
         }
         _ => parsed,
     }

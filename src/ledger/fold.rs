@@ -1,18 +1,18 @@
 //! The ledger's rules: what one entry does to the derived files. Appending and verifying both come through here.
 //!
-//! Stored ledgers are checked against this function, so what it derives is part of format 1.
+//! Stored ledgers are checked against this function, so what it derives from an entry is part of that entry's format.
+
+use std::collections::{BTreeMap, BTreeSet};
 
 use jiff::SignedDuration;
 
-use super::entry::{EntryFields, Kind};
+use super::component::{ComponentState, DeployEnd, Part, Trial};
+use super::entry::{EntryFields, FIRST_FORMAT, Kind};
 use super::layout;
 use super::state::{
-    Amendable, Attempt, ComponentState, DigestIndex, DigestRecord, EnvironmentState, Head, Lock, Recent, Run,
-    TreeRecord, Verified, run_key,
+    Amendable, DigestIndex, DigestRecord, EnvironmentState, Head, Lock, Recent, Run, TreeRecord, run_key,
 };
-use crate::evidence::is_git_id;
-use crate::evidence::is_sha256;
-use crate::evidence::{Deployed, EntryRef, Outcome};
+use crate::evidence::{Deployed, EntryRef, Outcome, is_git_id, is_sha256};
 
 const RECENT_RECEIPTS: usize = 10;
 /// A run lives for 35 days at most, and can be run again for 30. The rest is for clocks that disagree.
@@ -28,16 +28,21 @@ pub(super) struct Derived<'a> {
     pub(super) index: &'a mut DigestIndex,
 }
 
-/// For an entry that is part of a deploy, returns the path of its tree's index and the record that it offers for it.
-pub(super) fn fold(
-    derived: Derived,
-    entry: &EntryFields,
-    this: &EntryRef,
-) -> Result<Option<(String, TreeRecord)>, String> {
+/// What an entry that is part of a deploy adds to the indexes, by their paths.
+pub(super) struct Indexed {
+    /// For an entry of format 1: the record that it offers for its git tree.
+    pub(super) tree: Option<(String, TreeRecord)>,
+    pub(super) trials: Vec<(String, Trial)>,
+}
+
+/// Applies one entry. Returns None if it is no part of a deploy, and so changes no environment's state.
+pub(super) fn fold(derived: Derived, entry: &EntryFields, this: &EntryRef) -> Result<Option<Indexed>, String> {
     let Derived { head, environment_key, state, index } = derived;
     let body = &entry.body;
     let last_hash = head.last.as_ref().map(|last| &last.hash);
     require(entry.sequence == head.length() + 1 && entry.previous.as_ref() == last_hash, "it is not the next entry")?;
+    require(entry.format >= head.format, "its format is older than that of an earlier entry")?;
+    head.format = entry.format;
     let deploys = entry.kind != Kind::Receipt || body.started.is_some();
     // A plan job that crashed leaves no digest.
     require(is_sha256(&body.digest) || (body.digest.is_empty() && !deploys), "its digest is not 64 hex digits")?;
@@ -56,9 +61,10 @@ pub(super) fn fold(
     let record = &mut index.releases[position];
     record.entries.push(this.sequence);
 
+    let mut trials = Vec::new();
     let tree = match (entry.kind, &body.started) {
         (Kind::Started, _) => Some(start(state, record, entry, this)?),
-        (_, Some(started)) => Some(end(environment_key, state, record, entry, started, this)?),
+        (_, Some(started)) => Some(end(environment_key, state, record, entry, started, this, &mut trials)?),
         (Kind::Amendment, None) => return Err("it amends no deploy".into()),
         (Kind::Receipt, None) => {
             let claims_deploy = matches!(body.outcome, Some(Outcome::Released | Outcome::RolledBack | Outcome::Failed));
@@ -77,7 +83,11 @@ pub(super) fn fold(
 
     let (Some(tree), Some(started)) = (tree, record.started.clone()) else { return Ok(None) };
     state.sequence = this.sequence;
-    Ok(Some((layout::tree_index(environment_key, &tree), TreeRecord { started, receipt: record.receipt.clone() })))
+    let tree_record = TreeRecord { started, receipt: record.receipt.clone() };
+    Ok(Some(Indexed {
+        tree: (entry.format == FIRST_FORMAT).then(|| (layout::tree_index(environment_key, &tree), tree_record)),
+        trials: trials.into_iter().map(|(key, trial)| (layout::trial_index(environment_key, &key), trial)).collect(),
+    }))
 }
 
 /// Spends the grant and takes the lock. Returns the git tree.
@@ -112,15 +122,35 @@ fn start(
         holder: holder.clone(),
         approver,
     });
-    for (name, content) in components {
-        let before = state.components.remove(name);
-        let known_before = before.as_ref().is_some_and(|before| before.known);
-        let last_deploy = Attempt { started: this.sequence, content: content.clone(), known_before };
-        let verified = before.and_then(|before| before.verified);
-        state.components.insert(name.clone(), ComponentState { known: false, verified, last_deploy });
-    }
+    start_components(state, components, entry, this);
     remember_run(state, entry);
     Ok(tree.clone())
+}
+
+/// Makes unknown every component that the deploy can touch: its own, those that share a step with them, and removed ones.
+fn start_components(
+    state: &mut EnvironmentState,
+    own: &BTreeMap<String, String>,
+    entry: &EntryFields,
+    this: &EntryRef,
+) {
+    let effect = entry.body.effect.as_ref();
+    let others = effect.iter().flat_map(|effect| effect.versions.keys().chain(&effect.removed));
+    let touched: BTreeSet<&String> =
+        own.keys().chain(others.filter(|name| state.components.contains_key(*name))).collect();
+    for name in touched {
+        let before = state.components.remove(name);
+        let version = effect.and_then(|effect| effect.versions.get(name)).cloned();
+        let part = match (own.contains_key(name), version) {
+            (true, Some(version)) if before.is_none() => Some(Part::First(version)),
+            (true, version) => version.map(Part::Released),
+            (false, version) => Some(version.map_or(Part::Removed, Part::Shared)),
+        };
+        let content = own.get(name).cloned().unwrap_or_default();
+        let component =
+            ComponentState::starting(before, this.sequence, content, part, entry.body.pull_request, entry.time);
+        state.components.insert(name.clone(), component);
+    }
 }
 
 fn remember_run(state: &mut EnvironmentState, entry: &EntryFields) {
@@ -145,6 +175,7 @@ fn end(
     entry: &EntryFields,
     started: &EntryRef,
     this: &EntryRef,
+    trials: &mut Vec<(String, Trial)>,
 ) -> Result<String, String> {
     let body = &entry.body;
     let (Some(outcome), Some(ended_at)) = (body.outcome, body.ended_at) else {
@@ -166,22 +197,39 @@ fn end(
     require(!released || body.commit == deploy.commit, "it releases another commit than the one that was started")?;
 
     record.receipt = Some(this.clone());
-    let as_before = outcome == Outcome::RolledBack || body.left_target_alone();
-    let approver = body.approver().unwrap_or_default();
-    for component in state.components.values_mut().filter(|state| state.last_deploy.started == started.sequence) {
-        component.known = released || (as_before && component.last_deploy.known_before);
-        if released {
-            let release = Deployed {
-                content: component.last_deploy.content.clone(),
-                commit: body.commit.clone(),
-                digest: body.digest.clone(),
-                run_id: body.run_id,
-                pull_request: body.pull_request,
-                approver: approver.clone(),
-                at: ended_at,
-            };
-            component.verified = Some(Verified { receipt: this.clone(), release });
-        }
+    let end = if released {
+        let release = Deployed {
+            content: String::new(),
+            commit: body.commit.clone(),
+            digest: body.digest.clone(),
+            run_id: body.run_id,
+            pull_request: body.pull_request,
+            approver: body.approver().unwrap_or_default(),
+            at: ended_at,
+            started: None,
+            version: None,
+        };
+        let is_restore = body.effect.as_ref().is_some_and(|effect| effect.is_restore);
+        DeployEnd::Released { receipt: this.clone(), release, is_restore }
+    } else if outcome == Outcome::RolledBack {
+        DeployEnd::RolledBack
+    } else if body.left_target_alone() {
+        DeployEnd::Untouched
+    } else {
+        DeployEnd::Unknown
+    };
+    // An amendment can come after later deploys, and then settles only what none of them has touched.
+    let is_latest = state.components.values().all(|component| component.last_deploy.started <= started.sequence);
+    for (name, component) in std::mem::take(&mut state.components) {
+        let is_ours = component.last_deploy.started == started.sequence;
+        let settled = if is_ours { component.settled(&name, &end, entry.time, trials) } else { Some(component) };
+        state.components.extend(settled.map(|component| (name, component)));
+    }
+    if let Some(effect) = &body.effect
+        && released
+        && is_latest
+    {
+        state.restored_away = effect.restored_away.clone();
     }
     Ok(deploy.tree)
 }

@@ -1,4 +1,4 @@
-//! Where each file is. Every path here is part of format 1.
+//! Where each file is. Every path here is part of the stored format.
 
 use crate::support::{is_hex, sha256_hex};
 
@@ -8,6 +8,7 @@ pub(super) const ENTRIES: &str = "entries";
 pub(super) const ENVIRONMENTS: &str = "environments";
 pub(super) const DIGESTS: &str = "digests";
 pub(super) const TREES: &str = "trees";
+pub(super) const TRIALS: &str = "trials";
 
 /// The ledger's folder on its branch, which may be the root.
 #[derive(Debug, Clone)]
@@ -55,6 +56,11 @@ pub(super) fn state(environment_key: &str) -> String {
 /// `digest` is at least twelve hex digits.
 pub(super) fn digest_index(digest: &str) -> String {
     format!("{DIGESTS}/{}/{}/{}.json", &digest[..2], &digest[2..4], &digest[..12])
+}
+
+/// `key` is a SHA-256 in hex.
+pub(super) fn trial_index(environment_key: &str, key: &str) -> String {
+    format!("{TRIALS}/{environment_key}/{}/{}/{key}.json", &key[..2], &key[2..4])
 }
 
 /// `tree` is the id of a git tree.

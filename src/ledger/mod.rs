@@ -4,6 +4,7 @@
 
 mod append;
 mod attestation;
+mod component;
 mod entry;
 mod fold;
 mod git_store;
@@ -19,12 +20,13 @@ mod tests;
 mod verify;
 mod view;
 
+pub use component::{ComponentState, Trial, Verified, trial_key};
 pub use entry::{Body, Entry, Kind};
 pub use git_store::GitStore;
 pub use keys::{PublicKey, SigningKey};
 pub use layout::is_hash_prefix;
 pub use snapshot::{Snapshot, Stored};
-pub use state::{EnvironmentState, Lock, Verified};
+pub use state::{EnvironmentState, Lock};
 pub use store::{Store, Tip};
 pub use verify::{Audit, Expectations, Fault, Problem, SignaturePolicy};
 pub use view::{Ledger, View};

@@ -5,13 +5,14 @@ use std::collections::BTreeMap;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::entry::{FORMAT, Kind, parse_versioned};
-use crate::evidence::{CommitId, Digest};
-use crate::evidence::{Deployed, EntryRef, Holder, Outcome, Subject};
+use super::component::{ComponentState, Verified};
+use super::entry::{FIRST_FORMAT, Kind, parse_versioned};
+use crate::evidence::{CommitId, Deployed, Digest, EntryRef, Holder, Outcome, RestoredAway, Subject};
 
 /// `head.json`: where the chain ends, and enough about the whole ledger to write its README.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub(super) struct Head {
+    /// The newest format that any entry has.
     pub(super) format: u32,
     /// None only before the first entry, when there is no such file.
     pub(super) last: Option<EntryRef>,
@@ -25,7 +26,7 @@ pub(super) struct Head {
 
 impl Head {
     pub(super) fn empty() -> Self {
-        Self { format: FORMAT, last: None, environments: BTreeMap::new(), recent: Vec::new(), own_branch: None }
+        Self { format: FIRST_FORMAT, last: None, environments: BTreeMap::new(), recent: Vec::new(), own_branch: None }
     }
 
     pub(super) fn parse(bytes: &[u8]) -> Result<Self, String> {
@@ -90,6 +91,9 @@ pub struct EnvironmentState {
     pub(super) runs: BTreeMap<String, Run>,
     /// The newest run that was dropped from `runs` for want of room, while it could still matter.
     pub(super) forgotten_run: Option<u64>,
+    /// What the latest restores took out, until a release shows that it is gone for good or brings it back.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub restored_away: Vec<RestoredAway>,
 }
 
 /// The deploy that holds an environment.
@@ -104,30 +108,6 @@ pub struct Lock {
     pub approver: String,
 }
 
-/// What the ledger knows of one component in one environment.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct ComponentState {
-    /// Whether `verified` is what the environment holds now.
-    pub known: bool,
-    pub verified: Option<Verified>,
-    pub(super) last_deploy: Attempt,
-}
-
-/// The last release of a component that ended `released`.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct Verified {
-    pub receipt: EntryRef,
-    pub release: Deployed,
-}
-
-/// What a receipt needs in order to settle a component without reading the `started` entry.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub(super) struct Attempt {
-    pub(super) started: u64,
-    pub(super) content: String,
-    pub(super) known_before: bool,
-}
-
 /// The newest run of a pull request, or of the branches, that started a deploy.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub(super) struct Run {
@@ -140,14 +120,29 @@ pub(super) fn run_key(pull_request: Option<u64>) -> String {
 }
 
 impl EnvironmentState {
-    /// The content of the components whose state is known. One that is being deployed is not known.
+    /// Returns the source of each component whose state is known. One that is being deployed is not known.
+    #[cfg(test)]
     pub fn live(&self) -> BTreeMap<String, String> {
         self.known().map(|(name, verified)| (name.clone(), verified.release.content.clone())).collect()
     }
 
+    /// Returns a component's last verified release, whether or not it is known to be live.
+    pub fn verified(&self, component: &str) -> Option<&Verified> {
+        self.components.get(component)?.verified.as_ref()
+    }
+
+    /// Returns each component that has a verified release, with the last one.
+    pub fn all_verified(&self) -> impl Iterator<Item = (&String, &Verified)> {
+        self.components.iter().filter_map(|(name, state)| Some((name, state.verified.as_ref()?)))
+    }
+
     pub fn last_verified(&self) -> BTreeMap<String, Deployed> {
-        let releases = self.components.iter().filter_map(|(name, state)| Some((name, state.verified.as_ref()?)));
-        releases.map(|(name, verified)| (name.clone(), verified.release.clone())).collect()
+        self.all_verified().map(|(name, verified)| (name.clone(), verified.release.clone())).collect()
+    }
+
+    /// Returns the commit of the environment's latest verified release.
+    pub fn latest_commit(&self) -> Option<&CommitId> {
+        self.all_verified().map(|(_, verified)| verified).max_by_key(|it| it.order()).map(|it| &it.release.commit)
     }
 
     /// A later run of the same pull request, or for a run on a branch any later run, that has started a deploy here.
@@ -162,7 +157,7 @@ impl EnvironmentState {
 
     pub fn overview(&self) -> Overview {
         let mut by_receipt = BTreeMap::new();
-        for (name, Verified { receipt, release }) in self.known() {
+        for (name, Verified { receipt, release, .. }) in self.known() {
             let live = by_receipt.entry(receipt.sequence).or_insert_with(|| Live {
                 components: Vec::new(),
                 receipt: receipt.sequence,
@@ -231,7 +226,7 @@ pub(super) struct Amendable {
     pub(super) tree: String,
 }
 
-/// The latest deploy of one git tree to one environment.
+/// The latest deploy of one git tree to one environment. Only entries of format 1 are indexed so.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub(super) struct TreeRecord {
     pub(super) started: EntryRef,

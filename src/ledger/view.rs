@@ -4,13 +4,12 @@ use std::sync::Arc;
 
 use serde::de::DeserializeOwned;
 
+use super::component::Trial;
 use super::entry::{Body, Entry, parse, parse_versioned};
 use super::layout::{self, Folder};
-use super::state::{DigestIndex, DigestRecord, EnvironmentState, Head, TreeRecord};
+use super::state::{DigestIndex, DigestRecord, EnvironmentState, Head};
 use super::store::{Store, Tip};
-use crate::evidence::is_git_id;
-use crate::evidence::is_sha256;
-use crate::evidence::{EntryRef, Failure, Reason, Receipt, Result, Started};
+use crate::evidence::{EntryRef, Failure, Reason, Receipt, Result, Started, is_sha256};
 use crate::support::sha256_hex;
 
 /// A ledger that can be read and appended to.
@@ -57,14 +56,6 @@ impl View {
     fn record(&self) -> Option<&DigestRecord> {
         self.index.get(self.digest.as_deref()?)
     }
-}
-
-/// The latest deploy of one git tree.
-#[derive(Debug, Clone)]
-pub struct TreeDeploy {
-    /// The receipt, or the `started` entry while there is none.
-    pub entry: EntryRef,
-    pub receipt: Option<Receipt>,
 }
 
 impl Ledger {
@@ -145,19 +136,18 @@ impl Ledger {
         Ok(Some((entry, receipt)))
     }
 
-    pub async fn latest_deploy_of(&self, view: &View, environment: &str, tree: &str) -> Result<Option<TreeDeploy>> {
-        if !is_git_id(tree) {
-            return Err(Reason::UsageInvalid.because(format!("{tree:?} is not the id of a git tree")));
+    /// Returns another environment as the same commit of the ledger has it.
+    pub async fn view_beside(&self, view: &View, environment: &str) -> Result<View> {
+        self.view_at(view.tip.clone(), &layout::environment_key(environment), None).await
+    }
+
+    /// Returns what became of a component's source and builds in the view's environment, if they were ever deployed.
+    pub async fn trial(&self, view: &View, component: &str, key: &str) -> Result<Option<Trial>> {
+        let lock = view.state.lock.as_ref().map(|lock| lock.started.sequence);
+        if let Some(trial) = view.state.components.get(component).and_then(|state| state.trial(component, key, lock)) {
+            return Ok(Some(trial));
         }
-        let key = layout::environment_key(environment);
-        let path = layout::tree_index(&key, tree);
-        let Some(record) = self.load_json::<TreeRecord>(view.tip.as_ref(), &path).await? else { return Ok(None) };
-        let Some(entry) = record.receipt else { return Ok(Some(TreeDeploy { entry: record.started, receipt: None })) };
-        let receipt = self.read_receipt(view, &entry).await?;
-        if receipt.started != Some(record.started) || layout::environment_key(&receipt.subject.environment) != key {
-            return Err(self.damaged(&path, "names another deploy's receipt"));
-        }
-        Ok(Some(TreeDeploy { entry, receipt: Some(receipt) }))
+        self.load_json(view.tip.as_ref(), &layout::trial_index(&view.environment_key, key)).await
     }
 
     async fn read_entry(&self, view: &View, entry: &EntryRef) -> Result<Body> {

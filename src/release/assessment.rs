@@ -1,11 +1,10 @@
 //! The scope and the policy findings of a change. The plan job derives them, and the release job derives them again.
 
-use std::collections::BTreeMap;
-
 use super::change::{Change, Span};
 use super::restore;
 use super::settings::Settings;
 use crate::evidence::{Finding, Result, Scope, Verdict};
+use crate::stages::scope::{SourceRules, Sources};
 use crate::stages::{policy, scope};
 use crate::step::Console;
 use crate::support::blocking;
@@ -15,40 +14,38 @@ pub(super) struct Assessment {
     pub(super) scope: Scope,
     /// The head's git tree.
     pub(super) tree: String,
-    /// The hash of each component's files at the head. Empty unless it was asked for.
-    pub(super) contents: BTreeMap<String, String>,
+    /// The source of each component at the head. Empty unless it was asked for.
+    pub(super) sources: Sources,
     pub(super) findings: Vec<Finding>,
 }
 
 impl Assessment {
-    /// Assesses a change. Only a job with a ledger to compare them with needs the components' hashes.
+    /// Assesses a change. Only a job with a ledger to compare them with needs the sources, and so passes `rules`.
     pub(super) async fn of(
         change: &Change,
         settings: &Settings,
-        with_contents: bool,
+        rules: Option<SourceRules>,
         console: &Console,
     ) -> Result<Self> {
         let hashing = {
-            let (change, config) = (change.clone(), settings.config.clone());
+            let change = change.clone();
             blocking(move || -> Result<_> {
                 let tree = change.repo.tree_of(change.head())?;
-                if !with_contents {
-                    return Ok((tree, BTreeMap::new()));
-                }
-                Ok((tree, scope::contents(&change.repo, &config, change.head())?))
+                let sources = rules.map(|rules| rules.sources(&change.repo, change.head())).transpose()?;
+                Ok((tree, sources.unwrap_or_default()))
             })
         };
         let auditing = {
             let (change, settings) = (change.clone(), settings.clone());
             blocking(move || audit(&change, &settings))
         };
-        let ((tree, contents), (scope, audit)) = tokio::try_join!(hashing, auditing)?;
+        let ((tree, sources), (scope, audit)) = tokio::try_join!(hashing, auditing)?;
         // The credentials that the audit found are masked, because a gate might print the file that holds one.
         for credential in &audit.credentials {
             console.mask(credential);
         }
         let findings = audit.findings.into_iter().filter_map(|finding| weigh(change.span, finding)).collect();
-        Ok(Self { scope, tree, contents, findings })
+        Ok(Self { scope, tree, sources, findings })
     }
 }
 

@@ -5,7 +5,7 @@ use std::io::{self, BufReader, Read};
 use std::path::{Path, PathBuf};
 
 use crate::config::inside_path;
-use crate::evidence::{Digest, Failure, FileRef, OrFail, PLAN_FORMAT, Plan, Reason, Receipt, Result};
+use crate::evidence::{Digest, EarlierPlan, Failure, FileRef, OrFail, PLAN_FORMAT, Plan, Reason, Receipt, Result};
 use crate::support::hash_file;
 
 const PLAN: &str = "plan.json";
@@ -58,7 +58,7 @@ impl Handover {
         let unreadable =
             "The plan was not written by this version of the action. Use one version in every job, and re-run all jobs";
         let plan: Plan = serde_json::from_slice(&bytes).or_fail(Reason::PlanMismatch, unreadable)?;
-        if plan.format != PLAN_FORMAT {
+        if !(1..=PLAN_FORMAT).contains(&plan.format) {
             return Err(Reason::PlanMismatch.because(unreadable));
         }
         Ok(plan)
@@ -70,25 +70,32 @@ impl Handover {
         archives(plan).chain(steps.filter_map(|step| step.log.as_ref())).try_for_each(|listed| self.check_file(listed))
     }
 
-    /// Takes an earlier release's plan and built archives, and nothing else, out of its artifact.
-    pub(super) fn extract(&self, zip: &Path, digest: &Digest) -> Result<Plan> {
+    /// Describes the plan with this digest as a file to fetch. Its length is the most that any plan may have.
+    pub(super) fn plan_file(digest: &Digest) -> FileRef {
+        FileRef { file: PLAN.into(), sha256: digest.to_string(), bytes: MAX_JSON_BYTES }
+    }
+
+    /// Reads what later releases need of a plan that has been fetched and checked.
+    pub(super) fn earlier_plan(&self) -> Result<EarlierPlan> {
+        serde_json::from_slice(&self.read(PLAN)?).or_fail(Reason::HandoverChanged, "its plan cannot be read")
+    }
+
+    /// Takes one file out of an earlier release's artifact, and checks it by hash.
+    pub(super) fn extract(&self, zip: &Path, listed: &FileRef) -> Result<()> {
         let damaged = "its artifact cannot be read";
+        let name = &listed.file;
         let file = File::open(zip).or_fail(Reason::IoFailed, damaged)?;
         let mut zip = zip::ZipArchive::new(BufReader::new(file)).or_fail(Reason::HandoverChanged, damaged)?;
-        let mut take = |name: &str, limit: u64| -> Result<()> {
-            let mut entry =
-                zip.by_name(name).or_fail(Reason::HandoverMissing, format!("its artifact lacks `{name}`"))?.take(limit);
-            let mut file =
-                File::create(self.path_of(name)?).or_fail(Reason::IoFailed, format!("cannot write `{name}`"))?;
-            io::copy(&mut entry, &mut file).map(drop).or_fail(Reason::HandoverChanged, damaged)
-        };
-        take(PLAN, MAX_JSON_BYTES)?;
-        let plan = self.plan(digest)?;
-        for listed in archives(&plan) {
-            take(&listed.file, listed.bytes.saturating_add(1))?;
-            self.check_file(listed)?;
+        let entry = zip.by_name(name).or_fail(Reason::HandoverMissing, format!("its artifact lacks `{name}`"))?;
+        let mut copy = File::create(self.path_of(name)?).or_fail(Reason::IoFailed, format!("cannot write `{name}`"))?;
+        match io::copy(&mut entry.take(listed.bytes.saturating_add(1)), &mut copy) {
+            Ok(_) => self.check_file(listed),
+            // Only the system's own errors have a number. Those of a damaged zip have none.
+            Err(error) if error.raw_os_error().is_some() => {
+                Err(error).or_fail(Reason::IoFailed, format!("cannot write `{name}`"))
+            }
+            Err(error) => Err(error).or_fail(Reason::HandoverChanged, damaged),
         }
-        Ok(plan)
     }
 
     /// Keeps a receipt until the ledger has it. The name is the attempt's, since `record` merges every attempt's files.

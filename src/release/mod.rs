@@ -17,8 +17,6 @@ mod release_job;
 mod restore;
 mod settings;
 mod states;
-#[allow(dead_code)]
-mod store;
 pub mod working_tree;
 
 pub use actions::{Inputs, JobContext, trigger};
@@ -26,7 +24,7 @@ pub use approval::{Answer, GrantSource};
 pub use change::Change;
 pub use handover::Handover;
 pub use machine::{Release, Transition};
-pub use plan_job::{PlanInput, PlanJob};
+pub use plan_job::{LedgerInput, PlanInput, PlanJob};
 pub use record_job::record;
 pub use release_job::ReleaseJob;
 pub use settings::Settings;

@@ -3,21 +3,34 @@
 use jiff::Timestamp;
 
 use crate::evidence::{
-    Digest, Ending, EntryRef, Evidence, Grant, Holder, Moment, Outcome, Plan, PlanSummary, Reason, Receipt, Result,
-    Review, Started, Subject,
+    Digest, Effect, Ending, EntryRef, Evidence, Grant, Holder, Moment, Outcome, Plan, PlanSummary, Reason, Receipt,
+    Result, Review, Started, Subject,
 };
 use crate::ledger::{Body, Ledger, Lock, View};
+use crate::stages::scope::Sources;
 use crate::step::Console;
 
 /// Every race that is lost was won by another job, so only a fault can use these up.
 pub(super) const MAX_RACES: u32 = 200;
 
 /// Returns the entry that spends a grant and takes the lock.
-pub fn started(plan: &Plan, digest: &Digest, grant: Grant, holder: Holder) -> Body {
-    let components =
-        plan.components.iter().map(|component| (component.name.clone(), component.content.clone())).collect();
-    let (subject, tree) = (plan.subject.clone(), plan.tree.clone());
-    Body::Started(Box::new(Started { digest: digest.clone(), subject, tree, components, holder, grant }))
+pub fn started(
+    plan: &Plan,
+    digest: &Digest,
+    grant: Grant,
+    holder: Holder,
+    components: Sources,
+    effect: Effect,
+) -> Body {
+    Body::Started(Box::new(Started {
+        digest: digest.clone(),
+        subject: plan.subject.clone(),
+        tree: plan.tree.clone(),
+        components,
+        holder,
+        grant,
+        effect: Some(effect),
+    }))
 }
 
 /// The receipt for what a job saw. The caller adds `started` and `before` if the grant was spent.

@@ -10,8 +10,8 @@ use crate::ledger::{Ledger, View};
 /// Policy findings are shown to the reviewer of a restore, but none blocks it.
 pub(super) const FINDINGS_MAY_BLOCK: bool = false;
 
-/// Tells whether a plan must pass the gates. A restore need not.
-pub(super) fn runs_gates(intent: &Intent) -> bool {
+/// Tells whether a plan runs gates and builds. A restore runs neither.
+pub(super) fn runs_steps(intent: &Intent) -> bool {
     !matches!(intent, Intent::Restore { .. })
 }
 

@@ -3,8 +3,9 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use crate::config::{Config, Environment};
+use crate::config::{Config, Environment, spellings};
 use crate::evidence::{ConfigStamp, EnvironmentName, OrFail, Reason, Result};
+use crate::stages::scope::SourceRules;
 use crate::support::sha256_hex;
 
 /// The rules that a job runs under.
@@ -34,6 +35,16 @@ impl Settings {
         }
         let stamp = ConfigStamp { path: path.into(), sha256: sha256_hex(stamped) };
         Ok(Self { config: Arc::new(config), stamp, policies })
+    }
+
+    /// Returns the rules by which a commit of `branch` is divided into the components' sources.
+    pub(super) fn source_rules(&self, branch: &str) -> SourceRules {
+        let mut not_source = spellings(&self.stamp.path);
+        not_source.extend(self.policies.keys().cloned());
+        if self.config.ledger.branch == branch {
+            not_source.push(self.config.ledger.path.clone());
+        }
+        SourceRules { config: self.config.clone(), not_source }
     }
 
     /// The environment under the name that the configuration gives it.

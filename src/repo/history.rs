@@ -59,7 +59,8 @@ impl Repo {
         for (left, right) in pairs {
             let one_sided = self.git().args(["rev-list", "--end-of-options", &format!("{left}...{right}")]).text()?;
             for commit in one_sided.lines().filter(|commit| cut.contains(*commit)) {
-                if self.has_parents(commit)? {
+                // A first commit is listed as shallow when a fetch happened to stop at it.
+                if self.first_parent(commit)?.is_some() {
                     return Ok(MergeBases::Uncertain);
                 }
             }
@@ -67,10 +68,19 @@ impl Repo {
         Ok(MergeBases::Certain(found))
     }
 
-    /// A first commit counts as shallow when a fetch happened to stop at it.
-    fn has_parents(&self, commit: &str) -> Result<bool> {
+    /// Returns a commit's first parent, which a shallow repository need not have.
+    pub fn first_parent(&self, commit: &str) -> Result<Option<CommitId>> {
         let stored = self.read_commit(commit)?;
-        Ok(stored.lines().nth(1).is_some_and(|line| line.starts_with("parent ")))
+        Ok(stored.lines().nth(1).and_then(|line| CommitId::parse(line.strip_prefix("parent ")?)))
+    }
+
+    /// Returns the commits that a commit's message says it reverts, in the words that git and GitHub write.
+    pub fn commits_reverted_by(&self, commit: &str) -> Result<Vec<CommitId>> {
+        let stored = self.read_commit(commit)?;
+        let named = stored.split("This reverts commit ").skip(1);
+        Ok(named
+            .filter_map(|rest| CommitId::parse(rest.split(|letter: char| !letter.is_ascii_alphanumeric()).next()?))
+            .collect())
     }
 
     fn shallow_commits(&self) -> Result<HashSet<String>> {

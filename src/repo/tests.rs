@@ -6,7 +6,7 @@ use std::net::TcpListener;
 use std::sync::mpsc;
 
 use crate::config::Config;
-use crate::evidence::{Reason, Scope};
+use crate::evidence::Reason;
 use crate::repo::Repo;
 use crate::stages::scope::{self, Range};
 use base64::prelude::{BASE64_STANDARD, Engine};
@@ -172,7 +172,8 @@ const COMPONENTS: &str = "ignore: [docs]\ncomponents:\n  lib: {paths: [lib]}\n  
 
 fn contents(scratch: &Scratch) -> BTreeMap<String, String> {
     let config = Config::parse(format!("{MINIMAL_CONFIG}{COMPONENTS}").as_bytes()).unwrap();
-    scope::contents(&Repo::open(scratch.path()).unwrap(), &config, &scratch.commit("Next")).unwrap()
+    let rules = scope::SourceRules { config: config.into(), not_source: vec!["rules.yml".into()] };
+    rules.sources(&Repo::open(scratch.path()).unwrap(), &scratch.commit("Next")).unwrap()
 }
 
 #[test]
@@ -188,6 +189,12 @@ fn content_covers_own_files_needs_and_unowned_paths() {
     assert_eq!(changed(scratch.write_executable("tool/a", "1")), "tool");
     assert_eq!(changed(scratch.rename("lib/a", "lib/b")), "api lib web");
     assert_eq!(changed(scratch.write("Makefile", "1")), "api lib tool web");
+    assert_eq!(changed(scratch.write("rules.yml", "1")), "");
+
+    assert_eq!(changed(scratch.link("tool/pages", "../docs").link("docs/shared", "../web/a")), "tool");
+    assert_eq!(changed(scratch.write("docs/a", "2")), "tool");
+    assert_eq!(changed(scratch.write("web/a", "3")), "tool web");
+    assert_eq!(changed(scratch.write("web/b", "1")), "web");
 }
 
 /// Ledgers hold these values. If this fails, every component would be deployed again.
@@ -196,15 +203,4 @@ fn the_content_hash_is_permanent() {
     let scratch = Scratch::new();
     let found = contents(scratch.write("lib/a", "1").write("api/a", "2").write("Makefile", "3"));
     assert_eq!(found["api"], "646a14bceca4b0f6600e00739f88542a3fc7c291ad48562fad7f92b4b8674e03");
-}
-
-#[test]
-fn components_that_differ_from_what_is_live_join_the_release() {
-    let map = |pairs: &[(&str, &str)]| pairs.iter().map(|(name, hash)| (name.to_string(), hash.to_string())).collect();
-    let contents = map(&[("differs", "2"), ("same", "1"), ("touched", "1"), ("unknown", "1")]);
-    let live = map(&[("differs", "1"), ("same", "1"), ("touched", "1"), ("retired", "1")]);
-    let touched = Scope { components: vec!["touched".into()], ..Scope::default() };
-    let names = |live| Vec::from_iter(scope::plan_components(&touched, &contents, live).into_iter().map(|it| it.name));
-    assert_eq!(names(Some(&live)), ["differs", "touched", "unknown"]);
-    assert_eq!(names(None), ["touched"]);
 }

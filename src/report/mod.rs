@@ -1,5 +1,6 @@
 //! What people read. Every function here is pure.
 
+mod displaced;
 mod markdown;
 mod plan_details;
 mod receipt_details;
@@ -11,6 +12,7 @@ use std::collections::BTreeSet;
 
 use crate::config::template;
 use crate::evidence::{Ending, EntryRef, Finding, Intent, Outcome, Plan, Receipt, Subject, Verdict, short};
+pub use displaced::with_displacement_notice;
 use markdown::{Page, code, prose, row, table_head, web_address};
 pub use terminal::plan_text;
 pub use thread::Thread;
@@ -76,6 +78,9 @@ impl<'a> Report<'a> {
         if let Some(rollback) = self.receipt.and_then(|receipt| receipt.rollback.as_ref()) {
             page.paragraph(&format!("**Rollback:** {}", prose(&rollback.detail)));
         }
+        if let Some(cause) = self.receipt.and_then(|receipt| receipt.store_failure.as_ref()) {
+            page.paragraph(&format!("**The built files are not in the store.** {}", prose(cause)));
+        }
         match (self.ending.outcome, self.plan) {
             (Outcome::AwaitingApproval, Some(plan)) => {
                 let quote = if plan.target.approval.require_digest {
@@ -89,7 +94,7 @@ impl<'a> Report<'a> {
                 ));
             }
             (Outcome::Checked, Some(Plan { check_only: Some(why), .. })) => page.paragraph(words::check_only(*why)),
-            (Outcome::NothingToRelease, _) => page.paragraph("Nothing has changed outside the ignored paths."),
+            (Outcome::NothingToRelease, Some(plan)) => page.paragraph(words::nothing_to_release(plan)),
             _ => {}
         }
     }
@@ -120,7 +125,7 @@ impl<'a> Report<'a> {
             let title = if self.receipt.is_some() { "Plan's verdict" } else { "Verdict" };
             facts.push((title, format!("**{}**; gates: {}", plan.verdict, words::tally(&plan.gates))));
             if matches!(self.ending.outcome, Outcome::AwaitingApproval | Outcome::Released) {
-                facts.extend(replaces(plan).map(|releases| ("Replaces", releases)));
+                facts.extend(replaces(plan, self.receipt).map(|releases| ("Replaces", releases)));
             }
             if self.ending.outcome == Outcome::AwaitingApproval {
                 facts.push(("If it fails", words::rollback(plan.rollback).into()));
@@ -175,8 +180,10 @@ fn cause(page: &mut Page, ending: &Ending) {
     }
 }
 
-fn replaces(plan: &Plan) -> Option<String> {
-    let releases = plan.replaces.values().map(|release| {
+/// Names the releases that this one replaces. Once it has started, the receipt knows better than the plan did.
+fn replaces(plan: &Plan, receipt: Option<&Receipt>) -> Option<String> {
+    let before = receipt.filter(|receipt| receipt.started.is_some()).map_or(&plan.replaces, |receipt| &receipt.before);
+    let releases = plan.components.iter().filter_map(|component| before.get(&component.name)).map(|release| {
         let origin = release.pull_request.map(|number| format!(" from #{number}")).unwrap_or_default();
         format!("{} ({}{origin})", code(short(&release.digest)), code(short(&release.commit)))
     });

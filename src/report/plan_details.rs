@@ -99,6 +99,9 @@ fn deploy_step(plan: &Plan, deploy: &DeployStep) -> String {
         parts.extend(step.vars.iter().map(|name| format!("with the variable {}", code(name))));
         parts.extend(undo.iter().map(|undo| format!("undone by {}", code(&words::argv(undo)))));
     }
+    if deploy.once {
+        parts.push("left out of a rollback or restore".into());
+    }
     parts.join(", ")
 }
 

@@ -1,7 +1,7 @@
 //! The plain words that every form of report shares.
 
 use crate::config::{DeployAction, DeployStep, Probe, ProbeTarget};
-use crate::evidence::{CheckOnly, GateResult, Outcome, Rollback, StepStatus};
+use crate::evidence::{CheckOnly, GateResult, Outcome, Plan, Rollback, StepStatus};
 
 pub(super) fn outcome(outcome: Outcome) -> (&'static str, &'static str) {
     match outcome {
@@ -45,12 +45,24 @@ pub(super) fn check_only(why: CheckOnly) -> &'static str {
     }
 }
 
+pub(super) fn nothing_to_release(plan: &Plan) -> &'static str {
+    if !plan.components.is_empty() {
+        "The components that changed have no deploy step in this environment."
+    } else if plan.subject.pull_request.is_some() {
+        "Nothing has changed outside the ignored paths."
+    } else {
+        "What is live already has this source, and was built and deployed as the configuration says."
+    }
+}
+
 pub(super) fn rollback(rollback: Rollback) -> &'static str {
     match rollback {
         Rollback::Previous => {
             "The last verified release is deployed again, with its own build; a step's `undo` comes first."
         }
         Rollback::Undo => "Each step that started is reversed by its own `undo`.",
+        Rollback::EarlierStepsCannotRun => "It may not be rolled back: the earlier release's steps may no longer run.",
+        Rollback::OnlyOnceSteps => "It cannot be rolled back: its steps have `once: true`.",
         Rollback::Off => "Nothing is rolled back (`rollback: none`).",
         Rollback::NoEarlierRelease => "There is no earlier release to roll back to.",
         Rollback::EarlierBuildExpired => "It cannot be rolled back: the earlier build has expired.",

@@ -2,5 +2,6 @@
 
 pub mod checks;
 pub mod deploy;
+mod links;
 pub mod policy;
 pub mod scope;

@@ -1,4 +1,4 @@
-//! A long ledger, made by repeating one real release with another digest and tree each time.
+//! A long ledger, made by repeating one real release with another digest each time.
 //!
 //! Each entry has a commit of its own. Only the last commit brings the head, the state and the indexes up to date,
 //! which the format allows and which makes this many times quicker.
@@ -45,9 +45,8 @@ fn write(dir: &Path, real: &BTreeMap<String, String>, releases: u64) -> Result<(
         Ok((path, serde_json::from_str(text)?))
     };
     let (started, receipt) = (file(&entry_path(1))?.1, file(&entry_path(2))?.1);
-    let (digests, (tree_path, trees)) = (file("ledger/digests/")?.1, file("ledger/trees/")?);
-    let tree_folder = tree_path.rsplitn(4, '/').last().unwrap_or_default();
-    let [digest, tree] = ["digest", "tree"].map(|name| started["body"][name].as_str().unwrap_or_default().to_owned());
+    let digests = file("ledger/digests/")?.1;
+    let digest = started["body"]["digest"].as_str().unwrap_or_default().to_owned();
     let hashes = [1, 2].map(|sequence| sha256(&real[&entry_path(sequence)]));
 
     Import::run(dir, |import| {
@@ -55,8 +54,8 @@ fn write(dir: &Path, real: &BTreeMap<String, String>, releases: u64) -> Result<(
         real.iter().try_for_each(|(path, text)| import.file(path, text))?;
         let (mut repeat, mut previous, mut derived) = (Repeat::default(), hashes[1].clone(), Vec::new());
         for nth in 1..releases {
-            let (new_digest, new_tree) = (sha256(format!("digest {nth}")), &sha256(format!("tree {nth}"))[..40]);
-            repeat = Repeat { offset: 2 * nth, texts: vec![(&digest, new_digest.clone()), (&tree, new_tree.into())] };
+            let new_digest = sha256(format!("digest {nth}"));
+            repeat = Repeat { offset: 2 * nth, texts: vec![(&digest, new_digest.clone())] };
             for (place, entry) in [&started, &receipt].into_iter().enumerate() {
                 let mut entry = repeat.of(entry);
                 entry["previous"] = json!(previous);
@@ -68,7 +67,6 @@ fn write(dir: &Path, real: &BTreeMap<String, String>, releases: u64) -> Result<(
             }
             let sharded = |folder: &str, name: &str| format!("{folder}/{}/{}/{name}.json", &name[..2], &name[2..4]);
             derived.push((sharded("ledger/digests", &new_digest[..12]), stored(&repeat.of(&digests))));
-            derived.push((sharded(tree_folder, new_tree), stored(&repeat.of(&trees))));
         }
 
         let ((head_path, head), (state_path, state)) = (file("ledger/head.json")?, file("ledger/environments/")?);
@@ -77,7 +75,9 @@ fn write(dir: &Path, real: &BTreeMap<String, String>, releases: u64) -> Result<(
         let (mut last_head, mut state) = (repeat.of(&head), repeat.of(&state));
         last_head["recent"] = recent.take(RECENT_RECEIPTS).collect();
         for component in state["components"].as_object_mut().into_iter().flat_map(|all| all.values_mut()) {
-            component["last_deploy"]["known_before"] = json!(true);
+            let last_deploy = &mut component["last_deploy"];
+            last_deploy["known_before"] = json!(true);
+            last_deploy["part"] = json!({"released": last_deploy["part"]["first"]});
         }
         derived.extend([(head_path.clone(), stored(&last_head)), (state_path.clone(), stored(&state))]);
         derived.iter().try_for_each(|(path, text)| import.file(path, text))

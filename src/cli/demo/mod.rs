@@ -20,7 +20,7 @@ use crate::agent::{self, Asker, Place, Setting};
 use crate::config::{self, DEFAULT_PATH};
 use crate::evidence::{Ending, EnvironmentName, Event, OrFail, Reason, Receipt, Result, Subject, short};
 use crate::ledger::{GitStore, Ledger};
-use crate::release::{Change, Handover, PlanInput, PlanJob, Release, ReleaseJob, Settings};
+use crate::release::{Change, Handover, LedgerInput, PlanInput, PlanJob, Release, ReleaseJob, Settings};
 use crate::repo::Repo;
 use crate::step::{Console, Runner, RunnerOptions};
 use prompt::Prompt;
@@ -115,7 +115,7 @@ async fn release(
         runner: runner.clone(),
         handover: handover.clone(),
         check_only: None,
-        view: Some(view),
+        ledger: Some(LedgerInput::local(ledger.clone(), view, &runner)),
     });
     let request = driver.model.as_ref().map(|_| format!("Ship this change safely to {}.", sample::ENVIRONMENT));
     let setting = Setting { place: Place::Terminal, request, policies: settings.policies.clone(), console, cancel };

@@ -38,6 +38,7 @@ pub(super) fn run(args: Args, found: &Found, out: Output) -> Result<()> {
 fn condition(state: &EnvironmentState) -> &'static str {
     match state.lock {
         Some(_) => "deploying",
+        None if state.components.is_empty() => "empty",
         None => live_or_unknown(state.components.values().all(|component| component.known)),
     }
 }
@@ -74,7 +75,7 @@ fn describe(state: &EnvironmentState) -> String {
     let mut rows = vec![header.map(String::from)];
     for (name, component) in &state.components {
         let [commit, pull_request, approver, at, digest, entry] = match &component.verified {
-            Some(Verified { receipt, release }) => [
+            Some(Verified { receipt, release, .. }) => [
                 short(&release.commit).into(),
                 print::pull_request(release.pull_request),
                 release.approver.clone(),

@@ -29,7 +29,7 @@ pub(in crate::config) struct EnvironmentFile {
     verify: Option<VerifyFile>,
     /// An environment where the same content must have been released first.
     requires: Option<String>,
-    /// How long ago that release must have ended.
+    /// How long that release must have been live there.
     soak_minutes: Option<u32>,
     /// Times at which nothing is released, except a restore.
     freeze: Option<Vec<Freeze>>,
@@ -60,7 +60,7 @@ impl TryFrom<EnvironmentFile> for Environment {
         check_variable_names(&file.signing_key)?;
         let mut deploy: Vec<DeployStep> = file.deploy.into_iter().map(|step| step.0).collect();
         for (index, step) in deploy.iter_mut().enumerate().filter(|(_, step)| step.name.is_empty()) {
-            step.name = format!("deploy {}", index + 1);
+            step.name = DeployStep::default_name(index);
         }
         let soak_minutes = file.soak_minutes.unwrap_or(0);
         Ok(Self {
@@ -88,6 +88,8 @@ step_file! {
         capture: BTreeMap<String, String>,
         /// The command that reverses this step in a rollback.
         undo: Argv,
+        /// Leave this step out of a rollback or a restore, as for a migration or a publish that cannot run again.
+        once: bool,
         /// Publish the image that the build `from` made to this repository.
         push: String,
         /// Copy the folder `from` below this absolute path, and switch its `current` link in one move.
@@ -104,6 +106,7 @@ impl TryFrom<DeployFile> for DeployStep {
 
     fn try_from(mut file: DeployFile) -> Result<Self, String> {
         let name = file.name.take().unwrap_or_default();
+        let once = file.once.take().unwrap_or(false);
         let (what, action) = if let Some(repository) = file.push.take() {
             let from = file.from.take().ok_or("`push` needs `from`, the name of a `dockerfile` build")?;
             let timeout_seconds = seconds("timeout_seconds", file.timeout_seconds.take(), DEFAULT_TIMEOUT_SECONDS)?;
@@ -128,6 +131,6 @@ impl TryFrom<DeployFile> for DeployStep {
             ("a step with `argv`", DeployAction::Run { step, capture, undo: file.undo.take() })
         };
         file.refuse_leftover(what)?;
-        Ok(Self { name, components: file.components.unwrap_or_default(), action })
+        Ok(Self { name, components: file.components.unwrap_or_default(), once, action })
     }
 }

@@ -4,7 +4,9 @@ use std::collections::BTreeMap;
 
 use super::step::{DEFAULT_TIMEOUT_SECONDS, seconds};
 use crate::config::references::unknown;
-use crate::config::{Build, BuildKind, Gate, GateKind, GateRun, Globs, Service, Step, builtin, inside_path, yaml};
+use crate::config::{
+    Build, BuildKind, Gate, GateKind, GateRun, Globs, Service, Step, builtin, inside_path, template, yaml,
+};
 
 /// A gate or build whose `needs` are still bare names.
 pub(in crate::config) struct Unlinked<T> {
@@ -106,6 +108,9 @@ step_file! {
         args: BTreeMap<String, String>,
         /// Gates and builds that must pass first. A build's outputs are laid over the source.
         needs: Vec<String>,
+        /// Build again for each environment, in place of promoting the output, and give the build `SENTINEL_ENVIRONMENT`
+        /// and `SENTINEL_URL`.
+        per_environment: bool,
         /// Folders kept between runs, from its `workdir` or from `~/`.
         cache: Vec<String>,
     }
@@ -116,6 +121,7 @@ impl TryFrom<BuildFile> for Unlinked<Build> {
 
     fn try_from(mut file: BuildFile) -> Result<Self, String> {
         let needs = file.needs.take().unwrap_or_default();
+        let is_marked = file.per_environment.take().unwrap_or(false);
         let kind = match file.dockerfile.take() {
             Some(dockerfile) => {
                 let kind = BuildKind::Image {
@@ -142,8 +148,22 @@ impl TryFrom<BuildFile> for Unlinked<Build> {
                 BuildKind::Run { step: Box::new(step), outputs, cache }
             }
         };
-        Ok(Self { value: Build { components: file.components.unwrap_or_default(), needs: Vec::new(), kind }, needs })
+        let per_environment = is_marked || names_its_environment(&kind);
+        let components = file.components.unwrap_or_default();
+        Ok(Self { value: Build { components, needs: Vec::new(), per_environment, kind }, needs })
     }
+}
+
+/// Tells whether a build's definition uses `$(SENTINEL_ENVIRONMENT)` or `$(SENTINEL_URL)`.
+fn names_its_environment(kind: &BuildKind) -> bool {
+    let texts: Vec<&String> = match kind {
+        BuildKind::Image { args, .. } => args.values().collect(),
+        BuildKind::Run { step, .. } => {
+            step.setup.iter().chain([&step.argv]).flat_map(|argv| argv.iter()).chain(step.env.values()).collect()
+        }
+    };
+    let other_value = |name: &str| (!template::OF_ENVIRONMENT.contains(&name)).then_some("");
+    texts.into_iter().any(|text| template::expand(text, other_value).is_err())
 }
 
 fn without_secrets(step: Step) -> Result<Step, String> {

@@ -15,7 +15,7 @@ use serde::Deserialize;
 use super::yaml::{self, Converted};
 use super::{
     Agent, AgentFile, Component, Config, DEFAULT_COMPONENT, Environment, Globs, LedgerLocation, Need, Policy, Registry,
-    inside_path,
+    StoreSetting, inside_path,
 };
 use environment::EnvironmentFile;
 use gate::{BuildFile, GateFile, Unlinked};
@@ -45,6 +45,9 @@ pub(super) struct ConfigFile {
     environments: IndexMap<String, Converted<EnvironmentFile, Environment>>,
     /// Credentials for private image registries, by host.
     registries: Option<BTreeMap<String, Registry>>,
+    /// The registry repository that keeps released builds, or `none`. On github.com the default is the repository's own
+    /// space in GitHub's registry.
+    store: Option<String>,
     /// Where receipts are committed.
     ledger: Option<LedgerLocation>,
     /// The model that may drive a release, and the interventions that bind every driver.
@@ -93,6 +96,7 @@ impl TryFrom<ConfigFile> for Config {
             builds: builds.collect::<Result<_, String>>()?,
             environments: file.environments.into_iter().map(|(name, environment)| (name, environment.0)).collect(),
             registries: file.registries.unwrap_or_default(),
+            store: StoreSetting::read(file.store)?,
             ledger,
             agent: file.agent.map(|agent| agent.0).unwrap_or_default(),
         })

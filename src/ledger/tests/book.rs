@@ -4,10 +4,10 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use crate::evidence::{
-    DeployRecord, EntryRef, Event, Grant, Holder, Outcome, Receipt, Result, Review, Started, StepRecord, StepStatus,
-    Subject, User,
+    DeployRecord, Effect, EntryRef, Event, Grant, Holder, Outcome, Receipt, Recipe, Result, Review, Started,
+    StepRecord, StepStatus, Subject, User, Version,
 };
-use crate::ledger::{Body, EnvironmentState, GitStore, Ledger, Store, View};
+use crate::ledger::{Body, EnvironmentState, GitStore, Ledger, Store, Trial, View, trial_key};
 use crate::repo::Repo;
 use jiff::{SignedDuration, Timestamp};
 
@@ -55,6 +55,10 @@ impl Release {
                 deadline: at + SignedDuration::from_hours(1),
             },
             grant: Grant { approvals: vec![approval], oidc_claims: None, workflow_sha: None },
+            effect: Some(Effect {
+                versions: components.iter().map(|name| ((*name).into(), version())).collect(),
+                ..Effect::default()
+            }),
         };
         Self { started, at }
     }
@@ -80,6 +84,7 @@ impl Release {
         receipt.ended_at = self.at;
         receipt.started = started.cloned();
         receipt.grant = started.map(|_| self.started.grant.clone());
+        receipt.effect = started.and(self.started.effect.clone());
         receipt.deployment = (!steps.is_empty())
             .then(|| DeployRecord { steps: steps.iter().map(step).collect(), ..DeployRecord::default() });
         Box::new(receipt)
@@ -120,6 +125,18 @@ impl Book {
     /// The live content of each of the sandbox's components.
     pub(super) async fn live(&self) -> Vec<String> {
         BTreeMap::into_values(self.state().await.live()).collect()
+    }
+
+    /// Says what became of a component's source in the sandbox.
+    pub(super) async fn trial(&self, component: &str, source: &str) -> &'static str {
+        let view = self.ledger.view("SANDBOX", None).await.unwrap();
+        match self.ledger.trial(&view, component, &trial_key(component, source, "builds")).await.unwrap() {
+            None => "never",
+            Some(Trial::Released(_)) => "released",
+            Some(Trial::Deploying) => "deploying",
+            Some(Trial::Failed) => "failed",
+            Some(Trial::RestoredAway) => "restored away",
+        }
     }
 
     pub(super) async fn try_append(&self, release: &Release, body: Body) -> Result<EntryRef> {
@@ -187,6 +204,10 @@ impl Book {
         assert_eq!(matching.len(), 1, "{files}");
         matching[0].into()
     }
+}
+
+fn version() -> Version {
+    Version { recipe: Recipe { builds: "builds".into(), steps: Vec::new(), url: None }, builds: BTreeMap::new() }
 }
 
 pub(super) fn git_store(scratch: &Scratch, branch: &str) -> Arc<dyn Store> {

@@ -1,4 +1,4 @@
-//! Format 1 is permanent.
+//! Every released format stays readable.
 
 use std::path::{Path, PathBuf};
 
@@ -51,8 +51,6 @@ async fn the_first_ledger_opens_verifies_and_can_be_appended_to() {
     let (component, live) = view.state.last_verified().pop_first().unwrap();
     let (_, receipt) = book.ledger.find_receipt(&view, &live.digest).await.unwrap().unwrap();
     assert_eq!(receipt.after()[&component], live);
-    let deploy = book.ledger.latest_deploy_of(&view, "sandbox", &receipt.plan.as_ref().unwrap().tree).await;
-    assert_eq!(deploy.unwrap().unwrap().receipt, Some(receipt));
     let appended = book.deploy(&Release::new(20, &[&component]), Outcome::Released).await;
     assert_eq!(appended.sequence, FIXTURE_ENTRIES + 2);
     book.check_out(BRANCH);
@@ -62,11 +60,11 @@ async fn the_first_ledger_opens_verifies_and_can_be_appended_to() {
 #[tokio::test]
 async fn a_newer_format_is_an_error() {
     let book = Book::of_three_releases().await;
-    book.check_out(BRANCH).write("ledger/head.json", r#"{"format": 2, "tip": "elsewhere"}"#).commit("Move on");
+    book.check_out(BRANCH).write("ledger/head.json", r#"{"format": 3, "tip": "elsewhere"}"#).commit("Move on");
     for command in ["verify", "log", "show", "status"] {
-        book.run(&[command]).exits(1).says("is in format 2").says("upgrade release-sentinel");
+        book.run(&[command]).exits(1).says("is in format 3").says("upgrade release-sentinel");
     }
-    assert!(book.ledger.view("sandbox", None).await.unwrap_err().message.contains("is in format 2"));
+    assert!(book.ledger.view("sandbox", None).await.unwrap_err().message.contains("is in format 3"));
 }
 
 #[tokio::test]
@@ -77,7 +75,7 @@ async fn unknown_fields_and_reason_codes_are_tolerated() {
     let failure = r#""failure": {"reason": "yet_to_come", "family": "gate", "message": ""}, "mood": 1"#;
     book.replace(&entry_file(2), "\"failure\": null", failure);
     let hash = sha256_hex(scratch.read(entry_file(2)));
-    for part in ["head.json", "environments/", "digests/", "trees/"] {
+    for part in ["head.json", "environments/", "digests/", "trials/"] {
         let path = book.file(part);
         scratch.write(&path, scratch.read(&path).replace(&written.hash, &hash).replacen('{', "{\"new\": [],", 1));
     }

@@ -3,7 +3,7 @@
 use crate::evidence::Outcome::{Failed, Interrupted, Refused, Released, RolledBack};
 use crate::evidence::StepStatus::{CouldNotStart, NotRun, Passed};
 use crate::evidence::{EntryRef, Reason, Result};
-use crate::ledger::Body;
+use crate::ledger::{Body, Trial, trial_key};
 
 use super::book::{BRANCH, Book, Release, entry_file};
 use crate::testing::Scratch;
@@ -107,32 +107,66 @@ async fn an_amendment_settles_only_what_no_later_deploy_has_touched() {
     let (book, first, second) = (Book::new(), Release::new(1, &["api", "web"]), Release::new(2, &["web"]));
     let own =
         |release: &Release, started: &EntryRef| Body::Amendment(release.receipt(Released, Some(started), &[Passed]));
-    let latest = async |release: &Release| {
-        let found = book.ledger.latest_deploy_of(&book.view(release).await, "SANDBOX", &release.started.tree).await;
-        found.unwrap().map(|deploy| (deploy.entry.sequence, deploy.receipt.map(|receipt| receipt.outcome)))
-    };
-    assert_eq!(latest(&first).await, None);
+    assert_eq!(book.trial("api", "api1").await, "never");
     let started = book.abandon(&first).await;
     let running = book.start(&second).await;
-    assert_eq!((latest(&first).await, latest(&second).await), (Some((2, Some(Interrupted))), Some((3, None))));
+    assert_eq!([book.trial("api", "api1").await, book.trial("web", "web2").await], ["failed", "deploying"]);
     refused(book.try_append(&second, own(&second, &running)).await, "not an `interrupted` one");
 
     book.append(&first, own(&first, &started)).await;
-    assert_eq!((book.live().await, latest(&first).await), (vec!["api1".into()], Some((4, Some(Released)))));
+    assert_eq!((book.live().await, book.trial("api", "api1").await), (vec!["api1".into()], "released"));
     assert_eq!(book.state().await.lock.unwrap().started, running);
     refused(book.try_append(&first, own(&first, &started)).await, "not an `interrupted` one");
 
     book.append(&second, Body::Receipt(second.receipt(Interrupted, Some(&running), &[]))).await;
-    let same_tree = Release::new(3, &["web"]).with(|started| started.tree = second.started.tree.clone());
-    book.deploy(&same_tree, Failed).await;
+    let same_source = Release::new(3, &["web"]).with(|started| started.components = second.started.components.clone());
+    book.deploy(&same_source, Failed).await;
     book.append(&second, own(&second, &running)).await;
-    assert_eq!((book.live().await, latest(&second).await), (vec!["api1".into()], Some((7, Some(Failed)))));
+    assert_eq!((book.live().await, book.trial("web", "web2").await), (vec!["api1".into()], "failed"));
 
     let cancelled = Release::new(4, &["web"]);
     book.deploy(&cancelled, Interrupted).await;
     let view = book.view(&cancelled).await;
     assert!(!view.amendable(), "the deploy's own job wrote that receipt");
     refused(book.try_append(&cancelled, own(&cancelled, &view.started().unwrap())).await, "not an `interrupted` one");
+    book.verifies();
+}
+
+#[tokio::test]
+async fn a_shared_step_makes_other_components_unknown_and_a_removed_one_leaves_on_release() {
+    let book = Book::new();
+    book.deploy(&Release::new(1, &["api", "web", "old"]), Released).await;
+    let shared = |number| {
+        Release::new(number, &["api", "web"]).with(|started| {
+            started.components.remove("web");
+            started.effect.as_mut().unwrap().removed.push("old".into());
+        })
+    };
+    book.deploy(&shared(2), RolledBack).await;
+    assert_eq!(book.live().await, ["api1", "old1", "web1"]);
+    book.deploy(&shared(3), Released).await;
+    assert_eq!(book.live().await, ["api3", "web1"]);
+    book.deploy(&shared(4), Failed).await;
+    assert!(book.live().await.is_empty());
+    book.verifies();
+}
+
+#[tokio::test]
+async fn a_version_soaks_only_while_it_is_live_and_a_restore_withdraws_it() {
+    let book = Book::new();
+    for number in [1, 3] {
+        book.deploy(&Release::new(number, &["api"]), Released).await;
+    }
+    let view = book.ledger.view("sandbox", None).await.unwrap();
+    let replaced = book.ledger.trial(&view, "api", &trial_key("api", "api1", "builds")).await.unwrap();
+    let Some(Trial::Released(replaced)) = replaced else { panic!("{replaced:?}") };
+    let day_ten = Release::new(10, &[]).at;
+    assert_eq!(replaced.time_live(day_ten).as_hours(), 2 * 24);
+    assert_eq!(view.state.verified("api").unwrap().time_live(day_ten).as_hours(), 7 * 24);
+
+    let restore = Release::new(4, &["api"]).with(|started| started.effect.as_mut().unwrap().is_restore = true);
+    book.deploy(&restore, Released).await;
+    assert_eq!([book.trial("api", "api1").await, book.trial("api", "api3").await], ["released", "restored away"]);
     book.verifies();
 }
 

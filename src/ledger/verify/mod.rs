@@ -89,7 +89,7 @@ pub struct Audit {
 impl Snapshot {
     /// An error means that the ledger could not be checked at all.
     pub fn verify(&self, expectations: &Expectations) -> Result<Audit> {
-        // Without a head that this version can read, nothing else can be judged by format 1's rules.
+        // Without a head that this version can read, nothing else can be judged by the format's rules.
         let head = self.head()?;
         let listing = Listing::of(self)?;
         let (history, audit) = std::thread::scope(|threads| {

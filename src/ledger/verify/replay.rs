@@ -6,10 +6,10 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use super::{Fault, Problem};
-use crate::evidence::is_sha256;
-use crate::evidence::{EntryRef, Result};
+use crate::evidence::{EntryRef, Result, is_sha256};
+use crate::ledger::component::Trial;
 use crate::ledger::entry::{EntryFields, parse, to_stored};
-use crate::ledger::fold::{Derived, fold};
+use crate::ledger::fold::{Derived, Indexed, fold};
 use crate::ledger::snapshot::Snapshot;
 use crate::ledger::state::{DigestIndex, EnvironmentState, Head, TreeRecord};
 use crate::ledger::{layout, objects};
@@ -19,16 +19,17 @@ pub(super) struct Replay {
     head: Head,
     /// By environment key.
     states: BTreeMap<String, EnvironmentState>,
-    /// These two by path.
+    /// The indexes, by their paths.
     digests: HashMap<String, DigestIndex>,
     trees: HashMap<String, TreeRecord>,
+    trials: HashMap<String, Trial>,
     pub(super) broken_rule: Option<Problem>,
 }
 
 impl Replay {
     pub(super) fn new() -> Self {
-        let (states, digests, trees) = Default::default();
-        Self { head: Head::empty(), states, digests, trees, broken_rule: None }
+        let (states, digests, trees, trials) = Default::default();
+        Self { head: Head::empty(), states, digests, trees, trials, broken_rule: None }
     }
 
     /// Does nothing once a rule is broken.
@@ -44,8 +45,15 @@ impl Replay {
         };
         let state = self.states.entry(key.clone()).or_default();
         match fold(Derived { head: &mut self.head, environment_key: &key, state, index }, entry, this) {
-            Ok(Some((path, record))) if record.replaces(self.trees.get(&path)) => drop(self.trees.insert(path, record)),
-            Ok(_) => {}
+            Ok(Some(Indexed { tree, trials })) => {
+                self.trials.extend(trials);
+                if let Some((path, record)) = tree
+                    && record.replaces(self.trees.get(&path))
+                {
+                    self.trees.insert(path, record);
+                }
+            }
+            Ok(None) => {}
             Err(why) => {
                 self.broken_rule = Some(Problem::at(this.sequence, Fault::Rule, &format!("breaks a rule: {why}")))
             }
@@ -69,6 +77,7 @@ impl Replay {
         wrong.extend(differences(snapshot, &mut states, under(layout::ENVIRONMENTS))?);
         wrong.extend(differences(snapshot, &mut self.digests, under(layout::DIGESTS))?);
         wrong.extend(differences(snapshot, &mut self.trees, under(layout::TREES))?);
+        wrong.extend(differences(snapshot, &mut self.trials, under(layout::TRIALS))?);
         let told = |(path, why): (String, String)| {
             let fault = if why == UNCALLED_FOR { Fault::Stray } else { Fault::Derived };
             Problem::new(fault, &format!("{} {why}", snapshot.folder.join(&path)))

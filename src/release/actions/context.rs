@@ -22,6 +22,8 @@ pub struct Inputs {
     pub config_path: String,
     /// The digest of a release to go back to, as the user typed it.
     pub restore: Option<String>,
+    /// Whether to release again what is already live.
+    pub redeploy: bool,
 }
 
 /// A running job: its inputs, its connection to GitHub, its log and its folders.

@@ -2,6 +2,7 @@
 
 mod check_runs;
 mod context;
+pub(super) mod displaced;
 pub(super) mod lock;
 pub(super) mod publish;
 pub(super) mod rules;

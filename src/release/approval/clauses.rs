@@ -5,7 +5,7 @@ use jiff::{SignedDuration, Timestamp};
 use super::authors::Authors;
 use super::source::RERUN;
 use crate::config::Environment;
-use crate::evidence::{ConfigStamp, EnvironmentName, Intent, Plan, Reason, Result, Review, Subject, User};
+use crate::evidence::{CommitId, ConfigStamp, EnvironmentName, Intent, Plan, Reason, Result, Review, Subject, User};
 use crate::github::PullRequest;
 use crate::ledger::View;
 use crate::release::restore;
@@ -16,6 +16,8 @@ pub struct CurrentState {
     pub pull_request: Option<PullRequest>,
     /// Whether the base still descends from the tip that was planned against, or the branch still holds the run's commit.
     pub is_branch_intact: bool,
+    /// The tip of that base or branch.
+    pub branch_tip: CommitId,
     /// None when the default branch no longer has a usable configuration.
     pub config: Option<ConfigStamp>,
 }

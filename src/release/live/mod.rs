@@ -1,7 +1,33 @@
-//! What is live in an environment, and the earlier releases that a rollback, promotion or restore takes its files from.
+//! What is live in an environment, and what a release would do to it.
+//!
+//! These files answer their questions as pure functions of the configuration and the ledger's state:
+//!
+//! | Question | File |
+//! |---|---|
+//! | How is a component built and deployed? | [`recipe`] |
+//! | Which components need a release, and what will they be afterwards? | [`goal`] |
+//! | Can a component be promoted, and has it soaked? | [`promotion`] |
+//! | Which steps of which earlier release does a rollback run? | [`way_back`] |
+//!
+//! The others read what those need from the ledger, git, GitHub and the build store.
 
-mod previous;
-mod reuse;
+mod archive;
+mod displacement;
+mod goal;
+mod inquiry;
+mod promotion;
+mod recipe;
+mod restoration;
+mod reverts;
+mod rollback;
+mod store;
+mod store_access;
+mod way_back;
 
-pub(super) use previous::{PreviousRelease, candidates, expired, latest_commit, rollback_of};
-pub(super) use reuse::BuildSource;
+pub(super) use archive::Archive;
+pub(super) use displacement::{Displacement, Losses};
+pub(super) use goal::Goal;
+pub(super) use inquiry::Inquiry;
+pub(super) use reverts::{check_not_reverted, returning_changes};
+pub(super) use rollback::RollbackOutlook;
+pub(super) use store_access::Upload;

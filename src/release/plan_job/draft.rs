@@ -22,7 +22,7 @@ use crate::release::restore;
 use crate::release::states::{DraftPlan, Evaluation, Facts, JobState};
 use crate::report::{Report, plan_text};
 use crate::stages::checks::{CheckRuns, Checks, ChecksInput};
-use crate::stages::deploy::{self, RunnerKind};
+use crate::stages::deploy;
 use crate::step::Values;
 
 /// A driver is told of this many files and findings. The plan has them all.
@@ -45,7 +45,8 @@ impl Draft {
     /// Works out the scope and what would be released, and refuses steps that cannot work on this runner.
     pub(super) async fn new(input: Arc<PlanInput>, actions: Option<Arc<ActionsInput>>) -> Result<Self> {
         let runner = &input.runner;
-        let assessment = Assessment::of(&input.change, &input.settings, input.view.is_some(), runner.console()).await?;
+        let rules = input.ledger.as_ref().map(|_| input.settings.source_rules(&input.subject.branch));
+        let assessment = Assessment::of(&input.change, &input.settings, rules, runner.console()).await?;
         let selection = Selection::of(&input, actions.as_deref(), &assessment).await?;
         let checks = Checks::new(ChecksInput {
             runner: runner.clone(),
@@ -57,12 +58,12 @@ impl Draft {
             handover: input.handover.folder().into(),
             check_runs: actions.as_ref().map(|actions| Arc::new(actions.context.clone()) as Arc<dyn CheckRuns>),
             reused: selection.reused_builds.clone(),
-            run_gates: restore::runs_gates(&selection.intent),
+            promotes_builds: input.settings.config.promotes(&input.subject.environment),
+            runs_steps: restore::runs_steps(&selection.intent),
         });
         if selection.prospect.why_nothing_runs().is_none() {
             checks.check_runtime()?;
-            let is_hosted = actions.as_ref().is_some_and(|actions| actions.context.job.is_hosted);
-            deploy::check_runtime(&selection.target, RunnerKind { has_host_steps: runner.host_steps(), is_hosted })?;
+            deploy::check_runtime(&selection.target, input.runner_kind(actions.as_deref()))?;
         }
         Ok(Self { input, actions, assessment, selection, checks, warnings: None, digest: None })
     }
@@ -109,7 +110,7 @@ impl Draft {
     fn early_ending(&self) -> Option<Ending> {
         if let Some(failure) = self.failure() {
             Some(failure.into())
-        } else if matches!(self.selection.prospect, Prospect::NothingToRelease) {
+        } else if matches!(self.selection.prospect, Prospect::NothingChanged | Prospect::NothingToDeploy) {
             Some(Ending::new(Outcome::NothingToRelease, None))
         } else if self.input.check_only.is_some() {
             Some(Ending::new(Outcome::Checked, None))
@@ -160,7 +161,7 @@ impl Draft {
             intent: selection.intent.clone(),
             tree: self.assessment.tree.clone(),
             base_commit: input.change.range.base.clone(),
-            merged_pull_request: selection.merged_pull_request,
+            merged_pull_request: self.pull_request_to_tell(),
             config: input.settings.stamp.clone(),
             scope: self.shown_scope(),
             components: selection.components.clone(),
@@ -170,7 +171,7 @@ impl Draft {
             builds,
             images: input.runner.pins(),
             target: selection.target.clone(),
-            rollback: warnings.map_or(selection.rollback, |warnings| warnings.rollback),
+            rollback: warnings.map_or(selection.rollback_promise(), |warnings| warnings.rollback),
             replaces: selection.replaces.clone(),
             displaces: warnings.map(|warnings| warnings.displaces.clone()).unwrap_or_default(),
             reviews_before: warnings.map(|warnings| warnings.reviews_before.clone()).unwrap_or_default(),
@@ -178,6 +179,12 @@ impl Draft {
             diagnosis: evidence.diagnosis.clone(),
             audit: evidence.audit.clone(),
         }
+    }
+
+    /// Returns the merged pull request that is told of a branch's release. One that releases nothing tells nobody.
+    fn pull_request_to_tell(&self) -> Option<u64> {
+        let is_idle = matches!(self.selection.prospect, Prospect::NothingChanged | Prospect::NothingToDeploy);
+        if is_idle || self.input.check_only.is_some() { None } else { self.actions.as_ref()?.merged_pull_request }
     }
 
     /// Returns the scope as the plan holds it. A plan that policy blocks has its paths masked, since a credential can
@@ -196,7 +203,7 @@ impl Draft {
 
     /// Pins the images of the deploy's own steps, so that the digest covers them.
     async fn pin_deploy_images(&self) -> Result<()> {
-        if self.input.check_only.is_some() || self.selection.prospect.obstacle().is_some() {
+        if self.input.check_only.is_some() || !matches!(self.selection.prospect, Prospect::Open) {
             return Ok(());
         }
         let runner = &self.input.runner;
@@ -234,8 +241,9 @@ impl DraftPlan for Draft {
 
     async fn evaluate_policy(&mut self, evidence: &Evidence) -> Result<Evaluation> {
         let ending = self.early_ending();
-        if let (None, Some(actions)) = (&ending, &self.actions) {
-            self.warnings = Some(Warnings::read(&self.input, actions, &self.selection).await?);
+        if let (None, Some(actions), Some(ledger)) = (&ending, &self.actions, &self.input.ledger) {
+            let builds = self.checks.builds();
+            self.warnings = Some(Warnings::read(&self.input, actions, ledger, &self.selection, &builds).await?);
         }
         let findings = self.findings(evidence);
         let verdict = self.verdict(&findings);

@@ -1,13 +1,15 @@
 //! What a plan is made from.
 
-use crate::evidence::{CheckOnly, Subject};
+use crate::evidence::{CheckOnly, CommitId, Subject};
 use crate::github::Reviewer;
 use crate::ledger::{Ledger, View};
 use crate::release::actions::JobContext;
 use crate::release::change::Change;
 use crate::release::handover::Handover;
+use crate::release::live::Archive;
 use crate::release::restore::RestorePoint;
 use crate::release::settings::Settings;
+use crate::stages::deploy::RunnerKind;
 use crate::step::Runner;
 
 /// What every plan needs, wherever it is made.
@@ -20,13 +22,35 @@ pub struct PlanInput {
     /// Why the plan may not ask for approval, if it may not.
     pub check_only: Option<CheckOnly>,
     /// What the ledger says of the environment. Without it, only the components that the change touches are planned.
-    pub view: Option<View>,
+    pub ledger: Option<LedgerInput>,
+}
+
+/// An environment as the ledger has it, and the way to its earlier releases.
+pub struct LedgerInput {
+    pub(super) view: View,
+    pub(super) archive: Archive,
+}
+
+impl LedgerInput {
+    /// Takes a ledger in a local repository, whose releases have no artifacts and no store.
+    pub fn local(ledger: Ledger, view: View, runner: &Runner) -> Self {
+        Self { view, archive: Archive::local(ledger, runner) }
+    }
+}
+
+impl PlanInput {
+    /// Describes this job's machine, which the release job's is taken to be like.
+    pub(super) fn runner_kind(&self, actions: Option<&ActionsInput>) -> RunnerKind {
+        let is_hosted = actions.is_some_and(|actions| actions.context.job.is_hosted);
+        RunnerKind { has_host_steps: self.runner.host_steps(), is_hosted }
+    }
 }
 
 /// What a plan in GitHub Actions has besides.
 pub(super) struct ActionsInput {
     pub(super) context: JobContext,
-    pub(super) ledger: Ledger,
+    /// The tip of the pull request's base, or of the run's branch.
+    pub(super) branch_tip: CommitId,
     /// The environment's required reviewers. They are read only for a plan that may ask for approval.
     pub(super) reviewers: Vec<Reviewer>,
     pub(super) restore: Option<RestorePoint>,

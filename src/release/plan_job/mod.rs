@@ -7,5 +7,5 @@ mod open;
 mod selection;
 mod warnings;
 
-pub use input::PlanInput;
+pub use input::{LedgerInput, PlanInput};
 pub use job::PlanJob;

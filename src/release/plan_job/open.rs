@@ -1,12 +1,12 @@
 //! Gathers a plan's input in GitHub Actions: the rules, the ledger, and the few commits that the plan needs.
 
-use super::input::{ActionsInput, PlanInput};
+use super::input::{ActionsInput, LedgerInput, PlanInput};
 use crate::evidence::{CheckOnly, CommitId, EnvironmentName, Reason, Result};
 use crate::github::Reviewer;
 use crate::ledger::{Ledger, View};
 use crate::release::actions::{JobContext, rules, trigger};
 use crate::release::change::{Change, Comparison};
-use crate::release::live;
+use crate::release::live::Archive;
 use crate::release::restore::{self, RestorePoint};
 use crate::release::settings::Settings;
 use crate::repo::Repo;
@@ -50,7 +50,7 @@ pub(super) async fn in_actions(context: JobContext) -> Result<(PlanInput, Action
         (Some(wanted), Some(view)) => Some(RestorePoint::find(&ledger, view, &name, wanted).await?),
         _ => None,
     };
-    let live_commit = view.as_ref().and_then(|view| live::latest_commit(&view.state));
+    let live_commit = view.as_ref().and_then(|view| view.state.latest_commit().cloned());
     let (change, merged_pull_request) = match (pull_request, &restore) {
         (Some(change), _) => (change, None),
         (None, Some(point)) => {
@@ -63,8 +63,9 @@ pub(super) async fn in_actions(context: JobContext) -> Result<(PlanInput, Action
     let mut subject = trigger::subject(&context.job, &name);
     subject.commit = change.head().clone();
     let runner = context.runner(&settings.config);
-    let input = PlanInput { settings, subject, change, runner, handover: context.handover.clone(), check_only, view };
-    Ok((input, ActionsInput { context, ledger, reviewers, restore, merged_pull_request }))
+    let ledger = view.map(|view| LedgerInput { view, archive: Archive::in_actions(&context, &settings.config) });
+    let input = PlanInput { settings, subject, change, runner, handover: context.handover.clone(), check_only, ledger };
+    Ok((input, ActionsInput { context, branch_tip: tips.run_branch, reviewers, restore, merged_pull_request }))
 }
 
 async fn read_environment(context: &JobContext, default_tip: &CommitId) -> Result<Environment> {

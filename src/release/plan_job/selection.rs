@@ -4,19 +4,24 @@ use std::collections::BTreeMap;
 
 use jiff::Timestamp;
 
-use super::input::{ActionsInput, PlanInput};
+use super::input::{ActionsInput, LedgerInput, PlanInput};
 use crate::config::Environment;
 use crate::evidence::{BuildResult, Deployed, Event, Failure, Intent, Outcome, PlannedComponent, Result, Rollback};
 use crate::release::approval::{clauses, environment};
 use crate::release::assessment::Assessment;
 use crate::release::change::Span;
-use crate::release::live::{self, BuildSource, PreviousRelease};
-use crate::stages::scope;
+use crate::release::live::{Goal, Inquiry, RollbackOutlook};
+
+/// Why each planned component takes part, by its name.
+type Reasons = BTreeMap<String, &'static str>;
 
 /// Whether a plan can lead to a deploy, as far as is known before any gate runs.
 pub(super) enum Prospect {
     Open,
-    NothingToRelease,
+    /// No component takes part.
+    NothingChanged,
+    /// The components that take part have no deploy step here. Their gates still run.
+    NothingToDeploy,
     /// The environment takes no release now, as in a freeze. The gates still run, for the author's sake.
     Closed(Failure),
     /// The built files that the plan must take from an earlier release cannot be had, so nothing runs.
@@ -27,8 +32,8 @@ impl Prospect {
     /// Says why no gate or build runs, if none does.
     pub(super) fn why_nothing_runs(&self) -> Option<&'static str> {
         match self {
-            Self::Open | Self::Closed(_) => None,
-            Self::NothingToRelease => Some("there is nothing to release"),
+            Self::Open | Self::NothingToDeploy | Self::Closed(_) => None,
+            Self::NothingChanged => Some("there is nothing to release"),
             Self::Impossible(_) => Some("the release cannot go ahead"),
         }
     }
@@ -36,7 +41,7 @@ impl Prospect {
     /// Returns what keeps the plan from asking for approval, whatever its gates and findings say.
     pub(super) fn obstacle(&self) -> Option<&Failure> {
         match self {
-            Self::Open | Self::NothingToRelease => None,
+            Self::Open | Self::NothingChanged | Self::NothingToDeploy => None,
             Self::Closed(failure) | Self::Impossible(failure) => Some(failure),
         }
     }
@@ -44,50 +49,55 @@ impl Prospect {
 
 /// What a plan would release.
 pub(super) struct Selection {
+    pub(super) goal: Goal,
     pub(super) components: Vec<PlannedComponent>,
     /// The environment, with only the steps and probes of those components.
     pub(super) target: Environment,
     pub(super) intent: Intent,
     /// For a promotion or a restore: the earlier builds, whose archives are now in the handover.
-    pub(super) reused_builds: Option<Vec<BuildResult>>,
+    pub(super) reused_builds: Vec<BuildResult>,
     /// The last verified release of each of those components.
     pub(super) replaces: BTreeMap<String, Deployed>,
-    /// What a failure would lead to, if every earlier build can still be had.
-    pub(super) rollback: Rollback,
-    /// The merged pull request that is told of this release.
-    pub(super) merged_pull_request: Option<u64>,
+    /// What a failure could go back to. It is read only for a plan that could deploy.
+    pub(super) rollback: Option<RollbackOutlook>,
     pub(super) prospect: Prospect,
 }
 
 impl Selection {
     pub(super) async fn of(input: &PlanInput, actions: Option<&ActionsInput>, assessment: &Assessment) -> Result<Self> {
-        let mut components = changed_components(input, assessment);
-        if let Some(actions) = actions
-            && components.is_empty()
-        {
-            components = redeploy_for_promotion(input, actions, assessment).await?;
+        let goal = goal(input, actions, assessment).await?;
+        let mut reasons = changed_components(input, assessment, &goal);
+        if let Some(why) = why_redeploy(input, actions, assessment, &goal, &reasons).await? {
+            for name in goal.component_names() {
+                reasons.entry(name.clone()).or_insert(why);
+            }
         }
-        let names: Vec<String> = components.iter().map(|component| component.name.clone()).collect();
-        let (_, environment) = input.settings.environment(&input.subject.environment)?;
-        let target = environment.for_components(&names);
-        let mut replaces = input.view.as_ref().map(|view| view.state.last_verified()).unwrap_or_default();
-        replaces.retain(|component, _| names.contains(component));
-        let mut selection = Self {
-            rollback: live::rollback_of(&target, &names, &replaces),
-            prospect: if names.is_empty() { Prospect::NothingToRelease } else { Prospect::Open },
-            components,
-            target,
-            intent: Intent::Release,
-            reused_builds: None,
-            replaces,
-            merged_pull_request: None,
+        let names: Vec<String> = reasons.keys().cloned().collect();
+        let planned = |(name, why): (String, &str)| {
+            let content = assessment.sources.get(&name).cloned().unwrap_or_default();
+            PlannedComponent { name, content, why: why.into() }
         };
-        if let Some(actions) = actions
-            && !names.is_empty()
-            && input.check_only.is_none()
-        {
-            selection.merged_pull_request = actions.merged_pull_request;
-            selection.prospect = match selection.reuse_builds(input, actions, assessment).await {
+        let mut replaces = input.ledger.as_ref().map(|ledger| ledger.view.state.last_verified()).unwrap_or_default();
+        replaces.retain(|component, _| names.contains(component));
+        let prospect = if names.is_empty() {
+            Prospect::NothingChanged
+        } else if !names.iter().any(|name| goal.deploys(name)) {
+            Prospect::NothingToDeploy
+        } else {
+            Prospect::Open
+        };
+        let mut selection = Self {
+            components: reasons.into_iter().map(planned).collect(),
+            target: goal.environment.for_components(&names),
+            intent: Intent::Release,
+            reused_builds: Vec::new(),
+            replaces,
+            rollback: None,
+            prospect,
+            goal,
+        };
+        if let (Prospect::Open, None, Some(ledger)) = (&selection.prospect, input.check_only, &input.ledger) {
+            selection.prospect = match selection.read_earlier_releases(input, actions, ledger).await {
                 Ok(()) => selection.check_open(input, actions).map_or_else(Prospect::Closed, |()| Prospect::Open),
                 Err(failure) if failure.reason.outcome() == Outcome::Error => return Err(failure),
                 Err(failure) => Prospect::Impossible(failure),
@@ -100,69 +110,111 @@ impl Selection {
         self.components.iter().map(|component| component.name.clone()).collect()
     }
 
-    /// For a promotion or a restore, brings the earlier built files into the handover.
-    async fn reuse_builds(&mut self, input: &PlanInput, actions: &ActionsInput, assessment: &Assessment) -> Result<()> {
-        let source = match (&actions.restore, &self.target.requires, &input.view) {
-            (Some(point), ..) => BuildSource::restore(point),
-            (None, Some(promotion), Some(view)) => {
-                BuildSource::promotion(&actions.ledger, view, promotion, &assessment.tree).await?
-            }
-            _ => return Ok(()),
-        };
-        self.intent = source.intent.clone();
-        let builds = source.collect(&actions.context, &input.settings.config, &self.component_names()).await?;
-        self.reused_builds = Some(builds);
+    /// Returns what a failure would lead to, if every earlier build can still be had.
+    pub(super) fn rollback_promise(&self) -> Rollback {
+        match &self.rollback {
+            Some(outlook) => outlook.promise,
+            None => Rollback::without_redeploy(&self.target).unwrap_or(Rollback::NoEarlierRelease),
+        }
+    }
+
+    /// Works out the rollback and, for a promotion or a restore, brings the earlier built files into the handover.
+    async fn read_earlier_releases(
+        &mut self,
+        input: &PlanInput,
+        actions: Option<&ActionsInput>,
+        ledger: &LedgerInput,
+    ) -> Result<()> {
+        let LedgerInput { view, archive } = ledger;
+        let names = self.component_names();
+        self.intent = self.goal.intent(&names)?;
+        let reused = self.goal.reused_builds(&names);
+        let (builds, rollback) = tokio::try_join!(
+            archive.collect(view, &reused, &input.handover),
+            RollbackOutlook::read(archive, view, &self.goal, &names, input.runner_kind(actions)),
+        )?;
+        self.reused_builds = builds;
+        self.rollback = Some(rollback);
         Ok(())
     }
 
     /// Fails for what already shows that the release job would refuse.
-    fn check_open(&self, input: &PlanInput, actions: &ActionsInput) -> Result<()> {
+    fn check_open(&self, input: &PlanInput, actions: Option<&ActionsInput>) -> Result<()> {
         let name = &input.subject.environment;
         clauses::check_freeze(name, &self.target, &self.intent, Timestamp::now())?;
-        environment::check_protected(name, &actions.reviewers)
+        actions.map_or(Ok(()), |actions| environment::check_protected(name, &actions.reviewers))
     }
 }
 
-/// Returns the components that the change touches, and those that differ from what is live.
-fn changed_components(input: &PlanInput, assessment: &Assessment) -> Vec<PlannedComponent> {
-    let state = input.view.as_ref().map(|view| &view.state);
-    let live = state.map(|state| state.live());
-    let components = scope::plan_components(&assessment.scope, &assessment.contents, live.as_ref());
-    if input.change.span != Span::PullRequest || !assessment.scope.components.is_empty() {
-        return components;
-    }
-    // A pull request that touches nothing releases only to take its own earlier code out of the environment.
-    let verified = state.map(|state| state.last_verified()).unwrap_or_default();
-    let pull_request = input.subject.pull_request;
-    let is_ours = |component: &PlannedComponent| {
-        pull_request.is_some() && verified.get(&component.name).is_some_and(|live| live.pull_request == pull_request)
+/// Returns what the environment should hold. A plan that cannot release promotes and restores nothing.
+async fn goal(input: &PlanInput, actions: Option<&ActionsInput>, assessment: &Assessment) -> Result<Goal> {
+    let Some(inquiry) = inquiry(input, assessment) else {
+        let (_, environment) = input.settings.environment(&input.subject.environment)?;
+        return Ok(Goal::new(&input.settings.config, environment.clone(), &assessment.sources));
     };
-    if components.iter().any(is_ours) { components } else { Vec::new() }
+    match actions {
+        Some(ActionsInput { restore: Some(point), context, .. }) => {
+            inquiry.restore_goal(point, &input.change.repo, &context.job.trigger.commit).await
+        }
+        _ => inquiry.release_goal().await,
+    }
 }
 
-/// Returns every component when a run that was started by hand must deploy them again before they can be promoted.
-///
-/// That is so when this git tree has no good release here, or when the built files of what is live are gone.
-async fn redeploy_for_promotion(
-    input: &PlanInput,
-    actions: &ActionsInput,
-    assessment: &Assessment,
-) -> Result<Vec<PlannedComponent>> {
-    let (config, environment) = (&input.settings.config, &input.subject.environment);
-    let mut promotions = config.environments.values().flat_map(|later| &later.requires);
-    let may_redeploy = input.subject.event == Event::WorkflowDispatch
-        && actions.restore.is_none()
-        && promotions.any(|promotion| environment.matches(&promotion.environment));
-    let (true, Some(view)) = (may_redeploy, &input.view) else { return Ok(Vec::new()) };
-    let latest = actions.ledger.latest_deploy_of(view, environment, &assessment.tree).await?;
-    let releases =
-        PreviousRelease::of(&Vec::from_iter(assessment.contents.keys().cloned()), &view.state.last_verified());
-    if latest.and_then(|deploy| deploy.receipt).is_some_and(|receipt| receipt.outcome == Outcome::Released)
-        && live::expired(&actions.context, config, &releases).await?.is_empty()
-    {
-        return Ok(Vec::new());
+/// Returns the way to ask the ledger about this plan, if the plan may release.
+fn inquiry<'a>(input: &'a PlanInput, assessment: &'a Assessment) -> Option<Inquiry<'a>> {
+    let (None, Some(LedgerInput { view, archive })) = (input.check_only, &input.ledger) else { return None };
+    let environment = &input.subject.environment;
+    Some(Inquiry { settings: &input.settings, environment, sources: &assessment.sources, archive, view })
+}
+
+/// Returns the components that need a release, and those whose gates must run because the change touches them.
+fn changed_components(input: &PlanInput, assessment: &Assessment, goal: &Goal) -> Reasons {
+    let state = input.ledger.as_ref().map(|ledger| &ledger.view.state);
+    let mut reasons = state.map(|state| goal.outdated(state)).unwrap_or_default();
+    let mut touched = Vec::from_iter(&assessment.scope.components);
+    match input.change.span {
+        Span::PullRequest if touched.iter().any(|name| goal.deploys(name)) => {}
+        // A pull request with nothing to deploy releases only to take its own earlier work out of the environment.
+        Span::PullRequest => {
+            let holds_its_work = |name: &String| {
+                let component = state.and_then(|state| state.components.get(name));
+                component.zip(input.subject.pull_request).is_some_and(|(live, number)| live.may_hold_work_of(number))
+            };
+            if !reasons.keys().any(holds_its_work) {
+                reasons.clear();
+            }
+        }
+        // On a branch the ledger alone says what must be deployed.
+        Span::SinceLive | Span::WholeBranch => {
+            touched.retain(|name| !goal.deploys(name) || reasons.contains_key(*name))
+        }
+        Span::Restore => touched.clear(),
     }
-    let why = "this tree must be released here before it can be promoted";
-    let contents = assessment.contents.clone().into_iter();
-    Ok(contents.map(|(name, content)| PlannedComponent { name, content, why: why.into() }).collect())
+    reasons.extend(touched.into_iter().map(|name| (name.clone(), "the change touches it, or something that it needs")));
+    reasons
+}
+
+/// Says why components that are live as they should be are released again, if they are.
+async fn why_redeploy(
+    input: &PlanInput,
+    actions: Option<&ActionsInput>,
+    assessment: &Assessment,
+    goal: &Goal,
+    changed: &Reasons,
+) -> Result<Option<&'static str>> {
+    let Some(actions) = actions else { return Ok(None) };
+    if actions.context.inputs.redeploy {
+        return Ok(Some("the `redeploy` input asks for it"));
+    }
+    // Starting an environment's workflow by hand is the way to repair a promotion whose builds failed or are gone.
+    let may_redeploy_for_promotion = input.subject.event == Event::WorkflowDispatch
+        && actions.restore.is_none()
+        && input.settings.config.is_required(&input.subject.environment)
+        && !changed.keys().any(|name| goal.deploys(name));
+    match inquiry(input, assessment) {
+        Some(inquiry) if may_redeploy_for_promotion && !inquiry.can_be_promoted().await? => {
+            Ok(Some("it must be released here again before it can be promoted"))
+        }
+        _ => Ok(None),
+    }
 }

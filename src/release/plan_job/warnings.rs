@@ -1,13 +1,11 @@
 //! What a reviewer should know about the environment: what this release takes away, and whether it can be undone.
 
-use futures::future::try_join_all;
-
-use super::input::{ActionsInput, PlanInput};
+use super::input::{ActionsInput, LedgerInput, PlanInput};
 use super::selection::Selection;
-use crate::evidence::{Displaced, Finding, Result, Review, Rollback, Verdict, short};
+use crate::evidence::{BuildResult, Digest, Displaced, Finding, Result, Review, Rollback, Verdict};
 use crate::github::Reviewer;
 use crate::release::approval::Authors;
-use crate::release::live::{self, PreviousRelease};
+use crate::release::live::{self, Displacement};
 
 /// What the environment's present state adds to a plan that asks for approval.
 pub(super) struct Warnings {
@@ -20,80 +18,113 @@ pub(super) struct Warnings {
 }
 
 impl Warnings {
-    pub(super) async fn read(input: &PlanInput, actions: &ActionsInput, selection: &Selection) -> Result<Self> {
-        let context = &actions.context;
-        let mut rollback = selection.rollback;
-        let replaced = PreviousRelease::of(&selection.component_names(), &selection.replaces);
-        let needed_for_rollback = if rollback == Rollback::Previous { &replaced[..] } else { &[] };
-        let (expired, displaced, reviews_before) = tokio::try_join!(
-            live::expired(context, &input.settings.config, needed_for_rollback),
-            try_join_all(replaced.iter().map(|earlier| displaced(input, actions, selection, earlier))),
-            context.github.reviews(input.subject.run_id, &input.subject.environment),
-        )?;
-        let displaces: Vec<Displaced> = displaced.into_iter().flatten().collect();
-        let authors = Authors::of(&context.job, &input.change.history);
-
-        let review = |rule, message: String, remedy: &str| Finding::new(rule, Verdict::Review, message, remedy);
-        let mut findings = Vec::new();
-        for release in expired {
-            rollback = Rollback::EarlierBuildExpired;
-            findings.push(review(
-                "earlier_build_expired",
-                format!(
-                    "The built files of the live release {} have expired, so a failure cannot be rolled back.",
-                    short(&release.digest)
-                ),
-                "Approve only if you can repair the environment by hand. A longer artifact retention avoids this.",
-            ));
-        }
-        findings.extend(displaces.iter().map(|Displaced { pull_request, components }| {
-            review(
-                "displaces_pull_request",
-                format!(
-                    "This takes the work of the open pull request {pull_request} out of the environment ({}).",
-                    components.join(", ")
-                ),
-                "Check that its author is done with the environment.",
-            )
-        }));
-        let could_grant = |reviewer: &Reviewer| match reviewer {
-            Reviewer::User(user) => selection.target.approval.allow_self || !authors.include(user),
-            Reviewer::Team(_) => true,
+    pub(super) async fn read(
+        input: &PlanInput,
+        actions: &ActionsInput,
+        ledger: &LedgerInput,
+        selection: &Selection,
+        builds: &[BuildResult],
+    ) -> Result<Self> {
+        let (github, state) = (&actions.context.github, &ledger.view.state);
+        let planned = selection.component_names();
+        let rules = input.settings.source_rules(&input.subject.branch);
+        let sources = selection.goal.sources(&planned);
+        let displacement = Displacement {
+            github,
+            subject: &input.subject,
+            change: &input.change,
+            rules: &rules,
+            branch_tip: &actions.branch_tip,
+            sources: &sources,
         };
-        if !actions.reviewers.iter().any(could_grant) {
-            findings.push(review(
-            "no_eligible_reviewer",
-            "Every required reviewer wrote this change or started the run, so any approval will be refused as self-approval.".into(),
-            "Add another required reviewer to the GitHub environment, or set `approval: {allow_self: true}` on the default branch.",
-        ));
+        // The plan has no digest yet, and none of the findings depends on it.
+        let unsealed = Digest::of_plan(&[]);
+        let mut effect = selection.goal.effect(state, &planned, builds, &unsealed)?;
+        let (expired, losses, returning, reviews_before) = tokio::try_join!(
+            expired_releases(ledger, selection),
+            displacement.read(state),
+            live::returning_changes(state, &input.change, &rules, &planned, &unsealed, &mut effect),
+            github.reviews(input.subject.run_id, &input.subject.environment),
+        )?;
+
+        let mut findings = returning;
+        match &selection.goal.restore {
+            // Taking merged work out is what a restore is for.
+            Some(restore) => findings.extend(restore.own_steps_because.as_deref().map(restores_own_steps)),
+            None => findings.extend(losses.merged_work.into_iter().map(|(_, finding)| finding)),
         }
-        Ok(Self { findings, rollback, displaces, reviews_before })
+        let rollback = if expired.is_empty() { selection.rollback_promise() } else { Rollback::EarlierBuildExpired };
+        findings.extend(expired.iter().map(earlier_build_expired));
+        if let (Rollback::EarlierStepsCannotRun, Some(outlook)) = (rollback, &selection.rollback) {
+            findings.extend(outlook.hindrance.as_deref().map(earlier_steps_cannot_run));
+        }
+        findings.extend(losses.displaced.iter().map(displaces_pull_request));
+        findings.extend(no_eligible_reviewer(input, actions, selection));
+        Ok(Self { findings, rollback, displaces: losses.displaced, reviews_before })
     }
 }
 
-/// Nothing is taken away from a pull request whose commit this change builds on, or whose content stays the same.
-async fn displaced(
-    input: &PlanInput,
-    actions: &ActionsInput,
-    selection: &Selection,
-    earlier: &PreviousRelease,
-) -> Result<Option<Displaced>> {
-    let stays = |name: &String| {
-        let live = selection.replaces.get(name);
-        selection
-            .components
-            .iter()
-            .any(|planned| planned.name == *name && live.is_some_and(|live| live.content == planned.content))
-    };
-    let components: Vec<String> = earlier.components.iter().filter(|name| !stays(name)).cloned().collect();
-    let is_included = input.change.history.commits.contains(&earlier.release.commit);
-    match earlier.release.pull_request {
-        Some(pull_request)
-            if Some(pull_request) != input.subject.pull_request && !is_included && !components.is_empty() =>
-        {
-            let is_open = actions.context.github.pull_request(pull_request).await?.is_open();
-            Ok(is_open.then_some(Displaced { pull_request, components }))
-        }
-        _ => Ok(None),
+/// Returns the earlier releases whose built files a promised rollback would need, and that are gone.
+async fn expired_releases(ledger: &LedgerInput, selection: &Selection) -> Result<Vec<Digest>> {
+    match &selection.rollback {
+        Some(outlook) if outlook.promise == Rollback::Previous => outlook.expired(&ledger.archive, &ledger.view).await,
+        _ => Ok(Vec::new()),
     }
+}
+
+fn earlier_build_expired(release: &Digest) -> Finding {
+    Finding::new(
+        "earlier_build_expired",
+        Verdict::Review,
+        format!(
+            "The built files of the live release {} have expired, so a failure cannot be rolled back.",
+            release.short()
+        ),
+        "Approve only if you can repair the environment by hand. A `store` that the plan job can read avoids this.",
+    )
+}
+
+fn earlier_steps_cannot_run(cause: &str) -> Finding {
+    Finding::new(
+        "earlier_steps_cannot_run",
+        Verdict::Review,
+        format!("A rollback runs the live release's own steps, and may fail: {cause}"),
+        "Approve only if the workflow still provides for those steps, or if you can repair the environment by hand.",
+    )
+}
+
+fn restores_own_steps(cause: &str) -> Finding {
+    Finding::new(
+        "restores_own_steps",
+        Verdict::Review,
+        format!("This restore runs that release's own deploy steps and not today's, because {cause}."),
+        "Check that those steps still suit the target.",
+    )
+}
+
+fn displaces_pull_request(Displaced { pull_request, components }: &Displaced) -> Finding {
+    let components = components.join(", ");
+    Finding::new(
+        "displaces_pull_request",
+        Verdict::Review,
+        format!("This takes the work of the open pull request {pull_request} out of the environment ({components})."),
+        "Check that its author is done with the environment.",
+    )
+}
+
+fn no_eligible_reviewer(input: &PlanInput, actions: &ActionsInput, selection: &Selection) -> Option<Finding> {
+    let authors = Authors::of(&actions.context.job, &input.change.history);
+    let could_grant = |reviewer: &Reviewer| match reviewer {
+        Reviewer::User(user) => selection.target.approval.allow_self || !authors.include(user),
+        Reviewer::Team(_) => true,
+    };
+    if actions.reviewers.iter().any(could_grant) {
+        return None;
+    }
+    Some(Finding::new(
+        "no_eligible_reviewer",
+        Verdict::Review,
+        "Every required reviewer wrote this change or started the run, so any approval will be refused as self-approval.",
+        "Add another required reviewer to the GitHub environment, or set `approval: {allow_self: true}` on the default branch.",
+    ))
 }

@@ -1,12 +1,17 @@
 //! The end of the release job: its receipt is signed, committed to the ledger and shown.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use super::input::ReleaseInput;
 use super::platform::Conclusion;
-use crate::evidence::{Ending, EntryRef, Evidence, Outcome, Reason, Receipt, Result, Review};
+use crate::evidence::{
+    Deployed, Displaced, Effect, Ending, EntryRef, Evidence, Outcome, Reason, Receipt, Result, Review, StoredCopy,
+    StoredTarget,
+};
 use crate::ledger::{SigningKey, View};
 use crate::release::actions::warn;
+use crate::release::live::Upload;
 use crate::release::receipts;
 
 /// What the checks before a deploy found that the receipt needs, whether or not they passed.
@@ -21,13 +26,22 @@ pub(super) struct SpentGrant {
     pub(super) started: EntryRef,
     /// The ledger as that entry left it.
     pub(super) view: View,
+    /// The last verified release of each component before that entry.
+    pub(super) before: BTreeMap<String, Deployed>,
+    pub(super) effect: Effect,
+    /// The environment's steps, which a later rollback to this release runs.
+    pub(super) target: StoredTarget,
+    /// The open pull requests whose deploys this release replaces.
+    pub(super) displaced: Vec<Displaced>,
+    /// The copy to the build store, which runs beside the deploy.
+    pub(super) upload: Option<Upload>,
 }
 
 /// Commits the receipt, reports it, and tidies up. `spent` is None if the job never got as far as a deploy.
 pub(super) async fn close(
     input: &ReleaseInput,
     notes: &ReceiptNotes,
-    spent: Option<&SpentGrant>,
+    mut spent: Option<SpentGrant>,
     ending: Ending,
     evidence: &Evidence,
 ) -> Ending {
@@ -35,7 +49,13 @@ pub(super) async fn close(
     let mut ending = ending.masked(|text| console.masked(text));
     ending.digest = Some(input.digest.clone());
     ending.url = evidence.deployment.as_ref().and_then(|deployment| deployment.url.clone());
-    let receipt = receipt(input, notes, spent, &ending, evidence);
+    let is_released = ending.outcome == Outcome::Released;
+    let stored = match spent.as_mut().and_then(|spent| spent.upload.take()) {
+        Some(upload) if is_released => Some(finish_upload(input, upload).await),
+        _ => None,
+    };
+    let spent = spent.as_ref();
+    let receipt = receipt(input, notes, spent, stored, &ending, evidence);
     let committing = async { commit(input, spent, receipt.as_ref().map_err(Clone::clone)?).await };
     // The two run side by side, because a cancelled job has ten seconds for both.
     let (committed, ()) = tokio::join!(committing, input.runner.clean_up());
@@ -61,15 +81,38 @@ pub(super) async fn close(
         receipt: receipt.as_ref().ok(),
         entry,
         is_news: !matches!(committed, Ok(None)),
+        displaced: match spent {
+            Some(spent) if is_released => &spent.displaced,
+            _ => &[],
+        },
     };
     input.platform.publish(conclusion).await;
     ending
+}
+
+/// Waits for the copy to the build store. The release stands if that fails, so the error is only advice for the report.
+async fn finish_upload(input: &ReleaseInput, upload: Upload) -> Result<StoredCopy, String> {
+    let failure = match upload.finish(input.runner.cancel()).await {
+        Ok(copy) => return Ok(copy),
+        Err(failure) => failure,
+    };
+    let expiry =
+        input.runner.cancel().run_until_cancelled(input.platform.artifact_expiry(&input.digest)).await.flatten();
+    let until = expiry.map_or("it expires".into(), |time| time.strftime("%F").to_string());
+    let advice = input.runner.console().masked(&format!(
+        "{failure} The run's artifact lasts until {until}; after that this release cannot be rolled back to, promoted \
+         or restored. Give the release job `packages: write`, or correct `store` and `registries`, and then release \
+         with `redeploy: true`."
+    ));
+    input.runner.console().annotate("warning", &[("title", "The built files are not in the store")], &advice);
+    Err(advice)
 }
 
 fn receipt(
     input: &ReleaseInput,
     notes: &ReceiptNotes,
     spent: Option<&SpentGrant>,
+    stored: Option<Result<StoredCopy, String>>,
     ending: &Ending,
     evidence: &Evidence,
 ) -> Result<Receipt> {
@@ -79,7 +122,14 @@ fn receipt(
     receipt.rejections = receipts::masked_reviews(input.runner.console(), notes.rejections.clone());
     if let Some(spent) = spent {
         receipt.started = Some(spent.started.clone());
-        receipt.before = spent.view.state.last_verified();
+        receipt.before = spent.before.clone();
+        receipt.effect = Some(spent.effect.clone());
+        receipt.target = Some(spent.target.clone());
+    }
+    match stored {
+        Some(Ok(copy)) => receipt.store = Some(copy),
+        Some(Err(advice)) => receipt.store_failure = Some(advice),
+        None => {}
     }
     if let (Some(key), Some(plan)) = (&notes.signing_key, plan) {
         key.sign(&mut receipt, &plan.builds)?;
@@ -95,9 +145,9 @@ async fn commit(input: &ReleaseInput, spent: Option<&SpentGrant>, receipt: &Rece
     }
     let mut view = match spent {
         Some(spent) => spent.view.clone(),
-        None => input.ledger.view(&input.subject.environment, Some(&input.digest)).await?,
+        None => input.archive.ledger().view(&input.subject.environment, Some(&input.digest)).await?,
     };
-    let entry = receipts::commit(&input.ledger, &mut view, receipt).await?;
+    let entry = receipts::commit(input.archive.ledger(), &mut view, receipt).await?;
     input.handover.drop_receipt(attempt);
     Ok(entry)
 }

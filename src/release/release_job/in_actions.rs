@@ -8,20 +8,20 @@ use jiff::Timestamp;
 
 use super::platform::{Conclusion, Platform};
 use crate::evidence::{
-    CommitId, ConfigStamp, Digest, EntryRef, Failure, Grant, Holder, Intent, Outcome, Plan, Reason, Result, is_git_id,
+    CommitId, ConfigStamp, Deployed, Digest, EntryRef, Failure, Grant, Holder, Intent, Outcome, Plan, Reason, Result,
+    Scope, is_git_id,
 };
-use crate::ledger::{Ledger, View};
+use crate::ledger::{EnvironmentState, Ledger, View};
 use crate::release::actions::rules::{self, Tips};
-use crate::release::actions::{JobContext, lock, publish, trigger};
+use crate::release::actions::{JobContext, displaced, lock, publish, trigger};
 use crate::release::approval::Authors;
 use crate::release::approval::clauses::{self, CurrentState};
-use crate::release::change::{Comparison, Span};
-use crate::release::live::{self, PreviousRelease};
+use crate::release::change::{Change, Comparison, Span};
+use crate::release::live::{self, Displacement, Losses};
 use crate::release::restore::{self, RestorePoint};
 use crate::release::settings::Settings;
-use crate::repo::Repo;
 use crate::report::Report;
-use crate::stages::deploy::Candidate;
+use crate::stages::scope::Sources;
 
 /// A release job in a workflow run.
 pub(super) struct InActions {
@@ -110,7 +110,8 @@ impl Platform for InActions {
             };
             let config = self.config_at(&tips.default_branch).await?;
             let must_remain = if event.is_branch_run() { &event.commit } else { pull_request_base(plan)? };
-            Ok((config, github.is_ancestor(must_remain, &tips.run_branch).await?))
+            let is_branch_intact = github.is_ancestor(must_remain, &tips.run_branch).await?;
+            Ok((config, is_branch_intact, tips.run_branch))
         };
         let pull_request = async {
             match plan.subject.pull_request {
@@ -118,8 +119,8 @@ impl Platform for InActions {
                 None => Ok(None),
             }
         };
-        let ((config, is_branch_intact), pull_request) = tokio::try_join!(branches, pull_request)?;
-        Ok(CurrentState { read_at, pull_request, is_branch_intact, config })
+        let ((config, is_branch_intact, branch_tip), pull_request) = tokio::try_join!(branches, pull_request)?;
+        Ok(CurrentState { read_at, pull_request, is_branch_intact, branch_tip, config })
     }
 
     async fn compare(&self, plan: &Plan) -> Result<Comparison> {
@@ -142,8 +143,8 @@ impl Platform for InActions {
         }
         // The plan says that nothing was live. If something is by now, the lenience of a first release is over.
         if comparison.span == Span::WholeBranch
-            && let Some(live) = live::latest_commit(&view.state)
-            && let Some(since) = self.context.github.history(&live, &comparison.head).await?
+            && let Some(live) = view.state.latest_commit()
+            && let Some(since) = self.context.github.history(live, &comparison.head).await?
         {
             comparison.span = Span::SinceLive;
             comparison.history.people.extend(since.people);
@@ -156,8 +157,31 @@ impl Platform for InActions {
         Authors::of(&self.context.job, &comparison.history)
     }
 
-    async fn fetch_previous(&self, plan: &Plan, previous: &[PreviousRelease], repo: &Repo) -> Result<Vec<Candidate>> {
-        live::candidates(&self.context, &self.settings.config, plan.rollback, previous, repo).await
+    fn run_commit<'a>(&'a self, _: &'a Plan) -> &'a CommitId {
+        &self.context.job.trigger.commit
+    }
+
+    async fn losses(
+        &self,
+        plan: &Plan,
+        change: &Change,
+        sources: &Sources,
+        tip: &CommitId,
+        state: &EnvironmentState,
+    ) -> Result<Losses> {
+        let (github, subject) = (&self.context.github, &plan.subject);
+        let rules = self.settings.source_rules(&subject.branch);
+        Displacement { github, subject, change, rules: &rules, branch_tip: tip, sources }.read(state).await
+    }
+
+    async fn check_not_reverted(&self, plan: &Plan, change: &Change, scope: &Scope, tip: &CommitId) -> Result<()> {
+        let rules = self.settings.source_rules(&plan.subject.branch);
+        live::check_not_reverted(&self.context.github, change, &rules, scope, tip).await
+    }
+
+    async fn artifact_expiry(&self, digest: &Digest) -> Option<Timestamp> {
+        let found = self.context.github.find_artifact(self.context.job.run_id, &Deployed::artifact_name(digest)).await;
+        found.ok()??.expires_at
     }
 
     async fn wait_for_lock(&self, ledger: &Ledger, view: &mut View, digest: &Digest, until: Instant) -> Result<()> {
@@ -174,10 +198,11 @@ impl Platform for InActions {
     }
 
     async fn publish(&self, conclusion: Conclusion<'_>) {
-        let Conclusion { subject, digest, ending, plan, receipt, entry, is_news } = conclusion;
+        let Conclusion { subject, digest, ending, plan, receipt, entry, is_news, displaced } = conclusion;
         let run_url = self.context.job.run_url(subject.run_id);
         publish::ending(&self.context, &Report { subject, digest, ending, plan, receipt, entry, run_url }, is_news)
             .await;
+        displaced::notify(&self.context, displaced, subject, digest).await;
     }
 }
 

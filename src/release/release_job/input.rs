@@ -2,9 +2,9 @@
 
 use super::platform::Platform;
 use crate::evidence::{Digest, Plan, Result, Subject};
-use crate::ledger::Ledger;
 use crate::release::approval::GrantSource;
 use crate::release::handover::Handover;
+use crate::release::live::Archive;
 use crate::release::settings::Settings;
 use crate::repo::Repo;
 use crate::step::Runner;
@@ -20,6 +20,6 @@ pub(super) struct ReleaseInput {
     pub(super) plan: Result<Plan>,
     pub(super) repo: Result<Repo>,
     pub(super) handover: Handover,
-    pub(super) ledger: Ledger,
+    pub(super) archive: Archive,
     pub(super) runner: Runner,
 }

@@ -15,6 +15,7 @@ use crate::release::actions::{JobContext, rules, trigger};
 use crate::release::approval::GrantSource;
 use crate::release::approval::environment::EnvironmentReview;
 use crate::release::handover::Handover;
+use crate::release::live::Archive;
 use crate::release::settings::Settings;
 use crate::release::states::{Facts, JobState, RunningDeploy, SealedPlan};
 use crate::repo::Repo;
@@ -47,7 +48,7 @@ impl ReleaseJob {
         Ok(Self::new(ReleaseInput {
             grants: Box::new(EnvironmentReview::new(context.clone(), settings.config.environments.len())),
             handover: context.handover.clone(),
-            ledger: context.ledger(&settings.config),
+            archive: Archive::in_actions(&context, &settings.config),
             runner: context.runner(&settings.config),
             platform: Box::new(InActions::new(context, settings.clone(), tips)),
             settings,
@@ -72,8 +73,9 @@ impl ReleaseJob {
             let platform = Box::new(OnThisMachine { repo: repo.clone(), config: settings.stamp.clone() });
             let plan = handover.plan(&digest);
             let repo = Ok(repo);
+            let archive = Archive::local(ledger, &runner);
             let input =
-                ReleaseInput { platform, grants, settings, subject, digest, plan, repo, handover, ledger, runner };
+                ReleaseInput { platform, grants, settings, subject, digest, plan, repo, handover, archive, runner };
             Box::new(Self::new(input))
         }
     }

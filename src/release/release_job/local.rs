@@ -6,14 +6,14 @@ use async_trait::async_trait;
 use jiff::Timestamp;
 
 use super::platform::{Conclusion, Platform};
-use crate::evidence::{ConfigStamp, Digest, EntryRef, Event, Grant, Holder, Plan, Reason, Result};
-use crate::ledger::{Ledger, View};
+use crate::evidence::{CommitId, ConfigStamp, Digest, EntryRef, Event, Grant, Holder, Plan, Reason, Result, Scope};
+use crate::ledger::{EnvironmentState, Ledger, View};
 use crate::release::approval::Authors;
 use crate::release::approval::clauses::CurrentState;
-use crate::release::change::Comparison;
-use crate::release::live::PreviousRelease;
+use crate::release::change::{Change, Comparison};
+use crate::release::live::Losses;
 use crate::repo::Repo;
-use crate::stages::deploy::Candidate;
+use crate::stages::scope::Sources;
 
 /// A release job in the process that made its plan.
 pub(super) struct OnThisMachine {
@@ -43,10 +43,12 @@ impl Platform for OnThisMachine {
     }
 
     async fn current_state(&self, plan: &Plan) -> Result<CurrentState> {
+        let branch_tip = self.repo.resolve("HEAD")?;
         Ok(CurrentState {
             read_at: Timestamp::now(),
             pull_request: None,
-            is_branch_intact: self.repo.resolve("HEAD")? == plan.subject.commit,
+            is_branch_intact: branch_tip == plan.subject.commit,
+            branch_tip,
             config: Some(self.config.clone()),
         })
     }
@@ -64,12 +66,32 @@ impl Platform for OnThisMachine {
         Authors::nobody()
     }
 
-    async fn fetch_previous(&self, _: &Plan, previous: &[PreviousRelease], _: &Repo) -> Result<Vec<Candidate>> {
-        if previous.is_empty() {
-            return Ok(Vec::new());
+    fn run_commit<'a>(&'a self, plan: &'a Plan) -> &'a CommitId {
+        &plan.subject.commit
+    }
+
+    /// Refuses a ledger that has a release already, since a local repository cannot tell whose work that is.
+    async fn losses(
+        &self,
+        _: &Plan,
+        _: &Change,
+        _: &Sources,
+        _: &CommitId,
+        state: &EnvironmentState,
+    ) -> Result<Losses> {
+        if state.components.is_empty() {
+            return Ok(Losses::default());
         }
-        Err(Reason::EarlierBuildUnavailable
-            .because("The built files of earlier releases are not kept on this machine."))
+        Err(Reason::PlanOutdated.because("Something else has released to the demo's ledger."))
+    }
+
+    /// Passes every plan, because [`Self::current_state`] already requires its commit to be the branch's tip.
+    async fn check_not_reverted(&self, _: &Plan, _: &Change, _: &Scope, _: &CommitId) -> Result<()> {
+        Ok(())
+    }
+
+    async fn artifact_expiry(&self, _: &Digest) -> Option<Timestamp> {
+        None
     }
 
     async fn wait_for_lock(&self, _: &Ledger, _: &mut View, _: &Digest, _: Instant) -> Result<()> {

@@ -8,6 +8,7 @@ mod input;
 mod job;
 mod local;
 mod platform;
+mod preparation;
 mod running;
 
 pub use job::ReleaseJob;

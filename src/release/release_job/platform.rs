@@ -4,14 +4,15 @@ use std::time::Instant;
 
 use async_trait::async_trait;
 
-use crate::evidence::{Digest, Ending, EntryRef, Grant, Holder, Plan, Receipt, Result, Subject};
-use crate::ledger::{Ledger, View};
+use crate::evidence::{
+    CommitId, Digest, Displaced, Ending, EntryRef, Grant, Holder, Plan, Receipt, Result, Scope, Subject,
+};
+use crate::ledger::{EnvironmentState, Ledger, View};
 use crate::release::approval::Authors;
 use crate::release::approval::clauses::CurrentState;
-use crate::release::change::Comparison;
-use crate::release::live::PreviousRelease;
-use crate::repo::Repo;
-use crate::stages::deploy::Candidate;
+use crate::release::change::{Change, Comparison};
+use crate::release::live::Losses;
+use crate::stages::scope::Sources;
 
 /// Where a release job runs: GitHub Actions, or the demo's own machine.
 #[async_trait]
@@ -39,8 +40,24 @@ pub(super) trait Platform: Send + Sync {
 
     fn authors(&self, comparison: &Comparison) -> Authors;
 
-    /// Fetches the commits and built files of the releases that a rollback would go back to.
-    async fn fetch_previous(&self, plan: &Plan, previous: &[PreviousRelease], repo: &Repo) -> Result<Vec<Candidate>>;
+    /// Returns the commit that the run was started on. For a restore that is not the one which it deploys.
+    fn run_commit<'a>(&'a self, plan: &'a Plan) -> &'a CommitId;
+
+    /// Works out whose work a deploy of `sources` takes out of the environment. `tip` is that of the base or branch.
+    async fn losses(
+        &self,
+        plan: &Plan,
+        change: &Change,
+        sources: &Sources,
+        tip: &CommitId,
+        state: &EnvironmentState,
+    ) -> Result<Losses>;
+
+    /// Refuses a branch's release whose change the branch has since taken back.
+    async fn check_not_reverted(&self, plan: &Plan, change: &Change, scope: &Scope, tip: &CommitId) -> Result<()>;
+
+    /// Returns when the handover's artifact expires, if that can be told.
+    async fn artifact_expiry(&self, digest: &Digest) -> Option<jiff::Timestamp>;
 
     /// Returns once `view` shows that the environment's lock is free.
     async fn wait_for_lock(&self, ledger: &Ledger, view: &mut View, digest: &Digest, until: Instant) -> Result<()>;
@@ -65,4 +82,6 @@ pub(super) struct Conclusion<'a> {
     pub(super) entry: Option<&'a EntryRef>,
     /// False when an earlier try deployed this plan. Its report must stay, so only the job's own summary is written.
     pub(super) is_news: bool,
+    /// The open pull requests whose deploys this release has replaced.
+    pub(super) displaced: &'a [Displaced],
 }

@@ -40,6 +40,6 @@ impl JobState for RunningRelease {
     }
 
     async fn close(self: Box<Self>, ending: Ending, evidence: &Evidence) -> Ending {
-        closing::close(&self.input, &self.notes, Some(&self.spent), ending, evidence).await
+        closing::close(&self.input, &self.notes, Some(self.spent), ending, evidence).await
     }
 }

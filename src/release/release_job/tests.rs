@@ -19,7 +19,7 @@ fn contents(pairs: &[(&str, &str)]) -> BTreeMap<String, String> {
 fn derived(change_plan: impl FnOnce(&mut Plan), change_assessment: impl FnOnce(&mut Assessment)) -> Option<Reason> {
     let Plan { scope, tree, .. } = plan();
     let assessment =
-        Assessment { scope, tree, contents: contents(&[("web", "w1"), ("api", "a1")]), findings: Vec::new() };
+        Assessment { scope, tree, sources: contents(&[("web", "w1"), ("api", "a1")]), findings: Vec::new() };
     let config = config();
     reason(check_derived(
         &changed(plan(), change_plan),
@@ -126,9 +126,10 @@ fn built_files_lie_inside_their_build_s_outputs() {
 
 #[test]
 fn a_component_outside_the_plan_must_be_live_as_it_is() {
-    let with = |live: &[(&str, &str)]| {
-        reason(check_components(&plan(), &contents(&[("web", "w1"), ("api", "a1")]), &contents(live)))
+    let with = |outdated: &[&str]| {
+        let outdated = Vec::from_iter(outdated.iter().map(|name| name.to_string()));
+        reason(check_components(&plan(), outdated.iter()))
     };
-    assert_eq!(with(&[("api", "a1")]), None);
-    assert_eq!([with(&[("api", "a0"), ("web", "w1")]), with(&[])], [Some(Reason::ComponentsGrew); 2]);
+    assert_eq!([with(&[]), with(&["web"])], [None; 2]);
+    assert_eq!([with(&["api"]), with(&["api", "web"])], [Some(Reason::ComponentsGrew); 2]);
 }

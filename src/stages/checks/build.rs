@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::{Checks, outputs};
-use crate::config::{Build, BuildKind, Need};
+use crate::config::{Build, BuildKind, Need, template};
 use crate::evidence::{BuildOutput, BuildResult, FileRef, OrFail, Reason, Result, StepRecord, StepStatus};
 use crate::step::{Collect, ImageBuild, Isolated};
 use crate::support::{blocking, hash_file};
@@ -12,7 +12,12 @@ impl Checks {
     pub(super) async fn run_build(&self, id: &Need, build: &Build) -> Result<(StepRecord, Option<BuildOutput>)> {
         let files = &self.files(&build.needs).await?;
         let _slot = self.slot().await?;
-        let (runner, values, logs) = (&self.input.runner, &self.input.values, &self.logs);
+        let (runner, logs) = (&self.input.runner, &self.logs);
+        let mut values = self.input.values.clone();
+        if self.input.promotes_builds && !build.per_environment {
+            values.retain(|name, _| !template::OF_ENVIRONMENT.contains(&name.as_str()));
+        }
+        let values = &values;
         let file = format!("build-{}.tar", id.name());
         let archive = self.input.handover.join(&file);
         let (record, made) = match &build.kind {
@@ -42,18 +47,7 @@ impl Checks {
     }
 }
 
-/// Takes an earlier release's result for this build. One that it lacks is never made up for by building.
-pub(super) fn reuse(result: &mut BuildResult, reused: &[BuildResult]) {
-    match reused.iter().find(|earlier| earlier.step.name == result.step.name && earlier.output.is_some()) {
-        Some(earlier) => {
-            // Its log is in the earlier handover, not in this one.
-            result.step = StepRecord { log: None, ..earlier.step.clone() };
-            result.output = earlier.output.clone();
-            result.reused_from = earlier.reused_from.clone();
-        }
-        None => {
-            result.step.status = StepStatus::CouldNotStart;
-            result.step.detail = Some("the earlier release has no such build, and nothing is built again".into());
-        }
-    }
+/// Describes an earlier release's build as a part of this one.
+pub(super) fn reused(earlier: &BuildResult) -> BuildResult {
+    BuildResult { selected: true, why: "it is taken from an earlier release".into(), ..earlier.clone() }
 }

@@ -18,8 +18,7 @@ use tokio::sync::{OnceCell, Semaphore};
 pub use selection::selection;
 
 use crate::config::{Build, Config, Gate, Need, Step};
-use crate::evidence::CommitId;
-use crate::evidence::{BuildResult, Failure, Finding, GateResult, Reason, Result, StepRecord};
+use crate::evidence::{BuildResult, CommitId, Failure, Finding, GateResult, Reason, Result, StepRecord};
 use crate::repo::Repo;
 use crate::step::{Files, Logs, Runner, Values, belongs_to_runner};
 use crate::support::{blocking, locked};
@@ -50,10 +49,12 @@ pub struct ChecksInput {
     pub handover: PathBuf,
     /// Without it, a gate that requires a check is skipped.
     pub check_runs: Option<Arc<dyn CheckRuns>>,
-    /// For a promotion or a restore: builds whose archives are already in the handover. Nothing is built.
-    pub reused: Option<Vec<BuildResult>>,
-    /// False for a restore.
-    pub run_gates: bool,
+    /// For a promotion or a restore: builds whose archives are already in the handover. These are not built.
+    pub reused: Vec<BuildResult>,
+    /// Whether outputs go on to other environments, so that only a build for each environment may know which this is.
+    pub promotes_builds: bool,
+    /// False for a restore, which runs no gate and builds nothing.
+    pub runs_steps: bool,
 }
 
 pub struct Checks {
@@ -74,9 +75,15 @@ impl Checks {
         let cores = std::thread::available_parallelism().map_or(1, usize::from);
         Self {
             logs: Logs { handover: input.handover.clone(), folder: "logs".into() },
-            selected: selection::explained(&input.config, &input.components, input.run_gates),
+            selected: if input.runs_steps {
+                selection::explained(&input.config, &input.components)
+            } else {
+                BTreeMap::new()
+            },
             gates: Mutex::default(),
-            builds: Mutex::default(),
+            builds: Mutex::new(
+                input.reused.iter().map(|build| (build.step.name.clone(), build::reused(build))).collect(),
+            ),
             source: OnceCell::new(),
             slots: Semaphore::new(cores.max(MIN_PARALLEL)),
             input,
@@ -124,11 +131,14 @@ impl Checks {
         gates.map(|(name, gate)| done.get(name).cloned().unwrap_or_else(|| self.gate_not_run(name, gate))).collect()
     }
 
-    /// Every configured build, in the configuration's order.
+    /// Every configured build, in the configuration's order, and then the restored ones that it no longer has.
     pub fn builds(&self) -> Vec<BuildResult> {
         let done = locked(&self.builds);
         let builds = self.input.config.builds.iter();
-        builds.map(|(name, build)| done.get(name).cloned().unwrap_or_else(|| self.build_not_run(name, build))).collect()
+        let configured =
+            builds.map(|(name, build)| done.get(name).cloned().unwrap_or_else(|| self.build_not_run(name, build)));
+        let dropped = done.values().filter(|build| !self.input.config.builds.contains_key(&build.step.name));
+        configured.chain(dropped.cloned()).collect()
     }
 
     pub fn findings(&self) -> Vec<Finding> {
@@ -144,7 +154,8 @@ impl Checks {
         let config = &self.input.config;
         self.selected.keys().filter_map(|id| match id {
             Need::Gate(name) => Some((id, config.gates.get(name)?.step()?)),
-            Need::Build(name) => Some((id, config.builds.get(name).filter(|_| self.input.reused.is_none())?.step()?)),
+            Need::Build(name) if self.input.reused.iter().any(|build| build.step.name == *name) => None,
+            Need::Build(name) => Some((id, config.builds.get(name)?.step()?)),
         })
     }
 
@@ -180,9 +191,10 @@ impl Checks {
         record.image = step.and_then(|step| step.image.clone());
         match self.selected.get(&id) {
             Some(why) => (record, true, why.clone()),
-            None if matches!(id, Need::Gate(_)) && !self.input.run_gates => {
+            None if matches!(id, Need::Gate(_)) && !self.input.runs_steps => {
                 (record, false, "a restore runs no gates".into())
             }
+            None if !self.input.runs_steps => (record, false, "a restore builds nothing".into()),
             None => (record, false, format!("it is for {}, which this release leaves alone", components.join(", "))),
         }
     }

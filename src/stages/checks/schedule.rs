@@ -55,10 +55,9 @@ impl Checks {
             }
             Need::Build(_) => {
                 let mut result = self.build_not_run(name, &config.builds[name]);
-                match (obstacle, &self.input.reused) {
-                    (_, Some(reused)) => super::build::reuse(&mut result, reused),
-                    (Some(obstacle), None) => (result.why, result.step.detail) = (obstacle.clone(), Some(obstacle)),
-                    (None, None) => (result.step, result.output) = self.run_build(&id, &config.builds[name]).await?,
+                match obstacle {
+                    Some(obstacle) => (result.why, result.step.detail) = (obstacle.clone(), Some(obstacle)),
+                    None => (result.step, result.output) = self.run_build(&id, &config.builds[name]).await?,
                 }
                 locked(&self.builds).insert(name.into(), result);
             }

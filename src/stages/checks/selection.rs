@@ -6,26 +6,26 @@ use crate::config::{Config, Need, applies};
 
 /// What a release of `components` must run, `needs` included.
 pub fn selection(config: &Config, components: &[String]) -> BTreeSet<Need> {
-    explained(config, components, true).into_keys().collect()
+    explained(config, components).into_keys().collect()
 }
 
 /// The same, each with its reason.
-pub(super) fn explained(config: &Config, components: &[String], with_gates: bool) -> BTreeMap<Need, String> {
-    let allowed = |id: &Need| with_gates || matches!(id, Need::Build(_));
+pub(super) fn explained(config: &Config, components: &[String]) -> BTreeMap<Need, String> {
     let gates = config.gates.iter().map(|(name, gate)| (Need::Gate(name.clone()), &gate.components));
     let builds = config.builds.iter().map(|(name, build)| (Need::Build(name.clone()), &build.components));
     let mut selected = BTreeMap::new();
-    for (id, limit) in gates.chain(builds).filter(|(id, limit)| allowed(id) && applies(limit, components)) {
+    for (id, limit) in gates.chain(builds).filter(|(_, limit)| applies(limit, components)) {
         let shared: Vec<&str> = limit.iter().filter(|name| components.contains(name)).map(String::as_str).collect();
-        let why = match shared.is_empty() {
-            true => "it runs for every release".into(),
-            false => format!("the release includes {}", shared.join(", ")),
+        let why = if shared.is_empty() {
+            "it runs for every release".into()
+        } else {
+            format!("the release includes {}", shared.join(", "))
         };
         selected.insert(id, why);
     }
     let mut pending: Vec<Need> = selected.keys().cloned().collect();
     while let Some(id) = pending.pop() {
-        for need in needs_of(config, &id).iter().filter(|need| allowed(need)) {
+        for need in needs_of(config, &id) {
             selected.entry(need.clone()).or_insert_with(|| {
                 pending.push(need.clone());
                 format!("{id} needs it")

@@ -1,8 +1,10 @@
 //! What a deploy is made from.
 
+use std::collections::BTreeSet;
 use std::path::PathBuf;
 
 use crate::evidence::{BuildResult, CommitId, Digest};
+use crate::step::Values;
 
 /// One release's commit and built files, which are ready to be deployed.
 #[derive(Debug, Clone)]
@@ -14,6 +16,21 @@ pub struct Candidate {
     /// The folder that holds the builds' archives, which have been checked by hash.
     pub handover: PathBuf,
     pub builds: Vec<BuildResult>,
-    /// Whether its built files are gone, so that it can be neither deployed again nor compared with the target's files.
-    pub is_expired: bool,
+    /// Values that its steps made when it was first released.
+    pub values: Values,
+    /// Whether it is being put back, by a rollback or a restore, so that its `once` steps do not run.
+    pub goes_back: bool,
+}
+
+impl Candidate {
+    /// Returns the commits that a target may report for it: its own, and those that its files were built from.
+    pub(super) fn commits(&self) -> BTreeSet<&CommitId> {
+        let built = self.builds.iter().filter_map(|build| Some(&build.output.as_ref()?.commit));
+        built.chain([&self.commit]).collect()
+    }
+
+    /// Names the release in a sentence.
+    pub(super) fn description(&self) -> String {
+        format!("release {} (commit {}; {})", self.digest.short(), self.commit.short(), self.components.join(", "))
+    }
 }

@@ -2,19 +2,22 @@
 
 use std::time::{Duration, Instant};
 
+use futures::future::try_join_all;
+
 use super::candidate::Candidate;
 use super::limit::{FILE_WORK_SECONDS, Limit};
-use super::rollback::{self, RollbackRun};
+use super::previous::{UnpackedRelease, WayBack};
+use super::rollback::RollbackRun;
 use super::rollout::{DeployContext, Rollout};
 use super::steps::{self, Progress};
 use super::targets::{self, RunnerKind};
 use super::verify;
-use crate::config::{Environment, ProbeTarget};
+use crate::config::{DeployAction, Environment, ProbeTarget, template};
 use crate::evidence::{DeployRecord, Reason, Result, RollbackRecord, Verification};
-use crate::step::{Logs, Runner};
+use crate::step::{Logs, Runner, Values};
 
 /// Refuses a target that cannot work on this runner. The plan job asks, so that no review is wasted.
-pub fn check_runtime(target: &Environment, runner: RunnerKind) -> Result<()> {
+pub fn check_runner(target: &Environment, runner: RunnerKind) -> Result<()> {
     target.deploy.iter().try_for_each(|deploy| targets::of(deploy).check_runner(runner))?;
     if let Some(step) = target.steps().find(|step| step.image.is_none() && !runner.has_host_steps) {
         return Err(Reason::ConfigInvalid.because(format!(
@@ -23,6 +26,12 @@ pub fn check_runtime(target: &Environment, runner: RunnerKind) -> Result<()> {
             step.argv.join(" ")
         )));
     }
+    Ok(())
+}
+
+/// As [`check_runner`], and also refuses a target whose steps use a value that none of them makes.
+pub fn check_runtime(target: &Environment, runner: RunnerKind) -> Result<()> {
+    check_runner(target, runner)?;
     target.check_values().map_err(|cause| {
         Reason::ConfigInvalid.because(format!(
             "With only this release's steps, {cause}. A step that captures or pushes needs the `components` of \
@@ -33,43 +42,53 @@ pub fn check_runtime(target: &Environment, runner: RunnerKind) -> Result<()> {
 
 /// A release whose files are unpacked and checked. It has no way to touch the target until it is started.
 pub struct PreparedDeploy {
-    context: DeployContext,
-    logs: Logs,
     rollout: Rollout,
-    /// The releases that a rollback goes back to, oldest first.
-    previous: Vec<Candidate>,
+}
+
+/// The earlier releases that a failed deploy goes back to, unpacked.
+pub struct PreparedRollback {
+    releases: Vec<UnpackedRelease>,
+    stranded: Vec<String>,
+}
+
+impl PreparedRollback {
+    pub async fn new(context: &DeployContext, way_back: WayBack, logs: &Logs) -> Result<Self> {
+        let WayBack { releases, stranded, was_promised } = way_back;
+        let unpacking = Vec::from_iter(releases.into_iter().map(|release| release.unpack(context, logs, was_promised)));
+        Ok(Self { releases: try_join_all(unpacking).await?, stranded })
+    }
 }
 
 impl PreparedDeploy {
     /// Does everything that can fail without touching the target. `target` has only this release's steps and probes.
-    pub async fn new(context: DeployContext, candidate: &Candidate, target: Environment, logs: Logs) -> Result<Self> {
+    pub async fn new(context: &DeployContext, candidate: &Candidate, target: Environment, logs: Logs) -> Result<Self> {
         check_variables(&context.runner, &target)?;
-        let rollout = steps::prepare(&context, candidate, target, logs.clone()).await?;
-        Ok(Self { context, logs, rollout, previous: Vec::new() })
-    }
-
-    /// Takes the releases that a rollback goes back to, oldest first.
-    pub fn prepare_rollback(&mut self, previous: Vec<Candidate>) {
-        self.previous = previous;
+        Ok(Self { rollout: steps::prepare(context, candidate, target, logs).await? })
     }
 
     /// Returns the longest that the deploy, its verification and a rollback can take together.
-    pub fn budget(&self) -> Duration {
-        let target = &self.rollout.target;
-        let rollback = self.previous.iter().map(|previous| most_seconds(&target.for_components(&previous.components)));
-        Duration::from_secs(most_seconds(target) + rollback.sum::<u64>())
+    pub fn budget(&self, rollback: &PreparedRollback) -> Duration {
+        // An earlier release is put back a second time if an `undo` turns out not to be enough.
+        let earlier: u64 = rollback.releases.iter().map(|earlier| 2 * most_seconds(&earlier.rollout.target)).sum();
+        Duration::from_secs(most_seconds(&self.rollout.target) + earlier)
     }
 
     /// Allows the steps to run until `deadline`. Call it only once the grant is spent.
-    pub fn start(self, deadline: Instant) -> StartedDeploy {
-        let limit = Limit::new(deadline, self.context.runner.cancel().clone());
-        StartedDeploy { prepared: self, limit, baseline: verify::Baseline::default(), progress: Progress::default() }
+    pub fn start(self, rollback: PreparedRollback, deadline: Instant) -> StartedDeploy {
+        StartedDeploy {
+            limit: Limit::new(deadline, self.rollout.runner.cancel().clone()),
+            rollout: self.rollout,
+            rollback,
+            baseline: verify::Baseline::default(),
+            progress: Progress::default(),
+        }
     }
 }
 
 /// A release that may change its target.
 pub struct StartedDeploy {
-    prepared: PreparedDeploy,
+    rollout: Rollout,
+    rollback: PreparedRollback,
     limit: Limit,
     /// What the containment probes read before the first step.
     baseline: verify::Baseline,
@@ -79,7 +98,7 @@ pub struct StartedDeploy {
 impl StartedDeploy {
     /// Reads what must not change, and then runs the steps.
     pub async fn deploy(&mut self) -> DeployRecord {
-        let rollout = &mut self.prepared.rollout;
+        let rollout = &mut self.rollout;
         let planned = rollout.target.deploy.clone();
         self.progress = match verify::Baseline::read(rollout, &self.limit).await {
             Ok(baseline) => {
@@ -90,32 +109,38 @@ impl StartedDeploy {
         };
         DeployRecord {
             steps: self.progress.records.clone(),
-            url: rollout.url(),
+            url: self.rollout.url(),
+            values: self.shown_values(),
             failure: self.progress.failure.clone(),
         }
     }
 
     pub async fn verify(&self) -> Verification {
-        let rollout = &self.prepared.rollout;
+        let rollout = &self.rollout;
         let mut dimensions = verify::release(rollout, &self.limit).await;
         dimensions.push(self.baseline.compare(rollout, "after", &self.limit).await);
         Verification::new(dimensions)
     }
 
     pub async fn roll_back(&mut self) -> RollbackRecord {
-        if self.progress.started.is_empty() {
-            return rollback::nothing_to_undo();
-        }
-        let run = RollbackRun {
-            context: &self.prepared.context,
-            logs: &self.prepared.logs,
-            present: &self.prepared.rollout,
-            progress: &self.progress,
-            earlier: &self.prepared.previous,
-            baseline: &self.baseline,
-            limit: &self.limit,
+        let PreparedRollback { releases, stranded } = &mut self.rollback;
+        RollbackRun::new(&self.rollout, &self.progress, releases, stranded, &self.baseline, &self.limit).run().await
+    }
+
+    /// Returns the values that the steps made and that the receipt shows anyway, in an argument or in the URL.
+    fn shown_values(&self) -> Values {
+        let url = self.rollout.url();
+        let shown = Vec::from_iter(self.progress.records.iter().flat_map(|record| &record.argv).chain(&url));
+        let is_captured = |name: &String| {
+            let mut actions = self.rollout.target.deploy.iter().map(|deploy| &deploy.action);
+            actions.any(|action| matches!(action, DeployAction::Run { capture, .. } if capture.contains_key(name)))
         };
-        run.run().await
+        let mut values = self.rollout.values.clone();
+        values.retain(|name, value| {
+            (is_captured(name) || name.starts_with(template::IMAGE))
+                && shown.iter().any(|text| text.contains(value.as_str()))
+        });
+        values
     }
 }
 

@@ -4,6 +4,7 @@ mod candidate;
 mod capture;
 mod deployer;
 mod limit;
+mod previous;
 mod rollback;
 mod rollout;
 mod steps;
@@ -12,8 +13,9 @@ mod tree;
 mod verify;
 
 pub use candidate::Candidate;
-pub use deployer::{PreparedDeploy, StartedDeploy, check_runtime};
+pub use deployer::{PreparedDeploy, PreparedRollback, StartedDeploy, check_runner, check_runtime};
 use limit::Limit;
+pub use previous::{PreviousRelease, WayBack};
 pub use rollout::DeployContext;
 use rollout::Rollout;
 pub use targets::RunnerKind;

@@ -1,201 +1,313 @@
-//! Takes a failed release back: each step's `undo`, today's other steps on the earlier releases' files, and then their
-//! verification.
+//! Takes a failed release back, so that the target is as it was just before.
+//!
+//! Each started step's `undo` runs first. The earlier releases then run their own steps again, and are verified. An
+//! `undo` stands in for its step only if an identity or integrity probe finds the earlier release afterwards.
 
-use super::candidate::Candidate;
 use super::limit::Limit;
-use super::rollout::{DeployContext, Rollout};
+use super::previous::UnpackedRelease;
+use super::rollout::Rollout;
 use super::steps::{self, Progress, StartedStep};
 use super::verify::{self, Baseline};
-use crate::config::{DeployAction, DeployStep, Dimension, Environment, RollbackMode, Step, applies};
-use crate::evidence::{DimensionStatus, RollbackRecord, StepRecord, StepStatus, Verification, short};
-use crate::step::{Logs, SessionStep};
+use crate::config::{DeployAction, DeployStep, Dimension, Step, applies};
+use crate::evidence::{DimensionStatus, RollbackRecord, StepRecord, StepStatus, Verification};
+use crate::step::SessionStep;
 
-/// Everything that one rollback works with.
+/// Everything that one rollback works with, and what it has done so far.
 pub(super) struct RollbackRun<'a> {
-    pub(super) context: &'a DeployContext,
-    pub(super) logs: &'a Logs,
-    pub(super) present: &'a Rollout,
-    pub(super) progress: &'a Progress,
-    /// Oldest first.
-    pub(super) earlier: &'a [Candidate],
-    pub(super) baseline: &'a Baseline,
-    pub(super) limit: &'a Limit,
+    /// The release that failed, and how far it got.
+    failed: &'a Rollout,
+    progress: &'a Progress,
+    /// The earlier releases, oldest first.
+    earlier: &'a mut [UnpackedRelease],
+    /// The failed release's components that no earlier release can put back.
+    stranded: &'a [String],
+    baseline: &'a Baseline,
+    limit: &'a Limit,
+    record: RollbackRecord,
+    /// Sentences for the receipt.
+    notes: Vec<String>,
+    /// The earlier steps that have run again and passed.
+    rerun: Vec<DeployStep>,
 }
 
-pub(super) fn nothing_to_undo() -> RollbackRecord {
-    let detail = "No deploy step started, so the target is as it was and nothing needed undoing.".into();
-    RollbackRecord { succeeded: false, detail, steps: Vec::new(), verifications: Vec::new() }
+/// What the steps' own `undo` commands achieved.
+#[derive(Default)]
+struct Undone {
+    /// The positions of the steps whose `undo` passed.
+    steps: Vec<usize>,
+    /// The sentence about the first `undo` that did not pass.
+    failure: Option<String>,
+    /// Whether a `once` step was left as it is because of that failure. Nothing else can take such a step back.
+    left_once_step: bool,
 }
 
-impl RollbackRun<'_> {
-    pub(super) async fn run(&self) -> RollbackRecord {
-        let mut record = nothing_to_undo();
-        let mut notes = Vec::new();
-        let result = self.take_back(&mut record, &mut notes).await;
-        record.succeeded = result.is_ok() && !self.limit.is_cancelled();
-        notes.extend(result.err());
-        let console = self.context.runner.console();
-        record.detail = console.masked(&notes.join(" "));
-        console.say(&format!("rollback: {}", record.detail));
-        record
+impl<'a> RollbackRun<'a> {
+    pub(super) fn new(
+        failed: &'a Rollout,
+        progress: &'a Progress,
+        earlier: &'a mut [UnpackedRelease],
+        stranded: &'a [String],
+        baseline: &'a Baseline,
+        limit: &'a Limit,
+    ) -> Self {
+        let record =
+            RollbackRecord { succeeded: false, detail: String::new(), steps: Vec::new(), verifications: Vec::new() };
+        Self { failed, progress, earlier, stranded, baseline, limit, record, notes: Vec::new(), rerun: Vec::new() }
     }
 
-    async fn take_back(&self, record: &mut RollbackRecord, notes: &mut Vec<String>) -> Result<(), String> {
-        self.undo(&mut record.steps, notes).await?;
-        if record.steps.is_empty() && !self.earlier.iter().any(|earlier| self.redeploys(earlier)) {
-            return Err(format!("Nothing was rolled back: {}, and no step that ran has an `undo`.", self.why_not()));
+    pub(super) async fn run(mut self) -> RollbackRecord {
+        if self.progress.started.is_empty() {
+            self.record.detail =
+                "No deploy step started, so the target is as it was and nothing needed undoing.".into();
+            return self.record;
         }
+        let result = self.take_back().await;
+        self.record.succeeded = result.is_ok() && !self.limit.is_cancelled();
+        self.notes.extend(result.err());
+        let console = self.failed.runner.console();
+        self.record.detail = console.masked(&self.notes.join(" "));
+        console.say(&format!("rollback: {}", self.record.detail));
+        self.record
+    }
+
+    /// Does the rollback. The error is a sentence that says why the target is not known to be back.
+    async fn take_back(&mut self) -> Result<(), String> {
+        let undone = self.undo().await;
+        let can_deploy = self.earlier.iter().any(|earlier| earlier.cannot_deploy.is_none());
+        if let Some(failure) = &undone.failure {
+            if !can_deploy {
+                return Err(failure.clone());
+            }
+            self.notes.push(failure.clone());
+        } else if undone.steps.is_empty() && !can_deploy {
+            let cause = self.earlier.first().and_then(|earlier| earlier.cannot_deploy.as_deref());
+            let cause = cause.unwrap_or(self.why_no_earlier_release());
+            return Err(format!("Nothing was rolled back: {cause}, and no step that ran has an `undo`."));
+        }
+
+        let relies_on_undo = undone.failure.is_none() && self.can_rely_on(&undone);
+        let first_try = self.put_back_and_verify(relies_on_undo).await;
+        if relies_on_undo && can_deploy && (first_try.is_err() || self.is_unrecognised()) && !self.limit.is_over() {
+            self.notes.push("The `undo` did not bring the earlier release back.".into());
+            self.put_back_and_verify(false).await?;
+        } else {
+            first_try?;
+        }
+        self.judge(&undone)
+    }
+
+    fn why_no_earlier_release(&self) -> &'static str {
+        match self.failed.target.rollback {
+            crate::config::RollbackMode::None => "the environment has `rollback: none`",
+            crate::config::RollbackMode::Previous => "there is no earlier verified release to deploy",
+        }
+    }
+
+    /// Runs each started step's `undo`, last step first. It stops at one that fails, since the next may rely on it.
+    async fn undo(&mut self) -> Undone {
+        let mut undone = Undone::default();
+        for StartedStep { position, deploy, values, reached_command } in self.progress.started.iter().rev() {
+            let (Some(step), Some(undo), true) = (deploy.step(), deploy.undo(), reached_command) else { continue };
+            let name = format!("undo {}", deploy.name);
+            let record = if undone.failure.is_some() {
+                StepRecord::not_run(name, undo.to_vec())
+            } else {
+                let step = Step { argv: undo.clone(), ..step.clone() };
+                let deadline = Some(self.limit.deadline);
+                self.failed
+                    .session
+                    .run(SessionStep { name: &name, step: &step, values, deadline, quiet: false })
+                    .await
+                    .record
+            };
+            if record.status == StepStatus::Passed {
+                self.notes.push(format!("Undid `{}`.", deploy.name));
+                undone.steps.push(*position);
+            } else {
+                undone
+                    .failure
+                    .get_or_insert(format!("The `undo` of `{}` did not pass ({}).", deploy.name, record.status));
+                undone.left_once_step |= deploy.once;
+            }
+            self.record.steps.push(record);
+        }
+        undone
+    }
+
+    /// Tells whether some step has an `undo`, and a probe can show for each undone step that its release is back.
+    fn can_rely_on(&self, undone: &Undone) -> bool {
+        let planned = &self.failed.target.deploy;
+        let is_provable = |position: &usize| {
+            let mut components = self.failed.candidate.components.iter().filter(|name| planned[*position].serves(name));
+            components.all(|name| self.earlier.iter().any(|earlier| !self.telling_dimensions(earlier, name).is_empty()))
+        };
+        planned.iter().any(|step| step.undo().is_some()) && undone.steps.iter().all(is_provable)
+    }
+
+    /// Returns the dimensions in which an earlier release's probes can tell it from the failed one, for a component.
+    fn telling_dimensions(&self, earlier: &UnpackedRelease, component: &String) -> Vec<Dimension> {
+        let target = &earlier.rollout.target;
+        let component = std::slice::from_ref(component);
+        let has_probe = |dimension| {
+            target
+                .verify
+                .get(&dimension)
+                .is_some_and(|probes| probes.iter().any(|probe| applies(&probe.components, component)))
+        };
+        let has_directory = target
+            .deploy
+            .iter()
+            .any(|step| matches!(step.action, DeployAction::Directory { .. }) && applies(&step.components, component));
+        // Two releases of one commit report the same identity.
+        let is_other_commit = earlier.rollout.candidate.commits().is_disjoint(&self.failed.candidate.commits());
+        let mut dimensions = Vec::new();
+        if has_probe(Dimension::Identity) && is_other_commit {
+            dimensions.push(Dimension::Identity);
+        }
+        if has_probe(Dimension::Integrity) || has_directory {
+            dimensions.push(Dimension::Integrity);
+        }
+        dimensions
+    }
+
+    /// Tells whether an identity or integrity probe failed in the last verification.
+    fn is_unrecognised(&self) -> bool {
+        let mut results = self.record.verifications.iter().flat_map(|verification| &verification.dimensions);
+        results.any(|result| {
+            matches!(result.dimension, Dimension::Identity | Dimension::Integrity)
+                && result.status == DimensionStatus::Failed
+        })
+    }
+
+    /// Runs the earlier releases' steps and then verifies them. With `relies_on_undo`, steps that have one are left out.
+    async fn put_back_and_verify(&mut self, relies_on_undo: bool) -> Result<(), String> {
+        self.record.verifications.clear();
         // All are put back before any is verified, since they may need each other.
-        let mut rollouts = Vec::new();
-        for (index, earlier) in self.earlier.iter().enumerate() {
-            rollouts.push(self.put_back(index, earlier, &mut record.steps, notes).await?);
+        for index in 0..self.earlier.len() {
+            self.put_back(index, relies_on_undo).await?;
         }
         let mut found = Vec::new();
-        for (rollout, earlier) in rollouts.iter().zip(self.earlier) {
-            let mut dimensions = verify::release(rollout, self.limit).await;
-            if earlier.is_expired && self.present.target.verify.contains_key(&Dimension::Integrity) {
-                let integrity = dimensions.iter_mut().filter(|result| result.dimension == Dimension::Integrity);
-                integrity.for_each(|result| result.detail = "that release's built files have expired".into());
-                notes.push(format!("The built files of {} have expired, so integrity was not checked.", name(earlier)));
-            }
-            found.push(dimensions);
+        for earlier in self.earlier.iter_mut() {
+            // A probe may need the URL, and the earlier release's own may not be known. No step gets a borrowed value.
+            let own_values = earlier.rollout.values.clone();
+            earlier.rollout.borrow_values(&self.failed.values);
+            found.push(verify::release(&earlier.rollout, self.limit).await);
+            earlier.rollout.values = own_values;
         }
         if !found.is_empty() {
-            let containment = self.baseline.compare(self.present, "after the rollback", self.limit).await;
-            found.iter_mut().for_each(|dimensions| dimensions.push(containment.clone()));
-        }
-        record.verifications = found.into_iter().map(Verification::new).collect();
-        for (verification, earlier) in record.verifications.iter().zip(self.earlier) {
-            notes.push(self.judge(earlier, verification)?);
-        }
-        let is_covered = |name: &&String| self.earlier.iter().any(|it| it.components.contains(name));
-        let left: Vec<&str> =
-            self.present.candidate.components.iter().filter(|name| !is_covered(name)).map(String::as_str).collect();
-        match left.is_empty() {
-            true => Ok(()),
-            false => Err(format!("There is no earlier verified release of {} to go back to.", left.join(", "))),
-        }
-    }
-
-    fn redeploys(&self, earlier: &Candidate) -> bool {
-        self.present.target.rollback == RollbackMode::Previous && !earlier.is_expired
-    }
-
-    fn why_not(&self) -> &'static str {
-        match self.present.target.rollback {
-            RollbackMode::None => "the environment has `rollback: none`",
-            RollbackMode::Previous if self.earlier.is_empty() => "there is no earlier verified release to deploy",
-            RollbackMode::Previous => "the earlier release's built files have expired",
-        }
-    }
-
-    /// Stops at the first that fails: an earlier step's `undo` may rely on the later ones being undone.
-    async fn undo(&self, records: &mut Vec<StepRecord>, notes: &mut Vec<String>) -> Result<(), String> {
-        let mut result = Ok(());
-        for StartedStep { deploy, values, .. } in self.progress.started.iter().rev().filter(|it| it.reached_command) {
-            let DeployAction::Run { step, undo: Some(undo), .. } = &deploy.action else { continue };
-            let (name, step) = (format!("undo {}", deploy.name), Step { argv: undo.clone(), ..(**step).clone() });
-            if result.is_err() {
-                records.push(StepRecord::not_run(name, undo.to_vec()));
-                continue;
+            let containment = self.baseline.compare(self.failed, "after the rollback", self.limit).await;
+            for mut dimensions in found {
+                dimensions.push(containment.clone());
+                self.record.verifications.push(Verification::new(dimensions));
             }
-            let job =
-                SessionStep { name: &name, step: &step, values, deadline: Some(self.limit.deadline), quiet: false };
-            let record = self.present.session.run(job).await.record;
-            match record.status {
-                StepStatus::Passed => notes.push(format!("Undid `{}`.", deploy.name)),
-                status => result = Err(format!("The `undo` of `{}` did not pass ({status}).", deploy.name)),
-            }
-            records.push(record);
         }
-        result
+        Ok(())
     }
 
-    async fn put_back(
-        &self,
-        index: usize,
-        earlier: &Candidate,
-        records: &mut Vec<StepRecord>,
-        notes: &mut Vec<String>,
-    ) -> Result<Rollout, String> {
-        let candidate = earlier;
-        let failed = |cause| format!("Could not put back {}. {cause}", name(earlier));
-        let mut target = self.present.target.for_components(&candidate.components);
-        target.deploy.retain(|deploy| self.redeploys(earlier) && !has_undo(deploy));
-        let steps = target.deploy.clone();
-        self.keep_own_checks(index, &mut target);
-        let folder = format!("{}/rollback-{}", self.logs.folder, short(&candidate.digest));
-        let logs = Logs { handover: self.logs.handover.clone(), folder };
-        // Its `directory` and `push` steps must find their sources, also those that a newer release will overwrite.
-        let to_verify = std::mem::replace(&mut target.deploy, steps.clone());
-        let open = |target| steps::prepare(self.context, candidate, target, logs.clone());
-        let mut opened = open(target.clone()).await;
-        // A probe may be newer than that release. It must not keep the release from coming back.
-        if let Err(cause) = &opened
-            && target.verify.remove(&Dimension::Integrity).is_some()
-        {
-            notes.push(format!("Integrity was not checked for {}. {cause}", name(earlier)));
-            opened = open(target).await;
+    async fn put_back(&mut self, index: usize, relies_on_undo: bool) -> Result<(), String> {
+        let earlier = &mut self.earlier[index];
+        if earlier.cannot_deploy.is_some() {
+            return Ok(());
         }
-        let mut rollout = opened.map_err(failed)?;
-        rollout.target.deploy = to_verify;
-        if !steps.is_empty() {
-            self.context.runner.console().say(&format!("rollback: deploying {} again", name(earlier)));
-            let progress = steps::run(&mut rollout, &steps, self.limit).await;
-            records.extend(progress.records);
-            progress.failure.map_or(Ok(()), |failure| Err(failed(failure)))?;
-            notes.push(format!("Deployed {} again.", name(earlier)));
+        let has_undo =
+            |counterpart: &Option<usize>| counterpart.is_some_and(|it| self.failed.target.deploy[it].undo().is_some());
+        let own_steps = earlier.rollout.target.deploy.iter().zip(&earlier.counterparts);
+        let to_run = own_steps.filter(|(_, counterpart)| !(relies_on_undo && has_undo(counterpart)));
+        let to_run: Vec<DeployStep> = to_run.map(|(step, _)| step.clone()).collect();
+        if to_run.iter().all(|step| step.once) {
+            return Ok(());
         }
-        // Only now, so that no step deploys the failed release by a value of its own. Probes still need the URL.
-        rollout.borrow_values(&self.present.values);
-        Ok(rollout)
+        let name = earlier.rollout.candidate.description();
+        self.failed.runner.console().say(&format!("rollback: deploying {name} again"));
+        let progress = steps::run(&mut earlier.rollout, &to_run, self.limit).await;
+        self.record.steps.extend(progress.records);
+        if let Some(failure) = progress.failure {
+            return Err(format!(
+                "Could not put back {name}. {failure} If that step cannot run twice, as with a migration or a \
+                 publish, give it `once: true`, and a rollback will leave it out."
+            ));
+        }
+        self.rerun.extend(progress.started.into_iter().map(|started| started.deploy));
+        self.notes.push(format!("Deployed {name} again."));
+        Ok(())
     }
 
-    /// What several releases share ends up as the newest of them left it, so only that one is held to it.
-    fn keep_own_checks(&self, index: usize, target: &mut Environment) {
-        let newer = &self.earlier[index + 1..];
-        let is_own = |components: &[String]| !newer.iter().any(|it| applies(components, &it.components));
-        target.deploy.retain(|deploy| is_own(&deploy.components));
-        target.verify.retain(|dimension, probes| {
-            probes.retain(|probe| is_own(&probe.components));
-            !(probes.is_empty() || *dimension == Dimension::Integrity && self.earlier[index].is_expired)
-        });
-    }
-
-    fn judge(&self, earlier: &Candidate, verification: &Verification) -> Result<String, String> {
+    /// Decides whether every component that a started step serves is known to be back.
+    fn judge(&mut self, undone: &Undone) -> Result<(), String> {
         if self.limit.is_cancelled() {
             return Err("The job was cancelled before the rollback was verified.".into());
         }
-        if let Some(failure) = verification.failure() {
-            return Err(format!("Verification of {} failed. {failure}", name(earlier)));
+        for (earlier, verification) in self.earlier.iter().zip(&self.record.verifications) {
+            let name = earlier.rollout.candidate.description();
+            self.notes.extend(earlier.omissions.iter().cloned());
+            if let Some(failure) = verification.failure() {
+                return Err(format!("Verification of {name} failed. {failure}"));
+            }
+            self.notes
+                .push(format!("{} of 6 dimensions were checked for {name}, and none failed.", verification.checked));
         }
-        let stands = |deploy: &&DeployStep| {
-            !self.redeploys(earlier) && !has_undo(deploy) && applies(&deploy.components, &earlier.components)
+        let started = &self.progress.started;
+        let components = self.failed.candidate.components.iter();
+        let touched = Vec::from_iter(components.filter(|name| started.iter().any(|step| step.deploy.serves(name))));
+        let stranded =
+            Vec::from_iter(touched.iter().filter(|name| self.stranded.contains(name)).map(|name| name.as_str()));
+        if !stranded.is_empty() {
+            return Err(format!("There is no earlier verified release of {} to go back to.", stranded.join(", ")));
+        }
+        if undone.left_once_step {
+            return Err("A `once` step was not undone, and nothing else can take it back.".into());
+        }
+
+        let is_left = |step: &&StartedStep| {
+            let was_replaced = !step.deploy.once
+                && touched.iter().all(|name| !step.deploy.serves(name) || self.was_deployed_again(name));
+            !undone.steps.contains(&step.position) && !was_replaced
         };
-        let started = self.progress.started.iter().map(|started| &started.deploy);
-        let standing: Vec<String> = started.filter(stands).map(|deploy| format!("`{}`", deploy.name)).collect();
-        let passed =
-            format!("{} of 6 dimensions were checked for {}, and none failed.", verification.checked, name(earlier));
-        if standing.is_empty() {
-            return Ok(passed);
+        let left = Vec::from_iter(started.iter().filter(is_left).map(|step| format!("`{}`", step.deploy.name)));
+        let not_undone = format!("What {} did was not undone", left.join(", "));
+        if let Some(name) = touched.iter().find(|name| !self.was_deployed_again(name) && !self.was_recognised(name)) {
+            let unproven = format!("no identity or integrity probe shows that the earlier release of {name} is back.");
+            return Err(if left.is_empty() {
+                format!("The `undo` ran, but {unproven}")
+            } else {
+                format!("{not_undone}, and {unproven}")
+            });
         }
-        let left = format!("What {} did was not undone", standing.join(", "));
-        let is_recognised = verification.dimensions.iter().any(|result| {
-            matches!(result.dimension, Dimension::Identity | Dimension::Integrity)
-                && result.status == DimensionStatus::Passed
-        });
-        match is_recognised {
-            true => Ok(format!("{passed} {left}.")),
-            false => Err(format!("{left}, and no identity or integrity probe shows that {} is back.", name(earlier))),
+        if !left.is_empty() {
+            self.notes.push(format!("{not_undone}."));
+        }
+        Ok(())
+    }
+
+    /// Tells whether the earlier steps of a component ran again, with none held back for want of its files or secrets.
+    fn was_deployed_again(&self, component: &String) -> bool {
+        let is_live_in = |earlier: &&UnpackedRelease| earlier.rollout.candidate.components.contains(component);
+        match self.earlier.iter().find(is_live_in) {
+            Some(own) => {
+                own.cannot_deploy.is_none()
+                    && self.rerun.iter().any(|step| step.serves(component))
+                    && self.shared_steps_ran(component)
+            }
+            // The component is new, or a shared step of another component's release is all that it needs.
+            None => !self.rerun.is_empty() && self.earlier.iter().all(|earlier| earlier.cannot_deploy.is_none()),
         }
     }
-}
 
-fn has_undo(deploy: &DeployStep) -> bool {
-    matches!(deploy.action, DeployAction::Run { undo: Some(_), .. })
-}
+    /// Tells whether each release that was the last to run a shared step of this component could run it again.
+    fn shared_steps_ran(&self, component: &str) -> bool {
+        let serves = |position: &usize| self.failed.target.deploy[*position].serves(component);
+        let mut held_back = self.earlier.iter().filter(|earlier| earlier.cannot_deploy.is_some());
+        !held_back.any(|earlier| earlier.counterparts.iter().flatten().any(serves))
+    }
 
-fn name(earlier: &Candidate) -> String {
-    let Candidate { digest, commit, components, .. } = earlier;
-    format!("release {} (commit {}; {})", short(digest), short(commit), components.join(", "))
+    /// Tells whether a probe that can tell the releases apart has found the earlier one.
+    fn was_recognised(&self, component: &String) -> bool {
+        self.earlier.iter().zip(&self.record.verifications).any(|(earlier, verification)| {
+            let telling = self.telling_dimensions(earlier, component);
+            verification
+                .dimensions
+                .iter()
+                .any(|result| telling.contains(&result.dimension) && result.status == DimensionStatus::Passed)
+        })
+    }
 }

@@ -65,7 +65,8 @@ impl Rollout {
         };
         let (approved, session) = tokio::join!(hashing, runner.session(files, logs));
 
-        let mut values = release_values(&candidate.commit, candidate.pull_request, &context.environment);
+        let mut values = candidate.values.clone();
+        values.extend(release_values(&candidate.commit, candidate.pull_request, &context.environment));
         values.insert(template::DIGEST.into(), candidate.digest.to_string());
         let mut rollout = Self {
             runner,

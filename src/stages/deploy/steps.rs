@@ -22,6 +22,8 @@ pub(super) struct Progress {
 
 /// A step that began, and so may have changed the target.
 pub(super) struct StartedStep {
+    /// Its place in the list of steps.
+    pub(super) position: usize,
     pub(super) deploy: DeployStep,
     /// The values when the step ended, which its `undo` gets.
     pub(super) values: Values,
@@ -49,7 +51,7 @@ pub(super) async fn prepare(
 /// Runs the steps in order, up to the first that fails.
 pub(super) async fn run(rollout: &mut Rollout, steps: &[DeployStep], limit: &Limit) -> Progress {
     let mut progress = Progress::default();
-    for deploy in steps {
+    for (position, deploy) in steps.iter().enumerate() {
         if progress.failure.is_none() && limit.is_over() {
             progress.failure = Some(stopped_before(deploy, limit));
         }
@@ -57,10 +59,16 @@ pub(super) async fn run(rollout: &mut Rollout, steps: &[DeployStep], limit: &Lim
             progress.records.push(not_run(rollout, deploy));
             continue;
         }
+        if deploy.once && rollout.candidate.goes_back {
+            let detail = Some("it has `once: true`, so it does not run again for an earlier release".into());
+            progress.records.push(StepRecord { detail, ..not_run(rollout, deploy) });
+            continue;
+        }
         let StepEnd { record, failure, reached_command } = targets::of(deploy).run(rollout, limit).await;
         rollout.resolve_url();
         if !matches!(record.status, StepStatus::NotRun | StepStatus::CouldNotStart) {
             progress.started.push(StartedStep {
+                position,
                 deploy: deploy.clone(),
                 values: rollout.values.clone(),
                 reached_command,

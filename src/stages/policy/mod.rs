@@ -5,7 +5,6 @@
 mod contents;
 mod files;
 mod lines;
-mod links;
 mod rule;
 mod rules;
 mod test_files;
@@ -14,7 +13,7 @@ mod windows;
 use std::cmp::Reverse;
 
 use crate::config::Config;
-use crate::evidence::{Finding, Result, Scope, Verdict};
+use crate::evidence::{Finding, Result, Scope};
 use crate::repo::Repo;
 use rule::{Hit, PolicyRule, RuleInput};
 
@@ -68,7 +67,7 @@ pub fn audit(change: &AuditedChange) -> Result<PolicyAudit> {
 
 /// Lists the id of every rule, with its verdict.
 #[cfg(test)]
-pub fn rules() -> impl Iterator<Item = (&'static str, Verdict)> {
+pub fn rules() -> impl Iterator<Item = (&'static str, crate::evidence::Verdict)> {
     rules::ALL.iter().map(|rule| (rule.id, rule.verdict))
 }
 

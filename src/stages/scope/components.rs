@@ -17,6 +17,11 @@ impl<'a> Ownership<'a> {
         Self { config: Some((&config.ignore, &config.components)) }
     }
 
+    /// Tells whether some paths select other components than the rest do, or none.
+    pub(super) fn is_divided(&self) -> bool {
+        self.config.is_some_and(|(ignore, components)| !ignore.is_empty() || components.len() > 1)
+    }
+
     pub(super) fn ignores(&self, path: &[u8]) -> bool {
         self.config.is_some_and(|(ignore, _)| ignore.matches(path))
     }

@@ -1,15 +1,17 @@
 //! Which files a change touches, and which components they select.
 
 mod components;
-mod contents;
+mod links;
+mod sources;
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::HashSet;
 
 pub use components::Ownership;
-pub use contents::contents;
+use links::LinkMap;
+pub use sources::{SourceRules, Sources};
 
 use crate::config::Config;
-use crate::evidence::{CommitId, FileChange, PlannedComponent, RepoPath, Result, Scope};
+use crate::evidence::{CommitId, FileChange, RepoPath, Result, Scope};
 use crate::repo::Repo;
 
 /// The commits that a change lies between.
@@ -37,7 +39,13 @@ pub fn inspect(repo: &Repo, config: &Config, range: &Range) -> Result<Scope> {
 /// As [`inspect`], for a repository that may have no configuration.
 pub fn inspect_with(repo: &Repo, ownership: &Ownership, range: &Range) -> Result<Scope> {
     let merge_base = range.merge_bases.first().cloned();
-    let mut files = repo.diff(merge_base.as_deref(), &range.head)?;
+    let (files, links) = std::thread::scope(|threads| {
+        let links = ownership.is_divided().then(|| threads.spawn(|| LinkMap::read(repo, &range.head)));
+        let files = repo.diff(merge_base.as_deref(), &range.head);
+        (files, links.map(|links| links.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))))
+    });
+    let mut files = files?;
+    let links = links.transpose()?;
     if range.merge_bases.len() > 1 {
         add_criss_cross(repo, range, &mut files)?;
     }
@@ -45,7 +53,10 @@ pub fn inspect_with(repo: &Repo, ownership: &Ownership, range: &Range) -> Result
         let ignored = paths_of(file).all(|path| ownership.ignores(&path.0));
         file.ignored = ignored;
     }
-    let components = ownership.selected_by(files.iter().flat_map(paths_of).map(|path| path.0.as_slice()));
+    let changed = || files.iter().flat_map(paths_of).map(|path| path.0.as_slice());
+    // A link counts as changed when what it leads to has.
+    let linking = links.as_ref().map(|links| links.leading_to(changed())).unwrap_or_default();
+    let components = ownership.selected_by(changed().chain(linking));
     Ok(Scope { merge_base, files, components })
 }
 
@@ -70,24 +81,7 @@ fn add_criss_cross(repo: &Repo, range: &Range, files: &mut Vec<FileChange>) -> R
     Ok(())
 }
 
-/// The touched components and, where `live` is known, those that differ from it. Sorted by name.
-pub fn plan_components(
-    scope: &Scope,
-    contents: &BTreeMap<String, String>,
-    live: Option<&BTreeMap<String, String>>,
-) -> Vec<PlannedComponent> {
-    let mut reasons = BTreeMap::new();
-    if let Some(live) = live {
-        reasons.extend(contents.iter().filter_map(|(name, content)| match live.get(name) {
-            None => Some((name, "what is live is not known")),
-            Some(deployed) => (deployed != content).then_some((name, "it differs from what is live")),
-        }));
-    }
-    reasons.extend(scope.components.iter().map(|name| (name, "the change touches it, or something that it needs")));
-    let planned = |(name, why): (&String, &str)| PlannedComponent {
-        name: name.clone(),
-        content: contents.get(name).cloned().unwrap_or_default(),
-        why: why.to_owned(),
-    };
-    reasons.into_iter().map(planned).collect()
+/// Returns the components that a change to one path selects.
+pub fn components_of(config: &Config, path: &RepoPath) -> Vec<String> {
+    Ownership::of(config).selected_by(std::iter::once(&path.0[..]))
 }

@@ -21,6 +21,7 @@ fn judged(change: impl FnOnce(&mut CurrentState)) -> Option<Reason> {
         read_at: plan.created_at,
         pull_request: Some(pull_request()),
         is_branch_intact: true,
+        branch_tip: plan.subject.commit.clone(),
         config: Some(plan.config.clone()),
     };
     reason(check_current(&plan, &changed(standing, change)))
@@ -99,7 +100,14 @@ async fn a_started_entry_spends_the_grant_and_supersedes_older_runs() {
     let approvals = vec![Review { state: ReviewState::Approved, user: user("rita", 2), comment: String::new() }];
     let grant = Grant { approvals, oidc_claims: None, workflow_sha: None };
     let holder = Holder { job: "release".into(), job_id: None, deadline: plan.created_at };
-    ledger.append(&mut view, receipts::started(&plan, &DIGEST.into(), grant, holder)).await.unwrap().unwrap();
+    ledger
+        .append(
+            &mut view,
+            receipts::started(&plan, &DIGEST.into(), grant, holder, Default::default(), Default::default()),
+        )
+        .await
+        .unwrap()
+        .unwrap();
     assert_eq!(reason(check_unspent(&plan.subject, &view)), Some(Reason::GrantSpent));
 
     let view = ledger.view("sandbox", Some(&"e".repeat(64))).await.unwrap();

@@ -52,7 +52,7 @@ pub fn plan() -> Plan {
     };
     let output = json!({"archive": {"file": "build-site.tar", "sha256": "", "bytes": 0}, "commit": HEAD, "files": []});
     serde_json::from_value(json!({
-        "format": 1, "created_at": "2027-06-01T00:00:00Z", "repository": "acme/shop", "event": "pull_request",
+        "format": 2, "created_at": "2027-06-01T00:00:00Z", "repository": "acme/shop", "event": "pull_request",
         "pull_request": 7, "branch": "main", "run_id": 100, "run_attempt": 2, "environment": "sandbox", "commit": HEAD,
         "author": "alice", "outcome": "awaiting_approval", "intent": {"kind": "release"}, "tree": "7".repeat(40),
         "base_commit": "ba5e".repeat(10), "config": {"path": "config.yml", "sha256": "c0f1"},

@@ -5,7 +5,7 @@ use std::io::Read;
 
 use crate::evidence::{RepoPath, Result, Verdict};
 use crate::repo::mode;
-use crate::stages::policy::links::Links;
+use crate::stages::links::Links;
 use crate::stages::policy::rule::{Hit, PolicyRule, RuleInput};
 
 pub(super) const RULE: PolicyRule = PolicyRule {

@@ -22,6 +22,13 @@ impl<'a> Links<'a> {
         matches!(self.follow(&mut Vec::new(), link, &mut Vec::new(), &mut 0), Err(DeadEnd::Outside))
     }
 
+    /// Returns the path that a link leads to in the end, if that is inside the tree. The root is empty.
+    pub(super) fn resolve(&self, link: &[u8]) -> Option<Vec<u8>> {
+        let mut here = Vec::new();
+        self.follow(&mut here, link, &mut Vec::new(), &mut 0).ok()?;
+        Some(here.strip_prefix(b"/").unwrap_or_default().to_vec())
+    }
+
     /// Moves `here` along `path`. `open` holds the links that are being followed.
     fn follow(
         &self,

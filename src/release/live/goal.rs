@@ -1,0 +1,210 @@
+//! What an environment should hold once a commit is released, and how that differs from what is live.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::recipe::{builds_of, inputs_of, recipe_of, steps_of};
+use crate::config::{Config, Environment};
+use crate::evidence::{BuildResult, Digest, Effect, Failure, Intent, LiveBuild, Reason, Recipe, Result, Version};
+use crate::ledger::{ComponentState, EnvironmentState};
+use crate::stages::scope::Sources;
+use crate::step::Values;
+
+/// The version that each component should have in one environment.
+pub struct Goal {
+    /// The environment with every step that can deploy those components.
+    pub environment: Environment,
+    /// The components that some step serves. No other is ever live.
+    pub(super) components: BTreeMap<String, WantedComponent>,
+    /// What each build would be made from, by the build's name.
+    pub(super) inputs: BTreeMap<String, String>,
+    /// For a promotion or a restore: the earlier outputs that are deployed in place of building, by the build's name.
+    pub(super) reused: BTreeMap<String, LiveBuild>,
+    /// The components that today's configuration deploys. Any other leaves the ledger's state.
+    pub(super) configured: BTreeSet<String>,
+    /// Set for a restore.
+    pub restore: Option<RestoreTerms>,
+}
+
+/// The version that one component should have.
+pub(super) struct WantedComponent {
+    pub(super) source: String,
+    pub(super) recipe: Recipe,
+    /// The names of the builds that serve it.
+    pub(super) builds: BTreeSet<String>,
+    /// The outputs that it had in the release which is promoted or restored. A build that it shares may be newer.
+    pub(super) earlier_builds: BTreeMap<String, LiveBuild>,
+    /// For a promotion: the release that lets it in, with its place in the ledger.
+    pub(super) promoted_by: Option<(u64, Intent)>,
+    /// Why it cannot be promoted or restored, if it cannot.
+    pub(super) obstacle: Option<Failure>,
+}
+
+/// What a restore deploys with, besides its built files.
+pub struct RestoreTerms {
+    pub intent: Intent,
+    /// The values that the restored release captured, for `once` steps that do not run again.
+    pub values: Values,
+    /// Why the restored release's own steps are used and not today's, if they are.
+    pub own_steps_because: Option<String>,
+}
+
+impl Goal {
+    /// Returns the goal of a release that builds `sources` as today's configuration says.
+    pub fn new(config: &Config, environment: Environment, sources: &Sources) -> Self {
+        let mut components = BTreeMap::new();
+        let mut served_by_build = BTreeMap::<String, BTreeSet<&String>>::new();
+        for name in config.components.keys() {
+            let builds = builds_of(config, name);
+            if config.environments.values().any(|any| steps_of(any, name).next().is_some()) {
+                for build in &builds {
+                    served_by_build.entry(build.clone()).or_default().insert(name);
+                }
+            }
+            let recipe = recipe_of(config, &environment, name);
+            if !recipe.steps.is_empty() {
+                let source = sources.get(name).cloned().unwrap_or_default();
+                components.insert(
+                    name.clone(),
+                    WantedComponent {
+                        source,
+                        recipe,
+                        builds,
+                        earlier_builds: BTreeMap::new(),
+                        promoted_by: None,
+                        obstacle: None,
+                    },
+                );
+            }
+        }
+        let inputs =
+            served_by_build.iter().map(|(build, served)| (build.clone(), inputs_of(config, build, served, sources)));
+        let configured = components.keys().cloned().collect();
+        Self { environment, components, configured, inputs: inputs.collect(), reused: BTreeMap::new(), restore: None }
+    }
+
+    /// Tells whether some step deploys this component.
+    pub fn deploys(&self, component: &str) -> bool {
+        self.components.contains_key(component)
+    }
+
+    /// Returns the names of the components that some step deploys.
+    pub fn component_names(&self) -> impl Iterator<Item = &String> {
+        self.components.keys()
+    }
+
+    /// Returns the components that need a release, each with the reason.
+    pub fn outdated(&self, state: &EnvironmentState) -> BTreeMap<String, &'static str> {
+        let components = self.components.iter();
+        let outdated = components
+            .filter_map(|(name, wanted)| Some((name.clone(), self.difference(wanted, state.components.get(name))?)));
+        outdated.collect()
+    }
+
+    fn difference(&self, wanted: &WantedComponent, live: Option<&ComponentState>) -> Option<&'static str> {
+        let Some(live) = live.filter(|live| live.known).and_then(|live| live.verified.as_ref()) else {
+            return Some("what is live is not known");
+        };
+        let Some(version) = &live.release.version else {
+            return Some("the ledger does not say how what is live was built and deployed");
+        };
+        let has_other_output = |build: &String| {
+            let live_output = version.builds.get(build).map(|live| &live.output);
+            let is_live = |earlier: &LiveBuild| Some(&earlier.output) == live_output;
+            self.reused.get(build).is_some_and(|reused| !is_live(reused))
+                && !wanted.earlier_builds.get(build).is_some_and(is_live)
+        };
+        // A restore compares the built files themselves, since the ledger may not say how they were built.
+        let has_other_builds = self.restore.is_none() && version.recipe.builds != wanted.recipe.builds;
+        if live.release.content != wanted.source {
+            Some("it differs from what is live")
+        } else if has_other_builds
+            || version.recipe.steps != wanted.recipe.steps
+            || version.recipe.url != wanted.recipe.url
+        {
+            Some("its builds or deploy steps have changed")
+        } else if wanted.builds.iter().any(has_other_output) {
+            Some("its built files differ from those that are live")
+        } else {
+            None
+        }
+    }
+
+    /// Returns where the built files of a release of `planned` come from, or why they cannot be promoted or restored.
+    pub fn intent(&self, planned: &[String]) -> Result<Intent> {
+        if let Some(obstacle) = self.wanted(planned).find_map(|(_, wanted)| wanted.obstacle.clone()) {
+            return Err(obstacle);
+        }
+        if let Some(restore) = &self.restore {
+            return Ok(restore.intent.clone());
+        }
+        let promotions = self.wanted(planned).filter_map(|(_, wanted)| wanted.promoted_by.as_ref());
+        Ok(promotions.max_by_key(|(order, _)| *order).map_or(Intent::Release, |(_, intent)| intent.clone()))
+    }
+
+    /// Returns the builds whose outputs a release of `planned` deploys. One that only a gate needs is not among them.
+    pub fn deployed_builds(&self, planned: &[String]) -> BTreeSet<&String> {
+        self.wanted(planned).flat_map(|(_, wanted)| &wanted.builds).collect()
+    }
+
+    /// Returns those of the deployed builds that are taken from an earlier release.
+    pub fn reused_builds(&self, planned: &[String]) -> BTreeMap<&String, &LiveBuild> {
+        self.deployed_builds(planned).into_iter().filter_map(|name| Some((name, self.reused.get(name)?))).collect()
+    }
+
+    /// Returns the source of each planned component that is deployed.
+    pub fn sources(&self, planned: &[String]) -> Sources {
+        self.wanted(planned).map(|(name, wanted)| (name.clone(), wanted.source.clone())).collect()
+    }
+
+    /// Returns the components that the ledger has and no step serves any longer.
+    pub fn removed(&self, state: &EnvironmentState) -> Vec<String> {
+        state.components.keys().filter(|name| !self.configured.contains(*name)).cloned().collect()
+    }
+
+    /// Works out the versions that the release `digest` leaves, given the results of its builds.
+    pub fn effect(
+        &self,
+        state: &EnvironmentState,
+        planned: &[String],
+        results: &[BuildResult],
+        digest: &Digest,
+    ) -> Result<Effect> {
+        let mut made = BTreeMap::new();
+        for name in self.deployed_builds(planned) {
+            let output =
+                results.iter().find(|result| result.step.name == *name).and_then(|result| result.output.as_ref());
+            let missing =
+                || Reason::PlanMismatch.because(format!("The plan lacks the build `{name}`. Re-run all jobs."));
+            let inputs = self.reused.get(name).map(|reused| &reused.inputs).or(self.inputs.get(name));
+            let build = LiveBuild {
+                release: digest.clone(),
+                output: output.ok_or_else(missing)?.identity().into(),
+                inputs: inputs.cloned().unwrap_or_default(),
+            };
+            made.insert(name, build);
+        }
+        let target = self.environment.for_components(planned);
+        let mut versions = BTreeMap::new();
+        for (name, wanted) in self.components.iter().filter(|(name, _)| steps_of(&target, name).next().is_some()) {
+            let live = state.verified(name).and_then(|live| live.release.version.clone());
+            let mut version = match live {
+                Some(live) if !planned.contains(name) => live,
+                _ => Version { recipe: wanted.recipe.clone(), builds: BTreeMap::new() },
+            };
+            version
+                .builds
+                .extend(wanted.builds.iter().filter_map(|build| Some((build.clone(), made.get(build)?.clone()))));
+            versions.insert(name.clone(), version);
+        }
+        Ok(Effect {
+            versions,
+            removed: self.removed(state),
+            is_restore: self.restore.is_some(),
+            restored_away: Vec::new(),
+        })
+    }
+
+    fn wanted<'a>(&'a self, planned: &[String]) -> impl Iterator<Item = (&'a String, &'a WantedComponent)> {
+        self.components.iter().filter(|(name, _)| planned.contains(name))
+    }
+}

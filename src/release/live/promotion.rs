@@ -1,0 +1,127 @@
+//! Whether components can be promoted from the environment that another `requires`, and with which built files.
+
+use std::collections::BTreeMap;
+
+use jiff::{SignedDuration, Timestamp};
+
+use super::goal::{Goal, WantedComponent};
+use crate::config::{Config, Promotion};
+use crate::evidence::{EnvironmentName, Failure, Intent, LiveBuild, Reason, Result};
+use crate::ledger::{Trial, Verified};
+
+/// What became of today's source and builds of each component in the required environment. One that was never deployed
+/// there is absent.
+pub(super) type Trials = BTreeMap<String, Trial>;
+
+/// The environment that must come first, and what it has tried.
+pub(super) struct FirstEnvironment<'a> {
+    pub(super) promotion: &'a Promotion,
+    /// What that environment would hold if it released the same commit.
+    pub(super) goal: &'a Goal,
+    pub(super) trials: &'a Trials,
+}
+
+impl FirstEnvironment<'_> {
+    /// Has `goal` take its built files from this environment, and marks the components that cannot be promoted.
+    pub(super) fn promote(&self, goal: &mut Goal, config: &Config, now: Timestamp) {
+        let is_promoted = |build: &String| {
+            !config.builds[build].per_environment
+                && self.goal.components.values().any(|first| first.builds.contains(build))
+        };
+        let mut makers = BTreeMap::new();
+        for build in goal.inputs.keys().filter(|build| is_promoted(build)) {
+            if let Some((release, output)) = self.newest_output(build) {
+                goal.reused.insert(build.clone(), output.clone());
+                makers.insert(build.clone(), release);
+            }
+        }
+        for (name, wanted) in &mut goal.components {
+            let mut check = || {
+                // A component that the first environment does not deploy has nothing to prove there, but its builds have.
+                let mut releases = Vec::from_iter(self.release_of(name, wanted)?);
+                wanted.earlier_builds =
+                    releases.iter().flat_map(|it| it.release.version.clone()).flat_map(|it| it.builds).collect();
+                for build in wanted.builds.iter().filter(|build| is_promoted(build)) {
+                    releases.push(makers.get(build).ok_or_else(|| self.never_built(build))?);
+                }
+                let newest = releases.iter().max_by_key(|release| release.order());
+                wanted.promoted_by = newest.map(|release| (release.order(), self.intent(release)));
+                releases.iter().try_for_each(|release| self.check_soaked(name, release, now))
+            };
+            wanted.obstacle = check().err();
+        }
+    }
+
+    /// Returns the release that let a component's source and builds into the first environment, if that deploys it.
+    fn release_of(&self, name: &str, wanted: &WantedComponent) -> Result<Option<&Verified>> {
+        let Some(first_wanted) = self.goal.components.get(name) else { return Ok(None) };
+        let first = &self.promotion.environment;
+        let fix = format!("Release this commit to `{first}` first; if nothing differs there, use `redeploy: true`.");
+        let failed = |what: &str| Err(Reason::PromotionFailed.because(format!("In `{first}`, `{name}` {what}. {fix}")));
+        let release = match self.trials.get(name) {
+            None => {
+                return Err(Reason::PromotionMissing.because(format!(
+                    "`{name}` has never been released to `{first}` with this source and today's builds, and it must go \
+                     to `{first}` first. Release the branch as it is now to `{first}`."
+                )));
+            }
+            Some(Trial::Deploying) => return failed("is being deployed with this source, and that has not ended"),
+            Some(Trial::Failed) => return failed("did not verify the last time that this source was deployed"),
+            Some(Trial::RestoredAway) => return failed("had this source until a restore took it out"),
+            Some(Trial::Released(release)) => release,
+        };
+        // A step that both environments have is there to be tried in the first one, as a migration is.
+        let ran = release.release.version.as_ref().map_or(&[][..], |version| &version.recipe.steps);
+        if first_wanted.recipe.steps.iter().any(|step| wanted.recipe.steps.contains(step) && !ran.contains(step)) {
+            return Err(Reason::PromotionMissing.because(format!(
+                "`{name}` has a deploy step that `{first}` has too and has not run with this source, so it must go to \
+                 `{first}` first. Release the branch as it is now to `{first}`."
+            )));
+        }
+        Ok(Some(release))
+    }
+
+    /// Finds the newest verified output of a build that was made from today's source of every component that it serves.
+    fn newest_output(&self, build: &String) -> Option<(&Verified, &LiveBuild)> {
+        let outputs = self.trials.values().filter_map(|trial| {
+            let Trial::Released(release) = trial else { return None };
+            let output = release.release.version.as_ref()?.builds.get(build)?;
+            // A shared step also brings a component the builds of other releases. Each is taken from its own release.
+            let is_own = output.release == release.release.digest;
+            (is_own && Some(&output.inputs) == self.goal.inputs.get(build)).then_some((&**release, output))
+        });
+        outputs.max_by_key(|(release, _)| release.order())
+    }
+
+    fn check_soaked(&self, component: &str, release: &Verified, now: Timestamp) -> Result<()> {
+        let Promotion { environment: first, soak_minutes } = self.promotion;
+        let lacking = SignedDuration::from_mins((*soak_minutes).into()) - release.time_live(now);
+        if lacking <= SignedDuration::ZERO {
+            return Ok(());
+        }
+        let fix = if release.is_soaking() {
+            format!("Re-run all jobs in {} minutes.", lacking.as_mins() + 1)
+        } else {
+            format!("It was replaced before that, so release it to `{first}` again.")
+        };
+        let message =
+            format!("This version of `{component}` must stay in `{first}` for {soak_minutes} minutes first. {fix}");
+        Err(Reason::PromotionSoaking.because(message))
+    }
+
+    fn never_built(&self, build: &str) -> Failure {
+        let first = &self.promotion.environment;
+        Reason::PromotionMissing.because(format!(
+            "No verified release to `{first}` made the build `{build}` from this source of every component that it \
+             serves, so it must go to `{first}` first. Release this commit there; if nothing differs, use `redeploy: true`."
+        ))
+    }
+
+    fn intent(&self, release: &Verified) -> Intent {
+        Intent::Promote {
+            environment: EnvironmentName::new(&self.promotion.environment),
+            digest: release.release.digest.clone(),
+            receipt: release.receipt.hash.clone(),
+        }
+    }
+}

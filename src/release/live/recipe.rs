@@ -1,0 +1,131 @@
+//! Which builds and deploy steps serve a component, and the hashes that tell when those change.
+//!
+//! A hash covers what can alter the result. Names of steps, deadlines, limits and caches cannot, so they are left out.
+
+use std::collections::BTreeSet;
+use std::slice;
+
+use serde_json::{Value, json};
+
+use crate::config::{Build, BuildKind, Config, DeployAction, DeployStep, Environment, Need, Step, applies};
+use crate::evidence::Recipe;
+use crate::stages::scope::Sources;
+use crate::support::sha256_hex;
+
+/// Returns the deploy steps that serve a component. A component that has none is never deployed.
+pub(super) fn steps_of<'a>(
+    environment: &'a Environment,
+    component: &'a String,
+) -> impl Iterator<Item = &'a DeployStep> {
+    environment.deploy.iter().filter(|step| applies(&step.components, slice::from_ref(component)))
+}
+
+/// Returns the builds that serve a component, and the builds that those need.
+pub(super) fn builds_of(config: &Config, component: &String) -> BTreeSet<String> {
+    let own = config.builds.iter().filter(|(_, build)| applies(&build.components, slice::from_ref(component)));
+    let mut waiting: Vec<&String> = own.map(|(name, _)| name).collect();
+    let mut serving = BTreeSet::new();
+    while let Some(name) = waiting.pop() {
+        if serving.insert(name.clone()) {
+            waiting.extend(needed_builds(&config.builds[name]));
+        }
+    }
+    serving
+}
+
+/// Returns how today's configuration builds a component and deploys it to an environment.
+pub(super) fn recipe_of(config: &Config, environment: &Environment, component: &String) -> Recipe {
+    let builds = builds_of(config, component).into_iter().map(|name| json!([name, definition(&config.builds[&name])]));
+    Recipe {
+        builds: hash(&builds.collect()),
+        steps: steps_of(environment, component).map(step_hash).collect(),
+        url: environment.url.clone(),
+    }
+}
+
+/// Hashes what a build is made from: its definition, and the source of each deployed component that it serves.
+pub(super) fn inputs_of(config: &Config, build: &str, served: &BTreeSet<&String>, sources: &Sources) -> String {
+    let sources = served.iter().map(|component| json!([component, sources.get(*component)]));
+    hash(&json!([config.builds.get(build).map(definition), Vec::from_iter(sources)]))
+}
+
+/// Hashes what a deploy step does. Two steps with the same hash are the same step, in any release.
+pub(super) fn step_hash(deploy: &DeployStep) -> String {
+    hash(&match &deploy.action {
+        DeployAction::Run { step, capture, .. } => json!({"run": command(step), "capture": capture}),
+        DeployAction::Push { repository, from, .. } => json!({"push": repository, "from": from}),
+        DeployAction::Directory { path, from, .. } => json!({"directory": path, "from": from}),
+    })
+}
+
+fn definition(build: &Build) -> Value {
+    let kind = match &build.kind {
+        BuildKind::Run { step, outputs, .. } => json!({"run": command(step), "outputs": outputs}),
+        BuildKind::Image { dockerfile, context, args, .. } => {
+            json!({"dockerfile": dockerfile, "context": context, "args": args})
+        }
+    };
+    json!({"kind": kind, "needs": Vec::from_iter(needed_builds(build)), "per_environment": build.per_environment})
+}
+
+fn command(step: &Step) -> Value {
+    json!({
+        "image": step.image,
+        "setup": step.setup,
+        "argv": step.argv,
+        "workdir": step.workdir,
+        "env": step.env,
+        "secrets": step.secrets,
+        "setup_secrets": step.setup_secrets,
+        "vars": step.vars,
+        "network": step.network,
+    })
+}
+
+fn needed_builds(build: &Build) -> impl Iterator<Item = &String> {
+    build.needs.iter().filter_map(|need| match need {
+        Need::Build(name) => Some(name),
+        Need::Gate(_) => None,
+    })
+}
+
+fn hash(value: &Value) -> String {
+    sha256_hex(value.to_string())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const CONFIG: &str = "
+version: 1
+components: {api: {paths: [api]}, web: {paths: [web]}}
+builds:
+  site: {argv: [./build], outputs: [dist], components: [web], needs: [assets]}
+  assets: {argv: [./assets], outputs: [assets], components: [api]}
+environments:
+  sandbox:
+    deploy: [{argv: [./upload], components: [web]}, {argv: [./restart], components: [api]}]
+";
+
+    /// Tells, for `api` and for `web`, whether an edit of the configuration changes its recipe.
+    fn changes(from: &str, to: &str) -> [bool; 2] {
+        assert!(CONFIG.contains(from));
+        let recipe = |text: &str, component: &str| {
+            let config = Config::parse(text.as_bytes()).unwrap();
+            recipe_of(&config, &config.environments["sandbox"], &component.to_owned())
+        };
+        ["api", "web"].map(|component| recipe(CONFIG, component) != recipe(&CONFIG.replace(from, to), component))
+    }
+
+    #[test]
+    fn a_recipe_changes_only_with_what_can_alter_the_result() {
+        assert_eq!(changes("[./build]", "[./build], env: {MODE: fast}"), [false, true]);
+        assert_eq!(changes("[./assets]", "[./assets, --minify]"), [true, true]);
+        assert_eq!(changes("[./restart]", "[./restart], secrets: [KEY]"), [true, false]);
+        assert_eq!(changes("    deploy:", "    url: https://example.com\n    deploy:"), [true, true]);
+        assert_eq!(changes("[./build]", "[./build], timeout_seconds: 5, cache: [.cache]"), [false, false]);
+        assert_eq!(changes("[./upload]", "[./upload], name: Upload, once: true, undo: [./back]"), [false, false]);
+        assert_eq!(changes("    deploy:", "    freeze: [{from: Sat, until: Sun}]\n    deploy:"), [false, false]);
+    }
+}

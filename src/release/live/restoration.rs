@@ -1,0 +1,135 @@
+//! The goal of a restore: the built files that were live after an earlier release, and the steps that can deploy them.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::goal::{Goal, RestoreTerms};
+use super::recipe::builds_of;
+use crate::config::{BuildKind, Config, Environment, inside_path, is_within};
+use crate::evidence::{BuildOutput, LiveBuild, Reason, Receipt, Result};
+use crate::release::restore::RestorePoint;
+use crate::stages::scope::Sources;
+
+/// Stands for the definitions of builds that the ledger does not record. It equals no real hash.
+const UNKNOWN_RECIPE: &str = "unknown";
+
+/// What was live after the release that a restore goes back to.
+pub(super) struct Restoration<'a> {
+    pub(super) point: &'a RestorePoint,
+    /// The receipts of the releases that were live then, oldest first.
+    pub(super) receipts: &'a [Receipt],
+}
+
+impl Restoration<'_> {
+    /// Returns the restore's goal. `renamed_file` is a file that today's steps name and the restored commit lacks.
+    pub(super) fn goal(
+        &self,
+        config: &Config,
+        today: &Environment,
+        sources: &Sources,
+        renamed_file: Option<&str>,
+    ) -> Result<Goal> {
+        let receipt = &self.point.receipt;
+        let live = receipt.after();
+        let outputs = self.outputs();
+        let misfit = match renamed_file {
+            Some(file) => Some(format!("today's deploy steps need `{file}`, which that commit does not have")),
+            None => misfit_build(config, today, &outputs),
+        };
+        let environment = match (&misfit, &receipt.target) {
+            (Some(_), Some(own)) => own.clone().over(today).map_err(|cause| Reason::LedgerInvalid.because(cause))?,
+            _ => today.clone(),
+        };
+        let has_other_steps = environment.deploy != today.deploy;
+        let mut goal = Goal::new(config, environment, sources);
+
+        for (name, wanted) in &mut goal.components {
+            match live.get(name).and_then(|then| then.version.as_ref()) {
+                Some(then) => {
+                    wanted.builds = then.builds.keys().cloned().collect();
+                    wanted.earlier_builds = then.builds.clone();
+                    wanted.recipe.builds = then.recipe.builds.clone();
+                }
+                None => {
+                    // It is not known which builds served this component, so it also gets those that no longer exist.
+                    wanted.builds.retain(|build| outputs.contains_key(build));
+                    wanted.builds.extend(outputs.keys().filter(|build| !config.builds.contains_key(*build)).cloned());
+                    wanted.recipe.builds = UNKNOWN_RECIPE.into();
+                }
+            }
+            if let (Some(cause), None) = (&misfit, &receipt.target) {
+                wanted.obstacle = Some(Reason::EarlierBuildUnavailable.because(format!(
+                    "That release cannot be restored: {cause}, and its receipt does not hold its own steps. Revert the \
+                     change, and plan a new release."
+                )));
+            }
+        }
+        for (name, (holder, output)) in &outputs {
+            let recorded =
+                holder.effect.iter().flat_map(|effect| effect.versions.values()).filter_map(|it| it.builds.get(name));
+            let inputs =
+                recorded.filter(|build| build.release == holder.digest).map(|build| build.inputs.clone()).next();
+            let release = holder.digest.clone();
+            let build = LiveBuild { release, output: output.identity().into(), inputs: inputs.unwrap_or_default() };
+            goal.reused.insert(name.clone(), build);
+        }
+        // A `once` step does not run again, so a component that only such steps serve stays as it is.
+        let runnable = Vec::from_iter(goal.environment.deploy.iter().filter(|step| !step.once));
+        goal.components.retain(|name, _| runnable.iter().any(|step| step.serves(name)));
+        goal.configured
+            .extend(config.components.keys().filter(|name| today.deploy.iter().any(|step| step.serves(name))).cloned());
+        goal.restore = Some(RestoreTerms {
+            intent: self.point.intent(),
+            values: self.receipts.iter().flat_map(Receipt::values).collect(),
+            own_steps_because: if has_other_steps { misfit } else { None },
+        });
+        Ok(goal)
+    }
+
+    /// Returns the output of each build that was live, with the newest release that deployed it.
+    fn outputs(&self) -> BTreeMap<String, (&Receipt, &BuildOutput)> {
+        let mut outputs = BTreeMap::new();
+        for receipt in self.receipts {
+            outputs.extend(
+                receipt
+                    .deployed_builds()
+                    .filter_map(|build| Some((build.step.name.clone(), (receipt, build.output.as_ref()?)))),
+            );
+        }
+        outputs
+    }
+}
+
+/// Says which of today's builds has no earlier output that today's steps could deploy, if one has none.
+fn misfit_build(
+    config: &Config,
+    today: &Environment,
+    outputs: &BTreeMap<String, (&Receipt, &BuildOutput)>,
+) -> Option<String> {
+    let deployed = config.components.keys().filter(|name| today.deploy.iter().any(|step| step.serves(name)));
+    let needed: BTreeSet<String> = deployed.flat_map(|name| builds_of(config, name)).collect();
+    needed.into_iter().find_map(|name| {
+        let Some((_, output)) = outputs.get(&name) else {
+            return Some(format!("it never made the build `{name}`"));
+        };
+        let fits = match &config.builds[&name].kind {
+            BuildKind::Image { .. } => output.image_id.is_some(),
+            BuildKind::Run { outputs: folders, .. } => {
+                let is_declared = |path: &str| folders.iter().any(|folder| is_within(path, folder));
+                output.image_id.is_none() && output.files.iter().all(|file| is_declared(&file.path))
+            }
+        };
+        (!fits).then(|| format!("its build `{name}` had other outputs than today's"))
+    })
+}
+
+/// Returns each word of an environment's commands that could be the path of a file in the repository.
+pub(super) fn possible_files(environment: &Environment) -> BTreeSet<String> {
+    let mut paths = BTreeSet::new();
+    for step in environment.steps() {
+        let words =
+            step.setup.iter().chain([&step.argv]).flat_map(|argv| argv.iter()).filter(|word| !word.starts_with('/'));
+        paths.extend(words.filter_map(|word| inside_path("argv", &format!("{}/{word}", step.workdir)).ok()));
+    }
+    paths.retain(|path| path != "." && !path.contains('\n'));
+    paths
+}

@@ -1,0 +1,225 @@
+//! Changes that were taken back: by the branch while their release waited, or from the environment by a restore.
+
+use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::io::Read;
+
+use bstr::ByteSlice;
+
+use crate::evidence::{
+    ChangeKind, CommitId, Deployed, Digest, Effect, FileChange, Finding, Reason, RepoPath, RestoredAway, Result, Scope,
+    Verdict,
+};
+use crate::github::GitHub;
+use crate::ledger::EnvironmentState;
+use crate::release::change::{Change, Span};
+use crate::repo::{Repo, mode};
+use crate::stages::scope::{self, SourceRules};
+use crate::support::blocking;
+
+/// How many commits before a release, and after it, are looked at one by one.
+const MAX_COMMITS: usize = 100;
+/// How many restores an environment remembers.
+const MAX_RESTORES: usize = 5;
+/// A larger file is not compared line by line.
+const MAX_TEXT_BYTES: u64 = 4 << 20;
+
+/// Refuses a branch's release if the branch has since taken back a change that it would deploy.
+///
+/// A later edit of the same file is no revert. A file that is as it was before, or git's own "This reverts commit", is.
+pub async fn check_not_reverted(
+    github: &GitHub,
+    change: &Change,
+    rules: &SourceRules,
+    scope: &Scope,
+    tip: &CommitId,
+) -> Result<()> {
+    if !matches!(change.span, Span::SinceLive | Span::WholeBranch) || change.head() == tip {
+        return Ok(());
+    }
+    let later = github.history(change.head(), tip).await?.map(|history| history.commits).unwrap_or_default();
+    let paths = scope.files.iter().flat_map(scope::paths_of).filter(|path| rules.is_source(&path.0)).cloned().collect();
+    let (change, tip) = (change.clone(), tip.clone());
+    match blocking(move || reverted_file(&change, &paths, &tip, &later)).await? {
+        None => Ok(()),
+        Some(path) => Err(Reason::ChangeReverted.because(format!(
+            "The branch has taken back this release's change to `{path}` since the plan was made. Approve the branch's \
+             newest run instead."
+        ))),
+    }
+}
+
+fn reverted_file(
+    change: &Change,
+    paths: &HashSet<RepoPath>,
+    tip: &CommitId,
+    later: &[CommitId],
+) -> Result<Option<RepoPath>> {
+    let (repo, head) = (&change.repo, change.head());
+    repo.fetch(&[tip])?;
+    let mut changed_since = repo.diff(Some(head), tip)?;
+    changed_since.retain(|file| file.status != ChangeKind::Renamed && paths.contains(&file.path));
+    let Some(first_changed) = changed_since.first() else { return Ok(None) };
+
+    let own = &change.history.commits;
+    let parent = repo.first_parent(head)?;
+    let earlier = BTreeSet::from_iter(own.iter().rev().take(MAX_COMMITS).chain(&change.range.base).chain(&parent));
+    let later = &later[..later.len().min(MAX_COMMITS)];
+    repo.fetch(&Vec::from_iter(earlier.iter().copied().chain(later)))?;
+    let at_tip: HashSet<_> = changed_since.iter().map(|file| (&file.path, &file.mode, &file.blob)).collect();
+    for commit in earlier {
+        let since_then = repo.diff_paths(Some(commit), head)?;
+        if let Some(file) =
+            since_then.iter().find(|file| at_tip.contains(&(&file.path, &file.old_mode, &file.old_blob)))
+        {
+            return Ok(Some(file.path.clone()));
+        }
+    }
+    for commit in later {
+        if repo.commits_reverted_by(commit)?.iter().any(|reverted| own.contains(reverted)) {
+            return Ok(Some(first_changed.path.clone()));
+        }
+    }
+    Ok(None)
+}
+
+/// Returns a finding for each restored-away change that a release brings back.
+///
+/// It also sets `effect.restored_away` to the restores that later plans must still be checked against.
+pub async fn returning_changes(
+    state: &EnvironmentState,
+    change: &Change,
+    rules: &SourceRules,
+    planned: &[String],
+    digest: &Digest,
+    effect: &mut Effect,
+) -> Result<Vec<Finding>> {
+    let mut findings = Vec::new();
+    for restore in &state.restored_away {
+        let versions = || effect.versions.iter().filter(|(name, _)| planned.contains(name)).map(|(_, version)| version);
+        let has_its_builds = versions().any(|version| {
+            restore.build_recipes.contains(&version.recipe.builds)
+                || version.builds.values().any(|build| restore.outputs.contains(&build.output))
+        });
+        if has_its_builds || has_its_files(restore, change, rules, planned).await? {
+            findings.push(finding(restore));
+        } else if matches!(change.span, Span::PullRequest | Span::Restore) {
+            // The branch may still hold the change, so only a release of the branch shows that it is gone for good.
+            effect.restored_away.push(restore.clone());
+        }
+    }
+    if effect.is_restore {
+        effect.restored_away.extend(taken_out(state, change.head(), planned, digest, effect));
+    }
+    let excess = effect.restored_away.len().saturating_sub(MAX_RESTORES);
+    effect.restored_away.drain(..excess);
+    Ok(findings)
+}
+
+/// Describes what the restore `digest` takes out of the environment.
+fn taken_out(
+    state: &EnvironmentState,
+    restored_to: &CommitId,
+    planned: &[String],
+    digest: &Digest,
+    effect: &Effect,
+) -> Option<RestoredAway> {
+    let commit = state.latest_commit()?.clone();
+    let replaced: Vec<&Deployed> = planned.iter().filter_map(|name| Some(&state.verified(name)?.release)).collect();
+    let before = || replaced.iter().filter_map(|release| release.version.as_ref());
+    let mut outputs =
+        BTreeSet::from_iter(before().flat_map(|version| version.builds.values().map(|build| &build.output)));
+    let mut build_recipes = BTreeSet::from_iter(before().map(|version| &version.recipe.builds));
+    for version in effect.versions.values() {
+        outputs.retain(|output| version.builds.values().all(|build| build.output != **output));
+        build_recipes.remove(&version.recipe.builds);
+    }
+    // Where the ledger does not say how the restored files were built, today's builds are not known to be the cause.
+    if effect.versions.values().any(|version| !crate::evidence::is_sha256(&version.recipe.builds)) {
+        build_recipes.clear();
+    }
+    Some(RestoredAway {
+        restore: digest.clone(),
+        commit,
+        restored_to: restored_to.clone(),
+        outputs: outputs.into_iter().cloned().collect(),
+        build_recipes: build_recipes.into_iter().cloned().collect(),
+    })
+}
+
+/// Tells whether the head has any of the edits that a restore took out, in a component that is being deployed.
+async fn has_its_files(
+    restore: &RestoredAway,
+    change: &Change,
+    rules: &SourceRules,
+    planned: &[String],
+) -> Result<bool> {
+    let (restore, change, rules, planned) = (restore.clone(), change.clone(), rules.clone(), planned.to_vec());
+    blocking(move || {
+        let repo = &change.repo;
+        // If those commits are gone, nothing shows that the change does not return.
+        if repo.fetch(&[&restore.commit, &restore.restored_to]).is_err() {
+            return Ok(true);
+        }
+        let good = Some(&*restore.restored_to);
+        let since_good = repo.diff_paths(good, change.head())?;
+        let at_head: BTreeMap<&RepoPath, &FileChange> = since_good.iter().map(|file| (&file.path, file)).collect();
+        for bad in repo.diff_paths(good, &restore.commit)?.iter().filter(|file| rules.is_source(&file.path.0)) {
+            if let Some(now) = at_head.get(&bad.path)
+                && scope::components_of(&rules.config, &bad.path).iter().any(|name| planned.contains(name))
+                && keeps_edit(repo, bad, now)?
+            {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    })
+    .await
+}
+
+/// Tells whether `now` keeps any of the edit `bad`. Both are changes to the same good version of one file.
+fn keeps_edit(repo: &Repo, bad: &FileChange, now: &FileChange) -> Result<bool> {
+    if bad.blob == now.blob {
+        return Ok(true);
+    }
+    let good = lines(repo, &bad.old_mode, &bad.old_blob)?;
+    let (Some(good), Some(bad), Some(now)) =
+        (good, lines(repo, &bad.mode, &bad.blob)?, lines(repo, &now.mode, &now.blob)?)
+    else {
+        return Ok(true);
+    };
+    let mut added = bad.difference(&good).peekable();
+    if added.peek().is_some() {
+        return Ok(added.any(|line| now.contains(line)));
+    }
+    Ok(good.difference(&bad).any(|removed| !now.contains(removed)))
+}
+
+/// Returns a file's distinct lines, or None if it is not text of a size that is compared.
+fn lines(repo: &Repo, file_mode: &str, blob: &str) -> Result<Option<HashSet<Vec<u8>>>> {
+    match file_mode {
+        mode::ABSENT => return Ok(Some(HashSet::new())),
+        mode::SUBMODULE => return Ok(None),
+        _ => {}
+    }
+    let mut text = Vec::new();
+    repo.read_blobs(&[blob], |_, _, content| content.take(MAX_TEXT_BYTES + 1).read_to_end(&mut text).map(drop))?;
+    if text.len() as u64 > MAX_TEXT_BYTES || text.contains(&0) {
+        return Ok(None);
+    }
+    Ok(Some(text.lines().map(|line| line.trim()).filter(|line| !line.is_empty()).map(<[u8]>::to_vec).collect()))
+}
+
+fn finding(restore: &RestoredAway) -> Finding {
+    let message = format!(
+        "This brings back what the restore {} took out of the environment, when it went from commit {} back to {}.",
+        restore.restore.short(),
+        restore.commit.short(),
+        restore.restored_to.short()
+    );
+    Finding::new(
+        "restored_change_returns",
+        Verdict::Review,
+        message,
+        "Revert or fix the cause first, unless that is done.",
+    )
+}

@@ -1,0 +1,179 @@
+//! The rollback that a plan can promise, and the fetching of what it needs. Both jobs derive the promise here.
+
+use std::collections::BTreeSet;
+
+use futures::{StreamExt, TryStreamExt, stream};
+
+use super::archive::{Archive, READS_AT_ONCE};
+use super::goal::Goal;
+use super::way_back::{LiveRelease, PlannedDeploy, Return};
+use crate::config::Environment;
+use crate::evidence::{Digest, OrFail, Reason, Receipt, Result, Rollback};
+use crate::ledger::View;
+use crate::repo::Repo;
+use crate::stages::deploy::{self, Candidate, PreviousRelease, RunnerKind, WayBack};
+use crate::support::blocking;
+
+/// What a failed deploy could go back to, as far as the ledger tells.
+pub struct RollbackOutlook {
+    /// What a failure would lead to, if the earlier built files can be had.
+    pub promise: Rollback,
+    /// Why the earlier steps may not be able to run, if that is the promise.
+    pub hindrance: Option<String>,
+    returns: Vec<Return>,
+    stranded: Vec<String>,
+}
+
+impl RollbackOutlook {
+    pub async fn read(
+        archive: &Archive,
+        view: &View,
+        goal: &Goal,
+        planned: &[String],
+        runner: RunnerKind,
+    ) -> Result<Self> {
+        let target = goal.environment.for_components(planned);
+        let without_redeploy = Rollback::without_redeploy(&target);
+        if without_redeploy == Some(Rollback::Off) {
+            return Ok(Self { promise: Rollback::Off, hindrance: None, returns: Vec::new(), stranded: Vec::new() });
+        }
+        let components = goal.sources(planned).into_keys().collect();
+        let deploy =
+            PlannedDeploy { state: &view.state, target: &target, components, removed: goal.removed(&view.state) };
+        let digests = deploy.releases();
+        let reads = Vec::from_iter(digests.iter().map(|digest| live_release(archive, view, digest, &goal.environment)));
+        let releases: Vec<LiveRelease> = stream::iter(reads).buffered(READS_AT_ONCE).try_collect().await?;
+        let returns = deploy.returns(&releases);
+        let stranded = deploy.stranded(&returns);
+
+        let hindrance = returns.iter().find_map(|earlier| hindrance(&earlier.target, &goal.environment, runner));
+        let only_once_steps_serve =
+            |name: &String| target.deploy.iter().filter(|step| step.serves(name)).all(|step| step.once);
+        let promise = if let Some(promise) = without_redeploy {
+            promise
+        } else if !stranded.is_empty() {
+            Rollback::NoEarlierRelease
+        } else if deploy.components.iter().any(only_once_steps_serve) {
+            Rollback::OnlyOnceSteps
+        } else if hindrance.is_some() {
+            Rollback::EarlierStepsCannotRun
+        } else {
+            Rollback::Previous
+        };
+        Ok(Self { promise, hindrance, returns, stranded })
+    }
+
+    /// Returns the earlier releases whose built files a rollback needs and can no longer have.
+    pub async fn expired(&self, archive: &Archive, view: &View) -> Result<Vec<Digest>> {
+        let holders: BTreeSet<Digest> =
+            self.returns.iter().flat_map(|earlier| earlier.builds.values().cloned()).collect();
+        let mut expired = Vec::new();
+        for receipt in archive.receipts(view, holders).await? {
+            if !archive.has_files(&receipt).await? {
+                expired.push(receipt.digest);
+            }
+        }
+        Ok(expired)
+    }
+
+    /// Fetches the earlier commits and built files. If a rollback was promised, files that are gone are a refusal.
+    pub async fn fetch(&self, archive: &Archive, view: &View, repo: &Repo, was_promised: bool) -> Result<WayBack> {
+        let commits = Vec::from_iter(self.returns.iter().map(|earlier| earlier.receipt.subject.commit.clone()));
+        let repo = repo.clone();
+        let fetching_commits = blocking(move || repo.fetch(&commits));
+        let each =
+            Vec::from_iter(self.returns.iter().map(|earlier| previous_release(archive, view, earlier, was_promised)));
+        let (commits, releases) =
+            tokio::join!(fetching_commits, stream::iter(each).buffered(READS_AT_ONCE).try_collect());
+        let gone = "The live release's commit cannot be fetched for a rollback. If it is gone for good, release once with \
+                    `rollback: none`. The cause";
+        commits.or_fail(Reason::GitFailed, gone)?;
+        Ok(WayBack { releases: releases?, stranded: self.stranded.clone(), was_promised })
+    }
+}
+
+/// Reads a live release with its own steps, whose images are the very ones that it ran in.
+async fn live_release(archive: &Archive, view: &View, digest: &Digest, today: &Environment) -> Result<LiveRelease> {
+    let receipt = archive.receipt(view, digest).await?;
+    // A receipt of format 1 holds no steps. Its plan does, and once that is gone only today's are left to try.
+    let stored = match &receipt.target {
+        Some(target) => Some(target.clone()),
+        None => match archive.plan(&receipt).await {
+            Ok(plan) => Some(plan.target),
+            Err(failure) if failure.reason == Reason::EarlierBuildUnavailable => None,
+            Err(failure) => return Err(failure),
+        },
+    };
+    let mut environment = match stored {
+        Some(stored) => stored.over(today).map_err(|cause| {
+            Reason::LedgerInvalid.because(format!("The steps of release {} cannot be used: {cause}", digest.short()))
+        })?,
+        None => today.clone(),
+    };
+    for image in environment.steps_mut().filter_map(|step| step.image.as_mut()) {
+        // An image that was never pushed has no name by which to fetch its earlier self.
+        let pin = receipt.plan.as_ref().and_then(|plan| plan.images.get(image)).filter(|pin| pin.contains('@'));
+        if let Some(pin) = pin {
+            image.clone_from(pin);
+        }
+    }
+    Ok(LiveRelease { receipt, environment })
+}
+
+/// Says why an earlier release's steps may not run in today's workflow, if there is a reason.
+fn hindrance(earlier: &Environment, today: &Environment, runner: RunnerKind) -> Option<String> {
+    let steps_only = Environment { verify: Default::default(), signing_key: None, ..earlier.clone() };
+    let passed_today = today.secret_names();
+    if let Some(secret) = steps_only.secret_names().difference(&passed_today).next() {
+        return Some(format!("they need the secret `{secret}`, which the configuration no longer names"));
+    }
+    deploy::check_runner(&steps_only, runner).err().map(|failure| failure.message)
+}
+
+async fn previous_release(
+    archive: &Archive,
+    view: &View,
+    earlier: &Return,
+    was_promised: bool,
+) -> Result<PreviousRelease> {
+    let Receipt { digest, subject, .. } = &earlier.receipt;
+    let folder = archive.folder("rollback", digest)?;
+    let mut builds = Vec::new();
+    let mut has_files = true;
+    for (name, holder) in &earlier.builds {
+        let holder = archive.receipt(view, holder).await?;
+        let build = holder.deployed_builds().find(|build| build.step.name == *name);
+        let Some((build, output)) = build.and_then(|build| Some((build, build.output.as_ref()?))) else {
+            let message = format!("The receipt of release {} lacks the build `{name}`.", holder.digest.short());
+            return Err(Reason::LedgerInvalid.because(message));
+        };
+        match archive.fetch(&holder, &output.archive, &folder).await {
+            Ok(()) => builds.push(build.clone()),
+            Err(failure)
+                if was_promised && matches!(failure.reason, Reason::EarlierBuildUnavailable | Reason::IoFailed) =>
+            {
+                let reason =
+                    if failure.reason == Reason::IoFailed { Reason::RollbackUnavailable } else { failure.reason };
+                return Err(reason.because(format!("The rollback that was approved is no longer possible. {failure}")));
+            }
+            Err(failure) if failure.reason == Reason::EarlierBuildUnavailable => has_files = false,
+            Err(failure) => return Err(failure),
+        }
+    }
+    let candidate = Candidate {
+        commit: subject.commit.clone(),
+        digest: digest.clone(),
+        pull_request: subject.pull_request,
+        components: earlier.components.clone(),
+        handover: folder.folder().into(),
+        builds,
+        values: earlier.receipt.values(),
+        goes_back: true,
+    };
+    Ok(PreviousRelease {
+        candidate,
+        target: earlier.target.clone(),
+        counterparts: earlier.counterparts.clone(),
+        has_files,
+    })
+}

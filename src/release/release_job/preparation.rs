@@ -1,0 +1,118 @@
+//! The release job's work before it asks for the lock: deriving the plan again, and unpacking the files that the deploy
+//! and a rollback need. Nothing here touches the target.
+
+use super::derivation;
+use super::input::ReleaseInput;
+use crate::evidence::{BuildResult, Intent, Plan, Result, Rollback};
+use crate::ledger::View;
+use crate::release::assessment::Assessment;
+use crate::release::change::{Change, Comparison};
+use crate::release::handover::Handover;
+use crate::release::live::{Goal, Inquiry, RollbackOutlook};
+use crate::release::restore::RestorePoint;
+use crate::repo::Repo;
+use crate::stages::deploy::{self, Candidate, DeployContext, PreparedDeploy, PreparedRollback, RunnerKind};
+use crate::step::Logs;
+use crate::support::blocking;
+
+/// One plan, on its way to a deploy.
+pub(super) struct Preparation<'a> {
+    pub(super) input: &'a ReleaseInput,
+    pub(super) plan: &'a Plan,
+    pub(super) repo: Repo,
+}
+
+/// What this job has worked out for itself, and found the plan to agree with.
+pub(super) struct Derived {
+    pub(super) change: Change,
+    pub(super) assessment: Assessment,
+    pub(super) goal: Goal,
+}
+
+impl Preparation<'_> {
+    /// Checks the handover's files, and derives the scope, findings and steps again.
+    pub(super) async fn derive(&self, comparison: Comparison, view: &View) -> Result<Derived> {
+        let (input, plan) = (self.input, self.plan);
+        let settings = &input.settings;
+        let checking_files = {
+            let (config, handover, plan) = (settings.config.clone(), input.handover.clone(), plan.clone());
+            blocking(move || {
+                handover.check_files(&plan)?;
+                derivation::check_outputs(&plan, &config, &handover)
+            })
+        };
+        let assessing = async {
+            let change = comparison.fetch(self.repo.clone()).await?;
+            let rules = settings.source_rules(&plan.subject.branch);
+            let assessment = Assessment::of(&change, settings, Some(rules), input.runner.console()).await?;
+            Ok((change, assessment))
+        };
+        let ((), (change, assessment)) = tokio::try_join!(checking_files, assessing)?;
+        let goal = self.goal(&assessment, view).await?;
+        derivation::check_derived(plan, &settings.config, &goal.environment, &assessment)?;
+        Ok(Derived { change, assessment, goal })
+    }
+
+    /// Returns what the environment should hold, by the ledger as `view` has it.
+    pub(super) async fn goal(&self, assessment: &Assessment, view: &View) -> Result<Goal> {
+        let (input, subject) = (self.input, &self.plan.subject);
+        let environment = &subject.environment;
+        let sources = &assessment.sources;
+        let inquiry = Inquiry { settings: &input.settings, environment, sources, archive: &input.archive, view };
+        let Intent::Restore { digest, .. } = &self.plan.intent else { return inquiry.release_goal().await };
+        let point = RestorePoint::find(input.archive.ledger(), view, environment, digest).await?;
+        if point.receipt.subject.commit != subject.commit {
+            return Err(derivation::mismatch("its commit, which is not that of the receipt that it restores"));
+        }
+        inquiry.restore_goal(&point, &self.repo, input.platform.run_commit(self.plan)).await
+    }
+
+    /// Unpacks the release's files, and checks that its steps can run here.
+    pub(super) async fn unpack(&self, goal: &Goal) -> Result<PreparedDeploy> {
+        let (input, plan) = (self.input, self.plan);
+        deploy::check_runtime(&plan.target, self.runner_kind())?;
+        let mut pins = plan.images.clone();
+        pins.retain(|image, _| plan.target.steps().any(|step| step.image.as_ref() == Some(image)));
+        input.runner.use_pins(&pins).await?;
+        let candidate = Candidate {
+            commit: plan.subject.commit.clone(),
+            digest: input.digest.clone(),
+            pull_request: plan.subject.pull_request,
+            components: goal.sources(&plan.component_names()).into_keys().collect(),
+            handover: input.handover.folder().into(),
+            builds: self.deployed_builds(goal),
+            values: goal.restore.as_ref().map(|restore| restore.values.clone()).unwrap_or_default(),
+            goes_back: goal.restore.is_some(),
+        };
+        PreparedDeploy::new(&self.deploy_context()?, &candidate, plan.target.clone(), self.logs()).await
+    }
+
+    /// Derives the promise of a rollback again, and fetches and unpacks the earlier releases.
+    pub(super) async fn prepare_rollback(&self, goal: &Goal, view: &View) -> Result<PreparedRollback> {
+        let (archive, plan) = (&self.input.archive, self.plan);
+        let outlook = RollbackOutlook::read(archive, view, goal, &plan.component_names(), self.runner_kind()).await?;
+        derivation::check_rollback(plan, outlook.promise, &view.state)?;
+        let way_back = outlook.fetch(archive, view, &self.repo, plan.rollback == Rollback::Previous).await?;
+        PreparedRollback::new(&self.deploy_context()?, way_back, &self.logs()).await
+    }
+
+    /// Returns the plan's builds whose outputs are deployed.
+    pub(super) fn deployed_builds(&self, goal: &Goal) -> Vec<BuildResult> {
+        let planned = self.plan.component_names();
+        let deployed = goal.deployed_builds(&planned);
+        self.plan.builds.iter().filter(|build| deployed.contains(&build.step.name)).cloned().collect()
+    }
+
+    fn runner_kind(&self) -> RunnerKind {
+        RunnerKind { has_host_steps: self.input.runner.host_steps(), is_hosted: self.input.platform.is_hosted() }
+    }
+
+    fn deploy_context(&self) -> Result<DeployContext> {
+        let (environment, _) = self.input.settings.environment(&self.plan.subject.environment)?;
+        Ok(DeployContext { runner: self.input.runner.clone(), repo: self.repo.clone(), environment })
+    }
+
+    fn logs(&self) -> Logs {
+        Logs { handover: self.input.handover.folder().into(), folder: Handover::RELEASE_LOGS.into() }
+    }
+}
