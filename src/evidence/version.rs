@@ -40,6 +40,13 @@ pub struct LiveBuild {
     pub inputs: String,
 }
 
+impl LiveBuild {
+    /// Tells whether the output is an image. Only an image's id names its algorithm.
+    pub fn is_image(&self) -> bool {
+        self.output.starts_with("sha256:")
+    }
+}
+
 /// What a release will have done to its environment once it has verified.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Effect {

@@ -161,9 +161,9 @@ const KEEPS_ITS_OWN_HISTORY: [(&str, &str); 2] = [
 fn undo_runs_in_place_of_a_second_deploy_even_once_the_earlier_build_has_expired() {
     let world = world(UNDONE, &KEEPS_ITS_OWN_HISTORY);
     world.ship([("app/index.html", "good")]);
-    for integrity in ["passed", "not_checked"] {
+    for (promise, integrity) in [("previous", "passed"), ("earlier_build_expired", "not_checked")] {
         let run = approved(&world, [("app/fails", integrity)]);
-        assert_eq!(run.plan_json()["rollback"], "undo");
+        assert_eq!(run.plan_json()["rollback"], promise);
         run.release().assert_outcome("rolled_back").assert_exit(1);
         let rollback = &receipt(&world, &run)["rollback"];
         assert_eq!(rollback["verifications"][0]["dimensions"][1]["status"], integrity);

@@ -25,6 +25,7 @@ mod promotion;
 mod report;
 mod scope;
 mod sequences;
+mod shared_steps;
 mod steps;
 mod support;
 mod sweep;

@@ -58,7 +58,7 @@ fn the_release_before_is_restored_during_a_freeze() {
     let good_build = world.live("production/build");
     carry_to_production(&world, "bad");
     world.commit("main", [(CONFIG_PATH, format!("{SAMPLE_CONFIG}{PRODUCTION}{FREEZE}").as_str())]);
-    world.dispatch_run("main").approved().release().assert_outcome("released");
+    world.ship([("app/index.html", "held")]).0.merge(Merge::Squash);
     world.dispatch_run("main").to("production").plan().assert_reason("frozen").assert_log("the sale");
 
     let unapproved = world.dispatch_run("main").to("production").with_input("restore", &good[..12]);
@@ -110,21 +110,14 @@ fn two_pushes_that_wait_together_are_released_in_order() {
 }
 
 #[test]
-fn a_tree_that_differs_only_in_ignored_paths_can_still_be_taken_through_sandbox() {
+fn a_change_to_ignored_paths_needs_no_second_release_before_a_promotion() {
     let world = world();
     world.ship([("app/index.html", "second")]).0.merge(Merge::Commit);
     world.commit("main", [("docs/note.md", "later")]);
-    world
-        .push_run("main")
-        .to("production")
-        .plan()
-        .assert_reason("promotion_missing")
-        .assert_log("must go to `sandbox` first");
     world.push_run("main").plan().assert_outcome("nothing_to_release");
-
-    world.dispatch_run("main").approved().release().assert_outcome("released");
-    world.dispatch_run("main").to("production").approved().release().assert_outcome("released");
     world.dispatch_run("main").plan().assert_outcome("nothing_to_release");
+    world.push_run("main").to("production").approved().release().assert_outcome("released");
+    assert_eq!(world.live("production/build"), world.live("sandbox/build"));
 }
 
 #[test]

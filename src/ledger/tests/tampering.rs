@@ -87,12 +87,15 @@ async fn an_entry_that_is_chained_but_breaks_a_rule_is_named() {
 async fn derived_files_that_disagree_and_stray_files_are_named() {
     let book = Book::of_three_releases().await;
     let release = Release::new(2, &[]).started;
-    let (state, digest, tree) =
-        (book.file("environments/"), book.file(&release.digest[..12]), book.file(&release.tree));
+    let (state, digest, trial) = (
+        book.file("environments/"),
+        book.file(&release.digest[..12]),
+        book.file(&crate::ledger::trial_key("api", "api2", "builds")),
+    );
     let edits = [
         (state.as_str(), "api3", "api2"),
         (&digest, "\"sequence\": 4", "\"sequence\": 2"),
-        (&tree, "\"sequence\": 4", "\"sequence\": 2"),
+        (&trial, "\"sequence\": 4", "\"sequence\": 2"),
         ("ledger/head.json", "rita", "eve"),
     ];
     for (path, from, to) in edits {

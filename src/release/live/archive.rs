@@ -31,6 +31,8 @@ pub struct Archive {
     /// The folder for downloads.
     scratch: PathBuf,
     receipts: Mutex<BTreeMap<Digest, Receipt>>,
+    /// Each release's artifact once it has been looked for, or None if it is gone.
+    artifact_ids: Mutex<BTreeMap<Digest, Option<u64>>>,
     /// Each release's artifact once it has been downloaded, or None if it is gone.
     zips: Mutex<BTreeMap<Digest, Arc<OnceCell<Option<PathBuf>>>>>,
 }
@@ -49,7 +51,15 @@ impl Archive {
     }
 
     fn new(ledger: Ledger, stores: StoreAccess, artifacts: Option<GitHub>, scratch: PathBuf) -> Self {
-        Self { ledger, stores, artifacts, scratch, receipts: Mutex::default(), zips: Mutex::default() }
+        Self {
+            ledger,
+            stores,
+            artifacts,
+            scratch,
+            receipts: Mutex::default(),
+            artifact_ids: Mutex::default(),
+            zips: Mutex::default(),
+        }
     }
 
     pub fn ledger(&self) -> &Ledger {
@@ -110,7 +120,7 @@ impl Archive {
     }
 
     /// Tells whether each of these outputs can still be had.
-    pub(super) async fn has_builds(&self, view: &View, builds: &BTreeMap<&String, &LiveBuild>) -> Result<bool> {
+    pub async fn has_builds(&self, view: &View, builds: &BTreeMap<&String, &LiveBuild>) -> Result<bool> {
         for receipt in self.receipts(view, builds.values().map(|build| build.release.clone()).collect()).await? {
             if !self.has_files(&receipt).await? {
                 return Ok(false);
@@ -188,8 +198,13 @@ impl Archive {
 
     async fn find_artifact(&self, receipt: &Receipt) -> Result<Option<u64>> {
         let Some(github) = &self.artifacts else { return Ok(None) };
+        if let Some(known) = locked(&self.artifact_ids).get(&receipt.digest) {
+            return Ok(*known);
+        }
         let artifact = github.find_artifact(receipt.subject.run_id, &Deployed::artifact_name(&receipt.digest)).await?;
-        Ok(artifact.map(|artifact| artifact.id))
+        let id = artifact.map(|artifact| artifact.id);
+        locked(&self.artifact_ids).insert(receipt.digest.clone(), id);
+        Ok(id)
     }
 }
 

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::recipe::{builds_of, inputs_of, recipe_of, steps_of};
-use crate::config::{Config, Environment};
+use crate::config::{Config, Environment, applies};
 use crate::evidence::{BuildResult, Digest, Effect, Failure, Intent, LiveBuild, Reason, Recipe, Result, Version};
 use crate::ledger::{ComponentState, EnvironmentState};
 use crate::stages::scope::Sources;
@@ -21,6 +21,8 @@ pub struct Goal {
     pub(super) reused: BTreeMap<String, LiveBuild>,
     /// The components that today's configuration deploys. Any other leaves the ledger's state.
     pub(super) configured: BTreeSet<String>,
+    /// The live outputs of each component that is as it should be, by the component's name and then the build's.
+    live_builds: BTreeMap<String, BTreeMap<String, LiveBuild>>,
     /// Set for a restore.
     pub restore: Option<RestoreTerms>,
 }
@@ -79,7 +81,15 @@ impl Goal {
         let inputs =
             served_by_build.iter().map(|(build, served)| (build.clone(), inputs_of(config, build, served, sources)));
         let configured = components.keys().cloned().collect();
-        Self { environment, components, configured, inputs: inputs.collect(), reused: BTreeMap::new(), restore: None }
+        Self {
+            environment,
+            components,
+            configured,
+            inputs: inputs.collect(),
+            reused: BTreeMap::new(),
+            live_builds: BTreeMap::new(),
+            restore: None,
+        }
     }
 
     /// Tells whether some step deploys this component.
@@ -141,14 +151,44 @@ impl Goal {
         Ok(promotions.max_by_key(|(order, _)| *order).map_or(Intent::Release, |(_, intent)| intent.clone()))
     }
 
-    /// Returns the builds whose outputs a release of `planned` deploys. One that only a gate needs is not among them.
-    pub fn deployed_builds(&self, planned: &[String]) -> BTreeSet<&String> {
+    /// Notes the built files that are live, which a step that several components share is given again.
+    pub(super) fn keep_live_builds(&mut self, state: &EnvironmentState) {
+        let outdated = self.outdated(state);
+        for (name, live) in state.all_verified().filter(|(name, _)| !outdated.contains_key(*name)) {
+            let builds = live.release.version.iter().flat_map(|version| version.builds.clone());
+            self.live_builds.insert(name.clone(), builds.filter(|(_, build)| !build.is_image()).collect());
+        }
+    }
+
+    /// Returns the builds that serve the planned components. One that only a gate needs is not among them.
+    pub fn own_builds(&self, planned: &[String]) -> BTreeSet<&String> {
         self.wanted(planned).flat_map(|(_, wanted)| &wanted.builds).collect()
+    }
+
+    /// Returns, for each component that only shares a step with the planned ones, its live built files.
+    ///
+    /// That step deploys the component too, and without these files it would take the component off the target.
+    pub fn kept_builds(&self, planned: &[String]) -> BTreeMap<&String, BTreeMap<&String, &LiveBuild>> {
+        let own = self.own_builds(planned);
+        let running = Vec::from_iter(self.environment.deploy.iter().filter(|step| applies(&step.components, planned)));
+        let sharing = self.live_builds.iter().filter(|(name, _)| {
+            self.deploys(name) && !planned.contains(name) && running.iter().any(|step| step.serves(name))
+        });
+        sharing
+            .map(|(name, builds)| (name, builds.iter().filter(|(build, _)| !own.contains(build)).collect()))
+            .collect()
+    }
+
+    /// Returns every build whose output a release of `planned` deploys.
+    pub fn deployed_builds(&self, planned: &[String]) -> BTreeSet<&String> {
+        let kept = self.kept_builds(planned).into_values().flat_map(BTreeMap::into_keys);
+        self.own_builds(planned).into_iter().chain(kept).collect()
     }
 
     /// Returns those of the deployed builds that are taken from an earlier release.
     pub fn reused_builds(&self, planned: &[String]) -> BTreeMap<&String, &LiveBuild> {
-        self.deployed_builds(planned).into_iter().filter_map(|name| Some((name, self.reused.get(name)?))).collect()
+        let own = self.own_builds(planned).into_iter().filter_map(|name| Some((name, self.reused.get(name)?)));
+        own.chain(self.kept_builds(planned).into_values().flatten()).collect()
     }
 
     /// Returns the source of each planned component that is deployed.
@@ -169,13 +209,14 @@ impl Goal {
         results: &[BuildResult],
         digest: &Digest,
     ) -> Result<Effect> {
+        let reused = self.reused_builds(planned);
         let mut made = BTreeMap::new();
         for name in self.deployed_builds(planned) {
             let output =
                 results.iter().find(|result| result.step.name == *name).and_then(|result| result.output.as_ref());
             let missing =
                 || Reason::PlanMismatch.because(format!("The plan lacks the build `{name}`. Re-run all jobs."));
-            let inputs = self.reused.get(name).map(|reused| &reused.inputs).or(self.inputs.get(name));
+            let inputs = reused.get(name).map(|reused| &reused.inputs).or(self.inputs.get(name));
             let build = LiveBuild {
                 release: digest.clone(),
                 output: output.ok_or_else(missing)?.identity().into(),

@@ -35,6 +35,7 @@ impl Inquiry<'_> {
         if let Some(promotion) = &environment.requires {
             self.promote(&mut goal, promotion).await?;
         }
+        goal.keep_live_builds(&self.view.state);
         Ok(goal)
     }
 
@@ -53,12 +54,14 @@ impl Inquiry<'_> {
             renamed_file(repo, today, run_commit, &point.receipt.subject.commit)
         )?;
         receipts.sort_by_key(|receipt| receipt.started.as_ref().map(|started| started.sequence));
-        Restoration { point, receipts: &receipts }.goal(
+        let mut goal = Restoration { point, receipts: &receipts }.goal(
             &self.settings.config,
             today,
             self.sources,
             renamed_file.as_deref(),
-        )
+        )?;
+        goal.keep_live_builds(&self.view.state);
+        Ok(goal)
     }
 
     /// Tells whether everything that this environment deploys could be promoted from it, once it has soaked.

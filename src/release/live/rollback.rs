@@ -160,6 +160,8 @@ async fn previous_release(
             Err(failure) => return Err(failure),
         }
     }
+    let (builds, kept_builds) =
+        builds.into_iter().partition(|build| earlier.receipt.was_released_with(&build.step.name));
     let candidate = Candidate {
         commit: subject.commit.clone(),
         digest: digest.clone(),
@@ -167,6 +169,7 @@ async fn previous_release(
         components: earlier.components.clone(),
         handover: folder.folder().into(),
         builds,
+        kept_builds,
         values: earlier.receipt.values(),
         goes_back: true,
     };

@@ -63,7 +63,7 @@ impl StoreAccess {
         if listed.is_empty() {
             return None;
         }
-        listed.push(Handover::plan_file(digest));
+        listed.insert(0, Handover::plan_file(digest));
         let (access, handover) = (self.clone(), handover.clone());
         let tag = tag(environment, digest);
         let copying = async move {

@@ -151,16 +151,17 @@ impl PlannedDeploy<'_> {
         let names_of =
             |holder: &Receipt| BTreeSet::from_iter(holder.deployed_builds().map(|build| build.step.name.clone()));
         let put_back = self.components_to_put_back();
-        let mut served = Vec::from_iter(self.state.all_verified().filter(|(name, live)| {
-            let is_concerned = put_back.contains(name) || live.release.digest == receipt.digest;
-            is_concerned && target.deploy.iter().any(|step| step.serves(name))
-        }));
+        let is_served = |name: &String| target.deploy.iter().any(|step| step.serves(name));
+        let mut served = Vec::from_iter(self.state.all_verified().filter(|(name, _)| is_served(name)));
         served.sort_by_key(|(_, live)| live.order());
         let mut builds = BTreeMap::new();
-        for (_, live) in served {
+        for (component, live) in served {
             match &live.release.version {
                 Some(version) => {
-                    builds.extend(version.builds.iter().map(|(name, build)| (name.clone(), build.release.clone())))
+                    // An image is of use only to a component's own steps.
+                    let needs_images = put_back.contains(component) || live.release.digest == receipt.digest;
+                    let needed = version.builds.iter().filter(|(_, build)| needs_images || !build.is_image());
+                    builds.extend(needed.map(|(name, build)| (name.clone(), build.release.clone())));
                 }
                 // Format 1 does not say which builds served a component, so it gets all of its release's.
                 None => {

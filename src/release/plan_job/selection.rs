@@ -72,6 +72,9 @@ impl Selection {
                 reasons.entry(name.clone()).or_insert(why);
             }
         }
+        if let (None, Some(ledger)) = (input.check_only, &input.ledger) {
+            add_components_without_files(&mut reasons, &goal, ledger).await?;
+        }
         let names: Vec<String> = reasons.keys().cloned().collect();
         let planned = |(name, why): (String, &str)| {
             let content = assessment.sources.get(&name).cloned().unwrap_or_default();
@@ -192,6 +195,23 @@ fn changed_components(input: &PlanInput, assessment: &Assessment, goal: &Goal) -
     }
     reasons.extend(touched.into_iter().map(|name| (name.clone(), "the change touches it, or something that it needs")));
     reasons
+}
+
+/// Adds each component that shares a step with the planned ones, and whose live built files that step cannot be given.
+async fn add_components_without_files(reasons: &mut Reasons, goal: &Goal, ledger: &LedgerInput) -> Result<()> {
+    // A component that is added can share further steps, so this repeats until none is.
+    while reasons.keys().any(|name| goal.deploys(name)) {
+        let planned: Vec<String> = reasons.keys().cloned().collect();
+        for (name, builds) in goal.kept_builds(&planned) {
+            if !ledger.archive.has_builds(&ledger.view, &builds).await? {
+                reasons.insert(name.clone(), "it shares a deploy step with this release, and its built files are gone");
+            }
+        }
+        if reasons.len() == planned.len() {
+            break;
+        }
+    }
+    Ok(())
 }
 
 /// Says why components that are live as they should be are released again, if they are.

@@ -63,10 +63,11 @@ pub(super) fn check_derived(
         Need::Build(name) => plan.builds.iter().any(|build| build.step.name == *name && build.output.is_some()),
     };
     require(needed.iter().all(is_met), "the gates and builds that must pass")?;
-    let mut outputs = plan.builds.iter().filter_map(|build| Some((&build.step.name, build.output.as_ref()?)));
+    // Whether a build may be taken from an earlier release is for `check_build_origins` to say.
+    let new_builds = plan.builds.iter().filter(|build| build.reused_from.is_none());
+    let mut outputs = new_builds.filter_map(|build| Some((&build.step.name, build.output.as_ref()?)));
     let is_called_for = |(name, output): (&String, &BuildOutput)| {
-        needed.contains(&Need::Build(name.clone()))
-            && (plan.intent != Intent::Release || output.commit == plan.subject.commit)
+        needed.contains(&Need::Build(name.clone())) && output.commit == plan.subject.commit
     };
     require(outputs.all(is_called_for), "its built files")
 }

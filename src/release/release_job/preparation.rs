@@ -74,13 +74,18 @@ impl Preparation<'_> {
         let mut pins = plan.images.clone();
         pins.retain(|image, _| plan.target.steps().any(|step| step.image.as_ref() == Some(image)));
         input.runner.use_pins(&pins).await?;
+        let planned = plan.component_names();
+        let own = goal.own_builds(&planned);
+        let (builds, kept_builds) =
+            self.deployed_builds(goal).into_iter().partition(|build| own.contains(&build.step.name));
         let candidate = Candidate {
             commit: plan.subject.commit.clone(),
             digest: input.digest.clone(),
             pull_request: plan.subject.pull_request,
-            components: goal.sources(&plan.component_names()).into_keys().collect(),
+            components: goal.sources(&planned).into_keys().collect(),
             handover: input.handover.folder().into(),
-            builds: self.deployed_builds(goal),
+            builds,
+            kept_builds,
             values: goal.restore.as_ref().map(|restore| restore.values.clone()).unwrap_or_default(),
             goes_back: goal.restore.is_some(),
         };

@@ -16,6 +16,8 @@ pub struct Candidate {
     /// The folder that holds the builds' archives, which have been checked by hash.
     pub handover: PathBuf,
     pub builds: Vec<BuildResult>,
+    /// The builds of other components that its shared steps deploy too. Their commits say nothing of this release.
+    pub kept_builds: Vec<BuildResult>,
     /// Values that its steps made when it was first released.
     pub values: Values,
     /// Whether it is being put back, by a rollback or a restore, so that its `once` steps do not run.

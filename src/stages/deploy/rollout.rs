@@ -51,7 +51,7 @@ impl Rollout {
         let runner = context.runner.clone();
         let (repo, commit, scratch) = (context.repo.clone(), candidate.commit.clone(), runner.scratch().to_owned());
         let source = blocking(move || repo.export_into(&commit, &scratch)).await?;
-        let outputs = candidate.builds.iter().filter_map(|build| build.output.as_ref());
+        let outputs = candidate.builds.iter().chain(&candidate.kept_builds).filter_map(|build| build.output.as_ref());
         let archives = outputs.filter(|output| output.image_id.is_none());
         let mut layers = vec![source.to_path_buf()];
         layers.extend(archives.map(|output| candidate.handover.join(&output.archive.file)));

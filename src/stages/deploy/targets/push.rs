@@ -67,7 +67,7 @@ impl PushStep<'_> {
 
     fn saved_image(&self, rollout: &Rollout) -> Result<SavedImage> {
         let candidate = &rollout.candidate;
-        let build = candidate.builds.iter().find(|build| build.step.name == self.build);
+        let build = candidate.builds.iter().chain(&candidate.kept_builds).find(|build| build.step.name == self.build);
         let image = build.and_then(|build| {
             let output = build.output.as_ref()?;
             Some(SavedImage { archive: candidate.handover.join(&output.archive.file), id: output.image_id.clone()? })

@@ -1,0 +1,59 @@
+//! One deploy step for several components, each of which has a build of its own.
+
+use evals::story::{Merge, World};
+
+use crate::support::BINARY;
+
+const CONFIG: &str = "
+version: 1
+components: {a: {paths: [a]}, b: {paths: [b]}}
+builds:
+  a: {argv: [./build, a], outputs: [out/a], components: [a]}
+  b: {argv: [./build, b], outputs: [out/b], components: [b]}
+environments:
+  sandbox:
+    deploy: [{argv: [./sync]}]
+    verify: {identity: [{url: __SITE__/version, timeout_seconds: 1}]}
+";
+const BUILD: &str = "#!/bin/sh\nmkdir -p out/$1\ncp $1/page out/$1/\necho $SENTINEL_COMMIT >out/$1/built\n";
+/// Replaces the whole site, as `rsync --delete` does. It keeps the old version's name if the page says so.
+const SYNC: &str = "#!/bin/sh\nrm -rf __TARGET__/site\ncp -R out __TARGET__/site\n\
+                    grep -q stale a/page || echo $SENTINEL_COMMIT >__TARGET__/version\n";
+
+/// Returns a world in which `a1` and then `b1` were released apart.
+fn world() -> World {
+    let builder = World::builder(BINARY).config(CONFIG).file("build", BUILD).file("sync", SYNC);
+    let world = builder.file("a/page", "a0").file("b/page", "b0").build();
+    world.ship([("a/page", "a1")]).0.merge(Merge::Commit);
+    world.ship([("b/page", "b1")]).0.merge(Merge::Commit);
+    world
+}
+
+fn pages(world: &World) -> [Option<String>; 2] {
+    ["site/a/page", "site/b/page"].map(|path| world.live(path))
+}
+
+#[test]
+fn the_step_gets_the_live_files_of_the_components_that_the_release_is_not_for() {
+    let world = world();
+    assert_eq!(pages(&world), [Some("a1".into()), Some("b1".into())]);
+    assert_ne!(world.live("site/a/built"), world.live("site/b/built"), "`a` was built again");
+    world.assert_ledger_verifies();
+}
+
+#[test]
+fn a_component_whose_live_files_are_gone_joins_the_release() {
+    let world = world();
+    world.github().artifacts.clear();
+    world.ship([("a/page", "a2")]);
+    assert_eq!(pages(&world), [Some("a2".into()), Some("b1".into())]);
+    assert_eq!(world.live("site/a/built"), world.live("site/b/built"));
+}
+
+#[test]
+fn the_commit_of_a_kept_build_is_not_the_identity_of_the_new_release() {
+    let world = world();
+    let run = world.open_pr([("a/page", "stale")]).run();
+    run.approved().release().assert_outcome("rolled_back").assert_reason("identity_failed");
+    assert_eq!(pages(&world), [Some("a1".into()), Some("b1".into())]);
+}
