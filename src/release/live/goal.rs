@@ -19,8 +19,8 @@ pub struct Goal {
     pub(super) inputs: BTreeMap<String, String>,
     /// For a promotion or a restore: the earlier outputs that are deployed in place of building, by the build's name.
     pub(super) reused: BTreeMap<String, LiveBuild>,
-    /// The components that today's configuration deploys. Any other leaves the ledger's state.
-    pub(super) configured: BTreeSet<String>,
+    /// The components that the environment has. Any other leaves the ledger's state.
+    configured: BTreeSet<String>,
     /// The live outputs of each component that is as it should be, by the component's name and then the build's.
     live_builds: BTreeMap<String, BTreeMap<String, LiveBuild>>,
     /// Set for a restore.
@@ -50,6 +50,12 @@ pub struct RestoreTerms {
     pub own_steps_because: Option<String>,
 }
 
+impl WantedComponent {
+    pub(super) fn new(source: String, recipe: Recipe, builds: BTreeSet<String>) -> Self {
+        Self { source, recipe, builds, earlier_builds: BTreeMap::new(), promoted_by: None, obstacle: None }
+    }
+}
+
 impl Goal {
     /// Returns the goal of a release that builds `sources` as today's configuration says.
     pub fn new(config: &Config, environment: Environment, sources: &Sources) -> Self {
@@ -65,27 +71,20 @@ impl Goal {
             let recipe = recipe_of(config, &environment, name);
             if !recipe.steps.is_empty() {
                 let source = sources.get(name).cloned().unwrap_or_default();
-                components.insert(
-                    name.clone(),
-                    WantedComponent {
-                        source,
-                        recipe,
-                        builds,
-                        earlier_builds: BTreeMap::new(),
-                        promoted_by: None,
-                        obstacle: None,
-                    },
-                );
+                components.insert(name.clone(), WantedComponent::new(source, recipe, builds));
             }
         }
         let inputs =
             served_by_build.iter().map(|(build, served)| (build.clone(), inputs_of(config, build, served, sources)));
-        let configured = components.keys().cloned().collect();
+        Self { inputs: inputs.collect(), ..Self::of_components(environment, components) }
+    }
+
+    pub(super) fn of_components(environment: Environment, components: BTreeMap<String, WantedComponent>) -> Self {
         Self {
             environment,
+            configured: components.keys().cloned().collect(),
             components,
-            configured,
-            inputs: inputs.collect(),
+            inputs: BTreeMap::new(),
             reused: BTreeMap::new(),
             live_builds: BTreeMap::new(),
             restore: None,

@@ -2,15 +2,18 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::goal::{Goal, RestoreTerms};
+use super::goal::{Goal, RestoreTerms, WantedComponent};
 use super::recipe::builds_of;
 use crate::config::{BuildKind, Config, Environment, inside_path, is_within};
-use crate::evidence::{BuildOutput, LiveBuild, Reason, Receipt, Result};
+use crate::evidence::{BuildOutput, Deployed, LiveBuild, Reason, Receipt, Result};
 use crate::release::restore::RestorePoint;
 use crate::stages::scope::Sources;
 
 /// Stands for the definitions of builds that the ledger does not record. It equals no real hash.
 const UNKNOWN_RECIPE: &str = "unknown";
+
+/// The output of each build, by its name, with the release that deployed it.
+type Outputs<'a> = BTreeMap<String, (&'a Receipt, &'a BuildOutput)>;
 
 /// What was live after the release that a restore goes back to.
 pub(super) struct Restoration<'a> {
@@ -35,34 +38,23 @@ impl Restoration<'_> {
             Some(file) => Some(format!("today's deploy steps need `{file}`, which that commit does not have")),
             None => misfit_build(config, today, &outputs),
         };
-        let environment = match (&misfit, &receipt.target) {
-            (Some(_), Some(own)) => own.clone().over(today).map_err(|cause| Reason::LedgerInvalid.because(cause))?,
-            _ => today.clone(),
-        };
-        let has_other_steps = environment.deploy != today.deploy;
-        let mut goal = Goal::new(config, environment, sources);
-
-        for (name, wanted) in &mut goal.components {
-            match live.get(name).and_then(|then| then.version.as_ref()) {
-                Some(then) => {
-                    wanted.builds = then.builds.keys().cloned().collect();
-                    wanted.earlier_builds = then.builds.clone();
-                    wanted.recipe.builds = then.recipe.builds.clone();
-                }
-                None => {
-                    // It is not known which builds served this component, so it also gets those that no longer exist.
-                    wanted.builds.retain(|build| outputs.contains_key(build));
-                    wanted.builds.extend(outputs.keys().filter(|build| !config.builds.contains_key(*build)).cloned());
-                    wanted.recipe.builds = UNKNOWN_RECIPE.into();
-                }
+        let mut goal = match (&misfit, &receipt.target) {
+            (Some(_), Some(own)) => {
+                let own = own.clone().over(today).map_err(|cause| Reason::LedgerInvalid.because(cause))?;
+                with_own_steps(own, &live)
             }
-            if let (Some(cause), None) = (&misfit, &receipt.target) {
-                wanted.obstacle = Some(Reason::EarlierBuildUnavailable.because(format!(
-                    "That release cannot be restored: {cause}, and its receipt does not hold its own steps. Revert the \
-                     change, and plan a new release."
-                )));
+            _ => with_todays_steps(Goal::new(config, today.clone(), sources), config, &live, &outputs),
+        };
+        if let (Some(cause), None) = (&misfit, &receipt.target) {
+            let obstacle = Reason::EarlierBuildUnavailable.because(format!(
+                "That release cannot be restored: {cause}, and its receipt does not hold its own steps. Revert the \
+                 change, and plan a new release."
+            ));
+            for wanted in goal.components.values_mut() {
+                wanted.obstacle = Some(obstacle.clone());
             }
         }
+        let has_other_steps = goal.environment.deploy != today.deploy;
         for (name, (holder, output)) in &outputs {
             let recorded =
                 holder.effect.iter().flat_map(|effect| effect.versions.values()).filter_map(|it| it.builds.get(name));
@@ -75,8 +67,6 @@ impl Restoration<'_> {
         // A `once` step does not run again, so a component that only such steps serve stays as it is.
         let runnable = Vec::from_iter(goal.environment.deploy.iter().filter(|step| !step.once));
         goal.components.retain(|name, _| runnable.iter().any(|step| step.serves(name)));
-        goal.configured
-            .extend(config.components.keys().filter(|name| today.deploy.iter().any(|step| step.serves(name))).cloned());
         goal.restore = Some(RestoreTerms {
             intent: self.point.intent(),
             values: self.receipts.iter().flat_map(Receipt::values).collect(),
@@ -86,7 +76,7 @@ impl Restoration<'_> {
     }
 
     /// Returns the output of each build that was live, with the newest release that deployed it.
-    fn outputs(&self) -> BTreeMap<String, (&Receipt, &BuildOutput)> {
+    fn outputs(&self) -> Outputs<'_> {
         let mut outputs = BTreeMap::new();
         for receipt in self.receipts {
             outputs.extend(
@@ -99,12 +89,42 @@ impl Restoration<'_> {
     }
 }
 
+/// Returns the goal of putting back the very components that were live, with the steps that deployed them then.
+fn with_own_steps(environment: Environment, live: &BTreeMap<String, Deployed>) -> Goal {
+    let components = live.iter().filter_map(|(name, then)| {
+        let version = then.version.as_ref()?;
+        let wanted = WantedComponent::new(
+            then.content.clone(),
+            version.recipe.clone(),
+            version.builds.keys().cloned().collect(),
+        );
+        Some((name.clone(), WantedComponent { earlier_builds: version.builds.clone(), ..wanted }))
+    });
+    Goal::of_components(environment, components.collect())
+}
+
+/// Gives each of today's components the builds that were live, in place of those that today's configuration makes.
+fn with_todays_steps(mut goal: Goal, config: &Config, live: &BTreeMap<String, Deployed>, outputs: &Outputs) -> Goal {
+    for (name, wanted) in &mut goal.components {
+        wanted.builds.retain(|build| outputs.contains_key(build));
+        wanted.recipe.builds = UNKNOWN_RECIPE.into();
+        match live.get(name).and_then(|then| then.version.as_ref()) {
+            Some(then) => {
+                wanted.builds.extend(then.builds.keys().cloned());
+                wanted.earlier_builds = then.builds.clone();
+                if wanted.builds.len() == then.builds.len() {
+                    wanted.recipe.builds = then.recipe.builds.clone();
+                }
+            }
+            // It is not known which builds served this component, so it also gets those that no longer exist.
+            None => wanted.builds.extend(outputs.keys().filter(|build| !config.builds.contains_key(*build)).cloned()),
+        }
+    }
+    goal
+}
+
 /// Says which of today's builds has no earlier output that today's steps could deploy, if one has none.
-fn misfit_build(
-    config: &Config,
-    today: &Environment,
-    outputs: &BTreeMap<String, (&Receipt, &BuildOutput)>,
-) -> Option<String> {
+fn misfit_build(config: &Config, today: &Environment, outputs: &Outputs) -> Option<String> {
     let deployed = config.components.keys().filter(|name| today.deploy.iter().any(|step| step.serves(name)));
     let needed: BTreeSet<String> = deployed.flat_map(|name| builds_of(config, name)).collect();
     needed.into_iter().find_map(|name| {

@@ -76,8 +76,11 @@ impl Selection {
             add_components_without_files(&mut reasons, &goal, ledger).await?;
         }
         let names: Vec<String> = reasons.keys().cloned().collect();
+        // A restore that runs a release's own steps also has that release's own components.
+        let mut sources = assessment.sources.clone();
+        sources.extend(goal.sources(&names));
         let planned = |(name, why): (String, &str)| {
-            let content = assessment.sources.get(&name).cloned().unwrap_or_default();
+            let content = sources.get(&name).cloned().unwrap_or_default();
             PlannedComponent { name, content, why: why.into() }
         };
         let mut replaces = input.ledger.as_ref().map(|ledger| ledger.view.state.last_verified()).unwrap_or_default();

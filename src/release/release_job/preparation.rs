@@ -47,8 +47,10 @@ impl Preparation<'_> {
             let assessment = Assessment::of(&change, settings, Some(rules), input.runner.console()).await?;
             Ok((change, assessment))
         };
-        let ((), (change, assessment)) = tokio::try_join!(checking_files, assessing)?;
+        let ((), (change, mut assessment)) = tokio::try_join!(checking_files, assessing)?;
         let goal = self.goal(&assessment, view).await?;
+        // A restore that runs a release's own steps also has that release's own components.
+        assessment.sources.extend(goal.sources(&plan.component_names()));
         derivation::check_derived(plan, &settings.config, &goal.environment, &assessment)?;
         Ok(Derived { change, assessment, goal })
     }
