@@ -9,7 +9,6 @@ use evals::sequences::play;
 use crate::support::BINARY;
 
 #[test]
-#[ignore = "the ledger still knows a component only by its source"]
 fn what_the_ledger_calls_live_is_on_the_target_after_any_sequence() {
     let results = play(Path::new(BINARY), 1, 400);
     assert!(results.all_passed(), "{results}");
