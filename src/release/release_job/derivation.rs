@@ -80,6 +80,14 @@ pub(super) async fn check_build_origins(plan: &Plan, goal: &Goal, archive: &Arch
         return Err(mismatch("where its built files come from"));
     }
     let reused = goal.reused_builds(&planned);
+    if let Some(build) =
+        plan.builds.iter().find(|build| build.reused_from.is_some() != reused.contains_key(&build.step.name))
+    {
+        return Err(Reason::BuildDiffers.because(format!(
+            "The plan and the ledger disagree on whether the build `{}` comes from an earlier release. Re-run all jobs.",
+            build.step.name
+        )));
+    }
     for name in goal.deployed_builds(&planned) {
         let mut results = plan.builds.iter().filter(|build| build.step.name == *name);
         let (Some(output), None) = (results.next().and_then(|build| build.output.as_ref()), results.next()) else {

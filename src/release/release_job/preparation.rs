@@ -104,10 +104,14 @@ impl Preparation<'_> {
     }
 
     /// Returns the plan's builds whose outputs are deployed.
+    ///
+    /// Which builds of other components it keeps is read from the plan, because the ledger cannot tell while another
+    /// deploy holds the lock. They are held against the ledger once that lock is free.
     pub(super) fn deployed_builds(&self, goal: &Goal) -> Vec<BuildResult> {
         let planned = self.plan.component_names();
-        let deployed = goal.deployed_builds(&planned);
-        self.plan.builds.iter().filter(|build| deployed.contains(&build.step.name)).cloned().collect()
+        let own = goal.own_builds(&planned);
+        let is_deployed = |build: &&BuildResult| own.contains(&build.step.name) || build.reused_from.is_some();
+        self.plan.builds.iter().filter(is_deployed).cloned().collect()
     }
 
     fn runner_kind(&self) -> RunnerKind {
