@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Argv, Freeze, Globs, Step, applies};
 
+/// A target to release to, with its rules, deploy steps and probes.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Environment {
     /// May hold `$(NAME)`, captured values included.
@@ -53,12 +54,14 @@ pub enum RollbackMode {
     None,
 }
 
+/// The environment that a release must go to first, and for how long.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Promotion {
     pub environment: String,
     pub soak_minutes: u32,
 }
 
+/// One step of a deploy, and the components that it serves.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct DeployStep {
     /// As configured, or `deploy N`.
@@ -70,6 +73,7 @@ pub struct DeployStep {
     pub action: DeployAction,
 }
 
+/// What a deploy step does.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum DeployAction {
@@ -105,6 +109,7 @@ impl fmt::Display for Dimension {
     }
 }
 
+/// One check of the target after a deploy.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Probe {
     pub components: Vec<String>,
@@ -125,6 +130,7 @@ pub struct Probe {
     pub max_p95_ms: Option<u64>,
 }
 
+/// What a probe reads: an address, or the output of a command.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum ProbeTarget {
@@ -132,6 +138,7 @@ pub enum ProbeTarget {
     Step(Box<Step>),
 }
 
+/// The request that a probe makes, and the answer that it expects.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct UrlProbe {
     pub url: String,

@@ -36,6 +36,7 @@ pub enum Need {
     Build(String),
 }
 
+/// A check that must pass before anyone is asked to approve.
 #[derive(Debug, Clone)]
 pub struct Gate {
     pub version: String,
@@ -44,6 +45,7 @@ pub struct Gate {
     pub kind: GateKind,
 }
 
+/// How a gate gets its result.
 #[derive(Debug, Clone)]
 pub enum GateKind {
     Run(Box<GateRun>),
@@ -54,6 +56,7 @@ pub enum GateKind {
     },
 }
 
+/// A gate that runs a command.
 #[derive(Debug, Clone)]
 pub struct GateRun {
     pub step: Step,
@@ -79,6 +82,7 @@ pub struct Service {
     pub ready: Option<Argv>,
 }
 
+/// Something that is built once, before the approval.
 #[derive(Debug, Clone)]
 pub struct Build {
     pub components: Vec<String>,
@@ -88,6 +92,7 @@ pub struct Build {
     pub kind: BuildKind,
 }
 
+/// What a build makes: files from a command, or an image from a Dockerfile.
 #[derive(Debug, Clone)]
 pub enum BuildKind {
     /// `outputs` are relative to the repository's root; `cache` is as for a gate.

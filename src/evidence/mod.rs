@@ -41,6 +41,7 @@ pub use scope::{ChangeKind, FileChange, RepoPath, Scope};
 pub use stored::{EarlierPlan, StoredTarget};
 pub use version::{Effect, LiveBuild, Recipe, RestoredAway, Version};
 
+/// A result whose error has a reason code.
 pub type Result<T, E = Failure> = std::result::Result<T, E>;
 
 /// Gives enums of plain variants the spelling that they have in JSON.

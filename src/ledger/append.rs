@@ -6,7 +6,7 @@ use std::time::Duration;
 use jiff::Timestamp;
 
 use super::entry::{Body, Entry, EntryFields, FORMAT, Kind, drop_step_output, to_stored};
-use super::fold::{Derived, fold};
+use super::fold::{DerivedFiles, fold};
 use super::view::{Ledger, View};
 use super::{layout, readme};
 use crate::evidence::{EntryRef, Reason, Result, short};
@@ -19,7 +19,7 @@ const FIRST_PAUSE: Duration = Duration::from_millis(40);
 const LONGEST_PAUSE: Duration = Duration::from_secs(2);
 
 /// One commit's files, and the view that they lead to.
-pub(super) struct Change {
+pub(super) struct PendingCommit {
     pub(super) entry: EntryRef,
     pub(super) files: Vec<(String, String)>,
     pub(super) message: String,
@@ -80,7 +80,7 @@ impl Ledger {
         Ok(hash.ok_or_else(|| self.damaged(&path, "is missing"))? == entry.hash)
     }
 
-    async fn prepare(&self, view: &View, mut body: Body, time: Timestamp) -> Result<Change> {
+    async fn prepare(&self, view: &View, mut body: Body, time: Timestamp) -> Result<PendingCommit> {
         if !view.exists() {
             self.check_folder_is_unused(view).await?;
         }
@@ -100,7 +100,8 @@ impl Ledger {
 
         let mut after = view.clone();
         let View { head, state, index, .. } = &mut after;
-        let deploy = fold(Derived { head, environment_key: &key, state, index }, &facts, &entry).map_err(refused)?;
+        let deploy =
+            fold(DerivedFiles { head, environment_key: &key, state, index }, &facts, &entry).map_err(refused)?;
         let mut files = vec![(layout::entry(sequence), text)];
         if let Some(digest) = &view.digest {
             files.push((layout::digest_index(digest), to_stored(index)?));
@@ -121,7 +122,7 @@ impl Ledger {
         if head.own_branch.as_deref() == Some(self.store.branch()) && !self.folder.path().is_empty() {
             files.push((layout::README.into(), readme::render(head, &self.folder)));
         }
-        Ok(Change { message: message(&facts, &entry), entry, files, after })
+        Ok(PendingCommit { message: message(&facts, &entry), entry, files, after })
     }
 
     /// A first entry must overwrite neither a ledger that has lost its head nor somebody's own README.

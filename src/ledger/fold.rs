@@ -20,7 +20,7 @@ const RUN_MEMORY: SignedDuration = SignedDuration::from_hours(24 * 66);
 const MAX_RUNS: usize = 500;
 
 /// The files that an entry may change. After an error they are not to be used.
-pub(super) struct Derived<'a> {
+pub(super) struct DerivedFiles<'a> {
     /// Its `environments` are left to the caller: each is the overview of a state.
     pub(super) head: &'a mut Head,
     pub(super) environment_key: &'a str,
@@ -36,8 +36,8 @@ pub(super) struct Indexed {
 }
 
 /// Applies one entry. Returns None if it is no part of a deploy, and so changes no environment's state.
-pub(super) fn fold(derived: Derived, entry: &EntryFields, this: &EntryRef) -> Result<Option<Indexed>, String> {
-    let Derived { head, environment_key, state, index } = derived;
+pub(super) fn fold(derived: DerivedFiles, entry: &EntryFields, this: &EntryRef) -> Result<Option<Indexed>, String> {
+    let DerivedFiles { head, environment_key, state, index } = derived;
     let body = &entry.body;
     let last_hash = head.last.as_ref().map(|last| &last.hash);
     require(entry.sequence == head.length() + 1 && entry.previous.as_ref() == last_hash, "it is not the next entry")?;

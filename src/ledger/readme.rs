@@ -16,9 +16,10 @@ pub(super) fn render(head: &Head, folder: &Folder) -> String {
     let link = |sequence: u64| format!("[{sequence}]({})", folder.join(&layout::entry(sequence)));
 
     let live: String = head.environments.values().map(|overview| environment_rows(overview, &link)).collect();
-    let live = match live.is_empty() {
-        true => "Nothing has been deployed.\n".into(),
-        false => format!("| Environment | Components | State | Approved by | Since | Entry |\n{RULE}{live}"),
+    let live = if live.is_empty() {
+        "Nothing has been deployed.\n".into()
+    } else {
+        format!("| Environment | Components | State | Approved by | Since | Entry |\n{RULE}{live}")
     };
     let receipts = head.recent.iter().map(|receipt| {
         row([

@@ -95,9 +95,10 @@ impl Snapshot {
         if !(1..=head.length()).contains(&sequence) {
             return Ok(None);
         }
-        let recorded = match sequence == head.length() {
-            true => head.last.map(|last| last.hash),
-            false => self.load(&layout::entry(sequence + 1), EntryFields::parse)?.and_then(|next| next.previous),
+        let recorded = if sequence == head.length() {
+            head.last.map(|last| last.hash)
+        } else {
+            self.load(&layout::entry(sequence + 1), EntryFields::parse)?.and_then(|next| next.previous)
         };
         let path = layout::entry(sequence);
         let bytes = self.read(&path)?.filter(|bytes| Some(sha256_hex(bytes)) == recorded);

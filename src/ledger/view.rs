@@ -152,9 +152,12 @@ impl Ledger {
 
     async fn read_entry(&self, view: &View, entry: &EntryRef) -> Result<Body> {
         let path = layout::entry(entry.sequence);
-        let checked = |bytes: &[u8]| match sha256_hex(bytes) == entry.hash {
-            true => parse_versioned(bytes, |entry: &Entry| entry.format),
-            false => Err("does not have the hash that was recorded for it".into()),
+        let checked = |bytes: &[u8]| {
+            if sha256_hex(bytes) == entry.hash {
+                parse_versioned(bytes, |entry: &Entry| entry.format)
+            } else {
+                Err("does not have the hash that was recorded for it".into())
+            }
         };
         let found = self.load(view.tip.as_ref(), &path, checked).await?;
         found.map(|entry| entry.body).ok_or_else(|| self.damaged(&path, "is missing"))

@@ -141,7 +141,10 @@ impl Git {
     /// Hands its output to `read` as it comes. `read` must take all of it.
     pub fn stream<T>(self, read: impl FnOnce(&mut dyn BufRead) -> io::Result<T>) -> Result<T> {
         let ended = self.execute(read)?;
-        ended.read.ok().filter(|_| ended.status.success()).ok_or(ended.failure)
+        match ended.read {
+            Ok(value) if ended.status.success() => Ok(value),
+            _ => Err(ended.failure),
+        }
     }
 
     fn execute<T>(self, read: impl FnOnce(&mut dyn BufRead) -> io::Result<T>) -> Result<Ended<T>> {

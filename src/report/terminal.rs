@@ -61,7 +61,8 @@ pub fn plan_text(plan: &Plan, digest: &str) -> String {
         if plan.outcome.is_good() { AnsiColor::Green } else { AnsiColor::Red },
         words::outcome(plan.outcome).1,
     );
-    lines.push(match (&plan.failure, plan.check_only.filter(|_| plan.outcome == Outcome::Checked)) {
+    let why_only_checked = if plan.outcome == Outcome::Checked { plan.check_only } else { None };
+    lines.push(match (&plan.failure, why_only_checked) {
         (Some(failure), _) => format!("{outcome} [{}]: {}", failure.reason, visible(&failure.message, WIDTH)),
         (None, Some(why)) => format!("{outcome}, verdict {}. {}", plan.verdict, words::check_only(why)),
         (None, None) => format!("{outcome}, verdict {}.", plan.verdict),

@@ -24,7 +24,7 @@ use crate::release::{Change, Handover, LedgerInput, PlanInput, PlanJob, Release,
 use crate::repo::Repo;
 use crate::step::{Console, Runner, RunnerOptions};
 use prompt::Prompt;
-use sample::Folder;
+use sample::DemoFolder;
 
 /// Release a sample service on this machine, with no GitHub, Docker or token
 #[derive(clap::Args)]
@@ -40,7 +40,7 @@ pub(super) struct Args {
     model: ModelArgs,
     /// Be one of the sample's gates, or its build
     #[arg(long, hide = true, conflicts_with_all = ["approve", "dir"])]
-    step: Option<steps::Step>,
+    step: Option<steps::SampleStep>,
 }
 
 pub(super) fn run(args: Args, out: Output) -> Result<ExitCode> {
@@ -49,7 +49,7 @@ pub(super) fn run(args: Args, out: Output) -> Result<ExitCode> {
     }
     let program = std::env::current_exe().or_fail(Reason::IoFailed, "cannot tell where this program is")?;
     let driver = args.model.into_config()?;
-    let folder = Folder::make(args.dir)?;
+    let folder = DemoFolder::make(args.dir)?;
     let (ending, receipt) =
         process::block_on(async |cancel| release(&folder, &program, &driver, args.approve, cancel).await)?;
     let receipt = receipt.as_ref();
@@ -70,7 +70,7 @@ pub(super) fn run(args: Args, out: Output) -> Result<ExitCode> {
 
 /// Plans and releases the sample, and returns how that ended with the receipt that the ledger holds for it.
 async fn release(
-    folder: &Folder,
+    folder: &DemoFolder,
     program: &Path,
     driver: &config::Agent,
     is_approved: bool,
@@ -128,7 +128,7 @@ async fn release(
     Ok((ending, found.map(|(_, receipt)| receipt)))
 }
 
-fn summary(ending: &Ending, receipt: Option<&Receipt>, folder: &Folder, program: &Path) -> String {
+fn summary(ending: &Ending, receipt: Option<&Receipt>, folder: &DemoFolder, program: &Path) -> String {
     let style = if ending.outcome.is_good() { AnsiColor::Green } else { AnsiColor::Red }.on_default().bold();
     let checked = receipt.and_then(|receipt| receipt.verification.as_ref()).map_or(0, |found| found.checked);
     let what = match &ending.failure {

@@ -16,9 +16,9 @@ const LINK: &str = "<p>See <a href=\"menu.html\">the menu</a>.</p>\n";
 const MENU: &str = "<h1>Menu</h1>\n<ul><li>Espresso<li>Tea</ul>\n<p><a href=\"index.html\">Back</a></p>\n";
 
 /// The demo's own folder. Nothing was in it before, so all that the demo can release is what it wrote itself.
-pub(super) struct Folder(PathBuf);
+pub(super) struct DemoFolder(PathBuf);
 
-impl Folder {
+impl DemoFolder {
     pub(super) fn make(named: Option<PathBuf>) -> Result<Self> {
         let path = match named {
             Some(path) => fs::create_dir_all(&path).and_then(|()| path.canonicalize()),

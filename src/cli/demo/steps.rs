@@ -8,15 +8,16 @@ use super::sample::write;
 use crate::config::template;
 use crate::evidence::{OrFail, Reason, Result};
 
+/// The sample's gates and its build, which this program runs itself.
 #[derive(Clone, Copy, clap::ValueEnum)]
-pub(super) enum Step {
+pub(super) enum SampleStep {
     CheckLinks,
     CheckTitles,
     Build,
 }
 
 /// Returns what the step has to say.
-pub(super) fn run(step: Step) -> Result<String> {
+pub(super) fn run(step: SampleStep) -> Result<String> {
     let pages = pages().or_fail(Reason::UsageInvalid, "cannot read the sample's pages")?;
     let failed = |message: String| Reason::GateFailed.because(message);
     let title_of = |name: &str, page: &str| {
@@ -25,14 +26,14 @@ pub(super) fn run(step: Step) -> Result<String> {
     };
     for (name, page) in &pages {
         match step {
-            Step::CheckLinks => {
+            SampleStep::CheckLinks => {
                 let mut links = page.split("href=\"").skip(1).filter_map(|rest| rest.split('"').next());
                 if let Some(link) = links.find(|link| !pages.contains_key(*link)) {
                     return Err(failed(format!("{name} links to {link}, which does not exist")));
                 }
             }
-            Step::CheckTitles => drop(title_of(name, page)?),
-            Step::Build => {
+            SampleStep::CheckTitles => drop(title_of(name, page)?),
+            SampleStep::Build => {
                 let head =
                     format!("<!doctype html>\n<meta charset=\"utf-8\">\n<title>{}</title>", title_of(name, page)?);
                 write(&Path::new("dist").join(name), &format!("{head}\n{page}"))?;
@@ -40,9 +41,9 @@ pub(super) fn run(step: Step) -> Result<String> {
         }
     }
     let what = match step {
-        Step::CheckLinks => "have no broken link",
-        Step::CheckTitles => "have a title",
-        Step::Build => {
+        SampleStep::CheckLinks => "have no broken link",
+        SampleStep::CheckTitles => "have a title",
+        SampleStep::Build => {
             let commit = std::env::var(template::COMMIT).or_fail(Reason::UsageInvalid, template::COMMIT)?;
             write(Path::new("dist/version"), &format!("{commit}\n"))?;
             "are built into dist"

@@ -37,8 +37,8 @@ pub(super) fn free_path(root: &Path) -> String {
 }
 
 pub(super) fn commit_id(text: &str) -> Result<String, &'static str> {
-    let is_full = text.len() == 40 && text.bytes().all(|digit| digit.is_ascii_hexdigit());
-    is_full.then(|| text.to_lowercase()).ok_or("give all 40 hex digits of the commit; a tag can be moved")
+    let commit = crate::evidence::CommitId::parse(text).filter(|commit| commit.len() == 40);
+    commit.map(|commit| commit.to_string()).ok_or("give all 40 hex digits of the commit; a tag can be moved")
 }
 
 pub(super) fn repository(text: &str) -> Result<String, &'static str> {

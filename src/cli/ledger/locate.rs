@@ -10,10 +10,11 @@ use crate::ledger::Snapshot;
 use crate::repo::Repo;
 use crate::support::inert;
 
+// The options that say where the ledger is. This is no doc comment, since clap would show one as the help text.
 #[derive(clap::Args)]
 #[command(next_help_heading = "Where the ledger is")]
 #[command(mut_arg("config", |config| config.global(true)))]
-pub(super) struct Place {
+pub(super) struct LedgerArgs {
     /// The branch, tag or commit [default: the configured branch, local or else origin's]
     #[arg(long = "ref", value_name = "REF", global = true)]
     reference: Option<String>,
@@ -24,6 +25,7 @@ pub(super) struct Place {
     config: ConfigArg,
 }
 
+/// The ledger that a command reads.
 pub(super) struct Found {
     pub(super) repo: Repo,
     pub(super) ledger: Snapshot,
@@ -35,7 +37,7 @@ pub(super) struct Found {
     pub(super) upstream: Option<(String, Snapshot)>,
 }
 
-impl Place {
+impl LedgerArgs {
     pub(super) fn find(&self) -> Result<Found> {
         let repo = Repo::open(Path::new("."))?;
         let configured = match self.configured(&repo) {

@@ -227,8 +227,9 @@ pub(super) fn as_json(entry: &EntryRef, kind: Kind, approver: Option<String>, mu
 /// A spreadsheet runs a cell that begins like a formula, quoted or not.
 fn as_text(cell: &str) -> String {
     let cell = inert(cell);
-    match cell.trim_start().starts_with(['=', '+', '-', '@', '＝', '＋', '－', '＠']) {
-        true => format!("'{cell}"),
-        false => cell,
+    if cell.trim_start().starts_with(['=', '+', '-', '@', '＝', '＋', '－', '＠']) {
+        format!("'{cell}")
+    } else {
+        cell
     }
 }

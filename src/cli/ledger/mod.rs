@@ -23,7 +23,7 @@ pub(super) struct Args {
     #[command(subcommand)]
     command: Command,
     #[command(flatten)]
-    place: locate::Place,
+    place: locate::LedgerArgs,
 }
 
 #[derive(clap::Subcommand)]

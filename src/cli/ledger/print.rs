@@ -39,10 +39,7 @@ pub(super) fn json(value: &impl Serialize, out: Output) -> Result<()> {
 pub(super) fn inert_json(json: &str) -> String {
     let mut shown = String::with_capacity(json.len());
     for c in json.chars() {
-        match c >= '\x7f' && is_unsafe(c) {
-            true => drop(write!(shown, "\\u{:04x}", u32::from(c))),
-            false => shown.push(c),
-        }
+        if c >= '\x7f' && is_unsafe(c) { drop(write!(shown, "\\u{:04x}", u32::from(c))) } else { shown.push(c) }
     }
     shown
 }

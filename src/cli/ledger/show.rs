@@ -115,7 +115,9 @@ fn describe_receipt(page: &mut Page, receipt: &Receipt) {
         receipt.diagnosis.iter().map(|guess| format!("by the model {}: {}", guess.model, guess.cause)),
     );
     describe_subject(page, &receipt.subject, &receipt.digest);
-    receipt.grant.iter().for_each(|grant| describe_grant(page, grant));
+    if let Some(grant) = &receipt.grant {
+        describe_grant(page, grant);
+    }
     page.add("Rejected by", receipt.rejections.iter().map(review));
     match &receipt.plan {
         Some(plan) => describe_plan(page, plan),

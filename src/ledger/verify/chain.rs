@@ -12,7 +12,7 @@ type Hash = [u8; 32];
 
 /// The hash of each entry, and what each says of the one before.
 #[derive(Default)]
-pub(super) struct Chain(Vec<Link>);
+pub(super) struct HashChain(Vec<Link>);
 
 struct Link {
     hash: Hash,
@@ -28,7 +28,7 @@ struct Claim {
     previous: Option<Hash>,
 }
 
-impl Chain {
+impl HashChain {
     pub(super) fn push(&mut self, hash: Hash, bytes: &[u8], facts: &Result<EntryFields, String>) {
         let claim =
             |facts: &EntryFields| Claim { sequence: facts.sequence, previous: facts.previous.as_deref().map(decode) };
@@ -81,9 +81,10 @@ impl Chain {
             return Some((Fault::Edited, "was edited, or else head.json was: it has another hash for it".into()));
         };
         if its.previous == claim.previous && next.hash != link.hash {
-            return Some(match its.sequence == place {
-                true => (Fault::Inserted, format!("was inserted: the next file is entry {place} as well")),
-                false => (Fault::Forked, "is forked: it and the next entry follow the same one".into()),
+            return Some(if its.sequence == place {
+                (Fault::Inserted, format!("was inserted: the next file is entry {place} as well"))
+            } else {
+                (Fault::Forked, "is forked: it and the next entry follow the same one".into())
             });
         }
         let next_was_edited =
@@ -161,7 +162,7 @@ mod tests {
             entries.push(text.into_bytes());
         }
         let blamed = |entries: &[Vec<u8>]| {
-            let mut chain = Chain::default();
+            let mut chain = HashChain::default();
             entries
                 .iter()
                 .for_each(|bytes| chain.push(Sha256::digest(bytes).into(), bytes, &EntryFields::parse(bytes)));

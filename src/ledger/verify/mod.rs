@@ -14,7 +14,7 @@ use super::snapshot::Snapshot;
 use super::state::Head;
 use super::{layout, objects};
 use crate::evidence::{EntryRef, Reason, Result};
-use chain::Chain;
+use chain::HashChain;
 use listing::Listing;
 use replay::Replay;
 pub use signatures::{SignaturePolicy, Signatures};
@@ -105,7 +105,7 @@ impl Snapshot {
     }
 
     fn check_files(&self, head: &Head, listing: &Listing, expectations: &Expectations) -> Result<Audit> {
-        let (mut chain, mut replay) = (Chain::default(), Replay::new());
+        let (mut chain, mut replay) = (HashChain::default(), Replay::new());
         let (mut signatures, mut unsigned) = (Signatures::default(), Vec::new());
         let mut expected = Vec::<EntryRef>::new();
         objects::read(&self.repo, &listing.entries, |index, object| {

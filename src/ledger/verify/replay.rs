@@ -9,7 +9,7 @@ use super::{Fault, Problem};
 use crate::evidence::{EntryRef, Result, is_sha256};
 use crate::ledger::component::Trial;
 use crate::ledger::entry::{EntryFields, parse, to_stored};
-use crate::ledger::fold::{Derived, Indexed, fold};
+use crate::ledger::fold::{DerivedFiles, Indexed, fold};
 use crate::ledger::snapshot::Snapshot;
 use crate::ledger::state::{DigestIndex, EnvironmentState, Head, TreeRecord};
 use crate::ledger::{layout, objects};
@@ -39,12 +39,13 @@ impl Replay {
         }
         let (key, digest) = (layout::environment_key(&entry.body.environment), &entry.body.digest);
         let mut unindexed = DigestIndex::default();
-        let index = match is_sha256(digest) {
-            true => self.digests.entry(layout::digest_index(digest)).or_default(),
-            false => &mut unindexed,
+        let index = if is_sha256(digest) {
+            self.digests.entry(layout::digest_index(digest)).or_default()
+        } else {
+            &mut unindexed
         };
         let state = self.states.entry(key.clone()).or_default();
-        match fold(Derived { head: &mut self.head, environment_key: &key, state, index }, entry, this) {
+        match fold(DerivedFiles { head: &mut self.head, environment_key: &key, state, index }, entry, this) {
             Ok(Some(Indexed { tree, trials })) => {
                 self.trials.extend(trials);
                 if let Some((path, record)) = tree

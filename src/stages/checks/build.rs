@@ -36,7 +36,8 @@ impl Checks {
                 (record, image_id.map(|image_id| (Vec::new(), Some(image_id))))
             }
         };
-        let Some((files, image_id)) = made.filter(|_| record.status == StepStatus::Passed) else {
+        let made = if record.status == StepStatus::Passed { made } else { None };
+        let Some((files, image_id)) = made else {
             let _ = std::fs::remove_file(&archive);
             return Ok((record, None));
         };

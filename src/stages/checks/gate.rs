@@ -54,7 +54,7 @@ impl Checks {
         runner.console().say(&format!("{}: {detail}", id.name()));
         Ok(StepRecord {
             status,
-            detail: Some(detail).filter(|_| status != StepStatus::Passed),
+            detail: if status == StepStatus::Passed { None } else { Some(detail) },
             duration_ms: started.elapsed().as_millis().try_into().unwrap_or(u64::MAX),
             ..StepRecord::not_run(id.name(), Vec::new())
         })

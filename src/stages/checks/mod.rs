@@ -32,6 +32,7 @@ pub trait CheckRuns: Send + Sync {
     async fn state(&self, name: &str) -> Result<CheckState>;
 }
 
+/// How far a check that something else posts has got.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum CheckState {
     Missing,
@@ -39,6 +40,7 @@ pub enum CheckState {
     Concluded(String),
 }
 
+/// What a release's gates and builds run on.
 pub struct ChecksInput {
     pub runner: Runner,
     pub config: Arc<Config>,
@@ -57,6 +59,7 @@ pub struct ChecksInput {
     pub runs_steps: bool,
 }
 
+/// The gates and builds of one release, with their results so far.
 pub struct Checks {
     input: ChecksInput,
     logs: Logs,

@@ -48,7 +48,10 @@ impl Checks {
             Need::Gate(_) => {
                 let mut result = self.gate_not_run(name, &config.gates[name]);
                 match obstacle {
-                    Some(obstacle) => (result.why, result.step.detail) = (obstacle.clone(), Some(obstacle)),
+                    Some(obstacle) => {
+                        result.step.detail = Some(obstacle.clone());
+                        result.why = obstacle;
+                    }
                     None => (result.step, result.tests) = self.run_gate(&id, &config.gates[name]).await?,
                 }
                 locked(&self.gates).insert(name.into(), result);
@@ -56,7 +59,10 @@ impl Checks {
             Need::Build(_) => {
                 let mut result = self.build_not_run(name, &config.builds[name]);
                 match obstacle {
-                    Some(obstacle) => (result.why, result.step.detail) = (obstacle.clone(), Some(obstacle)),
+                    Some(obstacle) => {
+                        result.step.detail = Some(obstacle.clone());
+                        result.why = obstacle;
+                    }
                     None => (result.step, result.output) = self.run_build(&id, &config.builds[name]).await?,
                 }
                 locked(&self.builds).insert(name.into(), result);
