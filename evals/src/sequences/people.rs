@@ -85,7 +85,9 @@ impl Sequence {
     }
 
     pub(super) fn restore(&mut self) -> Operation {
-        let release = pick(&mut self.rng, &self.model.releases);
+        // The newest release is left out, since a return to it mostly has nothing to do.
+        let earlier = &self.model.releases[..self.model.releases.len() - 1];
+        let release = pick(&mut self.rng, earlier);
         let environment = if release.environment == SANDBOX { SANDBOX } else { PRODUCTION };
         let digest = release.digest.clone();
         let run = self.world.restore_run(environment, &digest);

@@ -163,7 +163,10 @@ impl Sequence {
         if current.stage == Stage::Record && current.decided_by == Some(self.number - 1) {
             return vec![(Choice::Advance(self.current), 1)];
         }
+        // Restores and promotions need the most to have gone before them, so they are the least often disturbed.
+        let is_rare = matches!(current.purpose, Purpose::Restore(_) | Purpose::Promotion);
         let onward_weight = match current.stage {
+            Stage::Plan | Stage::Review if is_rare => 900,
             Stage::Plan | Stage::Record => 110,
             Stage::Review => 300,
             Stage::Release => 900,
