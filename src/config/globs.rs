@@ -4,38 +4,103 @@ use std::ffi::OsStr;
 use std::fmt;
 use std::os::unix::ffi::OsStrExt;
 
-use globset::{Candidate, Glob, GlobBuilder, GlobSet};
+use globset::{Candidate, Glob, GlobSet};
 use serde::de::{self, SeqAccess, Visitor};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
-/// Patterns from the repository's root. `*` stops at `/`, `**` does not, and a leading `!` excludes, whatever the order.
+use super::glob_syntax::{Reading, compile, refuse_foreign_syntax};
+
+/// What a match does. It decides which way a list errs on a pattern that tools read differently.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum ListPurpose {
+    /// A match picks files, as a component's `paths` do. Every pattern has its narrow reading.
+    Select,
+    /// A match stops a release or warns of it, so the list errs toward matching.
+    Guard,
+    /// A match waives a release or a check, so the list errs toward not matching.
+    Exempt,
+}
+
+impl ListPurpose {
+    fn reading(self, is_exclusion: bool) -> Reading {
+        match self {
+            Self::Guard if !is_exclusion => Reading::Wide,
+            Self::Exempt if is_exclusion => Reading::Wide,
+            _ => Reading::Narrow,
+        }
+    }
+}
+
+/// A list of path patterns. `*` stops at `/`, `**` does not, and a leading `!` excludes.
 #[derive(Debug, Clone, Default)]
 pub struct Globs {
     patterns: Vec<String>,
     roots: Vec<String>,
-    includes: GlobSet,
-    excludes: GlobSet,
+    includes: RankedGlobs,
+    excludes: RankedGlobs,
+}
+
+/// Globs with a rank each. Where an inclusion and an exclusion both match, the higher rank wins.
+#[derive(Debug, Clone, Default)]
+struct RankedGlobs {
+    set: GlobSet,
+    ranks: Vec<usize>,
+}
+
+impl RankedGlobs {
+    fn new(ranked: &[(Glob, usize)]) -> Result<Self, String> {
+        let set = GlobSet::new(ranked.iter().map(|(glob, _)| glob)).map_err(|error| format!("bad globs: {error}"))?;
+        Ok(Self { set, ranks: ranked.iter().map(|(_, rank)| *rank).collect() })
+    }
+
+    fn highest_match(&self, path: &Candidate) -> Option<usize> {
+        self.set.matches_candidate(path).into_iter().map(|index| self.ranks[index]).max()
+    }
 }
 
 impl Globs {
+    /// Makes a list that picks files.
     pub fn new<S: Into<String>>(patterns: impl IntoIterator<Item = S>) -> Result<Self, String> {
-        let patterns: Vec<String> = patterns.into_iter().map(Into::into).collect();
-        let (mut includes, mut excludes) = (Vec::new(), Vec::new());
-        for written in &patterns {
-            let (list, pattern) = match written.strip_prefix('!') {
-                Some(pattern) => (&mut excludes, pattern),
-                None => (&mut includes, written.as_str()),
-            };
-            list.extend(compile(pattern).map_err(|cause| format!("bad glob {written:?}: {cause}"))?);
+        Self::for_purpose(patterns.into_iter().map(Into::into).collect(), ListPurpose::Select)
+    }
+
+    fn for_purpose(patterns: Vec<String>, purpose: ListPurpose) -> Result<Self, String> {
+        let mut includes = Vec::new();
+        let mut excludes = Vec::new();
+        for (position, written) in patterns.iter().enumerate() {
+            let bad = |cause| format!("bad glob {written:?}: {cause}");
+            let exclusion = written.strip_prefix('!');
+            let reading = purpose.reading(exclusion.is_some());
+            if purpose == ListPurpose::Guard || reading == Reading::Wide {
+                refuse_foreign_syntax(written).map_err(bad)?;
+            }
+            let globs = compile(exclusion.unwrap_or(written), reading).map_err(bad)?.into_iter();
+            if exclusion.is_none() {
+                includes.extend(globs.map(|glob| (glob, position)));
+            } else if purpose == ListPurpose::Guard && !includes.is_empty() {
+                // As in .gitignore, a later pattern takes back what an exclusion let through.
+                excludes.extend(globs.map(|glob| (glob, position)));
+            } else {
+                excludes.extend(globs.map(|glob| (glob, usize::MAX)));
+            }
         }
         if includes.is_empty() && !excludes.is_empty() {
             return Err(
                 "these globs only exclude, so they match nothing; add one to exclude from, such as \"**\"".into()
             );
         }
-        let set = |list: Vec<Glob>| GlobSet::new(list).map_err(|error| format!("bad globs: {error}"));
-        let roots = includes.iter().map(|glob| root_of(glob.glob()).to_owned()).collect();
-        Ok(Self { roots, includes: set(includes)?, excludes: set(excludes)?, patterns })
+        let roots = includes.iter().map(|(glob, _)| root_of(glob.glob()).to_owned()).collect();
+        Ok(Self { roots, includes: RankedGlobs::new(&includes)?, excludes: RankedGlobs::new(&excludes)?, patterns })
+    }
+
+    /// Deserialises a list whose matches stop a release or warn of it.
+    pub(super) fn guarding<'de, D: Deserializer<'de>>(input: D) -> Result<Self, D::Error> {
+        input.deserialize_any(ListPurpose::Guard)
+    }
+
+    /// Deserialises a list whose matches waive a release or a check.
+    pub(super) fn exempting<'de, D: Deserializer<'de>>(input: D) -> Result<Self, D::Error> {
+        input.deserialize_any(ListPurpose::Exempt)
     }
 
     pub fn matches(&self, path: &[u8]) -> bool {
@@ -48,7 +113,17 @@ impl Globs {
     }
 
     pub fn matches_candidate(&self, path: &Candidate) -> bool {
-        self.includes.is_match_candidate(path) && !self.excludes.is_match_candidate(path)
+        self.includes.set.is_match_candidate(path)
+            && (!self.excludes.set.is_match_candidate(path)
+                || self.includes.highest_match(path) > self.excludes.highest_match(path))
+    }
+
+    /// Says whether the list names the inside of `folder`, for a submodule or link whose files cannot be listed.
+    pub fn reaches_into(&self, folder: &[u8]) -> bool {
+        let folder = [folder, b"/"].concat();
+        // No file has this name, so only a pattern for everything in the folder matches it.
+        let any_file = [&folder[..], b"\0"].concat();
+        self.matches(&any_file) || self.roots.iter().any(|root| root.as_bytes().starts_with(&folder))
     }
 
     /// Every path that matches starts with one of these. Each is empty, or is folders and ends in `/`.
@@ -71,27 +146,6 @@ fn root_of(glob: &str) -> &str {
     literal.rfind('/').map_or("", |slash| &literal[..=slash])
 }
 
-/// A plain last name stands for the file or the whole folder of that name, as people mean it.
-fn compile(pattern: &str) -> Result<Vec<Glob>, String> {
-    let rooted = pattern.trim_start_matches("./").trim_start_matches('/');
-    let name = rooted.trim_end_matches('/');
-    if name.is_empty() || name.split('/').any(|part| matches!(part, "." | ".." | "")) {
-        return Err("write a path from the repository's root, or \"**\" for everything".into());
-    }
-    if name.split('\\').skip(1).any(|rest| rest.starts_with(char::is_alphanumeric) || rest.starts_with("**")) {
-        return Err("separate folders with `/`".into());
-    }
-    let last = name.rsplit('/').next().unwrap_or(name);
-    let below = format!("{name}/**");
-    let forms = match (name.len() < rooted.len(), last.contains(['*', '?', '['])) {
-        (true, _) => vec![below.as_str()],
-        (false, true) => vec![name],
-        (false, false) => vec![name, &below],
-    };
-    let build = |form| GlobBuilder::new(form).literal_separator(true).empty_alternates(true).build();
-    forms.into_iter().map(|form| build(form).map_err(|error| error.kind().to_string())).collect()
-}
-
 impl PartialEq for Globs {
     fn eq(&self, other: &Self) -> bool {
         self.patterns == other.patterns
@@ -106,24 +160,24 @@ impl Serialize for Globs {
 
 impl<'de> Deserialize<'de> for Globs {
     fn deserialize<D: Deserializer<'de>>(input: D) -> Result<Self, D::Error> {
-        struct Patterns;
-        impl<'de> Visitor<'de> for Patterns {
-            type Value = Globs;
-            fn expecting(&self, out: &mut fmt::Formatter) -> fmt::Result {
-                out.write_str("a list of globs, such as [\"docs/**\"]")
-            }
-            fn visit_unit<E>(self) -> Result<Globs, E> {
-                Ok(Globs::default())
-            }
-            fn visit_seq<A: SeqAccess<'de>>(self, mut items: A) -> Result<Globs, A::Error> {
-                let mut patterns = Vec::new();
-                while let Some(pattern) = items.next_element::<String>()? {
-                    patterns.push(pattern);
-                }
-                Globs::new(patterns).map_err(de::Error::custom)
-            }
+        input.deserialize_any(ListPurpose::Select)
+    }
+}
+
+impl<'de> Visitor<'de> for ListPurpose {
+    type Value = Globs;
+    fn expecting(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        out.write_str("a list of globs, such as [\"docs/**\"]")
+    }
+    fn visit_unit<E>(self) -> Result<Globs, E> {
+        Ok(Globs::default())
+    }
+    fn visit_seq<A: SeqAccess<'de>>(self, mut items: A) -> Result<Globs, A::Error> {
+        let mut patterns = Vec::new();
+        while let Some(pattern) = items.next_element::<String>()? {
+            patterns.push(pattern);
         }
-        input.deserialize_any(Patterns)
+        Globs::for_purpose(patterns, self).map_err(de::Error::custom)
     }
 }
 

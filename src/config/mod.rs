@@ -6,6 +6,7 @@ mod builtin;
 mod environment;
 mod file;
 mod freeze;
+mod glob_syntax;
 mod globs;
 mod policy;
 mod references;

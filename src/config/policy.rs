@@ -10,8 +10,10 @@ use super::{Globs, yaml};
 #[serde(default, deny_unknown_fields)]
 pub struct Policy {
     /// A change to one of these paths blocks the release.
+    #[serde(deserialize_with = "Globs::guarding")]
     pub block: Globs,
     /// A change to one of these paths is shown first to the reviewer.
+    #[serde(deserialize_with = "Globs::guarding")]
     pub review: Globs,
     /// More changed files than this block the release.
     pub max_files: Option<u64>,
@@ -20,6 +22,7 @@ pub struct Policy {
     /// An added or changed file larger than this blocks the release.
     pub max_file_bytes: Option<u64>,
     /// Paths, such as test fixtures, where something that looks like a credential is allowed.
+    #[serde(deserialize_with = "Globs::exempting")]
     pub allow_credentials: Globs,
     /// Default rules to turn off.
     #[serde(deserialize_with = "yaml::or_default")]

@@ -1,6 +1,7 @@
 //! The policy rules, through `plan`.
 
 mod credentials;
+mod globs;
 
 use serde_json::Value;
 

@@ -31,7 +31,7 @@ pub(super) struct ConfigFile {
     /// Base branches whose changes may be released. The default is the default branch.
     release_from: Option<Vec<String>>,
     /// Paths whose changes need no release. Policy still sees them.
-    #[serde(default)]
+    #[serde(default, deserialize_with = "Globs::exempting")]
     ignore: Globs,
     /// The parts of the repository. The default is one component that owns every path.
     components: Option<IndexMap<String, Component>>,

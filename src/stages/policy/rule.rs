@@ -5,7 +5,9 @@ use std::collections::BTreeSet;
 
 use super::AuditedChange;
 use super::contents::Contents;
+use crate::config::Globs;
 use crate::evidence::{FileChange, RepoPath, Result, Verdict};
+use crate::repo::mode;
 use crate::stages::scope::paths_of;
 
 /// One check of a change. Each hit that it returns becomes a finding with this id, verdict and remedy.
@@ -45,6 +47,16 @@ impl<'a> RuleInput<'a> {
     pub(super) fn hits_on_paths(&self, is_concerned: impl Fn(&[u8]) -> bool, message: &str) -> Vec<Hit<'a>> {
         let concerned = |file: &'a FileChange| paths_of(file).find(|path| is_concerned(&path.0));
         self.files().filter_map(|file| Some(Hit::on_path(file, concerned(file)?, message))).collect()
+    }
+
+    /// Returns a hit for each changed path in `list`. A submodule or link also stands for the paths below it.
+    pub(super) fn hits_on_listed(&self, list: &Globs, message: &str) -> Vec<Hit<'a>> {
+        let listed = |file: &'a FileChange| {
+            let may_be_folder =
+                [&file.mode, &file.old_mode].iter().any(|it| matches!(it.as_str(), mode::SUBMODULE | mode::SYMLINK));
+            paths_of(file).find(|path| list.matches(&path.0) || (may_be_folder && list.reaches_into(&path.0)))
+        };
+        self.files().filter_map(|file| Some(Hit::on_path(file, listed(file)?, message))).collect()
     }
 }
 

@@ -11,8 +11,5 @@ pub(super) const RULE: PolicyRule = PolicyRule {
 };
 
 fn check<'a>(input: &RuleInput<'a>) -> Result<Vec<Hit<'a>>> {
-    Ok(input.hits_on_paths(
-        |path| input.change.config.policy.review.matches(path),
-        "This path is listed in `policy.review`",
-    ))
+    Ok(input.hits_on_listed(&input.change.config.policy.review, "This path is listed in `policy.review`"))
 }
