@@ -41,7 +41,29 @@ pub fn read<T: DeserializeOwned>(bytes: &[u8]) -> Result<T, String> {
     StructureCheck { depth: 0, values: &Cell::new(0) }
         .deserialize(document())
         .and_then(|()| T::deserialize(document()))
-        .map_err(|error| with_remedy(error.to_string(), error.location().map(|at| at.line()), &text))
+        .map_err(|error| slip_of_layout(&error, &text).unwrap_or_else(|| with_remedy(&error)))
+}
+
+/// Names a code fence or a tab as the cause of an error, since the parser's own words for them mention neither.
+fn slip_of_layout(error: &serde_yaml::Error, text: &str) -> Option<String> {
+    let is_fence = |line: &str| line.starts_with("```") || line.starts_with("~~~");
+    let fence = |number: usize| format!("line {number} is a Markdown code fence; remove it, and the other one");
+    if let Some(index) = text.lines().position(is_fence) {
+        return Some(fence(index + 1));
+    }
+    let message = error.to_string();
+    if !message.contains("cannot start any token") && !message.contains("tab character") {
+        return None;
+    }
+    let at = error.location()?;
+    let line = text.lines().nth(at.line().checked_sub(1)?)?;
+    if is_fence(line.trim_start()) {
+        Some(fence(at.line()))
+    } else if line.trim_start_matches([' ', '-']).starts_with('\t') {
+        Some(format!("line {} is indented with a tab; indent with spaces, which is all that YAML allows", at.line()))
+    } else {
+        None
+    }
 }
 
 /// Refuses deeply nested brackets before parsing, because the YAML scanner takes quadratic time on them.
@@ -78,12 +100,12 @@ fn refuse_deep_brackets(text: &str) -> Result<(), String> {
     Ok(())
 }
 
-fn with_remedy(message: String, line: Option<usize>, text: &str) -> String {
-    let message = match line {
+fn with_remedy(error: &serde_yaml::Error) -> String {
+    let message = error.to_string();
+    let message = match error.location().map(|at| at.line()) {
         Some(line) if !message.contains(" at line ") => format!("{message} at line {line}"),
         _ => message,
     };
-    let source = line.and_then(|line| text.lines().nth(line - 1)).unwrap_or_default();
     let remedy =
         if let Some((_, rest)) = message.split_once("unknown field ").or(message.split_once("unknown variant ")) {
             let mut names = rest.split('`').skip(1).step_by(2);
@@ -92,8 +114,6 @@ fn with_remedy(message: String, line: Option<usize>, text: &str) -> String {
                 Some(meant) => format!("did you mean `{meant}`?"),
                 None => "remove it, or use one of those".into(),
             }
-        } else if source.trim_start_matches(' ').starts_with('\t') {
-            "indent with spaces, not tabs".into()
         } else if message.contains("cannot start any token") {
             "remove it, or put quotes around the value that it starts".into()
         } else if message.contains("expected a sequence") {

@@ -160,6 +160,22 @@ fn a_wrong_key_gets_its_line_and_the_remedy() {
 }
 
 #[test]
+fn a_tab_or_a_code_fence_is_named_as_the_cause() {
+    for (config, cause) in [
+        (full_example().replace("\n  ", "\n\t"), "is indented with a tab"),
+        (with("policy:\n  max_files: 5\n\tmax_lines: 5"), "line 5 is indented with a tab"),
+        (with("ignore:\n  -\tdocs"), "line 4 is indented with a tab"),
+        (format!("\t{MINIMAL_CONFIG}"), "line 1 is indented with a tab"),
+        (format!("```yaml\n{MINIMAL_CONFIG}```\n"), "line 1 is a Markdown code fence"),
+        (format!("\n~~~\n{MINIMAL_CONFIG}~~~\n"), "line 2 is a Markdown code fence"),
+        (format!("  ```yaml\n{MINIMAL_CONFIG}"), "line 1 is a Markdown code fence"),
+        (with("```"), "line 3 is a Markdown code fence"),
+    ] {
+        validate(config).exits(2).says(cause).never_says("any token");
+    }
+}
+
+#[test]
 fn cycles_unknown_names_and_bad_globs_are_errors() {
     for (sections, words) in [
         ("components: {a: {paths: [a], needs: [b]}, b: {paths: [b], needs: [a]}}", "a needs b needs a"),
