@@ -20,7 +20,7 @@ mod stored;
 mod version;
 
 pub use allowance::FileAllowance;
-pub use credentials::{MAX_CREDENTIAL_BYTES, find_credentials, without_credentials};
+pub use credentials::{CREDENTIAL_CONTEXT_BYTES, MAX_CREDENTIAL_BYTES, find_credentials, without_credentials};
 pub use decision::{Decision, DecisionKind, Diagnosis, Moment};
 pub use deployed::Deployed;
 pub use ending::Ending;

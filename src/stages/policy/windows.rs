@@ -2,13 +2,13 @@
 
 use std::io::{self, Read};
 
-use crate::evidence::{MAX_CREDENTIAL_BYTES, find_credentials};
+use crate::evidence::{CREDENTIAL_CONTEXT_BYTES, MAX_CREDENTIAL_BYTES, find_credentials};
 
 const WINDOW: usize = 1 << 20;
 /// The context after a window's own bytes. It holds the longest credential, at four bytes a character.
 const AHEAD: usize = 4 * MAX_CREDENTIAL_BYTES;
-/// The context before a window's own bytes.
-const BEHIND: usize = 16;
+/// The context before a window's own bytes. It shows what a credential is given to.
+const BEHIND: usize = 4 * CREDENTIAL_CONTEXT_BYTES;
 
 /// A part of a file. A match that starts in `from..until` belongs to this window, and the other bytes are context.
 pub(super) struct Window<'a> {

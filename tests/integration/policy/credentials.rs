@@ -13,6 +13,10 @@ fn token(number: usize) -> String {
     format!("ghp_{}{number:06}", filler(MIXED, 30))
 }
 
+fn entra_secret() -> String {
+    format!("k_Z8Q~{}~.-{}", filler(MIXED, 20), filler(MIXED, 11))
+}
+
 fn private_key(last_line: &str) -> String {
     let (label, body) = ("OPENSSH PRIVATE KEY-----", filler(MIXED, 70));
     format!("-----BEGIN {label}\n{body}\n{}\n-----END {label}\n", filler(last_line, 70))
@@ -53,6 +57,20 @@ fn each_well_known_shape_blocks_on_its_line_and_is_never_repeated() {
         format!("dop_v1_{}", hex(64)),
         format!("shpat_{}", hex(32)),
         format!("AGE-SECRET-KEY-1{}", upper(58)),
+        format!("ABSKQmVkcm9ja0FQSUtleS{}=", mixed(109)),
+        format!("bedrock-api-key-YmVkcm9jay5hbWF6b25hd3MuY29t{}==", mixed(400)),
+        format!("sk-{0}T3BlbkFJ{0}", mixed(20)),
+        format!("sk-None-{0}T3BlbkFJ{0}", mixed(20)),
+        entra_secret(),
+        format!("a.B7Q~{}", mixed(31)),
+        format!("xoxe-1-{}", mixed(146)),
+        format!("xoxe.xoxp-1-{}", mixed(164)),
+        format!("gloas-{}", hex(64)),
+        format!("shpss_{}", hex(32)),
+        format!("hvs.{}", mixed(95)),
+        format!("pul-{}", hex(40)),
+        format!("HRKU-AA{}", mixed(58)),
+        format!("ops_eyJ{}", mixed(300)),
         private_key("xY7"),
         private_key("xY7").replace('\n', "\\n"),
         private_key("xY7").replace('\n', "\\n\" +\r\n  \""),
@@ -84,8 +102,72 @@ fn look_alikes_pass() {
         format!("disk-proj-{}", filler(MIXED, 50)),
         format!("if pem.starts_with(\"-----BEGIN PRIVATE KEY-----\") {{ check(\"{}\") }}", filler(MIXED, 40)),
         private_key("xY7").replace("OPENSSH PRIVATE", "PUBLIC"),
+        "glpat-your-access-token-goes-here".into(),
+        "xoxb-1234567890-YOUR-SLACK-BOT-TOKEN".into(),
+        "sk-ant-api03-Replace_This_With_The_Key_From_The_Console_Page".into(),
+        format!("ghp_{}", filler("YourTokenHere", 36)),
+        format!("AIzaSyD{}-1a2B3c4", "X".repeat(24)),
+        format!("hooks.slack.com/services/T00000000/B00000000/{}", "X".repeat(24)),
+        format!("-----BEGIN {0}\n{1}...\n-----END {0}", "PRIVATE KEY-----", filler(MIXED, 50)),
+        format!("longer{}", entra_secret()),
     ];
     assert_eq!(findings(forked("", |_| {}).write("manual", lines.join("\n"))), NONE);
+}
+
+/// Writes each text to a file of its own, with a key in place of `GOOGLE` and `AMAZON`, and counts the findings.
+fn count_blocked(texts: &[&str]) -> usize {
+    let google = format!("AIza{}", filler(MIXED, 35));
+    let amazon = format!("AKIA{}", filler("A2B3C4D5E6F7", 16));
+    let repo = forked("", |_| {});
+    for (index, text) in texts.iter().enumerate() {
+        repo.write(index.to_string(), text.replace("GOOGLE", &google).replace("AMAZON", &amazon));
+    }
+    let found = findings(&repo);
+    println!("{found:#?}");
+    found.len()
+}
+
+#[test]
+fn keys_that_are_public_by_design_pass() {
+    let texts = [
+        "initializeApp({\n  apiKey: \"GOOGLE\",\n  authDomain: \"shop.firebaseapp.com\",\n});",
+        r#"CONFIG="{\"messagingSenderId\":\"1\",\"apiKey\":\"GOOGLE\"}""#,
+        "FirebaseOptions(\n  apiKey: 'GOOGLE',\n  appId: '1:2:web:3',\n  messagingSenderId: '2',\n);",
+        "NEXT_PUBLIC_FIREBASE_API_KEY=GOOGLE",
+        r#""api_key": [{"current_key": "GOOGLE"}]"#,
+        "<key>API_KEY</key>\n\t<string>GOOGLE</string>\n\t<key>GCM_SENDER_ID</key>",
+        r#"<script src="https://maps.googleapis.com/maps/api/js?v=3&key=GOOGLE"></script>"#,
+        "<meta-data android:name=\"com.google.android.geo.API_KEY\"\n  android:value=\"GOOGLE\"/>",
+        "![shot](https://files.example.com/a.png?X-Amz-Credential=AMAZON%2F20270101%2Fus-east-1%2Fs3%2Faws4_request)",
+        "https://files.example.com/a.png?Expires=1&amp;AWSAccessKeyId=AMAZON&amp;Signature=a",
+        "Authorization: AWS4-HMAC-SHA256 Credential=AMAZON/20270101/us-east-1/s3/aws4_request",
+    ];
+    assert_eq!(count_blocked(&texts), 0);
+}
+
+#[test]
+fn a_secret_key_beside_public_ones_still_blocks() {
+    let texts = [
+        "FIREBASE_API_KEY=GOOGLE\nFIREBASE_AUTH_DOMAIN=shop.firebaseapp.com\nGEMINI_API_KEY=GOOGLE",
+        "initializeApp({authDomain: 'a'}); new GenAI({apiKey: 'GOOGLE'}); other({authDomain: 'a'})",
+        "{authDomain: 'a', geminiApiKey: 'GOOGLE'}",
+        "https://maps.googleapis.com/maps/api/geocode/json?key=GOOGLE",
+        "<key>GEMINI</key><string>GOOGLE</string><key>GCM_SENDER_ID</key>",
+        "AWSAccessKeyId=AMAZON\nAWSSecretKey=hidden",
+        "s3://AMAZON/secret@bucket",
+    ];
+    assert_eq!(count_blocked(&texts), texts.len());
+}
+
+#[test]
+fn a_secret_with_its_mark_in_the_middle_is_found_once_at_a_windows_edge() {
+    let repo = forked("", |_| {});
+    let mut expected = Vec::new();
+    for offset in (0..5).rev().map(|back| (1 << 20) - (1 << 15) - back) {
+        repo.write(offset.to_string(), format!("{}{}{}", "\n".repeat(offset), entra_secret(), " ".repeat(1 << 16)));
+        expected.push(format!("BLOCK added_credential {offset}:{}", offset + 1));
+    }
+    assert_eq!(findings(&repo), expected);
 }
 
 #[test]
