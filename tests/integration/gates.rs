@@ -314,6 +314,67 @@ false"#;
     run.says("levels deep").says("more than 16 MiB");
 }
 
+#[test]
+fn each_runners_way_of_writing_junit_gives_the_right_counts() {
+    let failing =
+        |problem: &str| format!("<testsuite><testcase name='a'/><testcase name='b'>{problem}</testcase></testsuite>");
+    let coloured = [
+        ("raw", failing("<failure>\u{1b}[31mno\u{1b}[39m</failure><system-out>\u{7}&#0;</system-out>")),
+        ("surefire", failing("<failure message='&#27;[1;31mno&#27;[m'>&amp;amp#27;[0m</failure>")),
+        ("pytest", failing("<failure message='#x1B[31mno#x1B[0m'/>")),
+        ("go", failing("<failure message='Failed'>\u{fffd}[31mno</failure>")),
+    ];
+    let counted = [
+        (
+            "ctest",
+            "<testsuite><testcase status='run'/><testcase status='disabled'/><testcase status='fail'/></testsuite>",
+            [3, 1, 1],
+        ),
+        (
+            "gtest",
+            "<testsuite><testcase status='notrun'/><testcase status='run' result='skipped'/></testsuite>",
+            [2, 0, 2],
+        ),
+        ("node", "<testsuites><testcase><skipped type='todo'/><failure/></testcase></testsuites>", [1, 0, 1]),
+        ("flaky", "<testsuite tests='2' failures='1'><testcase><flakyFailure/></testcase></testsuite>", [1, 0, 0]),
+        (
+            "jest",
+            "<testsuites errors='1'><testsuite tests='0' errors='1'><error>no</error></testsuite></testsuites>",
+            [1, 1, 0],
+        ),
+        (
+            "totals",
+            "<testsuites tests='12'><testsuite tests='9' failures='1' errors='2' skipped='4'/><testsuite tests='3'/></testsuites>",
+            [12, 3, 4],
+        ),
+        ("indented", "\n  <?xml version='1.0'?><testsuites tests='5' disabled='1'/>", [5, 0, 1]),
+    ];
+    let names = coloured.iter().map(|(name, _)| *name).chain(counted.map(|(name, ..)| name)).chain(["wide", "other"]);
+    let gates = String::from_iter(names.map(|name| format!("  {name}: {{argv: ['true'], junit: [{name}.xml]}}\n")));
+    let scratch = project(&format!("gates:\n{gates}"), &[]);
+    for (name, xml) in &coloured {
+        scratch.write(format!("{name}.xml"), xml);
+    }
+    for (name, xml, _) in counted {
+        scratch.write(format!("{name}.xml"), xml);
+    }
+    let wide = "\u{feff}<?xml version='1.0' encoding='utf-16'?><testsuite><testcase/></testsuite>";
+    scratch.write("wide.xml", Vec::from_iter(wide.encode_utf16().flat_map(u16::to_le_bytes)));
+    scratch.write("other.xml", "<coverage/>").commit("Add reports");
+
+    let run = plan(&scratch);
+    for (name, _) in coloured {
+        let expected = json!({"total": 2, "failed": 1, "skipped": 0, "failures": [{"name": "b", "message": "no"}]});
+        assert_eq!(step(&run, name)["tests"], expected, "{name}");
+    }
+    for (name, _, expected) in counted {
+        let tests = &step(&run, name)["tests"];
+        assert_eq!(json!([tests["total"], tests["failed"], tests["skipped"]]), json!(expected), "{name}");
+    }
+    assert_eq!(step(&run, "wide")["tests"]["total"], 1);
+    assert_eq!(step(run.says("is JUnit XML"), "other")["tests"], Value::Null);
+}
+
 /// Counts its runs in a cached folder of the working folder, and in one of the home.
 pub(crate) const COUNT_RUNS: &str = "mkdir -p deps ~/.cache/tool
 echo \"$1\" >>deps/runs; echo \"$1\" >>~/.cache/tool/runs; echo \"$1\" >>uncached
