@@ -7,7 +7,7 @@ use std::process::Command;
 use serde_json::json;
 
 use crate::gates::{assert_statuses, plan, planning, project, step};
-use crate::support::{Run, sha256_hex};
+use crate::support::{CONFIG_PATH, Run, sha256_hex};
 
 pub(crate) const MAKE_SITE: &str = "umask 077; rm -rf dist; mkdir -p dist/bin dist/empty
 printf page >'dist/página 1.html'; printf tool >dist/bin/tool; chmod 4700 dist/bin/tool
@@ -75,6 +75,31 @@ fn outputs_that_are_missing_or_lead_outside_fail_the_build() {
         assert!(build["status"] == "failed" && build["detail"].as_str().unwrap().contains(why), "{build}");
         assert!(build["output"].is_null() && !scratch.outside(&format!("handover/build-{name}.tar")).exists());
     }
+}
+
+const LINK_AS_PNPM_DOES: &str = "mkdir -p node_modules/.pnpm/left-pad web/node_modules
+echo code >node_modules/.pnpm/left-pad/index.js
+ln -s ../../node_modules/.pnpm/left-pad web/node_modules/left-pad
+ln -s ../../src web/node_modules/workspace-package";
+
+#[test]
+fn a_link_to_something_that_is_not_kept_fails_the_build() {
+    let scratch = project("builds: {web: {argv: [./make], outputs: [web]}}", &[("make", LINK_AS_PNPM_DOES)]);
+    let run = plan(&scratch);
+    assert_statuses(run.exits(1), &[("web", "failed")]);
+    run.says("web/node_modules/left-pad").says("node_modules/.pnpm/left-pad").says("add it to `outputs`");
+}
+
+#[test]
+fn a_link_to_another_output_or_a_committed_path_works() {
+    let sections = "builds: {web: {argv: [./make], outputs: [web, node_modules]}}
+gates: {read: {needs: [web], workdir: web/node_modules, argv: [cat, left-pad/index.js, workspace-package/change.txt]}}";
+    let scratch = project(sections, &[("make", LINK_AS_PNPM_DOES)]);
+    assert_statuses(plan(&scratch).exits(0), &[("web", "passed"), ("read", "passed")]);
+
+    // A `directory` step takes the one folder, so there the same links would dangle.
+    let config = scratch.read(CONFIG_PATH).replace("{argv: [\"true\"]}", "{directory: /srv/web, from: web}");
+    plan(scratch.write(CONFIG_PATH, config)).exits(1).says("the folder that a `directory` step copies");
 }
 
 #[test]

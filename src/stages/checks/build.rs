@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use super::output_links::DeployedFiles;
 use super::{Checks, outputs};
 use crate::config::{Build, BuildKind, Need, template};
 use crate::evidence::{BuildOutput, BuildResult, FileRef, OrFail, Reason, Result, StepRecord, StepStatus};
@@ -25,8 +26,9 @@ impl Checks {
                 let (services, collect) = (&BTreeMap::new(), Collect::Outputs(outputs));
                 let job = Isolated { id, step, values, files, logs, cache, services, skip_exit_codes: &[], collect };
                 let (outputs, archive) = (outputs.clone(), archive.clone());
+                let deployed = DeployedFiles::new(&self.input.config, &files.layers);
                 let (record, listed) =
-                    runner.run_isolated(job, move |tar| outputs::repack(tar, &outputs, &archive)).await?;
+                    runner.run_isolated(job, move |tar| outputs::repack(tar, &outputs, &deployed, &archive)).await?;
                 (record, listed.map(|listed| (listed, None)))
             }
             BuildKind::Image { dockerfile, context, args, timeout_seconds } => {

@@ -3,6 +3,7 @@
 mod build;
 mod gate;
 mod junit;
+mod output_links;
 mod outputs;
 mod schedule;
 mod selection;

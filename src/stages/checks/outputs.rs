@@ -8,6 +8,7 @@ use std::path::{Component, Path};
 
 use tar::{EntryType, Header};
 
+use super::output_links::{DeployedFiles, OutputLink};
 use crate::config::is_within;
 use crate::evidence::BuiltFile;
 use crate::support::{HashingReader, sha256_hex};
@@ -16,9 +17,15 @@ use crate::support::{HashingReader, sha256_hex};
 const MAX_FILES: usize = 200_000;
 
 /// Writes `archive` and lists its files. As in git, times and owners are dropped and only the executable bit is kept.
-pub(super) fn repack(collected: &Path, outputs: &[String], archive: &Path) -> io::Result<Vec<BuiltFile>> {
+pub(super) fn repack(
+    collected: &Path,
+    outputs: &[String],
+    deployed: &DeployedFiles,
+    archive: &Path,
+) -> io::Result<Vec<BuiltFile>> {
     let mut out = tar::Builder::new(BufWriter::new(File::create(archive)?));
     let mut files = Vec::new();
+    let mut links = Vec::new();
     let mut empty: BTreeSet<&String> = outputs.iter().collect();
     for entry in tar::Archive::new(BufReader::new(File::open(collected)?)).entries()? {
         let mut entry = entry?;
@@ -47,9 +54,10 @@ pub(super) fn repack(collected: &Path, outputs: &[String], archive: &Path) -> io
             }
             EntryType::Symlink => {
                 let target = entry.link_name()?.unwrap_or_default();
-                if !stays_inside(&name, &target) {
-                    return Err(refuse("is a symbolic link that leaves the tree; copy the file instead"));
-                }
+                let link = OutputLink::inside_tree(&name, &target);
+                links.push(
+                    link.ok_or_else(|| refuse("is a symbolic link that leaves the tree; copy the file instead"))?,
+                );
                 out.append_link(&mut header(kind, 0o777, 0), path, &target)?;
                 ("120000".into(), sha256_hex(target.as_os_str().as_bytes()))
             }
@@ -64,6 +72,7 @@ pub(super) fn repack(collected: &Path, outputs: &[String], archive: &Path) -> io
     if let Some(output) = empty.first() {
         return Err(io::Error::other(format!("it left no file at `{output}`; correct `outputs` or the command")));
     }
+    deployed.check(&links)?;
     out.into_inner()?.flush()?;
     files.sort_unstable_by(|left, right| left.path.cmp(&right.path));
     Ok(files)
@@ -77,11 +86,4 @@ fn header(kind: EntryType, mode: u32, size: u64) -> Header {
     header.set_uid(0);
     header.set_gid(0);
     header
-}
-
-/// Says whether a link stays in the tree. `..` may only start the target, as after another link it could lead anywhere.
-fn stays_inside(link: &Path, target: &Path) -> bool {
-    let parts = || target.components().filter(|part| *part != Component::CurDir);
-    let ups = parts().take_while(|part| *part == Component::ParentDir).count();
-    ups < link.components().count() && parts().skip(ups).all(|part| matches!(part, Component::Normal(_)))
 }
