@@ -268,7 +268,14 @@ pub trait OrFail<T> {
 
 impl<T, E: Into<anyhow::Error>> OrFail<T> for Result<T, E> {
     fn or_fail(self, reason: Reason, context: impl Display) -> Result<T, Failure> {
-        self.map_err(|error| reason.because(format!("{context}: {:#}", error.into())))
+        self.map_err(|error| {
+            let error = error.into();
+            // A full disk is never evidence of anything else, such as a changed handover.
+            let is_out_of_room =
+                error.chain().filter_map(|cause| cause.downcast_ref()).any(crate::support::is_disk_full);
+            let reason = if is_out_of_room { Reason::IoFailed } else { reason };
+            reason.because(format!("{context}: {error:#}"))
+        })
     }
 }
 

@@ -53,7 +53,11 @@ impl<'a> Cache<'a> {
         }
         let tar = tokio::fs::File::open(&self.tar).await?;
         let overlay = Overlay::Cache(self.folder.as_str().into());
-        let restored = place.supervisor.unpack(tar, place.root.join(self.base), overlay).await?;
+        let restored = match place.supervisor.unpack(tar, place.root.join(self.base), overlay).await {
+            // The disk has no room for the cache, and the step may well fit without it.
+            Err(EarlyEnd::Fault(full)) if place.supervisor.is_idle() => Err(full.message),
+            answer => answer?,
+        };
         transcript.note(&match &restored {
             Ok(()) => format!("Restored the cache of {}", self.declared),
             Err(why) => format!("Dropped the cache of {}: {why}", self.declared),

@@ -5,6 +5,7 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 
 use crate::evidence::{Failure, Reason};
+use crate::support::is_disk_full;
 
 /// How a command's process ended.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
@@ -48,6 +49,13 @@ pub(super) enum EarlyEnd {
     Interrupted,
     /// The machine is to blame and not the step, as when Docker is down or the disk is full.
     Fault(Failure),
+}
+
+impl EarlyEnd {
+    /// Blames the step for `error`, in the way that `blame` says, unless the cause is a full disk.
+    pub(super) fn unless_disk_full(error: std::io::Error, blame: fn(String) -> Self) -> Self {
+        if is_disk_full(&error) { error.into() } else { blame(error.to_string()) }
+    }
 }
 
 impl From<Failure> for EarlyEnd {

@@ -38,7 +38,7 @@ impl ImageBuild<'_> {
         blocking(move || {
             files.unpack(&tree)?;
             pack_context(&tree, &context, &dockerfile, &packed)
-                .map_err(|why| EarlyEnd::CouldNotStart(why.to_string()))?;
+                .map_err(|error| EarlyEnd::unless_disk_full(error, EarlyEnd::CouldNotStart))?;
             Ok(packed)
         })
         .await

@@ -59,7 +59,11 @@ impl Runner {
         let work = async {
             let (exit, collected) = run.carry_out(&mut execution).await?;
             if let Some(tar) = collected {
-                found = Some(blocking(move || read(&tar)).await.map_err(|why| EarlyEnd::Failed(why.to_string()))?);
+                found = Some(
+                    blocking(move || read(&tar))
+                        .await
+                        .map_err(|error| EarlyEnd::unless_disk_full(error, EarlyEnd::Failed))?,
+                );
             }
             Ok(exit)
         };
@@ -73,6 +77,15 @@ impl Runner {
 }
 
 impl Isolated<'_> {
+    /// Says whether `setup` or `argv` ran to its end and reported a failure.
+    fn has_failed(&self, ended: &Result<Exit, EarlyEnd>) -> bool {
+        match ended {
+            Ok(Exit::Code(code)) => *code != 0 && !self.skip_exit_codes.contains(&i64::from(*code)),
+            Err(EarlyEnd::SetupFailed(..)) => true,
+            _ => false,
+        }
+    }
+
     async fn lay_files(&self, place: &mut Workplace, source: &Path) -> Result<(), EarlyEnd> {
         let work = place.root.join(WORK);
         let order = Order::Unpack { archive: Some(source.into()), into: work.clone(), overlay: Overlay::Layer };
@@ -146,7 +159,12 @@ impl IsolatedRun<'_> {
         }
         place.hand_over_files().await?;
 
-        let exit = place.run(job.step, commands, Purpose::Check, execution).await?;
+        let ended = place.run(job.step, commands, Purpose::Check, execution).await;
+        if job.has_failed(&ended) {
+            // The order fails only on a full disk, which is then to blame and not the step.
+            let _ = place.supervisor.ask(&Order::RequireRoom(place.root.join(WORK))).await?;
+        }
+        let exit = ended?;
 
         let collected = job.collect(place, exit, folder.join("collected.tar"), &mut execution.transcript).await?;
         for cache in &caches {

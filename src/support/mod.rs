@@ -1,12 +1,14 @@
 //! Small pieces that every layer needs and that know nothing about releases.
 
 mod backoff;
+mod disk;
 mod hashing;
 mod loopback;
 mod threads;
 mod unsafe_text;
 
 pub use backoff::Backoff;
+pub use disk::{is_disk_full, require_room};
 pub use hashing::{HashingReader, HashingWriter, hash_file, is_hex, sha256_hex};
 pub use loopback::is_loopback;
 pub use threads::{blocking, locked};

@@ -7,7 +7,7 @@ use std::process::Command;
 use serde_json::json;
 
 use crate::gates::{assert_statuses, plan, planning, project, step};
-use crate::support::{CONFIG_PATH, Run, sha256_hex};
+use crate::support::{BINARY, CONFIG_PATH, Run, Scratch, sha256_hex};
 
 pub(crate) const MAKE_SITE: &str = "umask 077; rm -rf dist; mkdir -p dist/bin dist/empty
 printf page >'dist/página 1.html'; printf tool >dist/bin/tool; chmod 4700 dist/bin/tool
@@ -100,6 +100,49 @@ gates: {read: {needs: [web], workdir: web/node_modules, argv: [cat, left-pad/ind
     // A `directory` step takes the one folder, so there the same links would dangle.
     let config = scratch.read(CONFIG_PATH).replace("{argv: [\"true\"]}", "{directory: /srv/web, from: web}");
     plan(scratch.write(CONFIG_PATH, config)).exits(1).says("the folder that a `directory` step copies");
+}
+
+#[test]
+fn an_output_over_the_limit_is_refused_before_it_is_read() {
+    let scratch = project("builds: {huge: {argv: [truncate, -s, 11G, out], outputs: [out]}}", &[]);
+    let run = plan(&scratch);
+    assert_eq!(run.exits(1).json()["reason"], "build_failed");
+    // The whole size can be named only by adding it up, since reading stops at the limit.
+    run.says("11264 MiB is over the limit of 10 GiB");
+}
+
+/// Plans with a disk of 8 MiB at the folder `small`, beside the repository. Only that process sees the mount.
+fn plan_with_small_disk(scratch: &Scratch, temporary: &str, handover: &str) -> Run {
+    for folder in ["small", temporary] {
+        fs::create_dir_all(scratch.outside(folder)).unwrap();
+    }
+    let script = "mount -t tmpfs -o size=8m small \"$1\" && exec \"$0\" plan --base main --json --handover \"$2\"";
+    let mut command = scratch.command("unshare");
+    command.args(["--map-root-user", "--mount", "sh", "-c", script, BINARY]);
+    Run::of(
+        command.args(["small", handover].map(|name| scratch.outside(name))).env("TMPDIR", scratch.outside(temporary)),
+    )
+}
+
+#[test]
+#[ignore = "needs a mount namespace"]
+fn a_full_disk_is_the_machines_failure_wherever_it_strikes() {
+    let filling = |size: &str| format!("[dd, if=/dev/zero, of=out, count=1, bs={size}]");
+    let building = |keys: String| project(&format!("builds: {{big: {{{keys}, outputs: [out]}}}}"), &[]);
+    let large_source = building(format!("argv: {}", filling("1")));
+    large_source.write("large", vec![b'x'; 5 << 20]).commit("Grow");
+    for (moment, scratch, temporary, handover) in [
+        ("unpacking the source", large_source, "small", "handover"),
+        ("in setup", building(format!("setup: [{}], argv: ['true']", filling("9M"))), "small", "handover"),
+        ("in the command", building(format!("argv: {}", filling("9M"))), "small", "handover"),
+        ("collecting", building(format!("argv: {}", filling("5M"))), "small", "handover"),
+        ("writing the handover", building(format!("argv: {}", filling("9M"))), "roomy", "small/handover"),
+    ] {
+        let run = plan_with_small_disk(&scratch, temporary, handover);
+        assert_eq!(run.json()["reason"], "io_failed", "{moment}: {}", run.output());
+    }
+    let run = plan_with_small_disk(&building("argv: ['false']".into()), "small", "handover");
+    assert_eq!(run.json()["reason"], "build_failed");
 }
 
 #[test]

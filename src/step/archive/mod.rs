@@ -8,7 +8,7 @@ use std::io::{self, ErrorKind};
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
-pub(super) use pack::{Selection, pack, walk};
+pub(super) use pack::{MAX_ARCHIVE_GIB, Selection, pack, refuse_oversized, walk};
 pub(super) use unpack::{Overlay, unpack};
 
 use crate::evidence::{OrFail, Reason, Result};

@@ -10,6 +10,9 @@ use serde::{Deserialize, Serialize};
 use super::at;
 use crate::config::Globs;
 
+/// The most that one build's outputs, or one cached folder, may hold.
+pub(in crate::step) const MAX_ARCHIVE_GIB: u64 = 10;
+
 /// The files to pack.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub(in crate::step) enum Selection {
@@ -17,6 +20,26 @@ pub(in crate::step) enum Selection {
     Paths(Vec<String>),
     /// The regular files below `folder` whose path from there matches.
     Matching { folder: String, patterns: Vec<String> },
+}
+
+/// Adds up the sizes of the selected paths, so that too much is refused before any of it is read.
+pub(in crate::step) fn refuse_oversized(root: &Path, selection: &Selection) -> io::Result<()> {
+    let Selection::Paths(paths) = selection else { return Ok(()) };
+    let mut bytes = 0_u64;
+    for path in paths {
+        let Some(start) = reach(root, path)? else { continue };
+        walk(&start, &mut |_, found| {
+            if found.is_file() {
+                bytes = bytes.saturating_add(found.len());
+            }
+            Ok(())
+        })?;
+    }
+    if bytes > MAX_ARCHIVE_GIB << 30 {
+        let mib = bytes.div_ceil(1 << 20);
+        return Err(io::Error::other(format!("{mib} MiB is over the limit of {MAX_ARCHIVE_GIB} GiB; keep less")));
+    }
+    Ok(())
 }
 
 /// Writes a tar whose entries are sorted, each folder before what it holds. Sockets, pipes and devices are left out.

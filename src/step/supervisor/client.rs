@@ -12,17 +12,15 @@ use tokio::io::{AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt};
 use tokio_util::codec::{FramedRead, LengthDelimitedCodec};
 
 use super::protocol::{self, Invocation, Order, OrderReply};
-use crate::step::archive::{Overlay, Selection};
+use crate::step::archive::{MAX_ARCHIVE_GIB, Overlay, Selection};
 use crate::step::exit::{EarlyEnd, Exit};
 use crate::step::output::{Stream, Transcript};
 
-/// The most that one build's outputs, or one cached folder, may hold.
-const MAX_ARCHIVE_GIB: u64 = 10;
 /// How long to wait for a supervisor to end. It is longer than the time that a cancelled command gets to exit.
 const CLOSE_WAIT: Duration = Duration::from_millis(1500);
 
-/// The result of an order. The outer error means that the supervisor is gone, and the inner one says why it could not
-/// carry out the order.
+/// The result of an order. The outer error means that the supervisor is gone or the disk is full, and the inner one
+/// says why else it could not carry out the order.
 pub(in crate::step) type Answer<T> = Result<Result<T, String>, EarlyEnd>;
 
 /// Sends orders to one supervisor and reads its answers. Dropping it ends the supervisor and all that runs below it.
@@ -146,9 +144,12 @@ impl SupervisorClient {
         Ok(self.reply(&message)?.map(drop))
     }
 
-    fn reply(&mut self, message: &[u8]) -> Result<OrderReply, EarlyEnd> {
+    fn reply(&mut self, message: &[u8]) -> Answer<Option<Exit>> {
         self.busy = false;
-        serde_json::from_slice(message).map_err(|_| lost())
+        match serde_json::from_slice::<OrderReply>(message).map_err(|_| lost())? {
+            Err(error) if error.is_disk_full => Err(io::Error::other(error.message).into()),
+            reply => Ok(reply.map_err(|error| error.message)),
+        }
     }
 }
 

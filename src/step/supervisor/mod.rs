@@ -48,7 +48,7 @@ fn serve() -> io::Result<()> {
     let channel = Channel::open()?;
     let mut launcher = Launcher::new()?;
     while let Some(order) = channel.next_order()? {
-        let reply: OrderReply = obey(order, &channel, &mut launcher).map_err(|error| error.to_string());
+        let reply: OrderReply = obey(order, &channel, &mut launcher).map_err(Into::into);
         channel.send(protocol::MESSAGE, &serde_json::to_vec(&reply)?)?;
     }
     launcher.linger();
@@ -78,7 +78,9 @@ fn obey(order: Order, channel: &Channel, launcher: &mut Launcher) -> io::Result<
                 user.own(&folder)?;
             }
         }
+        Order::RequireRoom(folder) => crate::support::require_room(&folder)?,
         Order::Pack { root, selection } => {
+            archive::refuse_oversized(&root, &selection)?;
             archive::pack(&root, &selection, BufWriter::with_capacity(protocol::CHUNK_BYTES, channel))?;
         }
     }

@@ -33,6 +33,8 @@ pub(in crate::step) enum Order {
     Run(Invocation),
     /// Packs a tar, which comes back as data frames.
     Pack { root: PathBuf, selection: Selection },
+    /// Fails if the disk that holds this folder is full.
+    RequireRoom(PathBuf),
 }
 
 /// One command, with everything that the supervisor needs to start it.
@@ -68,7 +70,20 @@ pub(in crate::step) enum Leftovers {
 }
 
 /// The last frame of the answer to every order. It holds an exit only if the order was to run a command.
-pub(in crate::step) type OrderReply = Result<Option<Exit>, String>;
+pub(in crate::step) type OrderReply = Result<Option<Exit>, OrderError>;
+
+/// Why an order could not be carried out.
+#[derive(Debug, Serialize, Deserialize)]
+pub(in crate::step) struct OrderError {
+    pub(in crate::step) message: String,
+    pub(in crate::step) is_disk_full: bool,
+}
+
+impl From<io::Error> for OrderError {
+    fn from(error: io::Error) -> Self {
+        Self { message: error.to_string(), is_disk_full: crate::support::is_disk_full(&error) }
+    }
+}
 
 /// Encodes one frame.
 pub(in crate::step) fn frame(kind: u8, payload: &[u8]) -> Vec<u8> {
