@@ -51,14 +51,18 @@ impl Assessment {
 
 fn audit(change: &Change, settings: &Settings) -> Result<(Scope, policy::PolicyAudit)> {
     let scope = scope::inspect(&change.repo, &settings.config, &change.range)?;
-    let audit = policy::audit(&policy::AuditedChange {
+    let audited = policy::AuditedChange {
         repo: &change.repo,
         config: &settings.config,
         config_path: &settings.stamp.path,
         scope: &scope,
         head: change.head(),
         behind_by: change.behind_by(),
-    })?;
+    };
+    let mut audit = policy::audit(&audited)?;
+    if change.span == Span::WholeBranch {
+        audit.excuse_old_credentials(&audited)?;
+    }
     Ok((scope, audit))
 }
 

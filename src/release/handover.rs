@@ -174,3 +174,23 @@ fn changed(name: &str, expected: &str) -> Failure {
         "The handover's `{name}` does not hash to {expected}, so it is not what was approved. Find out what changed it, then re-run all jobs."
     ))
 }
+
+#[cfg(test)]
+mod tests {
+    use std::io::Write;
+
+    use super::*;
+
+    #[test]
+    fn a_full_disk_is_not_taken_for_a_changed_artifact() {
+        let folder = tempfile::tempdir().unwrap();
+        let artifact = folder.path().join("artifact.zip");
+        let mut zip = zip::ZipWriter::new(File::create(&artifact).unwrap());
+        zip.start_file(PLAN, zip::write::SimpleFileOptions::default()).unwrap();
+        zip.write_all(b"{}").unwrap();
+        zip.finish().unwrap();
+        std::os::unix::fs::symlink("/dev/full", folder.path().join(PLAN)).unwrap();
+        let failure = Handover::at(folder.path().into()).extract(&artifact, &Digest::of_plan(b"{}")).unwrap_err();
+        assert_eq!(failure.reason, Reason::IoFailed);
+    }
+}

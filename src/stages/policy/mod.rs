@@ -4,6 +4,7 @@
 
 mod contents;
 mod files;
+mod first_release;
 mod lines;
 mod rule;
 mod rules;
@@ -48,10 +49,14 @@ impl std::fmt::Debug for PolicyAudit {
 
 /// Runs every rule that the configuration has not disabled.
 pub fn audit(change: &AuditedChange) -> Result<PolicyAudit> {
-    let input = RuleInput::read(change)?;
     let disabled: Vec<String> = change.config.policy.disable.iter().map(ToString::to_string).collect();
+    run_rules(change, rules::ALL.iter().filter(|rule| !disabled.iter().any(|id| id == rule.id)))
+}
+
+fn run_rules(change: &AuditedChange, rules: impl IntoIterator<Item = &'static PolicyRule>) -> Result<PolicyAudit> {
+    let input = RuleInput::read(change)?;
     let mut hits = Vec::new();
-    for rule in rules::ALL.iter().filter(|rule| !disabled.iter().any(|id| id == rule.id)) {
+    for rule in rules {
         hits.extend(capped((rule.check)(&input)?).into_iter().map(|hit| (rule, hit)));
     }
     lines::point_at_first_change(change.repo, hits.iter_mut().map(|(_, hit)| hit))?;

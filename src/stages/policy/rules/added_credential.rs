@@ -11,7 +11,7 @@ use crate::stages::policy::files::{new_blob, old_blob};
 use crate::stages::policy::rule::{Hit, PolicyRule, RuleInput};
 use crate::stages::policy::windows::each_window;
 
-pub(super) const RULE: PolicyRule = PolicyRule {
+pub(in crate::stages::policy) const RULE: PolicyRule = PolicyRule {
     id: "added_credential",
     verdict: Verdict::Block,
     remedy: "Revoke it, since it is in the history now, and remove it. List a fixture in `policy.allow_credentials`.",

@@ -12,7 +12,7 @@ macro_rules! rules {
     ($($id:ident),*) => { pub(super) const ALL: &[PolicyRule] = &[$($id::RULE),*]; };
 }
 
-mod added_credential;
+pub(super) mod added_credential;
 mod behind_base;
 mod blocked_path;
 mod config_changed;
