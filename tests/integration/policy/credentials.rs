@@ -114,17 +114,15 @@ fn look_alikes_pass() {
     assert_eq!(findings(forked("", |_| {}).write("manual", lines.join("\n"))), NONE);
 }
 
-/// Writes each text to a file of its own, with a key in place of `GOOGLE` and `AMAZON`, and counts the findings.
-fn count_blocked(texts: &[&str]) -> usize {
+/// Writes each text to a file of its own, with a key in place of `GOOGLE` and `AMAZON`, and returns the findings.
+fn findings_in(texts: &[&str]) -> Vec<String> {
     let google = format!("AIza{}", filler(MIXED, 35));
     let amazon = format!("AKIA{}", filler("A2B3C4D5E6F7", 16));
     let repo = forked("", |_| {});
     for (index, text) in texts.iter().enumerate() {
         repo.write(index.to_string(), text.replace("GOOGLE", &google).replace("AMAZON", &amazon));
     }
-    let found = findings(&repo);
-    println!("{found:#?}");
-    found.len()
+    findings(&repo)
 }
 
 #[test]
@@ -142,7 +140,7 @@ fn keys_that_are_public_by_design_pass() {
         "https://files.example.com/a.png?Expires=1&amp;AWSAccessKeyId=AMAZON&amp;Signature=a",
         "Authorization: AWS4-HMAC-SHA256 Credential=AMAZON/20270101/us-east-1/s3/aws4_request",
     ];
-    assert_eq!(count_blocked(&texts), 0);
+    assert_eq!(findings_in(&texts), NONE);
 }
 
 #[test]
@@ -156,7 +154,7 @@ fn a_secret_key_beside_public_ones_still_blocks() {
         "AWSAccessKeyId=AMAZON\nAWSSecretKey=hidden",
         "s3://AMAZON/secret@bucket",
     ];
-    assert_eq!(count_blocked(&texts), texts.len());
+    assert_eq!(findings_in(&texts), blocked(&["0:3", "1:1", "2:1", "3:1", "4:1", "5:1", "6:1"]));
 }
 
 #[test]
