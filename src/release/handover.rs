@@ -190,7 +190,8 @@ mod tests {
         zip.write_all(b"{}").unwrap();
         zip.finish().unwrap();
         std::os::unix::fs::symlink("/dev/full", folder.path().join(PLAN)).unwrap();
-        let failure = Handover::at(folder.path().into()).extract(&artifact, &Digest::of_plan(b"{}")).unwrap_err();
+        let listed = FileRef { file: PLAN.into(), sha256: crate::support::sha256_hex("{}"), bytes: 2 };
+        let failure = Handover::at(folder.path().into()).extract(&artifact, &listed).unwrap_err();
         assert_eq!(failure.reason, Reason::IoFailed);
     }
 }
