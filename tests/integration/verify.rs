@@ -1,7 +1,13 @@
 //! Verification of a real service, which each deploy starts anew at an address of its own.
 #![allow(clippy::unwrap_used)]
 
+mod directory;
+mod identity;
+mod integrity;
 mod probes;
+mod redirects;
+mod server;
+mod throttling;
 
 use std::path::{Path, PathBuf};
 use std::process::Command;

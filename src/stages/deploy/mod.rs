@@ -19,4 +19,3 @@ pub use previous::{PreviousRelease, WayBack};
 pub use rollout::DeployContext;
 use rollout::Rollout;
 pub use targets::RunnerKind;
-use targets::compare_current;

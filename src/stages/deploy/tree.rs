@@ -23,6 +23,23 @@ pub(super) enum TreeItem {
     Other,
 }
 
+impl TreeItem {
+    /// Reads what is at `path`, without following it if it is a link.
+    pub(super) fn read(path: &Path, limit: &Limit) -> io::Result<Self> {
+        let metadata = path.symlink_metadata()?;
+        Ok(if metadata.is_dir() {
+            Self::Folder
+        } else if metadata.is_symlink() {
+            Self::Link(fs::read_link(path)?)
+        } else if metadata.is_file() {
+            let is_executable = metadata.permissions().mode() & 0o100 != 0;
+            Self::File { sha256: hash(path, limit)?, bytes: metadata.len(), is_executable }
+        } else {
+            Self::Other
+        })
+    }
+}
+
 /// A regular file of a [`Tree`].
 #[derive(Clone, Copy)]
 pub(super) struct HashedFile<'a> {
@@ -48,18 +65,10 @@ impl Tree {
             for found in fs::read_dir(root.join(&folder))? {
                 let found = found?;
                 let path = folder.join(found.file_name());
-                let metadata = found.metadata()?;
-                let entry = if metadata.is_dir() {
+                let entry = TreeItem::read(&found.path(), limit)?;
+                if entry == TreeItem::Folder {
                     folders.push(path.clone());
-                    TreeItem::Folder
-                } else if metadata.is_symlink() {
-                    TreeItem::Link(fs::read_link(found.path())?)
-                } else if metadata.is_file() {
-                    let is_executable = metadata.permissions().mode() & 0o100 != 0;
-                    TreeItem::File { sha256: hash(&found.path(), limit)?, bytes: metadata.len(), is_executable }
-                } else {
-                    TreeItem::Other
-                };
+                }
                 entries.insert(path, entry);
             }
         }

@@ -2,69 +2,18 @@
 
 use std::io::{BufRead, BufReader};
 use std::process::{Command, Stdio};
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use axum::body::{Body, Bytes};
-use axum::extract::Request;
-use axum::http::{HeaderMap, StatusCode};
+use axum::http::StatusCode;
 use axum::response::{IntoResponse, Redirect, Response};
-use evals::story::{DEPLOY_TOKEN, Report, Signal, World, wait_until};
-use serde_json::Value;
+use evals::story::{DEPLOY_TOKEN, Signal, wait_until};
 
+use super::server::{GZIPPED, Server, after};
 use crate::deploy::{approved, each, receipt, world};
 use crate::support::Run;
-
-/// `hello`, as gzip writes it.
-const GZIPPED: &[u8] = b"\x1f\x8b\x08\0\0\0\0\0\0\x03\xcb\x48\xcd\xc9\xc9\x07\0\x86\xa6\x10\x36\x05\0\0\0";
-
-struct Server {
-    url: String,
-    seen: Arc<Mutex<Vec<(String, HeaderMap)>>>,
-    _runtime: tokio::runtime::Runtime,
-}
-
-impl Server {
-    /// `answer` gets the request's path and query, and how often that was asked for before.
-    fn start(answer: impl Fn(&str, usize) -> Response + Clone + Send + Sync + 'static) -> Self {
-        let runtime = tokio::runtime::Builder::new_multi_thread().worker_threads(1).enable_all().build().unwrap();
-        let listener = runtime.block_on(tokio::net::TcpListener::bind("127.0.0.1:0")).unwrap();
-        let (url, seen) = (format!("http://{}", listener.local_addr().unwrap()), Arc::new(Mutex::new(Vec::new())));
-        let log = seen.clone();
-        let router = axum::Router::new().fallback(move |request: Request| async move {
-            let (path, mut log) = (request.uri().to_string(), log.lock().unwrap());
-            let before = log.iter().filter(|(earlier, _)| *earlier == path).count();
-            log.push((path.clone(), request.headers().clone()));
-            answer(&path, before)
-        });
-        runtime.spawn(axum::serve(listener, router).into_future());
-        Self { url, seen, _runtime: runtime }
-    }
-
-    fn count(&self, path: &str) -> usize {
-        self.seen.lock().unwrap().iter().filter(|(seen, _)| seen == path).count()
-    }
-
-    fn world(&self, verify: &str) -> World {
-        world(&format!("url: {}\ndeploy: [{{argv: [./note, deployed]}}]\nverify: {verify}", self.url), &[])
-    }
-
-    fn release(&self, verify: &str) -> (Report, Value) {
-        let world = self.world(verify);
-        let run = approved(&world, [("app/index.html", "hello")]);
-        let ended = (run.release(), receipt(&world, &run));
-        world.assert_no_leaks();
-        ended
-    }
-}
-
-fn after(pause: Duration) -> Response {
-    let late = async move {
-        tokio::time::sleep(pause).await;
-        Ok::<_, std::io::Error>("ok")
-    };
-    Body::from_stream(futures::stream::once(late)).into_response()
-}
 
 fn endless() -> Response {
     let chunk = Bytes::from(vec![b'x'; 1 << 16]);
@@ -88,8 +37,7 @@ fn a_secret_header_follows_a_redirect_within_its_origin_and_never_leaves_it() {
     report.assert_reason("behaviour_failed").assert_log("redirects to another origin");
     assert_eq!(receipt["verification"]["dimensions"][2]["status"], "passed");
     assert_eq!(elsewhere.count("/"), 0);
-    let seen = server.seen.lock().unwrap();
-    let (_, headers) = seen.iter().find(|(path, _)| path == "/here").unwrap();
+    let headers = &server.requests("/here")[0].headers;
     assert_eq!(headers["x-key"], format!("key {DEPLOY_TOKEN}"));
     assert_eq!(headers["cache-control"], "no-cache");
 }
@@ -149,19 +97,17 @@ fn health_needs_its_good_answers_in_a_row() {
 
 #[test]
 fn stability_fails_when_the_identity_in_a_header_flips() {
-    let commit = Arc::new(Mutex::new(String::new()));
-    let known = commit.clone();
-    let server = Server::start(move |_, before| {
-        let commit = known.lock().unwrap().clone();
-        ([("x-version", if before == 2 { "0ld0ld0" } else { &commit[..7] }.to_owned())], commit).into_response()
+    let is_watched = Arc::new(AtomicBool::new(false));
+    let server = Server::answering(move |asked| {
+        let has_flipped = is_watched.fetch_or(asked.path == "/", Ordering::SeqCst);
+        let version = if has_flipped { "0ld0ld0" } else { &asked.commit[..7] };
+        ([("x-version", version.to_owned())], asked.commit.clone()).into_response()
     });
-    let world = server.world(
+    let (report, _) = server.release(
         "{identity: [{url: $(SENTINEL_URL)/version, header: X-Version}], \
          stability: [{url: $(SENTINEL_URL), seconds: 60}]}",
     );
-    let run = approved(&world, [("app/index.html", "second")]);
-    *commit.lock().unwrap() = run.head();
-    run.release().assert_reason("stability_failed").assert_log("/version flipped");
+    report.assert_reason("stability_failed").assert_log("/version flipped");
 }
 
 #[test]

@@ -1,10 +1,9 @@
 //! The `directory` step: `PATH/releases/ID`, and the link `PATH/current`.
 
-use std::fs::{self, Permissions};
+use std::fs::{self, File, Permissions, TryLockError};
 use std::io;
 use std::os::unix::fs::{PermissionsExt, symlink};
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 use std::time::Instant;
 
 use async_trait::async_trait;
@@ -19,6 +18,8 @@ use crate::support::{blocking, is_hex};
 
 const CURRENT: &str = "current";
 const RELEASES: &str = "releases";
+/// The name of a folder that a release is being copied to starts with this.
+const INCOMING: &str = ".incoming-";
 /// Sorts by time. A release that is put back gets a new folder, since its old one may have been changed.
 const STAMP: &str = "%Y%m%dT%H%M%S%.3fZ";
 
@@ -89,15 +90,23 @@ impl DirectoryStep<'_> {
     }
 }
 
+/// Returns the link that leads to the live release below `path`.
+pub(in crate::stages::deploy) fn current_link(path: &Path) -> PathBuf {
+    path.join(CURRENT)
+}
+
 /// Copies the tree to a new folder, and only then points `current` at it. Returns that folder's name.
 fn switch(path: &Path, tree: &Tree, digest: &str, limit: &Limit) -> io::Result<String> {
-    let (current, releases) = (path.join(CURRENT), path.join(RELEASES));
+    let current = current_link(path);
+    let releases = path.join(RELEASES);
     if current.symlink_metadata().is_ok_and(|found| !found.is_symlink()) {
         return Err(io::Error::other("`current` is there and is not a link; move it away"));
     }
-    fs::create_dir_all(&releases)?;
-    let staging = tempfile::Builder::new().prefix(".incoming-").tempdir_in(&releases)?;
-    let (copy, link) = (staging.path().join("files"), staging.path().join(CURRENT));
+    make_readable_folders(&releases)?;
+    let _copying = begin_copying(&releases)?;
+    let staging = tempfile::Builder::new().prefix(INCOMING).tempdir_in(&releases)?;
+    let copy = staging.path().join("files");
+    let link = staging.path().join(CURRENT);
     copy_tree(tree, &copy, limit)?;
     let id = format!("{}-{}", Timestamp::now().strftime(STAMP), short(digest));
     symlink(Path::new(RELEASES).join(&id), &link)?;
@@ -107,7 +116,37 @@ fn switch(path: &Path, tree: &Tree, digest: &str, limit: &Limit) -> io::Result<S
     Ok(id)
 }
 
-/// Modes are set outright, so that a web server can read the files whatever the job's umask is.
+/// Makes a folder and its missing parents readable by all, whatever the umask is. Folders that exist keep their modes.
+fn make_readable_folders(folder: &Path) -> io::Result<()> {
+    let missing: Vec<&Path> =
+        folder.ancestors().take_while(|path| !path.as_os_str().is_empty() && !path.exists()).collect();
+    fs::create_dir_all(folder)?;
+    for made in missing {
+        let inherited = made.metadata()?.permissions().mode();
+        fs::set_permissions(made, Permissions::from_mode(inherited | 0o755))?;
+    }
+    Ok(())
+}
+
+/// Removes the half-made copies that killed jobs left, and returns a lock that protects this job's own copy.
+///
+/// The kernel drops the lock of a killed job. On a file system without such locks, the environment's lock must do.
+fn begin_copying(releases: &Path) -> io::Result<File> {
+    let lock = File::open(releases)?;
+    let is_another_job_copying = matches!(lock.try_lock(), Err(TryLockError::WouldBlock));
+    if !is_another_job_copying {
+        for found in fs::read_dir(releases)?.flatten() {
+            if found.file_name().to_string_lossy().starts_with(INCOMING) {
+                // A copy that cannot be removed only takes up space, which is no reason to fail the deploy.
+                let _ = fs::remove_dir_all(found.path());
+            }
+        }
+    }
+    let _ = lock.lock_shared();
+    Ok(lock)
+}
+
+/// Copies every entry of the tree. Modes are set outright, so that a web server can read the files whatever the job's umask is.
 fn copy_tree(tree: &Tree, to: &Path, limit: &Limit) -> io::Result<()> {
     let set_mode = |path: &Path, mode| fs::set_permissions(path, Permissions::from_mode(mode));
     let make_folder = |path: &Path| fs::create_dir(path).and_then(|()| set_mode(path, 0o755));
@@ -141,25 +180,8 @@ fn prune(path: &Path, live: &str, keep: u32) -> io::Result<()> {
     let mut earlier: Vec<String> = names.filter(|name| name != live && is_ours(name)).collect();
     earlier.sort();
     let kept = (keep as usize).saturating_sub(1);
-    earlier.iter().rev().skip(kept).try_for_each(|name| fs::remove_dir_all(releases.join(name)))
-}
-
-/// Each way in which `PATH/current` is not the approved tree: the file, and what is wrong with it.
-pub(in crate::stages::deploy) async fn compare_current(
-    path: &Path,
-    approved: &Arc<Tree>,
-    limit: &Limit,
-) -> io::Result<Vec<(PathBuf, String)>> {
-    let (current, limit) = (path.join(CURRENT), limit.within(FILE_WORK_SECONDS));
-    let mut found = blocking(move || Tree::read(&current, &limit)).await?.entries;
-    let mut faults = Vec::new();
-    for (name, entry) in &approved.entries {
-        match found.remove(name) {
-            None => faults.push((name.clone(), "is missing".into())),
-            Some(other) if other != *entry => faults.push((name.clone(), "differs".into())),
-            Some(_) => {}
-        }
-    }
-    faults.extend(found.into_keys().map(|name| (name, "is not part of the release".into())));
-    Ok(faults)
+    // Each is tried, because a service's own files can keep one folder from ever being removed.
+    let removals: Vec<_> =
+        earlier.iter().rev().skip(kept).map(|name| fs::remove_dir_all(releases.join(name))).collect();
+    removals.into_iter().collect()
 }

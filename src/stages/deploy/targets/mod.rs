@@ -8,7 +8,7 @@ mod directory;
 mod push;
 mod target;
 
-pub(super) use directory::compare_current;
+pub(super) use directory::current_link;
 pub use target::RunnerKind;
 pub(super) use target::{DeployTarget, StepEnd};
 

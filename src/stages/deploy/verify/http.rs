@@ -1,25 +1,34 @@
 //! Makes the HTTP requests of URL probes.
 
 use std::os::unix::ffi::OsStrExt;
+use std::path::Path;
+use std::sync::Mutex;
 use std::time::Duration;
 
+use jiff::Timestamp;
+use jiff::fmt::rfc2822::DateTimeParser;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_encode};
-use reqwest::header::{CACHE_CONTROL, HeaderMap, HeaderName, HeaderValue, LOCATION, PRAGMA};
-use reqwest::{Client, Response, redirect};
-use sha2::{Digest, Sha256};
+use reqwest::header::{
+    ACCEPT_ENCODING, CACHE_CONTROL, DATE, HeaderMap, HeaderName, HeaderValue, LOCATION, PRAGMA, RETRY_AFTER,
+};
+use reqwest::{Client, ClientBuilder, Response, StatusCode, redirect};
 use url::{Host, Url};
 
 use super::judgement::Miss;
-use crate::config::{UrlProbe, template};
+use super::{download, redirects};
+use crate::config::{Dimension, UrlProbe, template};
 use crate::evidence::{Reason, Result};
 use crate::stages::deploy::tree::HashedFile;
 use crate::step::{Runner, Values};
+use crate::support::locked;
 
-const MAX_BODY_BYTES: u64 = 16 << 20;
+const MAX_BODY_BYTES: usize = 16 << 20;
 const MAX_REDIRECTS: usize = 10;
 /// These two timeouts end a connection that hangs, so that the probe has time left to try again.
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
 const READ_TIMEOUT: Duration = Duration::from_secs(30);
+/// The name of a page that no site has. It is asked for to learn whether a site redirects every path.
+const NO_SUCH_PAGE: &str = "release-sentinel-no-such-page";
 /// The bytes of a file's name that are percent-encoded in its URL.
 const RESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_').remove(b'~');
 
@@ -44,11 +53,27 @@ pub(super) struct Endpoint {
     status: Option<u16>,
     contains: Option<String>,
     header: Option<String>,
+    dimension: Dimension,
+    /// The page that a redirect was last found to lead to for a good reason, so that this is checked only once.
+    accepted_landing: Mutex<Option<Url>>,
+}
+
+/// The last answer to a request, after its redirects within the origin.
+struct Arrival {
+    response: Response,
+    /// Every URL that was asked for on the way, the first and the last included.
+    route: Vec<Url>,
 }
 
 impl Endpoint {
-    /// Without `reuse`, each request connects anew, and so can reach another instance behind a load balancer.
-    pub(super) fn new(runner: &Runner, probe: &UrlProbe, values: &Values, reuse: bool) -> Result<Self, String> {
+    /// Fills in the probe's values. The error continues a sentence that starts with the probe's name.
+    pub(super) fn new(
+        runner: &Runner,
+        probe: &UrlProbe,
+        values: &Values,
+        dimension: Dimension,
+        timeout_seconds: u64,
+    ) -> Result<Self, String> {
         let own = variables(runner, probe).map_err(|failure| format!("cannot be used: {failure}"))?;
         let expand = |text: &str| {
             template::expand(text, |name| values.get(name).or(own.get(name)))
@@ -65,15 +90,58 @@ impl Endpoint {
             value.set_sensitive(true);
             headers.insert(HeaderName::try_from(name).map_err(|_| unfit())?, value);
         }
+        let builder = if dimension == Dimension::Integrity {
+            // The body is decoded later, where it is known whether the approved file is itself compressed.
+            headers.entry(ACCEPT_ENCODING).or_insert(HeaderValue::from_static(download::ACCEPTED_ENCODINGS));
+            let silence = READ_TIMEOUT.min(Duration::from_secs(timeout_seconds));
+            client_for(&url).no_gzip().no_brotli().no_deflate().read_timeout(silence)
+        } else {
+            // Each request connects anew, and so can reach another replica behind a load balancer.
+            client_for(&url).pool_max_idle_per_host(0).read_timeout(READ_TIMEOUT)
+        };
         Ok(Self {
-            client: client(&url, reuse).map_err(|error| format!("cannot set up HTTP: {}", cause(error)))?,
+            client: builder.build().map_err(|error| format!("cannot set up HTTP: {}", cause(error.without_url())))?,
             url,
             headers,
             holds_secret: runner.console().masked(&written) != written,
             status: probe.status,
             contains: probe.contains.as_deref().map(expand).transpose()?,
             header: probe.header.clone(),
+            dimension,
+            accepted_landing: Mutex::new(None),
         })
+    }
+
+    /// Returns this endpoint with its path, query and headers rewritten, or nothing if that changes none of them.
+    ///
+    /// The origin stays, because the headers may hold secrets.
+    pub(super) fn rewritten(&self, rewrite: impl Fn(&str) -> String) -> Option<Self> {
+        let mut url = self.url.clone();
+        url.set_path(&rewrite(self.url.path()));
+        url.set_query(self.url.query().map(&rewrite).as_deref());
+        let mut headers = self.headers.clone();
+        for value in headers.values_mut() {
+            if let Some(rewritten) = value.to_str().ok().and_then(|text| HeaderValue::try_from(rewrite(text)).ok()) {
+                *value = rewritten;
+                value.set_sensitive(true);
+            }
+        }
+        if url == self.url && headers == self.headers {
+            return None;
+        }
+        Some(Self {
+            client: self.client.clone(),
+            url,
+            headers,
+            contains: None,
+            header: self.header.clone(),
+            accepted_landing: Mutex::new(None),
+            ..*self
+        })
+    }
+
+    pub(super) fn host(&self) -> &str {
+        self.url.host_str().unwrap_or_default()
     }
 
     /// Returns the URL for reports, without its user and query.
@@ -85,14 +153,17 @@ impl Endpoint {
 
     /// Fetches the URL, and returns the named header or else the body.
     pub(super) async fn read(&self) -> Result<Vec<u8>, Miss> {
-        let response = self.get(self.url.clone()).await?;
+        let response = self.follow(self.url.clone()).await?.response;
+        self.check_status(&response)?;
+        let landing = response.url().clone();
         let header = self.header.as_ref().map(|name| {
             let values: Vec<&[u8]> = response.headers().get_all(name).iter().map(HeaderValue::as_bytes).collect();
             (!values.is_empty()).then(|| values.join(&b", "[..])).ok_or(Miss::Content(format!("has no header {name}")))
         });
-        let mut body = Vec::new();
-        if !self.stream(response, MAX_BODY_BYTES, |chunk| body.extend_from_slice(chunk)).await? {
-            return Err(Miss::Error("has a body of more than the 16 MiB that are read".into()));
+        let body = self.body(response).await?;
+        // An identity probe needs no such check, because only the release can give the answer that it looks for.
+        if self.dimension != Dimension::Identity {
+            self.check_landing(landing).await?;
         }
         if self.contains.as_ref().is_some_and(|text| memchr::memmem::find(&body, text.as_bytes()).is_none()) {
             return Err(Miss::Content("answered without the text that `contains` asks for".into()));
@@ -100,65 +171,145 @@ impl Endpoint {
         header.unwrap_or(Ok(body))
     }
 
-    /// Fetches a file below this URL, and reads no more of it than the approved one has.
-    pub(super) async fn compare(&self, file: HashedFile<'_>) -> Result<(), Miss> {
+    /// Fetches a file below this URL, and compares it with the approved one below `root`.
+    pub(super) async fn compare(&self, root: &Path, file: HashedFile<'_>) -> Result<(), Miss> {
         let mut url = self.url.clone();
         let name = percent_encode(file.path.as_os_str().as_bytes(), RESERVED);
         url.set_path(&format!("{}/{name}", self.url.path().trim_end_matches('/')));
-        let mut hasher = Sha256::new();
-        let is_whole = self.stream(self.get(url).await?, file.bytes, |chunk| hasher.update(chunk)).await?;
-        if !is_whole || hex::encode(hasher.finalize()) != file.sha256 {
-            return Err(Miss::Content("differs".into()));
+        let response = self.follow(url.clone()).await?.response;
+        // Some hosts serve an error page such as `404.html` with that status, even when it is asked for by name.
+        let is_error_page = file.path.ends_with(format!("{}.html", response.status().as_u16()));
+        if !is_error_page {
+            self.check_status(&response)?;
         }
+        let landing = response.url().clone();
+        if download::holds(response, root, file).await.map_err(|error| self.failed("could not be read", error))? {
+            Ok(())
+        } else if redirects::is_same_page(&url, &landing) {
+            Err(Miss::Content("differs".into()))
+        } else {
+            Err(Miss::Content(format!("differs after a redirect to {}", self.shown(&landing))))
+        }
+    }
+
+    /// Refuses a redirect to a page that would answer just as well if the probed one were broken.
+    async fn check_landing(&self, landing: Url) -> Result<(), Miss> {
+        let is_there = |url: &Url| redirects::is_same_page(url, &landing);
+        if is_there(&self.url) || locked(&self.accepted_landing).as_ref().is_some_and(is_there) {
+            return Ok(());
+        }
+        // The front page of a healthy site may well lead to its sign-in page, and `contains` says what is expected there.
+        let is_front_page = redirects::is_front_page(&self.url);
+        if is_front_page && self.contains.is_some() {
+            return Ok(());
+        }
+        let refuse = |why: &str| {
+            let fix = "probe a page that answers by itself, or send credentials in `headers`";
+            Err(Miss::Error(format!("redirects to {}, {why}; {fix}", self.shown(&landing))))
+        };
+        let is_sign_in = redirects::is_sign_in_page(&landing) && !redirects::is_sign_in_page(&self.url);
+        if is_sign_in && !is_front_page {
+            return refuse("which is a sign-in page");
+        }
+        let made_up = self.url.join(NO_SUCH_PAGE).map_err(|error| self.failed("could not be reached", error))?;
+        let Arrival { response, route } = self.follow(made_up).await?;
+        if response.status() == StatusCode::TOO_MANY_REQUESTS {
+            return Err(Miss::Throttled(retry_after(response.headers())));
+        }
+        // A site that sends unknown paths to the probed page, and from there on to a language, hides nothing.
+        let leads_here = route.iter().any(|url| redirects::is_same_page(url, &self.url));
+        if route.iter().any(is_there) && (is_sign_in || !leads_here) {
+            return refuse("as a path that does not exist does too");
+        }
+        *locked(&self.accepted_landing) = Some(landing);
         Ok(())
     }
 
     /// Sends a request and follows its redirects here, so that the headers can never go to another origin.
-    async fn get(&self, mut url: Url) -> Result<Response, Miss> {
-        for _ in 0..=MAX_REDIRECTS {
-            let request = self.client.get(url.clone()).headers(self.headers.clone());
-            let response = request.send().await.map_err(|error| self.failed("could not be reached", error))?;
-            let status = response.status();
-            if self.status.map_or(status.is_success(), |expected| expected == status.as_u16()) {
-                return Ok(response);
-            }
-            let location = if status.is_redirection() { response.headers().get(LOCATION) } else { None };
-            match location.and_then(|location| url.join(&String::from_utf8_lossy(location.as_bytes())).ok()) {
-                Some(next) if next.origin() == self.url.origin() => url = next,
-                Some(_) => return Err(Miss::Error("redirects to another origin, which is not followed".into())),
-                None => return Err(Miss::Error(format!("answered with status {}", status.as_u16()))),
+    async fn follow(&self, mut url: Url) -> Result<Arrival, Miss> {
+        let mut route = Vec::new();
+        while route.len() <= MAX_REDIRECTS {
+            route.push(url.clone());
+            let sent = self.client.get(url).headers(self.headers.clone()).send().await;
+            let response = sent.map_err(|error| self.failed("could not be reached", error.without_url()))?;
+            match redirect_target(&response) {
+                Some(next) if next.origin() == self.url.origin() && !self.expects(response.status()) => url = next,
+                _ => return Ok(Arrival { response, route }),
             }
         }
         Err(Miss::Error(format!("redirects more than {MAX_REDIRECTS} times")))
     }
 
-    /// Gives the decoded body to `take`, piece by piece. It stops and returns false if there are over `most` bytes.
-    async fn stream(&self, mut response: Response, most: u64, mut take: impl FnMut(&[u8])) -> Result<bool, Miss> {
-        let mut length = 0;
-        while let Some(chunk) = response.chunk().await.map_err(|error| self.failed("broke off its answer", error))? {
-            length += chunk.len() as u64;
-            if length > most {
-                return Ok(false);
-            }
-            take(&chunk);
-        }
-        Ok(true)
+    fn expects(&self, status: StatusCode) -> bool {
+        self.status.map_or(status.is_success(), |expected| expected == status.as_u16())
     }
 
-    fn failed(&self, what: &str, error: reqwest::Error) -> Miss {
+    fn check_status(&self, response: &Response) -> Result<(), Miss> {
+        let status = response.status();
+        if self.expects(status) {
+            return Ok(());
+        }
+        if let Some(elsewhere) = redirect_target(response) {
+            let origin = elsewhere.origin().ascii_serialization();
+            let named = if self.holds_secret { String::new() } else { format!(", {origin}") };
+            return Err(Miss::Error(format!("redirects to another origin{named}, which is not followed")));
+        }
+        Err(match status {
+            StatusCode::TOO_MANY_REQUESTS => Miss::Throttled(retry_after(response.headers())),
+            StatusCode::SERVICE_UNAVAILABLE => Miss::Unavailable(retry_after(response.headers())),
+            _ => Miss::Error(format!("answered with status {}", status.as_u16())),
+        })
+    }
+
+    async fn body(&self, mut response: Response) -> Result<Vec<u8>, Miss> {
+        let broke_off = |error: reqwest::Error| self.failed("broke off its answer", error.without_url());
+        let mut body = Vec::new();
+        while let Some(chunk) = response.chunk().await.map_err(broke_off)? {
+            body.extend_from_slice(&chunk);
+            if body.len() > MAX_BODY_BYTES {
+                return Err(Miss::Error("has a body of more than the 16 MiB that are read".into()));
+            }
+        }
+        Ok(body)
+    }
+
+    /// Names the page that a redirect led to, unless it could repeat a secret of the probe's URL.
+    fn shown(&self, landing: &Url) -> String {
+        if self.holds_secret { "another page".into() } else { redirects::shown(landing) }
+    }
+
+    fn failed(&self, what: &str, error: impl Into<anyhow::Error>) -> Miss {
         // The cause is left out where the URL holds a secret, because a certificate's error can name the host.
         Miss::Error(if self.holds_secret { what.into() } else { format!("{what}: {}", cause(error)) })
     }
 }
 
-/// Builds a client that trusts the platform's authorities, or those that `SSL_CERT_FILE` and `SSL_CERT_DIR` name.
-fn client(url: &Url, reuse: bool) -> reqwest::Result<Client> {
+fn redirect_target(response: &Response) -> Option<Url> {
+    if !response.status().is_redirection() {
+        return None;
+    }
+    let location = response.headers().get(LOCATION)?;
+    response.url().join(&String::from_utf8_lossy(location.as_bytes())).ok()
+}
+
+/// Reads `Retry-After`, which is a number of seconds or a date. A date is measured by the server's own clock.
+fn retry_after(headers: &HeaderMap) -> Option<Duration> {
+    let text = |name| headers.get(name)?.to_str().ok();
+    let date = |text| DateTimeParser::new().parse_timestamp(text).ok();
+    let asked = text(RETRY_AFTER)?;
+    if let Ok(seconds) = asked.parse() {
+        return Duration::try_from_secs_f64(seconds).ok();
+    }
+    let now = text(DATE).and_then(date).unwrap_or_else(Timestamp::now);
+    date(asked)?.duration_since(now).try_into().ok()
+}
+
+/// Sets up a client that trusts the platform's authorities, or those that `SSL_CERT_FILE` and `SSL_CERT_DIR` name.
+fn client_for(url: &Url) -> ClientBuilder {
     let mut builder = Client::builder()
         .user_agent(concat!("release-sentinel/", env!("CARGO_PKG_VERSION")))
         .redirect(redirect::Policy::none())
-        .connect_timeout(CONNECT_TIMEOUT)
-        .read_timeout(READ_TIMEOUT)
-        .pool_max_idle_per_host(if reuse { usize::MAX } else { 0 });
+        .connect_timeout(CONNECT_TIMEOUT);
     let is_loopback = url.host().is_some_and(|host| match host {
         Host::Domain(name) => name == "localhost",
         Host::Ipv4(address) => address.is_loopback(),
@@ -172,9 +323,28 @@ fn client(url: &Url, reuse: bool) -> reqwest::Result<Client> {
     if is_loopback && url.scheme() == "http" {
         builder = builder.tls_certs_only([]);
     }
-    builder.build()
+    builder
 }
 
-fn cause(error: reqwest::Error) -> String {
-    anyhow::Error::from(error.without_url()).root_cause().to_string()
+fn cause(error: impl Into<anyhow::Error>) -> String {
+    error.into().root_cause().to_string()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn retry_after_is_seconds_or_a_date_by_the_server_s_clock() {
+        let seconds = |value| {
+            let headers = [(RETRY_AFTER, value), (DATE, "Sun, 06 Nov 1994 08:49:37 GMT")];
+            let headers = HeaderMap::from_iter(headers.map(|(name, text)| (name, HeaderValue::from_static(text))));
+            retry_after(&headers).map(|wait| wait.as_secs())
+        };
+        assert_eq!(seconds("120"), Some(120));
+        assert_eq!(seconds("Sun, 06 Nov 1994 08:50:07 GMT"), Some(30));
+        for useless in ["", "soon", "-1", "NaN", "1e999", "Sun, 06 Nov 1994 08:00:00 GMT"] {
+            assert_eq!(seconds(useless), None, "{useless}");
+        }
+    }
 }

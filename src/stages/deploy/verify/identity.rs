@@ -1,56 +1,224 @@
-//! Identity: the target says that it runs this release.
+//! Identity: the target says that it runs this release, and goes on saying so.
 
-use super::judgement::Judgement;
+use std::sync::Mutex;
+use std::time::{Duration, Instant};
+
+use futures::future::join_all;
+
+use super::judgement::{Judgement, Miss};
+use super::marks::{Echoes, ReleaseMarks};
+use super::patience::{self, Patience};
 use super::probe::Prober;
+use crate::config::Probe;
 use crate::evidence::short;
-use crate::stages::deploy::{Candidate, Limit};
+use crate::stages::deploy::Limit;
+use crate::support::locked;
 
-const MIN_COMMIT_DIGITS: usize = 7;
-const MIN_DIGEST_DIGITS: usize = 12;
-
-/// Asks the probe until its answer names this release.
-pub(super) async fn confirm(prober: &Prober<'_>, limit: &Limit) -> Judgement {
-    prober.retry(limit, 1, |reading| recognise(reading, &prober.rollout.candidate)).await
+/// How many answers in a row must name the release, so that an old replica is unlikely to go unasked.
+struct SettlingRule {
+    answers: usize,
+    /// More are needed once an answer has named something else, because the probe then tries many times over.
+    answers_after_a_wrong_one: usize,
+    at_once: usize,
 }
 
-/// Tells whether a reading names the release by its commit or digest.
+/// Four requests at once fit the backlog of even a small server.
+const URL_RULE: SettlingRule = SettlingRule { answers: 16, answers_after_a_wrong_one: 64, at_once: 4 };
+const COMMAND_RULE: SettlingRule = SettlingRule { answers: 5, answers_after_a_wrong_one: 20, at_once: 1 };
+/// A slow or throttled probe has settled once a few answers in a row span this time.
+const SLOW_ROW_TIME: Duration = Duration::from_secs(10);
+const SLOW_ROW_ANSWERS: usize = 3;
+/// A row that began in time may go on past the timeout, for as long again or for this, whichever is more.
+const MIN_SETTLING_SECONDS: u64 = 30;
+/// A control may take three times as long as the reading before it, and this much more.
+const CONTROL_SLACK_SECONDS: u64 = 3;
+
+/// Returns the longest time that [`Witness::confirm`] can take.
+pub(super) fn most_seconds(probe: &Probe) -> u64 {
+    patience::most_seconds(probe) + probe.timeout_seconds.max(MIN_SETTLING_SECONDS)
+}
+
+/// An identity probe whose answers count only for what the probe did not itself send.
 ///
-/// The commit that a build was made from counts too, because promoted or restored files know no other.
-pub(super) fn recognise(reading: &[u8], candidate: &Candidate) -> Judgement {
-    let built = candidate.builds.iter().filter_map(|build| Some(&build.output.as_ref()?.commit));
-    let commits = [&candidate.commit].into_iter().chain(built).map(|commit| ("commit", &**commit, MIN_COMMIT_DIGITS));
-    let mut marks: Vec<_> = commits.chain([("digest", &*candidate.digest, MIN_DIGEST_DIGITS)]).collect();
-    marks.dedup();
-    match marks.into_iter().find(|(_, hash, least)| mentions(reading, hash, *least)) {
-        Some((kind, hash, _)) => Ok(format!("reports the {kind} {}", short(hash))),
-        None => Err(format!(
-            "reports neither the commit {} nor the digest {}",
-            short(&candidate.commit),
-            short(&candidate.digest)
-        )),
+/// A command is given the commit, and a URL may hold it, so an answer could merely repeat it. Such a probe is also
+/// asked a control question with decoys in place of the hashes, which shows where its answers repeat them.
+pub(super) struct Witness<'a> {
+    pub(super) prober: &'a Prober<'a>,
+    marks: ReleaseMarks,
+    decoys: ReleaseMarks,
+    control: Option<Prober<'a>>,
+    control_state: Mutex<ControlState>,
+    echoes: Mutex<Echoes>,
+}
+
+/// How far a [`Witness`] has got with its control question.
+#[derive(Clone, Copy, PartialEq)]
+enum ControlState {
+    Due,
+    /// The question is asked once more, in case the failure had another cause than the decoys.
+    FailedOnce,
+    /// The question goes first next time, because a strict rate limit would always refuse the second request.
+    Throttled,
+    Answered,
+}
+
+impl<'a> Witness<'a> {
+    pub(super) fn new(prober: &'a Prober<'a>) -> Self {
+        let marks = ReleaseMarks::of(&prober.rollout.candidate);
+        let decoys = marks.decoys();
+        let control = prober.rewritten(|text| marks.disguise(text, &decoys)).map(|control| control.during("control"));
+        Self { prober, marks, decoys, control, control_state: Mutex::new(ControlState::Due), echoes: Mutex::default() }
+    }
+
+    /// Asks until enough answers in a row name this release.
+    pub(super) async fn confirm(&self, limit: &Limit) -> Judgement {
+        let rule = if self.prober.endpoint().is_some() { URL_RULE } else { COMMAND_RULE };
+        let settling = limit.within(most_seconds(self.prober.probe));
+        let patience = Patience::new(self.prober.probe, &settling);
+        let mut tally = AnswerTally::new(&rule);
+        loop {
+            let readings = if tally.row.is_empty() {
+                vec![self.ask(&patience.limit()).await]
+            } else {
+                join_all((0..tally.next_batch()).map(|_| self.ask(&settling))).await
+            };
+            let misses = readings.iter().filter_map(|reading| reading.as_ref().err());
+            let is_flawless = misses.clone().next().is_none();
+            for miss in misses {
+                patience.heed(miss);
+            }
+            tally.add(readings);
+            if let Some(words) = tally.settled() {
+                return Ok(words);
+            }
+            let waiting = if tally.row.is_empty() { patience.limit() } else { settling.clone() };
+            if !is_flawless && !waiting.pause_until(patience.next_try()).await {
+                return Err(self.prober.gave_up(&tally.failure()));
+            }
+        }
+    }
+
+    /// Takes one reading, and returns the words for how it names this release.
+    pub(super) async fn ask(&self, limit: &Limit) -> Result<String, Miss> {
+        if *locked(&self.control_state) == ControlState::Throttled {
+            self.ask_control(limit, self.prober.probe.timeout_seconds).await?;
+        }
+        let asked = Instant::now();
+        let reading = self.prober.read(limit).await?;
+        if !self.marks.are_in(&reading) {
+            let candidate = &self.prober.rollout.candidate;
+            let commit = short(&candidate.commit);
+            let digest = short(&candidate.digest);
+            return Err(Miss::Content(format!("reports neither the commit {commit} nor the digest {digest}")));
+        }
+        // A URL gets its control each time, because its replicas may differ in what they repeat.
+        if self.prober.endpoint().is_some() || *locked(&self.control_state) != ControlState::Answered {
+            self.ask_control(limit, 3 * asked.elapsed().as_secs() + CONTROL_SLACK_SECONDS).await?;
+        }
+        let host = self.prober.endpoint().map(|endpoint| endpoint.host()).unwrap_or_default();
+        match self.marks.named_in(&self.marks.without_host(&reading, host), &locked(&self.echoes)) {
+            Some(mark) => Ok(format!("reports {mark}")),
+            None => Err(Miss::Content("names this release only by repeating what the probe sent".into())),
+        }
+    }
+
+    /// Learns where answers repeat the probe's own hashes, and waits for at most `seconds` to do so.
+    async fn ask_control(&self, limit: &Limit, seconds: u64) -> Result<(), Miss> {
+        let Some(control) = &self.control else { return Ok(()) };
+        let answer = control.read(&limit.within(seconds)).await;
+        let mut state = locked(&self.control_state);
+        *state = match answer {
+            Ok(answer) => {
+                locked(&self.echoes).learn(&answer, &self.decoys);
+                ControlState::Answered
+            }
+            Err(Miss::Late) if limit.is_over() => return Err(Miss::Late),
+            Err(miss @ Miss::Throttled(_)) if *state != ControlState::Answered => {
+                *state = ControlState::Throttled;
+                return Err(miss);
+            }
+            Err(Miss::Error(_) | Miss::Unavailable(_)) if *state == ControlState::Due => ControlState::FailedOnce,
+            // A probe that fails or keeps waiting when it is given other hashes does tell the release from them.
+            Err(_) => ControlState::Answered,
+        };
+        Ok(())
     }
 }
 
-/// Tells whether a whole word of the text is the hash, or at least `least` digits of its start.
-fn mentions(text: &[u8], hash: &str, least: usize) -> bool {
-    text.split(|byte| !byte.is_ascii_alphanumeric()).any(|word| {
-        word.len() >= least && hash.as_bytes().get(..word.len()).is_some_and(|start| start.eq_ignore_ascii_case(word))
-    })
+/// The answers of one identity probe so far.
+struct AnswerTally {
+    /// The words of each answer since the last one that did not name the release.
+    row: Vec<String>,
+    row_began: Instant,
+    needed: usize,
+    needed_after_a_wrong_one: usize,
+    at_once: usize,
+    right: usize,
+    total: usize,
+    last_miss: Miss,
 }
 
-#[cfg(test)]
-mod tests {
-    use super::mentions;
-
-    const COMMIT: &str = "0a1b2c3d4e5f60718293a4b5c6d7e8f901234567";
-
-    #[test]
-    fn only_a_whole_word_that_starts_the_hash_counts() {
-        for text in [COMMIT, r#"{"sha":"0a1b2c3"}"#, "v1.2+0A1B2C3D4E\n", "app_0a1b2c3.js"] {
-            assert!(mentions(text.as_bytes(), COMMIT, 7), "{text}");
+impl AnswerTally {
+    fn new(rule: &SettlingRule) -> Self {
+        Self {
+            row: Vec::new(),
+            row_began: Instant::now(),
+            needed: rule.answers,
+            needed_after_a_wrong_one: rule.answers_after_a_wrong_one,
+            at_once: rule.at_once,
+            right: 0,
+            total: 0,
+            last_miss: Miss::Late,
         }
-        for text in ["", "0a1b2c", "f0a1b2c3", "0a1b2c3f", "0a1b2c3x", "1b2c3d4e5f", &format!("{COMMIT}0")] {
-            assert!(!mentions(text.as_bytes(), COMMIT, 7), "{text}");
+    }
+
+    fn next_batch(&self) -> usize {
+        self.at_once.min(self.needed - self.row.len())
+    }
+
+    /// Counts readings that were taken together. They have no order, so one miss among them breaks the whole row.
+    fn add(&mut self, mut readings: Vec<Result<String, Miss>>) {
+        if self.row.is_empty() {
+            self.row_began = Instant::now();
         }
+        self.total += readings.len();
+        readings.sort_by_key(Result::is_err);
+        for reading in readings {
+            match reading {
+                Ok(words) => {
+                    self.right += 1;
+                    self.row.push(words);
+                }
+                Err(miss) => self.add_miss(miss),
+            }
+        }
+    }
+
+    fn add_miss(&mut self, miss: Miss) {
+        match miss {
+            // A rate limiter answers in one of these two ways, and neither says which release is behind it.
+            Miss::Throttled(_) | Miss::Unavailable(_) => self.at_once = 1,
+            Miss::Content(_) => {
+                self.row.clear();
+                self.needed = self.needed_after_a_wrong_one;
+            }
+            Miss::Error(_) => self.row.clear(),
+            // An earlier miss says more than that the time is up.
+            Miss::Late => return self.row.clear(),
+        }
+        self.last_miss = miss;
+    }
+
+    fn settled(&self) -> Option<String> {
+        let is_slow_row = self.row.len() >= SLOW_ROW_ANSWERS && self.row_began.elapsed() >= SLOW_ROW_TIME;
+        if self.row.len() >= self.needed || is_slow_row { self.row.last().cloned() } else { None }
+    }
+
+    fn failure(&self) -> String {
+        let Self { right, total, last_miss, .. } = self;
+        if *right == 0 {
+            return last_miss.to_string();
+        }
+        format!("has not settled: it named this release in {right} of {total} answers, and otherwise {last_miss}")
     }
 }

@@ -3,20 +3,31 @@
 use std::collections::HashMap;
 use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
-use std::time::Instant;
 
 use bstr::ByteSlice;
 use futures::{FutureExt, StreamExt, stream};
 
+use super::current;
 use super::http::Endpoint;
 use super::judgement::{Judgement, Miss};
+use super::patience::{self, Patience};
 use super::probe::Prober;
-use crate::config::DeployAction;
+use crate::config::{DeployAction, Probe, ProbeTarget};
 use crate::stages::deploy::tree::HashedFile;
-use crate::stages::deploy::{Limit, Rollout, compare_current};
+use crate::stages::deploy::{Limit, Rollout};
 
 const FETCHES_AT_ONCE: usize = 16;
 const MAX_NAMED: usize = 5;
+/// The time beyond its timeout for which a URL probe may go on fetching, as long as files keep matching.
+const FETCHING_SECONDS: u64 = 900;
+
+/// Returns the longest time that [`check`] can take.
+pub(super) fn most_seconds(probe: &Probe) -> u64 {
+    match probe.target {
+        ProbeTarget::Url(_) => patience::most_seconds(probe) + FETCHING_SECONDS,
+        ProbeTarget::Step(_) => patience::most_seconds(probe),
+    }
+}
 
 /// Returns the target path and the `from` folder of each `directory` step.
 pub(super) fn directories(rollout: &Rollout) -> impl Iterator<Item = (&String, &String)> {
@@ -32,10 +43,15 @@ pub(super) async fn check_directories(rollout: &Rollout, limit: &Limit) -> Resul
     for (path, from) in directories(rollout).collect::<Vec<_>>() {
         let path = rollout.expand(path)?;
         let approved = rollout.approved(from)?;
-        let faults = compare_current(Path::new(&path), approved, limit).await;
-        let faults = faults.map_err(|error| format!("{path}/current cannot be read: {error}"))?;
-        let judgement = verdict(approved.files().count(), &faults).map_err(|what| format!("{path}/current {what}"));
-        found.push(format!("{path}/current {}", judgement?));
+        let compared = current::compare(Path::new(&path), approved, limit).await;
+        let compared = compared.map_err(|error| format!("{path}/current cannot be read: {error}"))?;
+        let judgement = verdict(approved.files().count(), &compared.faults);
+        let mut words = judgement.map_err(|what| format!("{path}/current {what}"))?;
+        if !compared.additions.is_empty() {
+            let names = compared.additions.iter().map(|name| format!("{name:?}"));
+            words = format!("{words}, and also {}", first_few(names));
+        }
+        found.push(format!("{path}/current {words}"));
     }
     Ok(found)
 }
@@ -49,29 +65,52 @@ pub(super) async fn check(prober: &Prober<'_>, limit: &Limit) -> Judgement {
         return Err("has no file to compare, since `exclude` leaves none".into());
     }
     match prober.endpoint() {
-        Some(endpoint) => fetch_all(prober, endpoint, &files, limit).await,
+        Some(endpoint) => fetch_all(prober, endpoint, &approved.root, &files, limit).await,
         None => prober.retry(limit, 1, |listing| verdict(files.len(), &compare_listing(&files, listing))).await,
     }
 }
 
 /// Fetches the files in rounds. Each round asks only for those that have not matched yet.
-async fn fetch_all(prober: &Prober<'_>, endpoint: &Endpoint, files: &[HashedFile<'_>], limit: &Limit) -> Judgement {
-    let limit = &limit.within(prober.probe.timeout_seconds);
+///
+/// The probe's timeout starts anew with every file that matches, so that it need not grow with the site.
+async fn fetch_all(
+    prober: &Prober<'_>,
+    endpoint: &Endpoint,
+    root: &Path,
+    files: &[HashedFile<'_>],
+    limit: &Limit,
+) -> Judgement {
+    let limit = &limit.within(most_seconds(prober.probe));
+    let patience = &Patience::new(prober.probe, limit);
     let mut pending: Vec<(HashedFile, Miss)> = files.iter().map(|file| (*file, Miss::Late)).collect();
     loop {
         let mut fetches = Vec::new();
         for (file, before) in pending {
             let fetch = async move {
-                let fetched = if limit.is_over() { None } else { limit.bound(endpoint.compare(file)).await };
-                fetched.unwrap_or(Err(before)).err().map(|miss| (file, miss))
+                if !patience.wait_for_turn().await {
+                    return Some((file, before));
+                }
+                // A large file may take longer than the timeout. The client ends a download that has gone silent.
+                match limit.bound(endpoint.compare(root, file)).await {
+                    Some(Ok(())) => {
+                        patience.renew();
+                        None
+                    }
+                    Some(Err(miss)) => {
+                        patience.heed(&miss);
+                        Some((file, miss))
+                    }
+                    None => Some((file, before)),
+                }
             };
             fetches.push(fetch.boxed());
         }
         let fetched: Vec<_> = stream::iter(fetches).buffer_unordered(FETCHES_AT_ONCE).collect().await;
         pending = fetched.into_iter().flatten().collect();
-        if pending.is_empty() || !limit.pause_until(Instant::now() + prober.interval()).await {
-            let mut faults: Vec<_> = pending.iter().map(|(file, miss)| (file.path, miss.to_string())).collect();
-            faults.sort();
+        if pending.is_empty() || !patience.wait_to_retry().await {
+            // The files that did get an answer come first, because they show the cause.
+            pending.sort_by_key(|(file, miss)| (matches!(miss, Miss::Late), file.path));
+            let faults: Vec<_> = pending.iter().map(|(file, miss)| (file.path, miss.to_string())).collect();
             return verdict(files.len(), &faults).map_err(|what| prober.gave_up(&what));
         }
     }
@@ -109,9 +148,14 @@ fn verdict(total: usize, faults: &[(impl AsRef<Path>, String)]) -> Judgement {
     if faults.is_empty() {
         return Ok(format!("has the approved files ({total} compared)"));
     }
-    let named = faults.iter().take(MAX_NAMED).map(|(name, what)| format!("{:?} {what}", name.as_ref()));
-    let more = (faults.len() > MAX_NAMED).then(|| format!("and {} more", faults.len() - MAX_NAMED));
-    Err(format!("does not have the approved files: {}", named.chain(more).collect::<Vec<_>>().join(", ")))
+    let named = faults.iter().map(|(name, what)| format!("{:?} {what}", name.as_ref()));
+    Err(format!("does not have the approved files: {}", first_few(named)))
+}
+
+/// Lists the first few items, and counts the rest.
+fn first_few(items: impl ExactSizeIterator<Item = String>) -> String {
+    let more = (items.len() > MAX_NAMED).then(|| format!("and {} more", items.len() - MAX_NAMED));
+    items.take(MAX_NAMED).chain(more).collect::<Vec<_>>().join(", ")
 }
 
 #[cfg(test)]

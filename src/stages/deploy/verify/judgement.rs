@@ -1,6 +1,7 @@
 //! What a check concludes, and why a single reading of a probe can be of no use.
 
 use std::fmt;
+use std::time::Duration;
 
 /// The words for what a check found: `Ok` if it passed, and `Err` if it failed.
 ///
@@ -13,6 +14,10 @@ pub(super) enum Miss {
     Error(String),
     /// The target answered without an error, but not with what was expected.
     Content(String),
+    /// The target answered 429, which says nothing about the release. It may have said for how long to wait.
+    Throttled(Option<Duration>),
+    /// The target answered 503, as one does that is starting or shedding load. It may have said for how long to wait.
+    Unavailable(Option<Duration>),
     /// The time ran out, or the job was cancelled, before an answer came.
     Late,
 }
@@ -21,6 +26,11 @@ impl fmt::Display for Miss {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
         match self {
             Self::Error(what) | Self::Content(what) => out.write_str(what),
+            Self::Throttled(None) => out.write_str("answered with status 429"),
+            Self::Throttled(Some(wait)) => {
+                write!(out, "answered with status 429 and asked to wait {} s", wait.as_secs())
+            }
+            Self::Unavailable(_) => out.write_str("answered with status 503"),
             Self::Late => out.write_str("gave no answer in time"),
         }
     }

@@ -1,17 +1,23 @@
 //! Verifies a deploy in six dimensions: identity, integrity, health, behaviour, stability and containment.
 
 mod containment;
+mod current;
+mod download;
 mod http;
 mod identity;
 mod integrity;
 mod judgement;
+mod marks;
+mod patience;
 mod probe;
+mod redirects;
 mod stability;
 
 use std::time::Instant;
 
 pub(super) use containment::Baseline;
 pub(super) use http::variables;
+use identity::Witness;
 use judgement::Judgement;
 use probe::Prober;
 
@@ -41,16 +47,19 @@ pub(super) async fn release(rollout: &Rollout, limit: &Limit) -> Vec<DimensionRe
 }
 
 /// Returns the longest time that the probes can take, for the deploy's time budget.
-///
-/// A stability probe may wait for the start-up and for its last sample. An identity probe is asked twice more at the
-/// end of the stability window. A containment probe is read before the deploy and after it.
 pub(super) fn most_seconds(target: &Environment) -> u64 {
+    let is_watched = target.verify.contains_key(&Dimension::Stability);
     let probes = target.verify.iter().flat_map(|(dimension, probes)| probes.iter().map(move |it| (dimension, it)));
     let seconds = probes.map(|(dimension, probe)| match dimension {
-        Dimension::Stability => probe.seconds + 2 * probe.timeout_seconds,
-        Dimension::Identity => 3 * probe.timeout_seconds,
-        Dimension::Containment => 2 * probe.timeout_seconds,
-        _ => probe.timeout_seconds,
+        // At the end of a stability window, the probe is read once more and may have to settle again.
+        Dimension::Identity if is_watched => 2 * identity::most_seconds(probe) + probe.timeout_seconds,
+        Dimension::Identity => identity::most_seconds(probe),
+        Dimension::Integrity => integrity::most_seconds(probe),
+        Dimension::Health | Dimension::Behaviour => patience::most_seconds(probe),
+        // The probe may wait for the start-up before its window, and for its last sample after it.
+        Dimension::Stability => probe.seconds + 2 * patience::most_seconds(probe),
+        // The probe is read before the deploy and after it.
+        Dimension::Containment => 2 * patience::most_seconds(probe),
     });
     seconds.sum()
 }
@@ -72,7 +81,7 @@ async fn check<'a>(
     }
     for prober in probers.iter() {
         let judgement = match dimension {
-            Dimension::Identity => identity::confirm(prober, limit).await,
+            Dimension::Identity => Witness::new(prober).confirm(limit).await,
             Dimension::Integrity => integrity::check(prober, limit).await,
             Dimension::Behaviour if prober.probe.step().is_some() => {
                 prober.run_once(limit).await.map(|()| "passed".into())

@@ -1,10 +1,10 @@
 //! Reads from one probe, which is a URL or a command, and tries again until the reading is good.
 
 use std::sync::Mutex;
-use std::time::{Duration, Instant};
 
 use super::http::Endpoint;
 use super::judgement::{Judgement, Miss};
+use super::patience::Patience;
 use crate::config::{Dimension, Probe, ProbeTarget, Step};
 use crate::evidence::{StepRecord, StepStatus};
 use crate::stages::deploy::{Limit, Rollout};
@@ -23,7 +23,7 @@ pub(super) struct Prober<'a> {
     pub(super) probe: &'a Probe,
     /// The name in logs and reports, such as `health 2`.
     name: String,
-    values: &'a Values,
+    values: Values,
     source: ReadingSource<'a>,
     /// The record of the command's latest run, which is the one that the receipt keeps.
     last_run: Mutex<Option<StepRecord>>,
@@ -31,18 +31,18 @@ pub(super) struct Prober<'a> {
 
 impl<'a> Prober<'a> {
     /// Prepares every probe of a dimension, in the order of the configuration.
-    pub(super) fn all(rollout: &'a Rollout, dimension: Dimension, values: &'a Values) -> Result<Vec<Self>, String> {
+    pub(super) fn all(rollout: &'a Rollout, dimension: Dimension, values: &Values) -> Result<Vec<Self>, String> {
         let probes = rollout.target.verify.get(&dimension).into_iter().flatten().enumerate();
         let probers = probes.map(|(index, probe)| {
             let name = format!("{dimension} {}", index + 1);
             let source = match &probe.target {
                 ProbeTarget::Step(step) => ReadingSource::Step(step),
                 ProbeTarget::Url(url) => {
-                    let endpoint = Endpoint::new(&rollout.runner, url, values, dimension == Dimension::Integrity);
+                    let endpoint = Endpoint::new(&rollout.runner, url, values, dimension, probe.timeout_seconds);
                     ReadingSource::Url(Box::new(endpoint.map_err(|cause| format!("the probe `{name}` {cause}"))?))
                 }
             };
-            Ok(Self { rollout, probe, name, values, source, last_run: Mutex::new(None) })
+            Ok(Self { rollout, probe, name, values: values.clone(), source, last_run: Mutex::new(None) })
         });
         probers.collect()
     }
@@ -50,6 +50,16 @@ impl<'a> Prober<'a> {
     /// Adds the occasion to the name, so that a probe which is read on several occasions has a log for each.
     pub(super) fn during(self, occasion: &str) -> Self {
         Self { name: format!("{} {occasion}", self.name), ..self }
+    }
+
+    /// Returns a probe that asks the same question with what it sends rewritten, or nothing if that changes nothing.
+    pub(super) fn rewritten(&self, rewrite: impl Fn(&str) -> String) -> Option<Self> {
+        let source = match &self.source {
+            ReadingSource::Url(endpoint) => ReadingSource::Url(Box::new(endpoint.rewritten(&rewrite)?)),
+            ReadingSource::Step(step) => ReadingSource::Step(step),
+        };
+        let values = self.values.iter().map(|(name, value)| (name.clone(), rewrite(value))).collect();
+        Some(Self { name: self.name.clone(), values, source, last_run: Mutex::new(None), ..*self })
     }
 
     pub(super) fn endpoint(&self) -> Option<&Endpoint> {
@@ -67,10 +77,6 @@ impl<'a> Prober<'a> {
 
     pub(super) fn last_run(&self) -> Option<StepRecord> {
         locked(&self.last_run).clone()
-    }
-
-    pub(super) fn interval(&self) -> Duration {
-        Duration::from_millis(self.probe.interval_ms)
     }
 
     /// Takes one reading: the body, the named header, or the command's standard output.
@@ -91,26 +97,31 @@ impl<'a> Prober<'a> {
     }
 
     /// Reads until `judge` has accepted `times` readings in a row, or the probe's time is up.
+    ///
+    /// A throttled request is no reading, so it does not break the row.
     pub(super) async fn retry<T>(
         &self,
         limit: &Limit,
         times: u32,
         judge: impl Fn(&[u8]) -> Result<T, String>,
     ) -> Result<T, String> {
-        let limit = limit.within(self.probe.timeout_seconds);
+        let patience = Patience::new(self.probe, limit);
         let mut in_a_row = 0;
         let mut last_miss = Miss::Late;
         loop {
-            match self.read(&limit).await.and_then(|reading| judge(&reading).map_err(Miss::Content)) {
+            match self.read(&patience.limit()).await.and_then(|reading| judge(&reading).map_err(Miss::Content)) {
                 Ok(accepted) if in_a_row + 1 >= times => return Ok(accepted),
                 Ok(_) => in_a_row += 1,
                 Err(Miss::Late) => {}
                 Err(miss) => {
-                    in_a_row = 0;
+                    patience.heed(&miss);
+                    if !matches!(miss, Miss::Throttled(_)) {
+                        in_a_row = 0;
+                    }
                     last_miss = miss;
                 }
             }
-            if !limit.pause_until(Instant::now() + self.interval()).await {
+            if !patience.wait_to_retry().await {
                 let what = match in_a_row {
                     0 => last_miss.to_string(),
                     _ => format!("answered well only {in_a_row} of {times} times in a row"),
@@ -129,7 +140,7 @@ impl<'a> Prober<'a> {
         if limit.is_over() {
             return Err(Miss::Late);
         }
-        let job = SessionStep { name: &self.name, step, values: self.values, deadline: Some(limit.deadline), quiet };
+        let job = SessionStep { name: &self.name, step, values: &self.values, deadline: Some(limit.deadline), quiet };
         let ran = self.rollout.session.run(job).await;
         *locked(&self.last_run) = Some(ran.record.clone());
         match (ran.record.status, ran.record.exit_code) {

@@ -5,8 +5,9 @@ use std::time::{Duration, Instant};
 use futures::future::join_all;
 use futures::{FutureExt, StreamExt, stream};
 
-use super::identity;
+use super::identity::Witness;
 use super::judgement::{Judgement, Miss};
+use super::patience::Patience;
 use super::probe::Prober;
 use crate::config::Dimension;
 use crate::stages::deploy::{Limit, Rollout};
@@ -34,7 +35,7 @@ pub(super) async fn watch(rollout: &Rollout, probers: &[Prober<'_>], limit: &Lim
         watchers.push(first_to_fail(prober, sample(prober, shared), shared).boxed());
     }
     for prober in &identities {
-        watchers.push(first_to_fail(prober, hold_identity(prober, seconds, shared), shared).boxed());
+        watchers.push(first_to_fail(prober, hold_identity(Witness::new(prober), seconds, shared), shared).boxed());
     }
     let found: Result<Vec<String>, String> = join_all(watchers).await.into_iter().flatten().collect();
     Ok(found?.join("; "))
@@ -63,16 +64,31 @@ async fn sample(prober: &Prober<'_>, limit: &Limit) -> Judgement {
     let end = start + Duration::from_secs(probe.seconds);
     let planned = (probe.seconds * 1000).div_ceil(probe.interval_ms) + 1;
     let is_url = prober.endpoint().is_some();
+    let patience = &Patience::new(probe, limit);
     let take = move |index: u64| async move {
+        let is_last = index + 1 == planned;
         // A command that is slower than the interval gives fewer samples. The one at the very end is always taken.
-        if !is_url && index + 1 < planned && Instant::now() >= end {
+        if !is_url && !is_last && Instant::now() >= end {
             return None;
         }
         limit.pause_until(end.min(start + Duration::from_millis(index * probe.interval_ms))).await;
-        let sent = Instant::now();
-        // A command's own time leaves out its wait for its turn among the other commands.
-        let latency = |_| prober.last_run().map_or(sent.elapsed(), |run| Duration::from_millis(run.duration_ms));
-        Some(prober.read(&limit.within(probe.timeout_seconds)).await.map(latency))
+        if is_last {
+            return Some(last_sample(prober, patience).await);
+        }
+        if patience.is_paused() {
+            return None;
+        }
+        match timed_read(prober, &limit.within(probe.timeout_seconds)).await {
+            // Throttling says nothing about the release, so it is neither a good sample nor an error.
+            Err(miss @ Miss::Throttled(_)) => {
+                patience.heed(&miss);
+                None
+            }
+            sample => {
+                patience.renew();
+                Some(sample)
+            }
+        }
     };
     let mut samples = stream::iter(0..planned).map(take).buffer_unordered(if is_url { REQUESTS_AT_ONCE } else { 1 });
     let mut latencies = Vec::new();
@@ -110,23 +126,48 @@ async fn sample(prober: &Prober<'_>, limit: &Limit) -> Judgement {
     }
 }
 
+/// Takes the sample that ends the window. It waits out throttling, because the window must end with an answer.
+async fn last_sample(prober: &Prober<'_>, patience: &Patience<'_>) -> Result<Duration, Miss> {
+    let mut sample = Err(Miss::Throttled(None));
+    patience.renew();
+    while matches!(sample, Err(Miss::Throttled(_))) && patience.wait_for_turn().await {
+        sample = timed_read(prober, &patience.limit()).await;
+        if let Err(miss) = &sample {
+            patience.heed(miss);
+        }
+    }
+    sample
+}
+
+/// Takes one reading, and returns its latency.
+async fn timed_read(prober: &Prober<'_>, limit: &Limit) -> Result<Duration, Miss> {
+    let sent = Instant::now();
+    prober.read(limit).await?;
+    // A command's own time leaves out its wait for its turn among the other commands.
+    Ok(prober.last_run().map_or(sent.elapsed(), |run| Duration::from_millis(run.duration_ms)))
+}
+
 /// Asks an identity probe all through the window, and fails as soon as its answer does not name this release.
 ///
 /// An error does not fail it, because the error rate judges those. But the window must end with the identity known.
-async fn hold_identity(prober: &Prober<'_>, seconds: u64, limit: &Limit) -> Judgement {
+async fn hold_identity(witness: Witness<'_>, seconds: u64, limit: &Limit) -> Judgement {
+    let probe = witness.prober.probe;
     let start = Instant::now();
     let end = start + Duration::from_secs(seconds);
+    let patience = Patience::new(probe, limit);
     loop {
         let is_last = Instant::now() >= end;
-        let reading = prober.read(&limit.within(prober.probe.timeout_seconds)).await;
-        match reading.and_then(|it| identity::recognise(&it, &prober.rollout.candidate).map_err(Miss::Content)) {
+        match witness.ask(&limit.within(probe.timeout_seconds)).await {
             Err(Miss::Content(what)) => {
                 return Err(format!("flipped after {} s: it {what}", start.elapsed().as_secs()));
             }
             Ok(_) if is_last => return Ok("kept its identity".into()),
-            Err(_) if is_last => return identity::confirm(prober, limit).await,
-            _ if limit.pause_until(end.min(Instant::now() + prober.interval())).await => {}
-            _ => return Err("could not be watched to the end of the window".into()),
+            Err(_) if is_last => return witness.confirm(limit).await,
+            Ok(_) => patience.renew(),
+            Err(miss) => patience.heed(&miss),
+        }
+        if !limit.pause_until(end.min(patience.next_try())).await {
+            return Err("could not be watched to the end of the window".into());
         }
     }
 }

@@ -1,0 +1,87 @@
+//! A `directory` step on a host that is in use.
+
+use std::fs::{self, File, Permissions};
+use std::os::unix::fs::PermissionsExt;
+
+use evals::story::{Commit, World};
+
+use crate::deploy::{approved, world};
+use crate::support::BINARY;
+
+/// The step after the switch runs the change's own `app/afterwards` in the live folder.
+const SANDBOX: &str = "deploy: [{directory: __TARGET__/site, from: dist, keep: 2}, {argv: [./afterwards]}]";
+const AFTERWARDS: &str = "#!/bin/sh\nset -e\ncd __TARGET__/site/current\n[ ! -e afterwards ] || . ./afterwards\n";
+
+#[test]
+fn what_a_service_and_later_steps_ordinarily_add_is_reported_and_passes() {
+    let world = world(SANDBOX, &[("afterwards", AFTERWARDS)]);
+    let shared = world.target_dir().join("shared");
+    fs::create_dir(&shared).unwrap();
+    fs::write(shared.join("photo"), "a customer's").unwrap();
+    let afterwards = "mkdir __pycache__; touch __pycache__/main.pyc app.pid logs/today; echo new >lib/__pycache__/a.pyc\n\
+                      ln -s ../../../shared uploads; rm -r media; ln -s ../../../shared media; mkfifo control\n";
+    let files = [
+        ("app/afterwards", afterwards),
+        ("app/lib/__pycache__/a.pyc", "from the build"),
+        ("app/logs/.keep", ""),
+        ("app/media/.gitkeep", ""),
+    ];
+    let report = approved(&world, files).release();
+    report.assert_outcome("released").assert_log("and also \"__pycache__\", \"app.pid\"");
+    // Two releases later that folder is removed, which must not follow its links.
+    world.ship([("app/index.html", "second")]);
+    world.ship([("app/index.html", "third")]);
+    assert_eq!(fs::read_dir(world.target_dir().join("site/releases")).unwrap().count(), 2);
+    assert_eq!(world.live("shared/photo").unwrap(), "a customer's");
+}
+
+#[test]
+fn a_change_to_the_release_s_own_files_still_fails() {
+    let world = world(SANDBOX, &[("afterwards", AFTERWARDS)]);
+    let afterwards = "mv lib ../../../lib; ln -s ../../../lib lib; echo >>a; rm b; chmod +x c; touch src/extra.py\n";
+    let files = ["app/lib/code", "app/a", "app/b", "app/c", "app/src/main.py"].map(|path| (path, "approved"));
+    let change = files.into_iter().fold(Commit::new(), |change, (path, text)| change.file(path, text));
+    let report = approved(&world, change.file("app/afterwards", afterwards)).release();
+    let faults =
+        r#""a" differs, "b" is missing, "c" differs, "lib" differs, "src/extra.py" is not part of the release"#;
+    report.assert_reason("integrity_failed").assert_log(faults);
+}
+
+#[test]
+fn every_folder_that_the_step_makes_is_readable_under_a_strict_umask() {
+    let folder = tempfile::tempdir().unwrap();
+    let strict = folder.path().join("strict");
+    // Bash hands on variables with a hyphen in their names, as the action's inputs have, and dash does not.
+    fs::write(&strict, format!("#!/bin/bash\numask 077\nexec '{BINARY}' \"$@\"\n")).unwrap();
+    fs::set_permissions(&strict, Permissions::from_mode(0o755)).unwrap();
+    let config = "{version: 1, environments: {sandbox: {deploy: [{directory: __TARGET__/own/www/site, from: app}]}}}";
+    let world = World::builder(strict).config(config).build();
+    let own = world.target_dir().join("own");
+    fs::create_dir(&own).unwrap();
+    fs::set_permissions(&own, Permissions::from_mode(0o750)).unwrap();
+    world.ship([("app/css/main.css", "")]);
+    let mode = |path: &str| fs::metadata(own.join(path)).unwrap().permissions().mode() & 0o777;
+    for path in ["www", "www/site", "www/site/releases", "www/site/current", "www/site/current/css"] {
+        assert_eq!(mode(path), 0o755, "{path}");
+    }
+    assert_eq!(mode("www/site/current/css/main.css"), 0o644);
+    assert_eq!(mode("."), 0o750, "a folder that was there keeps its mode");
+}
+
+#[test]
+fn the_half_made_copy_of_a_killed_job_is_removed_unless_another_job_is_copying() {
+    let world = world(SANDBOX, &[("afterwards", AFTERWARDS)]);
+    let releases = world.target_dir().join("site/releases");
+    let half_made = releases.join(".incoming-Ab3xYz");
+    fs::create_dir_all(half_made.join("files")).unwrap();
+    fs::write(half_made.join("files/index.html"), "ha").unwrap();
+
+    let other_job = File::open(&releases).unwrap();
+    other_job.lock_shared().unwrap();
+    world.ship([("app/index.html", "one")]);
+    assert!(half_made.exists());
+
+    other_job.unlock().unwrap();
+    world.ship([("app/index.html", "two")]);
+    assert!(!half_made.exists());
+}
