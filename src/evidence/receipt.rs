@@ -230,15 +230,6 @@ impl Receipt {
         builds.filter(move |build| build.output.is_some() && was_deployed(&build.step.name))
     }
 
-    /// Tells whether a build served one of the components that the release was for.
-    pub fn was_released_with(&self, build: &str) -> bool {
-        let Some(effect) = &self.effect else { return self.deployed_builds().any(|own| own.step.name == build) };
-        let components = self.plan.iter().flat_map(|plan| &plan.components);
-        components
-            .filter_map(|component| effect.versions.get(&component.name))
-            .any(|own| own.builds.contains_key(build))
-    }
-
     /// Returns the values that the release's steps made and that the receipt keeps.
     pub fn values(&self) -> BTreeMap<String, String> {
         self.deployment.as_ref().map(|deployment| deployment.values.clone()).unwrap_or_default()

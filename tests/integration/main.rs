@@ -16,6 +16,7 @@ mod docs;
 mod doctor;
 mod examples;
 mod gates;
+mod going_back;
 mod init;
 mod isolation;
 mod layers;

@@ -39,7 +39,11 @@ pub(super) fn json(value: &impl Serialize, out: Output) -> Result<()> {
 pub(super) fn inert_json(json: &str) -> String {
     let mut shown = String::with_capacity(json.len());
     for c in json.chars() {
-        if c >= '\x7f' && is_unsafe(c) { drop(write!(shown, "\\u{:04x}", u32::from(c))) } else { shown.push(c) }
+        if c >= '\x7f' && is_unsafe(c) {
+            let _ = write!(shown, "\\u{:04x}", u32::from(c));
+        } else {
+            shown.push(c);
+        }
     }
     shown
 }

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::recipe::{builds_of, inputs_of, recipe_of, steps_of};
+use super::recipe::{builds_of, inputs_of, recipe_of, step_hash, steps_of};
 use crate::config::{Config, Environment, applies};
 use crate::evidence::{BuildResult, Digest, Effect, Failure, Intent, LiveBuild, Reason, Recipe, Result, Version};
 use crate::ledger::{ComponentState, EnvironmentState};
@@ -148,6 +148,18 @@ impl Goal {
         }
         let promotions = self.wanted(planned).filter_map(|(_, wanted)| wanted.promoted_by.as_ref());
         Ok(promotions.max_by_key(|(order, _)| *order).map_or(Intent::Release, |(_, intent)| intent.clone()))
+    }
+
+    /// Takes out of each recipe the `once` steps that have never run for it, since a restore does not run them either.
+    pub(super) fn leave_out_new_once_steps(&mut self, state: &EnvironmentState) {
+        let once: Vec<String> = self.environment.deploy.iter().filter(|step| step.once).map(step_hash).collect();
+        for (name, wanted) in &mut self.components {
+            let live = state.verified(name).and_then(|live| live.release.version.as_ref());
+            wanted
+                .recipe
+                .steps
+                .retain(|step| !once.contains(step) || live.is_some_and(|live| live.recipe.steps.contains(step)));
+        }
     }
 
     /// Notes the built files that are live, which a step that several components share is given again.

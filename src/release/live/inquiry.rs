@@ -18,7 +18,7 @@ use crate::repo::Repo;
 use crate::stages::scope::Sources;
 use crate::support::blocking;
 
-/// The question of what one commit should make of one environment.
+/// What is needed to work out a release's [`Goal`]: the rules, the commit's sources, and the ledger.
 pub struct Inquiry<'a> {
     pub settings: &'a Settings,
     pub environment: &'a EnvironmentName,
@@ -60,6 +60,7 @@ impl Inquiry<'_> {
             self.sources,
             renamed_file.as_deref(),
         )?;
+        goal.leave_out_new_once_steps(&self.view.state);
         goal.keep_live_builds(&self.view.state);
         Ok(goal)
     }

@@ -37,7 +37,7 @@ impl FirstEnvironment<'_> {
         }
         for (name, wanted) in &mut goal.components {
             let mut check = || {
-                // A component that the first environment does not deploy has nothing to prove there, but its builds have.
+                // Both the component and each of its promoted builds need a verified release in the first environment.
                 let mut releases = Vec::from_iter(self.release_of(name, wanted)?);
                 wanted.earlier_builds =
                     releases.iter().flat_map(|it| it.release.version.clone()).flat_map(|it| it.builds).collect();

@@ -87,7 +87,14 @@ impl RollbackOutlook {
             tokio::join!(fetching_commits, stream::iter(each).buffered(READS_AT_ONCE).try_collect());
         let gone = "The live release's commit cannot be fetched for a rollback. If it is gone for good, release once with \
                     `rollback: none`. The cause";
-        commits.or_fail(Reason::GitFailed, gone)?;
+        if let Err(failure) = commits.or_fail(Reason::GitFailed, gone) {
+            // Without a promise the release goes on. Its steps' own `undo` commands can still run.
+            return if was_promised {
+                Err(failure)
+            } else {
+                Ok(WayBack { stranded: self.stranded.clone(), ..WayBack::default() })
+            };
+        }
         Ok(WayBack { releases: releases?, stranded: self.stranded.clone(), was_promised })
     }
 }
@@ -160,8 +167,7 @@ async fn previous_release(
             Err(failure) => return Err(failure),
         }
     }
-    let (builds, kept_builds) =
-        builds.into_iter().partition(|build| earlier.receipt.was_released_with(&build.step.name));
+    let (builds, kept_builds) = builds.into_iter().partition(|build| earlier.own_builds.contains(&build.step.name));
     let candidate = Candidate {
         commit: subject.commit.clone(),
         digest: digest.clone(),

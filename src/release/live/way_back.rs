@@ -30,7 +30,7 @@ pub(super) struct LiveRelease {
 /// One earlier release's part in a rollback.
 pub(super) struct Return {
     pub(super) receipt: Receipt,
-    /// The components whose live release it is.
+    /// The components that it puts back: its own, and those that need nothing but a step which it was the last to run.
     pub(super) components: Vec<String>,
     /// Its own steps that run again, and the probes that then verify it.
     pub(super) target: Environment,
@@ -38,13 +38,15 @@ pub(super) struct Return {
     pub(super) counterparts: Vec<Option<usize>>,
     /// The builds to lay over its commit, each with the release whose files hold it.
     pub(super) builds: BTreeMap<String, Digest>,
+    /// Those of the builds that serve its components. The others are laid out only for the sake of a shared step.
+    pub(super) own_builds: BTreeSet<String>,
 }
 
 impl PlannedDeploy<'_> {
     /// Returns the releases whose receipts [`Self::returns`] needs, oldest first.
     pub(super) fn releases(&self) -> Vec<Digest> {
         let own = self.components_to_put_back().into_iter().filter_map(|name| self.state.verified(&name));
-        let shared = self.target.deploy.iter().filter_map(|step| self.newest_served_by(&step.components));
+        let shared = self.target.deploy.iter().filter_map(|step| self.last_to_run(step));
         let by_order: BTreeMap<u64, &Digest> =
             own.chain(shared).map(|live| (live.order(), &live.release.digest)).collect();
         by_order.into_values().cloned().collect()
@@ -53,19 +55,31 @@ impl PlannedDeploy<'_> {
     /// Divides the work of a rollback among those releases.
     pub(super) fn returns(&self, releases: &[LiveRelease]) -> Vec<Return> {
         let put_back = self.components_to_put_back();
+        let steps_of = |release: &LiveRelease| {
+            let own = release
+                .environment
+                .for_components(&put_back)
+                .for_components(&self.components_of(&release.receipt.digest));
+            self.steps_to_run(&release.receipt.digest, &own.deploy)
+        };
+        let (idle, running): (Vec<&LiveRelease>, Vec<&LiveRelease>) =
+            releases.iter().partition(|release| steps_of(release).is_empty());
+        let mut without_steps =
+            Vec::from_iter(idle.iter().flat_map(|release| self.components_of(&release.receipt.digest)));
+        without_steps.retain(|name| put_back.contains(name));
+
         let mut returns: Vec<Return> = Vec::new();
-        for LiveRelease { receipt, environment } in releases {
-            let live = self.state.all_verified().filter(|(_, live)| live.release.digest == receipt.digest);
-            let components: Vec<String> = live.map(|(name, _)| name.clone()).collect();
+        for release in running {
+            let LiveRelease { receipt, environment } = release;
+            let steps = steps_of(release);
+            let mut components = self.components_of(&receipt.digest);
+            components.extend(without_steps.iter().filter(|name| steps.iter().any(|step| step.serves(name))).cloned());
             let mut target = environment.for_components(&put_back).for_components(&components);
-            target.deploy = self.steps_to_run(&receipt.digest, &target.deploy);
+            target.deploy = steps;
             let counterparts: Vec<Option<usize>> = target.deploy.iter().map(|step| self.counterpart(step)).collect();
             // `once` may have been added since that release, after a rollback showed the need for it.
             for (step, counterpart) in target.deploy.iter_mut().zip(&counterparts) {
                 step.once |= counterpart.is_some_and(|index| self.target.deploy[index].once);
-            }
-            if target.deploy.is_empty() {
-                continue;
             }
             // What several releases share ends up as the newest of them left it, so only that one is held to a probe.
             for older in &mut returns {
@@ -75,7 +89,13 @@ impl PlannedDeploy<'_> {
                 });
             }
             let builds = self.builds_for(receipt, &target, releases);
-            returns.push(Return { receipt: receipt.clone(), components, target, counterparts, builds });
+            let serves_its_components = |build: &&String| {
+                let mut versions =
+                    components.iter().filter_map(|name| self.state.verified(name)).map(|live| &live.release.version);
+                versions.any(|version| version.as_ref().is_none_or(|version| version.builds.contains_key(*build)))
+            };
+            let own_builds = builds.keys().filter(serves_its_components).cloned().collect();
+            returns.push(Return { receipt: receipt.clone(), components, target, counterparts, builds, own_builds });
         }
         returns
     }
@@ -110,17 +130,27 @@ impl PlannedDeploy<'_> {
         components
     }
 
-    /// Returns the newest live release of the components that a step or probe with this list serves.
-    fn newest_served_by(&self, components: &[String]) -> Option<&Verified> {
-        let served = self.state.all_verified().filter(|(name, _)| components.is_empty() || components.contains(name));
+    /// Returns the components whose live release this is.
+    fn components_of(&self, release: &Digest) -> Vec<String> {
+        let live = self.state.all_verified().filter(|(_, live)| live.release.digest == *release);
+        live.map(|(name, _)| name.clone()).collect()
+    }
+
+    /// Returns the newest live release that ran a step.
+    fn last_to_run(&self, step: &DeployStep) -> Option<&Verified> {
+        let hash = step_hash(step);
+        // A step's `components` can have been narrowed since, so each component's own recipe is asked too.
+        let ran_it =
+            |live: &Verified| live.release.version.as_ref().is_none_or(|version| version.recipe.steps.contains(&hash));
+        let served = self.state.all_verified().filter(|(name, live)| step.serves(name) && ran_it(live));
         served.map(|(_, live)| live).max_by_key(|live| live.order())
     }
 
-    /// Keeps the steps that `release` was the last to run, and earlier ones of its own that give those their values.
+    /// Keeps the steps that `release` was the last to run. A step before those is kept too if it captures a value or
+    /// pushes an image, since they may need the result.
     fn steps_to_run(&self, release: &Digest, steps: &[DeployStep]) -> Vec<DeployStep> {
-        let ran_last = |step: &DeployStep| {
-            self.newest_served_by(&step.components).is_some_and(|newest| newest.release.digest == *release)
-        };
+        let ran_last =
+            |step: &DeployStep| self.last_to_run(step).is_some_and(|newest| newest.release.digest == *release);
         let makes_values = |step: &DeployStep| match &step.action {
             DeployAction::Run { capture, .. } => !capture.is_empty(),
             DeployAction::Push { .. } => true,

@@ -76,7 +76,7 @@ impl Selection {
             add_components_without_files(&mut reasons, &goal, ledger).await?;
         }
         let names: Vec<String> = reasons.keys().cloned().collect();
-        // A restore that runs a release's own steps also has that release's own components.
+        // A restore can put back components that today's configuration no longer has, so the goal supplies their sources.
         let mut sources = assessment.sources.clone();
         sources.extend(goal.sources(&names));
         let planned = |(name, why): (String, &str)| {

@@ -49,7 +49,7 @@ impl Preparation<'_> {
         };
         let ((), (change, mut assessment)) = tokio::try_join!(checking_files, assessing)?;
         let goal = self.goal(&assessment, view).await?;
-        // A restore that runs a release's own steps also has that release's own components.
+        // A restore can put back components that today's configuration no longer has, so the goal supplies their sources.
         assessment.sources.extend(goal.sources(&plan.component_names()));
         derivation::check_derived(plan, &settings.config, &goal.environment, &assessment)?;
         Ok(Derived { change, assessment, goal })

@@ -188,7 +188,8 @@ impl<'a> RollbackRun<'a> {
         }
         let mut found = Vec::new();
         for earlier in self.earlier.iter_mut() {
-            // A probe may need the URL, and the earlier release's own may not be known. No step gets a borrowed value.
+            // The probes may use values of the failed release, such as its URL, where the earlier one's are not known.
+            // Those values are removed again, so that no step can deploy the failed release with them.
             let own_values = earlier.rollout.values.clone();
             earlier.rollout.borrow_values(&self.failed.values);
             found.push(verify::release(&earlier.rollout, self.limit).await);
@@ -254,6 +255,12 @@ impl<'a> RollbackRun<'a> {
         if !stranded.is_empty() {
             return Err(format!("There is no earlier verified release of {} to go back to.", stranded.join(", ")));
         }
+        if let Some(step) = started.iter().find(|step| self.left_new_directory(step)) {
+            return Err(format!(
+                "`{}` deployed to a folder that no earlier release has, and that still holds this one.",
+                step.deploy.name
+            ));
+        }
         if undone.left_once_step {
             return Err("A `once` step was not undone, and nothing else can take it back.".into());
         }
@@ -276,7 +283,22 @@ impl<'a> RollbackRun<'a> {
         if !left.is_empty() {
             self.notes.push(format!("{not_undone}."));
         }
+        for step in started.iter().filter(|step| !is_left(step) && !undone.steps.contains(&step.position)) {
+            if !self.earlier.iter().any(|earlier| earlier.counterparts.contains(&Some(step.position))) {
+                self.notes
+                    .push(format!("`{}` is new or changed, so what only it did was not undone.", step.deploy.name));
+            }
+        }
         Ok(())
+    }
+
+    /// Tells whether a `directory` step switched a folder that no earlier step has switched back.
+    fn left_new_directory(&self, step: &StartedStep) -> bool {
+        let DeployAction::Directory { path, .. } = &step.deploy.action else { return false };
+        let switches_it = |earlier: &DeployStep| matches!(&earlier.action, DeployAction::Directory { path: other, .. } if other == path);
+        !step.deploy.once
+            && self.progress.records[step.position].status == StepStatus::Passed
+            && !self.rerun.iter().any(switches_it)
     }
 
     /// Tells whether the earlier steps of a component ran again, with none held back for want of its files or secrets.
@@ -288,7 +310,7 @@ impl<'a> RollbackRun<'a> {
                     && self.rerun.iter().any(|step| step.serves(component))
                     && self.shared_steps_ran(component)
             }
-            // The component is new, or a shared step of another component's release is all that it needs.
+            // The component is new, and was made from components that have been put back.
             None => !self.rerun.is_empty() && self.earlier.iter().all(|earlier| earlier.cannot_deploy.is_none()),
         }
     }
