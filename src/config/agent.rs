@@ -5,9 +5,10 @@ use std::fmt;
 use schemars::JsonSchema;
 use serde::de::{self, SeqAccess, Visitor};
 use serde::{Deserialize, Deserializer};
-use url::{Host, Url};
+use url::Url;
 
 use super::{Config, ProbeTarget, Step, inside_path, template};
+use crate::support::is_loopback;
 
 /// The name of the handler that `ask`, `smart` and a rubric share.
 pub const HUMAN_HANDLER: &str = "human";
@@ -196,11 +197,7 @@ impl AgentFile {
 
 impl Model {
     pub fn is_on_this_machine(&self) -> bool {
-        match self.base_url.host() {
-            Some(Host::Ipv4(address)) => address.is_loopback(),
-            Some(Host::Ipv6(address)) => address.is_loopback(),
-            host => host == Some(Host::Domain("localhost")),
-        }
+        is_loopback(&self.base_url)
     }
 }
 

@@ -12,7 +12,7 @@ use reqwest::header::{
     ACCEPT_ENCODING, CACHE_CONTROL, DATE, HeaderMap, HeaderName, HeaderValue, LOCATION, PRAGMA, RETRY_AFTER,
 };
 use reqwest::{Client, ClientBuilder, Response, StatusCode, redirect};
-use url::{Host, Url};
+use url::Url;
 
 use super::judgement::Miss;
 use super::{download, redirects};
@@ -20,7 +20,7 @@ use crate::config::{Dimension, UrlProbe, template};
 use crate::evidence::{Reason, Result};
 use crate::stages::deploy::tree::HashedFile;
 use crate::step::{Runner, Values};
-use crate::support::locked;
+use crate::support::{is_loopback, locked};
 
 const MAX_BODY_BYTES: usize = 16 << 20;
 const MAX_REDIRECTS: usize = 10;
@@ -310,17 +310,12 @@ fn client_for(url: &Url) -> ClientBuilder {
         .user_agent(concat!("release-sentinel/", env!("CARGO_PKG_VERSION")))
         .redirect(redirect::Policy::none())
         .connect_timeout(CONNECT_TIMEOUT);
-    let is_loopback = url.host().is_some_and(|host| match host {
-        Host::Domain(name) => name == "localhost",
-        Host::Ipv4(address) => address.is_loopback(),
-        Host::Ipv6(address) => address.is_loopback(),
-    });
     // A proxy would reach its own loopback address, not this machine's.
-    if is_loopback {
+    if is_loopback(url) {
         builder = builder.no_proxy();
     }
     // Loading the certificates takes time, and plain HTTP without a proxy needs none.
-    if is_loopback && url.scheme() == "http" {
+    if is_loopback(url) && url.scheme() == "http" {
         builder = builder.tls_certs_only([]);
     }
     builder
