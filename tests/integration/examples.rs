@@ -139,13 +139,21 @@ fn the_static_site_is_released_to_an_object_store_and_rolled_back() {
     world.assert_no_leaks();
 }
 
+/// Starts a registry that admits only `deployer`, with [`REGISTRY_PASSWORD`].
 pub(crate) fn start_registry(folder: &Path, port: u16) -> Server {
-    let settings = json!({
+    serve_registry(folder, port, true)
+}
+
+/// Starts a registry that keeps its files in `data`, below `folder`.
+pub(crate) fn serve_registry(folder: &Path, port: u16, needs_password: bool) -> Server {
+    let mut settings = json!({
         "version": 0.1,
-        "storage": {"inmemory": {}},
+        "storage": {"filesystem": {"rootdirectory": folder.join("data")}},
         "http": {"addr": format!("127.0.0.1:{port}")},
-        "auth": {"htpasswd": {"realm": "test", "path": "users"}},
     });
+    if needs_password {
+        settings["auth"] = json!({"htpasswd": {"realm": "test", "path": "users"}});
+    }
     fs::write(folder.join("users"), REGISTRY_USERS).unwrap();
     fs::write(folder.join("registry.yml"), serde_yaml::to_string(&settings).unwrap()).unwrap();
     Server::start(Command::new("docker-registry").args(["serve", "registry.yml"]).current_dir(folder), port)

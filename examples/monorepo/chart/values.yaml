@@ -1,0 +1,5 @@
+# The deploy step sets these two.
+image: ""
+commit: ""
+
+replicas: 2

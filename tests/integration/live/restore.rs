@@ -1,0 +1,91 @@
+//! A restore brings back the very files of an earlier release, and what it took away does not return unnoticed.
+
+use evals::story::{Commit, World};
+
+use super::{STEP_FOR_EACH, assert_pages_are_live, push, raises, release, renamed_script, restore, two_components};
+use crate::support::BINARY;
+
+const BAD: [(&str, &str); 1] = [("app/bad.html", "bad")];
+const UNRELATED: [(&str, &str); 1] = [("app/other.html", "other")];
+
+#[test]
+fn an_earlier_build_of_the_same_source_can_be_restored() {
+    let world = World::new(BINARY);
+    let first = release(&world.push_run("main"));
+    let first_build = world.live("sandbox/build");
+    release(&push(&world, UNRELATED));
+    release(&push(&world, Commit::new().remove(UNRELATED[0].0)));
+    assert_ne!(world.live("sandbox/build"), first_build);
+
+    release(&restore(&world, &first));
+    assert_eq!(world.live("sandbox/build"), first_build);
+    restore(&world, &first).plan().assert_outcome("nothing_to_release");
+}
+
+#[test]
+fn one_component_is_restored_though_its_gate_needs_the_other_s_build() {
+    let checks = "
+gates: {together: {argv: [test, -d, b-built], components: [a], needs: [b]}}
+builds:
+  a: {argv: [cp, -R, a, a-built], outputs: [a-built], components: [a]}
+  b: {argv: [cp, -R, b, b-built], outputs: [b-built], components: [b]}
+";
+    let world = two_components(&format!("{checks}{STEP_FOR_EACH}"));
+    let first = release(&world.push_run("main"));
+    release(&push(&world, [("a/page", "a1")]));
+
+    release(&restore(&world, &first));
+    assert_pages_are_live(&world, ["a0", "b0"]);
+}
+
+#[test]
+fn a_release_is_restored_after_its_deploy_script_was_renamed() {
+    let world = World::new(BINARY);
+    let first = release(&world.push_run("main"));
+    let before = [world.live("sandbox/version"), world.live("sandbox/build")];
+    release(&push(&world, renamed_script(&world)));
+
+    release(&restore(&world, &first));
+    assert_eq!([world.live("sandbox/version"), world.live("sandbox/build")], before);
+}
+
+/// Returns a world in which a bad change is live, and the digest of the release before it.
+fn world_with_a_bad_release() -> (World, String) {
+    let world = World::new(BINARY);
+    let good = release(&world.push_run("main"));
+    release(&push(&world, BAD));
+    (world, good)
+}
+
+#[test]
+fn a_plan_that_brings_a_restored_away_change_back_says_so() {
+    let (world, good) = world_with_a_bad_release();
+    release(&restore(&world, &good));
+
+    assert!(raises(&world.open_pr(UNRELATED).run().plan(), "restored_change_returns"));
+    let run = push(&world, UNRELATED);
+    assert!(raises(&run.plan(), "restored_change_returns"));
+    run.approve();
+    run.release().assert_outcome("released");
+    assert!(!raises(&push(&world, [("app/later.html", "later")]).plan(), "restored_change_returns"));
+}
+
+#[test]
+fn a_plan_that_has_reverted_the_restored_away_change_raises_nothing() {
+    let (world, good) = world_with_a_bad_release();
+    release(&restore(&world, &good));
+
+    let plan = push(&world, Commit::from(UNRELATED).remove(BAD[0].0)).plan();
+    assert!(!raises(plan.assert_outcome("awaiting_approval"), "restored_change_returns"));
+}
+
+#[test]
+fn an_approval_from_before_a_restore_does_not_bring_the_change_back() {
+    let (world, good) = world_with_a_bad_release();
+    let waiting = world.open_pr(UNRELATED).run();
+    waiting.approved();
+    release(&restore(&world, &good));
+
+    waiting.release().assert_outcome("refused").assert_reason("plan_outdated");
+    assert_eq!(world.live("sandbox/bad.html"), None);
+}
