@@ -69,14 +69,6 @@ impl Repo {
         commits.try_into().map_err(|_| unreadable("cat-file"))
     }
 
-    /// Reads a commit's first parent from the commit itself, because a shallow fetch hides its parents from `COMMIT^`.
-    pub fn first_parent(&self, commit: &str) -> Result<Option<CommitId>> {
-        let object = self.git().args(["cat-file", "commit", &self.resolve(commit)?]).output()?;
-        let object = String::from_utf8_lossy(&object);
-        let parent = object.lines().nth(1).and_then(|line| line.strip_prefix("parent "));
-        parent.map(|id| CommitId::parse(id).ok_or_else(|| unreadable("cat-file"))).transpose()
-    }
-
     pub fn tree_of(&self, commit: &str) -> Result<String> {
         self.peel([commit], "tree").map(|[tree]| tree)
     }
