@@ -23,6 +23,7 @@ jobs:
       - run: .ci/lint
       - run: cargo clippy --workspace --all-targets --locked -- -D warnings
       - run: cargo test --workspace --locked
+      - run: .ci/install-product
 
   image:
     name: Build the image
