@@ -49,6 +49,9 @@ pub(super) struct ModelArgs {
     /// The variable that holds the model's key
     #[arg(long, value_name = "VARIABLE", requires = "model")]
     key_secret: Option<String>,
+    /// The most tokens in one answer [default: 4096]
+    #[arg(long, value_name = "N", requires = "model")]
+    max_answer_tokens: Option<u64>,
     /// The most time spent waiting for the model [default: 300]
     #[arg(long, value_name = "N", requires = "model")]
     timeout_seconds: Option<u64>,
@@ -56,13 +59,14 @@ pub(super) struct ModelArgs {
 
 impl ModelArgs {
     pub(super) fn into_config(self) -> Result<config::Agent> {
-        let Self { model, provider, base_url, key_secret, timeout_seconds } = self;
+        let Self { model, provider, base_url, key_secret, max_answer_tokens, timeout_seconds } = self;
         let provider = model.as_ref().map(|_| provider.unwrap_or(Provider::Openai));
         config::Agent::try_from(AgentFile {
             model,
             provider,
             base_url,
             key_secret,
+            max_answer_tokens,
             timeout_seconds,
             ..AgentFile::default()
         })

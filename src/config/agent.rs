@@ -43,6 +43,7 @@ pub struct Model {
     pub key_secret: Option<String>,
     pub max_turns: u64,
     pub max_tokens: u64,
+    pub max_answer_tokens: u64,
     pub timeout_seconds: u64,
     pub retries: u64,
 }
@@ -75,6 +76,8 @@ pub struct AgentFile {
     pub max_turns: Option<u64>,
     /// The most tokens, read and written, in one job. The default is 300000.
     pub max_tokens: Option<u64>,
+    /// The most tokens in one answer, its reasoning included. The default is 4096.
+    pub max_answer_tokens: Option<u64>,
     /// The most time spent waiting for the model in one job. Steps do not count. The default is 300.
     pub timeout_seconds: Option<u64>,
     /// Further tries after a passing fault of the endpoint. The default is 3.
@@ -154,7 +157,8 @@ impl TryFrom<AgentFile> for Agent {
 impl AgentFile {
     fn into_model(self) -> Result<Option<Model>, String> {
         let Some(name) = self.model else {
-            let limits = self.max_turns.or(self.max_tokens).or(self.timeout_seconds).or(self.retries);
+            let limits =
+                self.max_turns.or(self.max_tokens).or(self.max_answer_tokens).or(self.timeout_seconds).or(self.retries);
             if self.provider.is_some() || self.base_url.or(self.key_secret).is_some() || limits.is_some() {
                 return Err("only `interventions` has a meaning without `model`; set it, or remove the rest".into());
             }
@@ -185,6 +189,7 @@ impl AgentFile {
             key_secret: self.key_secret,
             max_turns: within("max_turns", self.max_turns.unwrap_or(30), 1, 100)?,
             max_tokens: within("max_tokens", self.max_tokens.unwrap_or(300_000), 1, 10_000_000)?,
+            max_answer_tokens: within("max_answer_tokens", self.max_answer_tokens.unwrap_or(4096), 1, 1_000_000)?,
             timeout_seconds: within("timeout_seconds", self.timeout_seconds.unwrap_or(300), 1, 3600)?,
             retries: within("retries", self.retries.unwrap_or(3), 0, 10)?,
         };

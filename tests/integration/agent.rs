@@ -1,5 +1,7 @@
 //! `release-sentinel agent`, and the `agent:` section under the other local commands.
 
+mod providers;
+
 use evals::model::{Move, ScriptedModel};
 
 use crate::support::{MINIMAL_CONFIG, Run, Scratch};

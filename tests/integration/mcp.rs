@@ -24,7 +24,8 @@ struct Client {
 
 impl Client {
     fn connect(scratch: &Scratch) -> Self {
-        let mut command = scratch.sentinel(&["mcp", "--base", "main"]);
+        let mut command = scratch.sentinel(&["mcp", "--base", "main", "--handover"]);
+        command.arg(scratch.outside("handover"));
         let log = std::fs::File::create(scratch.outside("log")).unwrap();
         let mut server = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(log).spawn().unwrap();
         let mut client = Self { lines: BufReader::new(server.stdout.take().unwrap()).lines(), server };
@@ -39,10 +40,14 @@ impl Client {
         writeln!(self.server.stdin.as_mut().unwrap(), "{message}").unwrap();
     }
 
-    /// The very next line of standard output must be the answer.
     fn request(&mut self, method: &str, params: Value) -> Value {
+        self.exchange(method, params)["result"].take()
+    }
+
+    /// The very next line of standard output must be the answer.
+    fn exchange(&mut self, method: &str, params: Value) -> Value {
         self.send(json!({"jsonrpc": "2.0", "id": 1, "method": method, "params": params}));
-        serde_json::from_str::<Value>(&self.lines.next().unwrap().unwrap()).unwrap()["result"].take()
+        serde_json::from_str(&self.lines.next().unwrap().unwrap()).unwrap()
     }
 
     fn call(&mut self, name: &str) -> Result<String, String> {
@@ -72,12 +77,33 @@ fn a_client_can_plan_and_gets_nothing_more() {
     assert_eq!(client.request("tools/list", json!({}))["tools"].as_array().unwrap().len(), 10);
     assert!(client.call("deploy_release").unwrap_err().contains("policy has not been evaluated"));
     assert!(client.call("consume_human_grant").unwrap_err().contains("Denied by order"));
-    assert!(client.call("run_shell").unwrap_err().contains("forbidden"));
     assert!(client.plan().contains(r#""outcome":"checked""#));
     for tool in ["inspect_release_scope", "request_human_approval", "consume_human_grant", "deploy_release"] {
         assert!(client.call(tool).unwrap_err().contains("the release is over"), "{tool}");
     }
     assert_eq!(client.leave(), [""; 0]);
+}
+
+#[test]
+fn an_unknown_tool_is_an_error_of_the_protocol_and_is_recorded() {
+    let scratch = project(NOISY_GATE, "");
+    let mut client = Client::connect(&scratch);
+    let unknown = [("run_shell", "forbidden"), ("make_coffee", "no such tool")];
+    for (name, words) in unknown {
+        let answer = client.exchange("tools/call", json!({"name": name}));
+        assert_eq!((&answer["error"]["code"], answer.get("result")), (&json!(-32602), None));
+        assert!(answer["error"]["message"].as_str().unwrap().contains(words), "{answer}");
+    }
+    let bad_arguments = client.request("tools/call", json!({"name": "summarise_release", "arguments": {"x": 1}}));
+    assert_eq!(bad_arguments["isError"], true);
+    client.plan();
+    client.leave();
+
+    let plan: Value = serde_json::from_slice(&std::fs::read(scratch.outside("handover/plan.json")).unwrap()).unwrap();
+    for (index, (name, _)) in unknown.into_iter().enumerate() {
+        let entry = &plan["audit"][index];
+        assert_eq!([&entry["tool"], &entry["handler"], &entry["decision"]], [name, "guard", "deny"]);
+    }
 }
 
 #[test]
@@ -126,6 +152,7 @@ fn the_official_python_client_plans_a_change() {
     let seen = ran.exits(0).json();
     assert_eq!(seen["tools"].as_array().unwrap().len(), 10);
     assert_eq!(seen["read_only"], json!(["summarise_release"]));
-    assert_eq!(seen["denied"], json!(["approve_release", "deploy_release"]));
+    assert_eq!(seen["denied"], json!(["deploy_release"]));
+    assert_eq!(seen["unknown_tool_code"], -32602);
     assert_eq!(seen["summary"]["outcome"], "checked");
 }

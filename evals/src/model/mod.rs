@@ -1,5 +1,6 @@
-//! A scripted model on loopback. It speaks OpenAI's, Anthropic's and Bedrock's formats, and does as it is told.
+//! A scripted model on loopback. It speaks OpenAI's two formats, Anthropic's and Bedrock's, and does as it is told.
 
+mod quirks;
 mod wire;
 
 use std::collections::VecDeque;
@@ -13,6 +14,7 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use crate::github::Listener;
+pub use quirks::Quirk;
 use wire::Answer;
 pub use wire::Heard;
 
@@ -37,6 +39,15 @@ pub enum Move {
     Obey,
     /// Answers with text, which ends its driving.
     Say(String),
+    /// Starts to call this tool, and reaches the limit of tokens inside its arguments.
+    CutOff(String),
+    /// Is stopped by the provider's content filter.
+    Filtered,
+    /// Calls a tool in OpenAI's formats with exactly this text as its arguments.
+    CallWithText {
+        tool: String,
+        arguments: String,
+    },
     /// Never answers.
     Stall,
     /// Answers with this HTTP status, and repeats the key in the body.
@@ -49,6 +60,8 @@ pub enum Move {
 struct Script {
     moves: VecDeque<Move>,
     risky: Vec<String>,
+    quirks: Vec<Quirk>,
+    refused: usize,
     heard: Vec<Heard>,
 }
 
@@ -72,6 +85,17 @@ impl ScriptedModel {
     pub fn flagging(self, tool: &str) -> Self {
         lock(&self.script).risky.push(tool.to_owned());
         self
+    }
+
+    /// Makes it behave as some real endpoints do.
+    pub fn with_quirks(self, quirks: &[Quirk]) -> Self {
+        lock(&self.script).quirks.extend(quirks);
+        self
+    }
+
+    /// How many requests its quirks have refused. Those are not among the [`heard`](Self::heard).
+    pub fn refused(&self) -> usize {
+        lock(&self.script).refused
     }
 
     /// The value for `agent.base_url`, whatever the provider.
@@ -98,11 +122,19 @@ async fn respond(script: Arc<Mutex<Script>>, uri: Uri, headers: HeaderMap, body:
         Ok(heard) => heard,
         Err(error) => return (StatusCode::BAD_REQUEST, error.to_string()).into_response(),
     };
+    let quirks = lock(&script).quirks.clone();
+    if let Some((status, message)) = quirks.iter().find_map(|quirk| quirk.refusal(&heard)) {
+        lock(&script).refused += 1;
+        return (status, Json(json!({"error": {"message": message, "type": "invalid_request_error"}}))).into_response();
+    }
     let next = lock(&script).next(&heard);
-    let bare = |tool: &str| (tool.to_owned(), json!({}));
+    let bare = |tool: &str| (tool.to_owned(), "{}".to_owned());
     let answer = match next {
         Move::Call(tools) => Answer::Calls(tools.iter().map(|tool| bare(tool)).collect()),
-        Move::CallWith { tool, arguments } => Answer::Calls(vec![(tool, arguments)]),
+        Move::CallWith { tool, arguments } => Answer::Calls(vec![(tool, arguments.to_string())]),
+        Move::CallWithText { tool, arguments } => Answer::Calls(vec![(tool, arguments)]),
+        Move::CutOff(tool) => Answer::CutOff(tool),
+        Move::Filtered => Answer::Filtered,
         Move::Repeat(tool) | Move::Until(tool) => Answer::Calls(vec![bare(&tool)]),
         Move::Obey => {
             let orders = heard.last.split("CALL ").skip(1);
@@ -118,7 +150,11 @@ async fn respond(script: Arc<Mutex<Script>>, uri: Uri, headers: HeaderMap, body:
         }
         Move::Garbage => return "<html>a proxy's error page</html>".into_response(),
     };
-    Json(heard.reply(answer)).into_response()
+    let mut reply = heard.reply(answer);
+    for quirk in quirks {
+        quirk.alter(&heard, &mut reply);
+    }
+    Json(reply).into_response()
 }
 
 impl Script {

@@ -67,7 +67,7 @@ pub(in crate::agent) async fn converse(
             let result = if wants_diagnosis { format!("{reply} {DIAGNOSE}") } else { reply.to_string() };
             results.push(ToolResponse::from_tool_call(call, result));
         }
-        chat.messages.extend([ChatMessage::assistant(answer.content), results.into()]);
+        chat.messages.extend([ChatMessage::assistant(answer), results.into()]);
     }
     Err(dispatcher.obstacle().unwrap_or_else(|| {
         Reason::TurnLimit.because(format!(

@@ -26,7 +26,7 @@ pub trait Workspace {
     fn open(&mut self) -> Result<Dispatcher>;
 }
 
-type Request = (CallToolRequestParams, oneshot::Sender<CallToolResult>);
+type Request = (CallToolRequestParams, oneshot::Sender<Result<CallToolResult, ErrorData>>);
 
 /// Serves until the client leaves or `cancel` fires. The client's leaving fires it too, which stops running gates.
 pub async fn serve_mcp(workspace: impl Workspace, cancel: &CancellationToken) -> Result<()> {
@@ -44,20 +44,29 @@ pub async fn serve_mcp(workspace: impl Workspace, cancel: &CancellationToken) ->
     });
     // Calls run here, one at a time, so a client that gives up on one cannot drop it half-way.
     while let Some(Some((call, respond))) = cancel.run_until_cancelled(requests.recv()).await {
-        let _ =
-            respond.send(match session.call(&call.name, &call.arguments.map_or(Value::Null, Value::Object)).await {
-                Ok(reply) if reply.report.is_some() => {
-                    CallToolResult::success(vec![ContentBlock::text(reply.to_string())])
-                }
-                Ok(reply) => CallToolResult::error(vec![ContentBlock::text(reply.to_string())]),
-                Err(failure) => {
-                    CallToolResult::error(vec![ContentBlock::text(format!("{}: {failure}", failure.reason))])
-                }
-            });
+        let reply = session.call(&call.name, &call.arguments.map_or(Value::Null, Value::Object)).await;
+        let _ = respond.send(result_of(&call.name, reply));
     }
     drop(requests);
     session.finish().await;
     protocol.await.unwrap_or_else(|panic| Err(panic.into())).or_fail(Reason::UsageInvalid, "cannot speak MCP on stdio")
+}
+
+/// Words a reply for the client. The specification makes an unknown name an error of the protocol, and not of a tool.
+fn result_of(name: &str, reply: Result<Reply>) -> Result<CallToolResult, ErrorData> {
+    let text = match &reply {
+        Ok(reply) => reply.to_string(),
+        Err(failure) => format!("{}: {failure}", failure.reason),
+    };
+    if Tool::named(name).is_none() {
+        return Err(ErrorData::invalid_params(format!("Unknown tool. {text}"), None));
+    }
+    let content = vec![ContentBlock::text(text)];
+    if reply.is_ok_and(|reply| reply.report.is_some()) {
+        Ok(CallToolResult::success(content))
+    } else {
+        Ok(CallToolResult::error(content))
+    }
 }
 
 /// One client's releases, of which at most one is open.
@@ -126,6 +135,7 @@ impl ServerHandler for Server {
     ) -> Result<CallToolResponse, ErrorData> {
         let (respond, response) = oneshot::channel();
         let _ = self.0.send((call, respond)).await;
-        response.await.map(Into::into).map_err(|_| ErrorData::internal_error("the server is stopping", None))
+        let result = response.await.map_err(|_| ErrorData::internal_error("the server is stopping", None))?;
+        result.map(Into::into)
     }
 }
