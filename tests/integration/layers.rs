@@ -1,5 +1,7 @@
 //! The source's shape.
 
+mod circles;
+
 use std::fs;
 use std::path::{Path, PathBuf};
 
