@@ -1,14 +1,19 @@
 //! The folder that carries a plan from job to job. Nothing in it is believed before it has been hashed.
 
+use std::collections::BTreeSet;
 use std::fs::{self, File};
 use std::io::{self, BufReader, Read};
 use std::path::{Path, PathBuf};
 
 use crate::config::inside_path;
-use crate::evidence::{Digest, EarlierPlan, Failure, FileRef, OrFail, PLAN_FORMAT, Plan, Reason, Receipt, Result};
+use crate::evidence::{
+    Digest, EarlierPlan, Event, Failure, FileRef, OrFail, PLAN_FORMAT, Plan, Reason, Receipt, Result,
+};
 use crate::support::hash_file;
 
 const PLAN: &str = "plan.json";
+/// An empty file that is there while a run has left files that no plan lists.
+const UNLISTED_MARK: &str = ".release-sentinel";
 const MAX_JSON_BYTES: u64 = 512 << 20;
 
 /// The handover folder, which holds the plan, the built files and the logs.
@@ -31,23 +36,60 @@ impl Handover {
     pub fn clear(&self) -> Result<()> {
         let unusable = format!("cannot prepare the handover folder {}", self.0.display());
         fs::create_dir_all(&self.0).or_fail(Reason::IoFailed, &unusable)?;
-        let names = self.names().or_fail(Reason::IoFailed, &unusable)?;
-        let is_ours = |name: &str| {
-            [PLAN, "logs", Self::RELEASE_LOGS].contains(&name)
-                || is_kept_receipt(name)
-                || name.starts_with("build-") && name.ends_with(".tar")
-        };
-        if let Some(name) = names.iter().find(|name| !is_ours(name)) {
+        let files = self.files().or_fail(Reason::IoFailed, &unusable)?;
+        let is_ours = self.recognise_leftovers();
+        if let Some(name) = files.iter().find(|name| !is_ours(name)) {
             return Err(Reason::UsageInvalid
                 .because(format!("{unusable}: it already holds `{name}`. Name a folder of its own.")));
         }
-        let remove = |path: PathBuf| if path.is_dir() { fs::remove_dir_all(path) } else { fs::remove_file(path) };
-        names.iter().try_for_each(|name| remove(self.0.join(name))).or_fail(Reason::IoFailed, unusable)
+        // The mark comes first, so that a run which is killed here leaves a folder that the next one recognises.
+        fs::write(self.0.join(UNLISTED_MARK), "").or_fail(Reason::IoFailed, &unusable)?;
+        for name in files.iter().filter(|name| *name != UNLISTED_MARK) {
+            fs::remove_file(self.0.join(name)).or_fail(Reason::IoFailed, &unusable)?;
+        }
+        Ok(())
+    }
+
+    /// Returns a test for whether a file was left by an earlier run. Its name alone never proves that.
+    fn recognise_leftovers(&self) -> impl Fn(&str) -> bool + use<> {
+        let bytes = self.read(PLAN).unwrap_or_default();
+        let plan = serde_json::from_slice::<Plan>(&bytes).ok();
+        let listed: BTreeSet<String> = plan.iter().flat_map(listed_names).map(String::from).collect();
+        let is_listing_incomplete = match &plan {
+            // Later jobs add files to a workflow's handover, and download one plan over another.
+            Some(plan) => plan.subject.event != Event::Local,
+            // Of another version's plan, only enough is read to know that it is one.
+            None => serde_json::from_slice::<EarlierPlan>(&bytes).is_ok(),
+        };
+        let has_unlisted = is_listing_incomplete || self.0.join(UNLISTED_MARK).is_file();
+        move |name| listed.contains(name) || has_unlisted && is_named_as_ours(name)
+    }
+
+    /// Lists the files below the folders for logs, and whatever else is at the top. It follows no link.
+    fn files(&self) -> io::Result<Vec<String>> {
+        let mut files = Vec::new();
+        let mut pending = self.names()?;
+        while let Some(name) = pending.pop() {
+            let path = self.0.join(&name);
+            if is_in_logs(&name) && fs::symlink_metadata(&path)?.is_dir() {
+                for entry in fs::read_dir(path)? {
+                    pending.push(format!("{name}/{}", entry?.file_name().to_string_lossy()));
+                }
+            } else {
+                files.push(name);
+            }
+        }
+        Ok(files)
     }
 
     /// Writes the plan, and returns its digest.
     pub(super) fn seal(&self, plan: &Plan) -> Result<Digest> {
-        self.write(PLAN, plan).map(|bytes| Digest::of_plan(&bytes))
+        let bytes = self.write(PLAN, plan)?;
+        let listed: BTreeSet<&str> = listed_names(plan).chain([UNLISTED_MARK]).collect();
+        if self.files().is_ok_and(|files| files.iter().all(|name| listed.contains(name.as_str()))) {
+            let _ = fs::remove_file(self.0.join(UNLISTED_MARK));
+        }
+        Ok(Digest::of_plan(&bytes))
     }
 
     pub fn plan(&self, digest: &Digest) -> Result<Plan> {
@@ -66,8 +108,7 @@ impl Handover {
 
     /// Checks every built archive and log against the plan.
     pub fn check_files(&self, plan: &Plan) -> Result<()> {
-        let steps = plan.gates.iter().map(|gate| &gate.step).chain(plan.builds.iter().map(|build| &build.step));
-        archives(plan).chain(steps.filter_map(|step| step.log.as_ref())).try_for_each(|listed| self.check_file(listed))
+        listed_files(plan).try_for_each(|listed| self.check_file(listed))
     }
 
     /// Describes the plan with this digest as a file to fetch. Its length is the most that any plan may have.
@@ -159,6 +200,27 @@ impl Handover {
 
 fn archives(plan: &Plan) -> impl Iterator<Item = &FileRef> {
     plan.builds.iter().filter_map(|build| build.output.as_ref()).map(|output| &output.archive)
+}
+
+/// Returns the built archives and the logs that a plan lists.
+fn listed_files(plan: &Plan) -> impl Iterator<Item = &FileRef> {
+    let steps = plan.gates.iter().map(|gate| &gate.step).chain(plan.builds.iter().map(|build| &build.step));
+    archives(plan).chain(steps.filter_map(|step| step.log.as_ref()))
+}
+
+fn listed_names(plan: &Plan) -> impl Iterator<Item = &str> {
+    listed_files(plan).map(|listed| listed.file.as_str()).chain([PLAN])
+}
+
+fn is_in_logs(name: &str) -> bool {
+    matches!(name.split('/').next(), Some("logs" | Handover::RELEASE_LOGS))
+}
+
+fn is_named_as_ours(name: &str) -> bool {
+    [PLAN, UNLISTED_MARK].contains(&name)
+        || is_kept_receipt(name)
+        || is_in_logs(name) && name.ends_with(".log")
+        || name.starts_with("build-") && name.ends_with(".tar")
 }
 
 fn kept_receipt(attempt: u64) -> String {

@@ -17,6 +17,7 @@ mod doctor;
 mod examples;
 mod gates;
 mod going_back;
+mod handover;
 mod helm;
 mod init;
 mod isolation;
