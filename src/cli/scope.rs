@@ -8,6 +8,7 @@ use super::output::Output;
 use crate::evidence::{RepoPath, Result, Scope, short};
 use crate::repo::Repo;
 use crate::stages::scope::{Ownership, Range, inspect_with};
+use crate::support::inert;
 
 /// List the files and components that HEAD changes
 #[derive(clap::Args)]
@@ -50,7 +51,5 @@ fn describe(scope: &Scope) -> String {
 
 /// Spells a path so that it cannot forge a line, steer the terminal, or be read by a runner as a command.
 fn shown(path: &RepoPath) -> String {
-    let text = path.text();
-    let text = if text.contains(char::is_control) { format!("{text:?}") } else { text.into_owned() };
-    text.replace("##[", "##\\[")
+    inert(&path.text()).replace("##[", "##\\[")
 }

@@ -12,6 +12,7 @@ use super::local::{ConfigArg, load_config, repository_root};
 use super::output::Output;
 use super::process;
 use crate::evidence::Result;
+use crate::support::inert;
 
 /// Check the repository's set-up: its workflow, environments, ledger branch and GitHub plan
 #[derive(clap::Args)]
@@ -98,7 +99,12 @@ fn describe(check: &Check) -> String {
         Status::Unknown => (AnsiColor::Red, "unknown"),
     };
     let style = colour.on_default().bold();
-    let inert = |text: &str| text.replace(char::is_control, " ");
-    let fix = check.fix.as_ref().map(|fix| format!("         fix: {}\n", inert(fix))).unwrap_or_default();
-    format!("{style}{status:<8}{style:#} {} ({}): {}\n{fix}", check.check, inert(&check.subject), inert(&check.message))
+    let one_line = |text: &str| inert(&text.replace('\n', " "));
+    let fix = check.fix.as_ref().map(|fix| format!("         fix: {}\n", one_line(fix))).unwrap_or_default();
+    format!(
+        "{style}{status:<8}{style:#} {} ({}): {}\n{fix}",
+        check.check,
+        one_line(&check.subject),
+        one_line(&check.message)
+    )
 }

@@ -7,6 +7,7 @@ use serde::Serialize;
 use serde_json::Value;
 
 use crate::evidence::{OrFail, Reason, Result};
+use crate::support::is_unsafe;
 
 const MAX_DEPTH: usize = 3;
 /// Manifests in these are other people's, or are not what the repository ships.
@@ -84,8 +85,7 @@ fn search(path: &Path, folder: &str, depth: usize, projects: &mut Vec<Project>) 
     let folders =
         fs::read_dir(path).into_iter().flatten().flatten().filter(|it| it.file_type().is_ok_and(|it| it.is_dir()));
     let mut names: Vec<String> = folders.filter_map(|entry| entry.file_name().into_string().ok()).collect();
-    names
-        .retain(|name| !name.starts_with('.') && !name.contains(char::is_control) && !SKIPPED.contains(&name.as_str()));
+    names.retain(|name| !name.starts_with('.') && !name.contains(is_unsafe) && !SKIPPED.contains(&name.as_str()));
     // Steps do not see a submodule's files, or those of a virtual environment.
     names.retain(|name| ![".git", "pyvenv.cfg"].iter().any(|mark| path.join(name).join(mark).exists()));
     names.sort();

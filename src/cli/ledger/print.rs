@@ -38,12 +38,24 @@ pub(super) fn json(value: &impl Serialize, out: Output) -> Result<()> {
 /// JSON need only escape ASCII's control characters, but terminals obey others too. The value stays the same.
 pub(super) fn inert_json(json: &str) -> String {
     let mut shown = String::with_capacity(json.len());
-    for c in json.chars() {
-        if c >= '\x7f' && is_unsafe(c) {
-            let _ = write!(shown, "\\u{:04x}", u32::from(c));
+    for letter in json.chars() {
+        if letter >= '\x7f' && is_unsafe(letter) {
+            // JSON writes a character beyond U+FFFF as two escapes.
+            for unit in letter.encode_utf16(&mut [0; 2]) {
+                let _ = write!(shown, "\\u{unit:04x}");
+            }
         } else {
-            shown.push(c);
+            shown.push(letter);
         }
     }
     shown
+}
+
+#[cfg(test)]
+#[test]
+fn inert_json_keeps_its_value() {
+    let value = serde_json::json!("a\u{202e}\u{e0041}b");
+    let shown = inert_json(&value.to_string());
+    assert!(shown.is_ascii(), "{shown}");
+    assert_eq!(serde_json::from_str::<serde_json::Value>(&shown).unwrap(), value);
 }
