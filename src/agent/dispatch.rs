@@ -2,14 +2,13 @@
 
 use jiff::Timestamp;
 use serde_json::Value;
-use tempfile::TempDir;
 
 use super::chain::{DRIVER, GUARD, ORDER, Remark, SCHEMA, merge};
 use super::{Asker, Call, Chain, Driver, Tool, guard, text};
 use crate::evidence::DecisionKind::{Deny, Guide, Interrupt, Proceed};
 use crate::evidence::{Decision, Diagnosis, Ending, Evidence, Failure, Reason};
 use crate::release::Release;
-use crate::step::Console;
+use crate::step::{Console, ScratchFolder};
 
 /// The most calls that one job accepts. That bounds the audit log, and leaves no decision out of it.
 pub const MAX_CALLS: usize = 100;
@@ -28,7 +27,7 @@ pub struct Dispatcher {
     ran: Vec<Tool>,
     /// Set while a handler stands in the way of the tool that the release needs next.
     obstacle: Option<Failure>,
-    _scratch: Option<TempDir>,
+    _scratch: Option<ScratchFolder>,
 }
 
 /// What a driver is told about its call.
@@ -72,7 +71,7 @@ impl Dispatcher {
     }
 
     /// Keeps the release's scratch folder for as long as the release can run.
-    pub(super) fn keeping(self, scratch: TempDir) -> Self {
+    pub(super) fn keeping(self, scratch: ScratchFolder) -> Self {
         Self { _scratch: Some(scratch), ..self }
     }
 

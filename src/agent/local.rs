@@ -3,7 +3,6 @@
 use std::io::IsTerminal;
 use std::path::PathBuf;
 
-use tempfile::TempDir;
 use tokio_util::sync::CancellationToken;
 
 use super::{Asker, Chain, Dispatcher, Driver, Place, Setting, configured_chain, drive};
@@ -11,7 +10,7 @@ use crate::evidence::{CheckOnly, Digest, Event, OrFail, Plan, Reason, Result, Su
 use crate::release::working_tree::{load_config, repository_root};
 use crate::release::{Change, Handover, PlanInput, PlanJob, Release, Settings};
 use crate::repo::Repo;
-use crate::step::{self, Console, Runner, RunnerOptions};
+use crate::step::{self, Console, Runner, RunnerOptions, ScratchFolder};
 
 /// The options of `release-sentinel plan`, with the same defaults.
 #[derive(Debug, Clone, Default)]
@@ -33,7 +32,7 @@ pub struct LocalRelease {
     console: Console,
     handover: Handover,
     cancel: CancellationToken,
-    scratch: TempDir,
+    scratch: ScratchFolder,
 }
 
 /// The sealed plan that a local release ended with.

@@ -142,7 +142,8 @@ impl IsolatedRun<'_> {
         let Self { runner, job, .. } = *self;
         let commands = StepCommands::new(job.step, job.values, NamedVariables::read(runner.console(), job.step)?)?;
         execution.record.argv = commands.argv.clone();
-        let folder = self.folder.insert(runner.new_folder()?).clone();
+        let folder = if job.step.image.is_some() { runner.new_folder()? } else { runner.new_sandbox_folder()? };
+        self.folder = Some(folder.clone());
         let (place, source) = self.open(&folder, &commands, execution).await?;
         let place = self.place.insert(place);
 

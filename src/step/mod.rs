@@ -28,7 +28,7 @@ pub use image_build::ImageBuild;
 pub use isolated::{Collect, Isolated};
 pub use output::{Console, Logs};
 pub use runner::{Runner, RunnerOptions};
-pub use scratch::scratch;
+pub use scratch::{ScratchFolder, scratch};
 pub use session::{Ran, Session, SessionStep};
 pub use supervisor::{MODE_ARGUMENT, confine_main};
 pub use variables::{Values, belongs_to_runner};

@@ -15,7 +15,9 @@ use tokio_util::task::TaskTracker;
 use super::archive;
 use super::docker::Engine;
 use super::execution::Execution;
+use super::host;
 use super::output::{Console, Logs, Transcript};
+use super::scratch::private_folder_in;
 use super::variables::{self, NamedVariables};
 use crate::config::{Registry, Step};
 use crate::evidence::{Reason, Result, StepRecord};
@@ -172,6 +174,15 @@ impl Runner {
         tempfile::Builder::new().prefix("s").tempdir_in(self.scratch())?.keep().canonicalize()
     }
 
+    /// Makes a new, empty folder for a gate or build on the host. It is in the scratch folder, unless the step's tools
+    /// would find settings above that which its sandbox keeps them from reading.
+    pub(super) fn new_sandbox_folder(&self) -> std::io::Result<PathBuf> {
+        if !host::inherits_settings(self.scratch()) {
+            return self.new_folder();
+        }
+        private_folder_in(&std::env::temp_dir())?.canonicalize()
+    }
+
     /// Runs tidying in the background, so that the next step need not wait for it.
     pub(super) fn chore(&self, work: impl Future<Output = ()> + Send + 'static) {
         self.0.chores.spawn(work);
@@ -179,7 +190,7 @@ impl Runner {
 
     /// Removes a folder in the background.
     pub(super) fn discard(&self, folder: PathBuf) {
-        self.0.chores.spawn_blocking(move || archive::remove(&folder));
+        self.0.chores.spawn_blocking(move || archive::remove_tree(&folder));
     }
 
     async fn unless_cancelled<T>(&self, work: impl Future<Output = Result<T>>) -> Result<T> {

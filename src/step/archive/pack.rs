@@ -1,13 +1,13 @@
 //! Collects files from a folder that a step could write to, so its links are not trusted.
 
-use std::fs::{self, Metadata};
+use std::fs;
 use std::io::{self, ErrorKind, Write};
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
-use super::at;
+use super::tree::walk;
 use crate::config::Globs;
 
 /// The most that one build's outputs, or one cached folder, may hold.
@@ -87,23 +87,4 @@ fn reach(root: &Path, relative: &str) -> io::Result<Option<PathBuf>> {
         };
     }
     Ok(Some(path))
-}
-
-/// Visits `start` and all below it in sorted order. A folder is visited before it is listed, so `visit` can unlock it.
-pub(in crate::step) fn walk(
-    start: &Path,
-    visit: &mut impl FnMut(&Path, &Metadata) -> io::Result<()>,
-) -> io::Result<()> {
-    let mut pending = vec![start.to_owned()];
-    while let Some(path) = pending.pop() {
-        let found = fs::symlink_metadata(&path).map_err(at(&path))?;
-        visit(&path, &found).map_err(at(&path))?;
-        if found.is_dir() {
-            let listed = fs::read_dir(&path).map_err(at(&path))?;
-            let mut children = listed.map(|child| Ok(child?.path())).collect::<io::Result<Vec<_>>>()?;
-            children.sort_unstable_by(|left, right| right.as_os_str().cmp(left.as_os_str()));
-            pending.append(&mut children);
-        }
-    }
-    Ok(())
 }

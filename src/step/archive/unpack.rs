@@ -14,7 +14,7 @@ use std::time::{Duration, UNIX_EPOCH};
 use serde::{Deserialize, Serialize};
 use tar::{Entry, EntryType};
 
-use super::{at, remove};
+use super::tree::{at, remove_tree};
 
 const BUFFER_BYTES: usize = 256 << 10;
 
@@ -73,7 +73,7 @@ impl Unpacker<'_> {
         match kind {
             EntryType::Directory => {
                 if !self.only_fills_gaps() {
-                    remove(&path)?;
+                    remove_tree(&path)?;
                 }
                 self.make_folder(&name)
             }
@@ -109,7 +109,7 @@ impl Unpacker<'_> {
     fn create<T>(&self, path: &Path, make: impl Fn() -> io::Result<T>) -> io::Result<Option<T>> {
         match make() {
             Err(error) if error.kind() == ErrorKind::AlreadyExists && self.only_fills_gaps() => Ok(None),
-            Err(error) if error.kind() == ErrorKind::AlreadyExists => remove(path).and_then(|()| make()).map(Some),
+            Err(error) if error.kind() == ErrorKind::AlreadyExists => remove_tree(path).and_then(|()| make()).map(Some),
             made => made.map(Some),
         }
     }
@@ -189,7 +189,7 @@ mod tests {
                 let root = scratch.path().join("root");
                 let _ = unpack(&tar_of(entries)[..], &root, &overlay);
                 assert_eq!(fs::read_dir(&outside).unwrap().count(), 0, "{entries:?} as {overlay:?}");
-                remove(&root).unwrap();
+                remove_tree(&root).unwrap();
             }
         }
     }

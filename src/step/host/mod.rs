@@ -16,6 +16,24 @@ use super::variables::StepCommands;
 
 const OWN_FOLDERS: [&str; 3] = [WORK, HOME, TEMP];
 
+/// Files that tools look for in every folder above their working folder. Cargo, for one, fails if it cannot read its own.
+const INHERITED_SETTINGS: [&str; 9] = [
+    ".cargo/config",
+    ".cargo/config.toml",
+    ".editorconfig",
+    ".npmrc",
+    ".tool-versions",
+    ".yarnrc",
+    ".yarnrc.yml",
+    "package.json",
+    "rust-toolchain.toml",
+];
+
+/// Tells whether a step that works below `folder` would find such a file, as it can where `RUNNER_TEMP` is in the home.
+pub(super) fn inherits_settings(folder: &Path) -> bool {
+    folder.ancestors().any(|above| INHERITED_SETTINGS.iter().any(|name| above.join(name).exists()))
+}
+
 /// Makes a step's folders in `root`, and starts a supervisor for it.
 pub(super) fn start_supervisor(root: &Path) -> Result<SupervisorClient, EarlyEnd> {
     for folder in OWN_FOLDERS {

@@ -67,7 +67,7 @@ fn obey(order: Order, channel: &Channel, launcher: &mut Launcher) -> io::Result<
         }
         Order::Empty(folders) => {
             for folder in folders {
-                archive::remove(&folder)?;
+                archive::remove_tree(&folder)?;
                 fs::create_dir(folder)?;
             }
         }
