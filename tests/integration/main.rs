@@ -28,6 +28,7 @@ mod policy;
 mod promotion;
 mod report;
 mod scope;
+mod secrets;
 mod sequences;
 mod shared_steps;
 mod steps;

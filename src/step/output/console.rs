@@ -1,13 +1,14 @@
 //! The job's log, or someone's terminal.
 
 use std::io::Write;
+use std::ops::Range;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use indicatif::{MultiProgress, ProgressBar, ProgressStyle};
 
 use super::mask::{Mask, Secrets};
-use crate::support::locked;
+use crate::support::{is_unsafe, locked};
 
 /// The one way out for text. It masks secrets, and keeps other people's text from being read as a workflow command.
 /// Clones share their secrets.
@@ -47,13 +48,19 @@ impl Console {
         self.current_mask().text(text)
     }
 
+    /// Tells whether `text[part]` is a secret, holds one, or is a piece of one. A secret of up to six bytes inside a
+    /// longer part does not count, since ids and addresses hold such text by chance.
+    pub fn reveals_secret(&self, text: &[u8], part: Range<usize>) -> bool {
+        self.current_mask().reveals_secret(text, part)
+    }
+
     /// Prints lines of ours. They may quote anyone's text.
     pub fn say(&self, text: &str) {
-        let inert = |line: &str| match line.trim_start().strip_prefix("::") {
+        let no_command = |line: &str| match line.trim_start().strip_prefix("::") {
             Some(rest) => format!(": :{rest}\n"),
             None => format!("{line}\n"),
         };
-        self.print(None, &self.plain(text).split('\n').map(inert).collect::<String>());
+        self.print(None, &self.quoting(text).split('\n').map(no_command).collect::<String>());
     }
 
     /// Prints an annotation, whose `level` is `error`, `warning` or `notice`.
@@ -63,7 +70,7 @@ impl Console {
             let place: String = place.map(|(_, value)| format!("{value}:")).collect();
             return self.say(format!("{place} {level}: {message}").trim_start());
         }
-        let data = |text: &str| self.plain(text).replace('%', "%25").replace('\n', "%0A");
+        let data = |text: &str| self.quoting(text).replace('%', "%25").replace('\n', "%0A");
         let property =
             |(key, value): &(&str, &str)| format!("{key}={}", data(value).replace(':', "%3A").replace(',', "%2C"));
         let properties = properties.iter().map(property).collect::<Vec<_>>().join(",");
@@ -80,6 +87,14 @@ impl Console {
         text.retain(|letter| !letter.is_control() || matches!(letter, '\n' | '\t'));
         // Again, because taking out a colour code can join the halves of a secret.
         mask.text(&text).replace("##[", "# #[")
+    }
+
+    /// Returns a text of ours as [`Self::plain`] does, with the characters that could hide or reorder part of it as
+    /// escapes. A step's own output keeps those, since some scripts and emoji need them.
+    fn quoting(&self, text: &str) -> String {
+        let is_hidden = |letter: char| is_unsafe(letter) && !letter.is_control();
+        let shown = |letter: char| if is_hidden(letter) { letter.escape_unicode().to_string() } else { letter.into() };
+        self.plain(text).chars().map(shown).collect()
     }
 
     pub(super) fn current_mask(&self) -> Mask {

@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 use indicatif::ProgressBar;
 
 use super::console::Console;
-use super::mask::Masking;
+use super::mask::MaskedStream;
 use crate::evidence::FileRef;
 use crate::support::HashingWriter;
 
@@ -51,7 +51,7 @@ pub(in crate::step) struct Transcript {
     console: Console,
     name: String,
     quiet: bool,
-    masking: [Masking; 2],
+    streams: [MaskedStream; 2],
     log: io::Result<LogFile>,
     head_left: usize,
     tail: Vec<u8>,
@@ -71,7 +71,7 @@ impl Transcript {
         Self {
             console: console.clone(),
             quiet,
-            masking: Default::default(),
+            streams: Default::default(),
             log: LogFile::create(logs, &name),
             head_left: HEAD_BYTES,
             tail: Vec::new(),
@@ -106,7 +106,7 @@ impl Transcript {
                 keep(stdout);
             }
         }
-        let masked = self.masking[stream as usize].push(&self.console.current_mask(), bytes);
+        let masked = self.streams[stream as usize].push(&self.console.current_mask(), bytes);
         self.take(&masked);
     }
 
@@ -118,7 +118,7 @@ impl Transcript {
 
     fn end_lines(&mut self) {
         let mask = self.console.current_mask();
-        for mut rest in self.masking.each_mut().map(|masking| masking.finish(&mask)) {
+        for mut rest in self.streams.each_mut().map(|stream| stream.finish(&mask)) {
             if !rest.is_empty() {
                 rest.push(b'\n');
                 self.take(&rest);

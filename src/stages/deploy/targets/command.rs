@@ -39,7 +39,7 @@ impl DeployTarget for CommandStep<'_> {
         let mut end = StepEnd { reached_command: ran.reached_argv, ..StepEnd::of(ran.record) };
         // Values are captured after a failure too, since the step may have named something that its `undo` must remove.
         for (key, pattern) in self.captures {
-            match capture(pattern, &[&ran.stdout, &ran.output], |text| rollout.runner.console().masked(text)) {
+            match capture(pattern, &[&ran.stdout, &ran.output], rollout.runner.console()) {
                 Ok(value) => {
                     rollout.values.insert(key.clone(), value);
                 }
