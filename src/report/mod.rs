@@ -2,6 +2,7 @@
 
 mod displaced;
 mod markdown;
+mod marker;
 mod plan_details;
 mod receipt_details;
 mod terminal;

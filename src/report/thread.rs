@@ -1,15 +1,12 @@
 //! What the pull request's comment remembers: whose report it holds, and the attempts before.
 
-use base64::Engine;
-use base64::prelude::BASE64_STANDARD;
 use serde::{Deserialize, Serialize};
 
-use super::Report;
 use super::markdown::code;
+use super::{Report, marker};
 use crate::config::same_name;
 use crate::evidence::{Outcome, short};
 
-const MARKER: &str = "<!-- release-sentinel ";
 const MAX_EARLIER: usize = 8;
 
 /// The attempts that one comment has reported on. It is stored in the comment's first line.
@@ -33,10 +30,9 @@ struct Attempt {
 }
 
 impl Thread {
-    /// Only the first line counts, since the rest of a comment quotes other people.
+    /// Returns the thread that a comment holds, if it is this environment's.
     pub fn read(body: &str, environment: &str) -> Option<Self> {
-        let encoded = body.lines().next()?.strip_prefix(MARKER)?.strip_suffix(" -->")?;
-        let thread: Self = serde_json::from_slice(&BASE64_STANDARD.decode(encoded).ok()?).ok()?;
+        let thread: Self = marker::read(body)?;
         same_name(&thread.environment, environment).then_some(thread)
     }
 
@@ -62,7 +58,6 @@ impl Thread {
     }
 
     pub fn body(&self, markdown: &str, repository_url: &str) -> String {
-        let memory = BASE64_STANDARD.encode(serde_json::json!(self).to_string());
         let line = |Attempt { run_id, attempt, digest, commit, outcome, receipt }: &Attempt| {
             let outcome = if *outcome == Outcome::AwaitingApproval {
                 "replaced while it waited".into()
@@ -78,6 +73,6 @@ impl Thread {
             lines if lines.is_empty() => lines,
             lines => format!("<details><summary>Earlier attempts</summary>\n\n{lines}\n</details>\n"),
         };
-        format!("{MARKER}{memory} -->\n{markdown}{earlier}")
+        format!("{}\n{markdown}{earlier}", marker::line(self))
     }
 }

@@ -5,14 +5,12 @@
 use async_trait::async_trait;
 use tokio::sync::OnceCell;
 
+use super::quoting::{QuotedDigest, quoted_digest};
 use super::source::{Answer, GrantSource, RERUN};
 use crate::config::same_name;
-use crate::evidence::{
-    Digest, Failure, Grant, Plan, Reason, Result, Review, ReviewState, SHORT_DIGITS, Subject, short,
-};
+use crate::evidence::{Digest, Failure, Grant, Plan, Reason, Result, Review, ReviewState, Subject, short};
 use crate::github::{Claims, Reviewer};
 use crate::release::actions::JobContext;
-use crate::support::is_hex;
 
 /// Reads grants from the reviews of the job's own run.
 pub struct EnvironmentReview {
@@ -139,26 +137,24 @@ pub fn approvals(plan: &Plan, digest: &str, now: &[Review]) -> Result<Vec<Review
     Ok(approved.into_iter().cloned().collect())
 }
 
-/// Refuses a comment that quotes another digest, or none where one is required.
-///
-/// A word of 12 or 64 hex digits quotes a digest, unless it is the start of one of the plan's commits.
+/// Refuses a comment that quotes another plan's digest, or none where one is required.
 fn check_comment(plan: &Plan, digest: &str, comment: &str) -> Result<()> {
-    let comment = comment.to_lowercase();
-    let words = comment.split(|letter: char| !letter.is_ascii_alphanumeric());
-    let hashes: Vec<&str> = words.filter(|word| word.len() >= SHORT_DIGITS && is_hex(word)).collect();
-    let mut ours = vec![digest, &plan.subject.commit];
-    ours.extend(plan.base_commit.as_deref());
-    ours.extend(plan.scope.merge_base.as_deref());
-    let is_other_digest =
-        |hash: &&&str| matches!(hash.len(), SHORT_DIGITS | 64) && !ours.iter().any(|known| known.starts_with(**hash));
-    if let Some(other) = hashes.iter().find(is_other_digest) {
-        let message =
-            format!("The review quotes the digest {}, and this plan's is {}. {RERUN}", short(other), short(digest));
-        return Err(Reason::ReviewDigestMismatch.because(message));
+    let mut commits: Vec<&str> = vec![&plan.subject.commit];
+    commits.extend(plan.base_commit.as_deref());
+    commits.extend(plan.scope.merge_base.as_deref());
+    match quoted_digest(comment, digest, &commits) {
+        QuotedDigest::Other(other) => {
+            let message = format!(
+                "The review quotes the digest {}, and this plan's is {}. {RERUN}",
+                short(&other),
+                short(digest)
+            );
+            Err(Reason::ReviewDigestMismatch.because(message))
+        }
+        QuotedDigest::None if plan.target.approval.require_digest => {
+            let message = format!("The review's comment must quote the plan's digest (`require_digest`). {RERUN}");
+            Err(Reason::ReviewDigestMissing.because(message))
+        }
+        QuotedDigest::None | QuotedDigest::Ours => Ok(()),
     }
-    if plan.target.approval.require_digest && !hashes.iter().any(|hash| digest.starts_with(hash)) {
-        let message = format!("The review's comment must quote the plan's digest (`require_digest`). {RERUN}");
-        return Err(Reason::ReviewDigestMissing.because(message));
-    }
-    Ok(())
 }

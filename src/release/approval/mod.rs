@@ -6,6 +6,7 @@
 mod authors;
 pub(super) mod clauses;
 pub(super) mod environment;
+mod quoting;
 mod source;
 
 pub(super) use authors::Authors;
