@@ -280,14 +280,17 @@ impl<'a> RollbackRun<'a> {
                 format!("{not_undone}, and {unproven}")
             });
         }
+        let is_new = |step: &&StartedStep| {
+            let has_counterpart =
+                self.earlier.iter().any(|earlier| earlier.counterparts.contains(&Some(step.position)));
+            !is_left(step) && !undone.steps.contains(&step.position) && !has_counterpart
+        };
+        let new_steps = Vec::from_iter(started.iter().filter(is_new).map(|step| step.deploy.name.clone()));
         if !left.is_empty() {
             self.notes.push(format!("{not_undone}."));
         }
-        for step in started.iter().filter(|step| !is_left(step) && !undone.steps.contains(&step.position)) {
-            if !self.earlier.iter().any(|earlier| earlier.counterparts.contains(&Some(step.position))) {
-                self.notes
-                    .push(format!("`{}` is new or changed, so what only it did was not undone.", step.deploy.name));
-            }
+        for name in new_steps {
+            self.notes.push(format!("`{name}` is new or changed, so what only it did was not undone."));
         }
         Ok(())
     }
