@@ -1,5 +1,6 @@
 situation: All jobs are re-run, the earlier approval stays listed, and nobody is asked again.
 steps:
+  - github: {reviews_vanish: false}
   - ship
   - rerun: all
   - plan: awaiting_approval

@@ -1,5 +1,6 @@
 situation: All jobs are re-run, the earlier review stays listed in any order, and an equal one is added.
 steps:
+  - github: {reviews_vanish: false}
   - github: {shuffle_reviews: 1}
   - ship
   - rerun: all

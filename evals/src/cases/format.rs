@@ -87,11 +87,12 @@ pub(super) enum Step {
     Commit(Change),
     Rewind(String),
     Retarget(String),
+    UpdateBranch(String),
     Ready {},
     Close {},
     Merge { how: Option<Merge> },
     Comment { by: String, body: String, times: Option<usize> },
-    Check { name: String, conclusion: Option<String> },
+    Check(NewCheck),
 
     Run(NewRun),
     To(String),
@@ -130,6 +131,7 @@ pub(super) struct Change {
     pub config: Option<Value>,
     pub by: Option<String>,
     pub committer: Option<String>,
+    pub co_author: Option<String>,
     /// For `commit`.
     pub branch: Option<String>,
     /// For `open`.
@@ -138,6 +140,22 @@ pub(super) struct Change {
     pub same_head: bool,
     /// For `push`: this many commits, all but the last of them empty.
     pub times: Option<usize>,
+}
+
+/// A check that other CI gives on the run's commit.
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct NewCheck {
+    pub name: String,
+    /// It is still running if there is none.
+    pub conclusion: Option<String>,
+    /// With this, the check is a job of a new run of that workflow. Without it, a service outside Actions posts it.
+    pub workflow: Option<String>,
+    /// The event of that run, which is `pull_request` by default.
+    pub event: Option<String>,
+    /// Whether that run posts the check with its token, instead of having a job of that name.
+    #[serde(default)]
+    pub posted: bool,
 }
 
 #[derive(Default, Deserialize)]
@@ -192,6 +210,8 @@ pub(super) struct Settings {
     /// `null` deletes one.
     pub environments: BTreeMap<String, Option<Environment>>,
     pub rules: Option<Vec<Rule>>,
+    /// Logins by the email addresses that they own.
+    pub emails: BTreeMap<String, String>,
     pub reviews_vanish: Option<bool>,
     pub shuffle_reviews: Option<u64>,
     pub oidc: Option<Oidc>,

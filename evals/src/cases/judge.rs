@@ -3,6 +3,7 @@
 use super::format::Expect;
 use crate::story::{Pr, Report, World};
 
+/// Fails a case as soon as a job, or the state at the end, is not what the case expects.
 pub(super) struct Judge<'a> {
     expect: &'a Expect,
     /// How many jobs were held to `expect`.
@@ -28,7 +29,11 @@ impl<'a> Judge<'a> {
         if gives.is_none() {
             assert_eq!(report.output("family"), family.as_deref().unwrap_or_default(), "{step}'s family");
             report.assert_exit(exit.unwrap_or(i32::from(!good)));
-            says.iter().filter(|_| self.held == 0).for_each(|text| _ = report.assert_log(text));
+            if let Some(text) = says
+                && self.held == 0
+            {
+                report.assert_log(text);
+            }
             self.held += 1;
         }
     }

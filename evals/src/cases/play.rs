@@ -7,10 +7,10 @@ use std::path::Path;
 use jiff::{SignedDuration, Timestamp};
 use serde_json::Value;
 
-use super::format::{Change, Event, JobStep, NewRun, Script, Settings, Step};
+use super::format::{Change, Event, JobStep, NewCheck, NewRun, Script, Settings, Step};
 use super::judge::Judge;
 use super::model::{self, CaseModel};
-use crate::github::Trigger;
+use crate::github::{OtherRun, Trigger};
 use crate::story::{
     CONFIG_PATH, Commit, Environment, NewPull, Pr, Run, Running, SAMPLE_CONFIG, Signal, World, wait_until,
 };
@@ -22,7 +22,9 @@ pub(super) fn play(script: &Script, binary: &Path) {
     let mut player = Player::new(script, binary);
     script.steps.iter().for_each(|step| player.take(step));
     assert!(player.background.is_empty(), "a job in the background has no `finish`");
-    player.model.iter().for_each(CaseModel::assert_played_and_told_no_secret);
+    if let Some(model) = &player.model {
+        model.assert_played_and_told_no_secret();
+    }
     player.judge.the_end(&player.world, player.current.and_then(|index| player.runs[index].1.as_ref()));
 }
 
@@ -44,8 +46,12 @@ impl<'a> Player<'a> {
     fn new(script: &'a Script, binary: &Path) -> Self {
         let mut config = serde_yaml::from_str(SAMPLE_CONFIG).expect("the sample's configuration is YAML");
         let model = script.model.as_deref().map(|moves| CaseModel::start(moves).expect("the model starts"));
-        model.iter().for_each(|model| merge(&mut config, &model.config()));
-        script.config.iter().for_each(|patch| merge(&mut config, patch));
+        if let Some(model) = &model {
+            merge(&mut config, &model.config());
+        }
+        if let Some(patch) = &script.config {
+            merge(&mut config, patch);
+        }
         let later = Timestamp::now() + SignedDuration::from_secs(90);
         let soon = Timestamp::from_second(later.as_second() / 60 * 60).expect("a time");
         let mut builder = World::builder(binary).config(&fill_in(&yaml(&config), soon));
@@ -95,6 +101,7 @@ impl<'a> Player<'a> {
                 world.github().set_branch(branch, &parent).expect("the branch moves");
             }
             Step::Retarget(base) => self.pr().retarget(base),
+            Step::UpdateBranch(by) => drop(self.pr().update_branch(by)),
             Step::Ready {} => self.pr().edit(|pull| pull.draft = false),
             Step::Close {} => self.pr().close(),
             Step::Merge { how } => drop(self.pr().merge(how.unwrap_or_default())),
@@ -102,10 +109,7 @@ impl<'a> Player<'a> {
                 let number = self.pr().number;
                 (0..times.unwrap_or(1)).for_each(|_| _ = world.github().add_comment(number, by, body));
             }
-            Step::Check { name, conclusion } => {
-                let head = self.run().head();
-                world.github().add_check(&head, name, conclusion.as_deref());
-            }
+            Step::Check(check) => self.check(check),
 
             Step::Run(new) => self.start(new),
             Step::To(environment) => {
@@ -211,6 +215,17 @@ impl<'a> Player<'a> {
         self.enter(pr.run(), Some(pr));
     }
 
+    fn check(&mut self, check: &NewCheck) {
+        let head = self.run().head();
+        let conclusion = check.conclusion.as_deref();
+        let Some(workflow) = &check.workflow else {
+            return self.world.github().add_check(&head, &check.name, conclusion);
+        };
+        let event = check.event.as_deref().unwrap_or("pull_request");
+        let run = OtherRun { workflow, event, check: &check.name, conclusion, posted: check.posted };
+        self.world.github().add_other_run(&head, &run).expect("the other run is played");
+    }
+
     fn start(&mut self, new: &NewRun) {
         let branch = new.branch.clone().unwrap_or_else(|| self.world.default_branch());
         let trigger = match new.event {
@@ -238,9 +253,18 @@ impl<'a> Player<'a> {
         if files.is_empty() && change.symlinks.is_empty() {
             files.insert("app/index.html".to_owned(), Some(format!("change {}\n", self.commits)));
         }
-        let commit = change.symlinks.iter().fold(Commit::from(files), |commit, (path, to)| commit.symlink(path, to));
-        let commit = change.by.iter().fold(commit, |commit, author| commit.by(author));
-        change.committer.iter().fold(commit, |commit, committer| commit.committed_by(committer))
+        let mut commit =
+            change.symlinks.iter().fold(Commit::from(files), |commit, (path, to)| commit.symlink(path, to));
+        if let Some(author) = &change.by {
+            commit = commit.by(author);
+        }
+        if let Some(committer) = &change.committer {
+            commit = commit.committed_by(committer);
+        }
+        if let Some(co_author) = &change.co_author {
+            commit = commit.co_authored_by(co_author);
+        }
+        commit
     }
 
     fn job(&mut self, name: &'static str, step: &JobStep) {
@@ -288,11 +312,18 @@ impl<'a> Player<'a> {
             github.environments.retain(|other| !other.name.eq_ignore_ascii_case(name));
             github.environments.extend(environment.clone().map(|rest| Environment { name: name.clone(), ..rest }));
         }
-        settings.rules.iter().for_each(|rules| github.rules.clone_from(rules));
-        oidc.into_iter().for_each(|oidc| github.oidc = oidc);
+        if let Some(rules) = &settings.rules {
+            github.rules.clone_from(rules);
+        }
+        if let Some(oidc) = oidc {
+            github.oidc = oidc;
+        }
+        github.emails.extend(settings.emails.clone());
         github.reviews_vanish = settings.reviews_vanish.unwrap_or(github.reviews_vanish);
         github.shuffle_reviews = settings.shuffle_reviews.or(github.shuffle_reviews);
-        github.app.take_if(|_| settings.uninstall_app);
+        if settings.uninstall_app {
+            github.app = None;
+        }
         github.artifacts.iter_mut().for_each(|artifact| artifact.expired |= settings.expire_artifacts);
     }
 

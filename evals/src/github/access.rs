@@ -24,7 +24,9 @@ pub struct Permissions(pub(super) BTreeMap<String, Level>);
 
 impl Permissions {
     pub fn everything() -> Self {
-        ["actions", "checks", "contents", "id-token", "pull-requests"].into_iter().fold(Self::default(), Self::write)
+        ["actions", "checks", "contents", "id-token", "packages", "pull-requests"]
+            .into_iter()
+            .fold(Self::default(), Self::write)
     }
 
     /// What the documented workflow gives the job that runs this step.
@@ -32,8 +34,8 @@ impl Permissions {
         let all = Self::everything().read("actions");
         match step {
             "release" => all,
-            "record" => all.none("id-token"),
-            _ => all.none("id-token").read("contents"),
+            "record" => all.none("id-token").none("packages"),
+            _ => all.none("id-token").read("contents").read("packages"),
         }
     }
 
@@ -55,7 +57,7 @@ impl Permissions {
         self
     }
 
-    /// What is left for a fork's or Dependabot's run.
+    /// What is left for a fork's run.
     pub(super) fn read_only(mut self) -> Self {
         self.0.values_mut().filter(|level| **level == Level::Write).for_each(|level| *level = Level::Read);
         self

@@ -16,6 +16,8 @@ use super::{Environment, Permissions, State};
 pub struct Run {
     pub id: u64,
     pub number: u64,
+    /// The workflow file's path.
+    pub workflow: String,
     pub event: String,
     pub payload: Value,
     /// `GITHUB_SHA`: for a pull request, the test merge.
@@ -29,7 +31,7 @@ pub struct Run {
     pub attempts: Vec<String>,
     pub read_only: bool,
     pub reviews: Vec<Review>,
-    /// Given as soon as a check on the head asks for action, for runners that cannot pause between jobs.
+    /// Given as soon as a check is posted on the head, for runners that cannot pause between jobs.
     pub promised_review: Option<Review>,
     pub(super) created_at: String,
 }
@@ -76,10 +78,12 @@ pub struct Job {
     /// `waiting`, `in_progress` or `completed`.
     pub status: &'static str,
     pub conclusion: Option<String>,
+    /// What the `::error` commands in its log said.
+    pub(super) annotations: Vec<Value>,
     /// The process that the kill faults end.
     pub pid: Option<u32>,
     pub(super) runtime_token: Option<String>,
-    created_at: String,
+    pub(super) created_at: String,
 }
 
 impl State {
@@ -120,9 +124,20 @@ impl State {
         if let Some(name) = spec.environment.as_deref().filter(|name| self.environment(name).is_none()) {
             self.set_environment(Environment::new(name, &[]));
         }
-        let (id, attempt, status) = (self.next_id(), self.run(run)?.attempt(), "waiting");
-        let (conclusion, pid, runtime_token) = (None, None, None);
-        self.jobs.push(Job { id, run, attempt, spec, status, conclusion, pid, runtime_token, created_at: now() });
+        let job = Job {
+            id: self.next_id(),
+            run,
+            attempt: self.run(run)?.attempt(),
+            spec,
+            status: "waiting",
+            conclusion: None,
+            annotations: Vec::new(),
+            pid: None,
+            runtime_token: None,
+            created_at: now(),
+        };
+        let id = job.id;
+        self.jobs.push(job);
         Ok(id)
     }
 
@@ -131,7 +146,10 @@ impl State {
         let runtime_token = self.new_token("runtime");
         let job = self.job_mut(id)?;
         (job.status, job.runtime_token) = ("in_progress", Some(runtime_token.clone()));
-        let (run, permissions) = (job.run, job.spec.permissions.clone());
+        let (run, JobSpec { permissions, environment, .. }) = (job.run, job.spec.clone());
+        if let Some(name) = environment {
+            self.pass_automatic_rules(run, &name)?;
+        }
         let permissions = if self.run(run)?.read_only { permissions.read_only() } else { permissions };
         let mut variables = self.run_variables(run)?;
         if permissions.allows("id-token", Level::Write) {
@@ -160,6 +178,7 @@ impl State {
             ("ACTOR_ID", user_id(&run.actor).to_string()),
             ("TRIGGERING_ACTOR", run.attempts.last().cloned().unwrap_or_default()),
             ("API_URL", self.urls.api()),
+            ("GRAPHQL_URL", format!("{}{}", self.urls.server, self.urls.graphql_path())),
             ("SERVER_URL", self.urls.server.clone()),
             ("BASE_REF", branch("base")),
             ("HEAD_REF", branch("head")),
@@ -212,6 +231,21 @@ impl State {
     }
 
     pub(super) fn get_run(&self, id: u64, attempt: Option<u64>) -> Answer {
+        Ok(Reply::ok(self.run_json(id, attempt)?))
+    }
+
+    /// Lists runs, newest first.
+    pub(super) fn list_runs(&self, request: &Request) -> Answer {
+        let head = request.param("head_sha");
+        let is_wanted = |run: &&Run| head.as_ref().is_none_or(|head| *head == run.head_sha);
+        let runs: Vec<_> = self.runs.iter().rev().filter(is_wanted).collect();
+        request.page(&self.urls.server, &runs, |page| {
+            let page = page.iter().map(|run| self.run_json(run.id, None)).collect::<Result<Value, Reply>>()?;
+            Ok(json!({"total_count": runs.len(), "workflow_runs": page}))
+        })
+    }
+
+    fn run_json(&self, id: u64, attempt: Option<u64>) -> Result<Value, Reply> {
         let (run, attempt, jobs) = self.attempt(id, attempt)?;
         let status = ["in_progress", "waiting"].into_iter().find(|status| jobs.iter().any(|job| job.status == *status));
         let status = status.unwrap_or(if jobs.is_empty() { "queued" } else { "completed" });
@@ -221,7 +255,8 @@ impl State {
         let fork_owner = run.pull.and_then(|number| self.pull(number).ok()).filter(|pull| pull.fork);
         let json = json!({
             "id": id, "node_id": format!("WFR_{id}"), "name": "Release", "display_title": "Release", "url": url,
-            "html_url": self.html_url(format!("/actions/runs/{id}")), "path": WORKFLOW_PATH, "workflow_id": 1,
+            "html_url": self.html_url(format!("/actions/runs/{id}")), "path": run.workflow,
+            "workflow_id": user_id(&run.workflow), "check_suite_id": run.suite(),
             "run_number": run.number, "run_attempt": attempt, "event": run.event, "pull_requests": [],
             "status": status, "conclusion": (status == "completed").then_some(conclusion),
             "head_branch": run.head_branch, "head_sha": run.head_sha,
@@ -231,7 +266,7 @@ impl State {
             "head_repository": self.repository_json(fork_owner.map(|pull| pull.author.as_str())),
         });
         let json = fill(json, "created_at updated_at run_started_at", run.created_at.as_str());
-        Ok(Reply::ok(links(json, &url, "jobs logs check_suite cancel rerun artifacts workflow")))
+        Ok(links(json, &url, "jobs logs check_suite cancel rerun artifacts workflow"))
     }
 
     pub(super) fn list_jobs(&self, id: u64, attempt: Option<u64>, request: &Request) -> Answer {

@@ -27,7 +27,10 @@ pub struct Check {
     pub summary: Option<String>,
     pub text: Option<String>,
     pub annotations: Vec<Value>,
-    started_at: String,
+    pub(super) suite: u64,
+    /// The run whose job this check is. A check that was posted through the API has none.
+    pub(super) job_of: Option<u64>,
+    pub(super) started_at: String,
 }
 
 #[derive(Deserialize)]
@@ -97,20 +100,25 @@ impl Check {
 }
 
 impl State {
-    /// A check from other CI, still running if it has no conclusion.
+    /// Posts a check as a CI service outside Actions does. It is still running if it has no conclusion.
     pub fn add_check(&mut self, sha: &str, name: &str, conclusion: Option<&str>) {
+        self.post_check("other-ci[bot]", sha, name, conclusion);
+    }
+
+    pub(super) fn post_check(&mut self, author: &str, sha: &str, name: &str, conclusion: Option<&str>) {
         let check = Check {
             name: name.to_owned(),
             status: if conclusion.is_some() { "completed" } else { "in_progress" }.to_owned(),
             conclusion: conclusion.map(str::to_owned),
-            ..self.blank_check(super::access::WORKFLOW_BOT, sha)
+            ..self.blank_check(author, sha)
         };
         self.checks.push(check);
     }
 
     fn blank_check(&mut self, author: &str, sha: &str) -> Check {
+        let suite = self.suite_for_posted_check(author, sha);
         let (author, head_sha, status) = (author.to_owned(), sha.to_owned(), "queued".to_owned());
-        Check { id: self.next_id(), author, head_sha, status, started_at: now(), ..Check::default() }
+        Check { id: self.next_id(), author, head_sha, status, suite, started_at: now(), ..Check::default() }
     }
 
     pub(super) fn create_check(&mut self, caller: &Credential, request: &Request) -> Answer {
@@ -123,9 +131,7 @@ impl State {
             .find("commit", &sha)?
             .ok_or_else(|| Reply::invalid(&format!("No commit found for SHA: {sha}")))?;
         let check = self.blank_check(&caller.login, &sha).with(fields)?;
-        if check.conclusion.as_deref() == Some("action_required") {
-            self.give_promised_reviews(&sha);
-        }
+        self.give_promised_reviews(&sha);
         let reply = Reply::created(self.check_json(&check));
         self.checks.push(check);
         Ok(reply)
@@ -152,10 +158,10 @@ impl State {
             self.lookup(name, false)?.ok_or_else(|| Reply::invalid(&format!("No commit found for SHA: {name}")))?;
         let (name, status) = (request.param("check_name"), request.param("status"));
         let all = request.param("filter").as_deref() == Some("all");
+        let on_commit = self.checks_and_jobs(&sha);
         let mut checks: Vec<&Check> = Vec::new();
-        for check in self.checks.iter().rev().filter(|check| check.head_sha == sha) {
-            let superseded =
-                !all && checks.iter().any(|newer| newer.name == check.name && newer.author == check.author);
+        for check in on_commit.iter().rev() {
+            let superseded = !all && checks.iter().any(|newer| newer.name == check.name && newer.suite == check.suite);
             if !superseded && name.as_ref().is_none_or(|name| *name == check.name) {
                 checks.push(check);
             }
@@ -169,12 +175,16 @@ impl State {
 
     fn check_json(&self, check: &Check) -> Value {
         let id = check.id;
-        let (url, html) = (self.api_url(format!("/check-runs/{id}")), self.html_url(format!("/runs/{id}")));
+        let url = self.api_url(format!("/check-runs/{id}"));
+        let html = match check.job_of {
+            Some(run) => self.html_url(format!("/actions/runs/{run}/job/{id}")),
+            None => self.html_url(format!("/runs/{id}")),
+        };
         json!({
             "id": id, "node_id": format!("CR_{id}"), "name": check.name, "head_sha": check.head_sha, "url": url,
             "html_url": html, "details_url": html, "status": check.status, "conclusion": check.conclusion,
             "external_id": check.external_id.as_deref().unwrap_or_default(), "started_at": check.started_at,
-            "completed_at": check.conclusion.as_ref().map(|_| &check.started_at), "check_suite": {"id": 1},
+            "completed_at": check.conclusion.as_ref().map(|_| &check.started_at), "check_suite": {"id": check.suite},
             "app": self.app_json(&check.author), "pull_requests": [],
             "output": {
                 "title": check.title, "summary": check.summary, "text": check.text,

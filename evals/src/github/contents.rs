@@ -27,6 +27,15 @@ impl State {
         Ok(Reply::ok(self.commit_json(&self.lookup(name, request.stale)?.ok_or_else(missing)?)?))
     }
 
+    /// Lists a commit and its ancestors, newest first.
+    pub(super) fn list_commits(&self, request: &Request) -> Answer {
+        let name = request.param("sha").unwrap_or_else(|| self.default_branch.clone());
+        let tip = self.lookup(&name, request.stale)?.ok_or_else(Reply::not_found)?;
+        let listed = self.repository.ask(&["rev-list", &tip])?.unwrap_or_default();
+        let commits: Vec<String> = listed.lines().map(str::to_owned).collect();
+        request.page(&self.urls.server, &commits, |page| Ok(self.commits_json(page)?))
+    }
+
     pub(super) fn get_contents(&self, path: &str, request: &Request) -> Answer {
         let name = request.param("ref").unwrap_or_else(|| self.default_branch.clone());
         let missing = || Reply::error(404, &format!("No commit found for the ref {name}"));

@@ -1,12 +1,13 @@
 //! Environments, and the rules on branches.
 
+use anyhow::Result;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::State;
-use super::access::{Credential, Holder};
+use super::access::{Credential, Holder, WORKFLOW_BOT};
 use super::http::{Answer, Reply, Request};
 use super::shapes::{LONG_AGO, fill, links, user_id};
+use super::{Review, State};
 
 #[derive(Clone, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -20,6 +21,22 @@ pub struct Environment {
     pub branch_policies: Option<Vec<String>>,
     /// Only protected branches may deploy.
     pub protected_branches: bool,
+    /// The wait timer, in minutes. The stand-in does not wait, but lists the timer as GitHub does.
+    pub wait_minutes: Option<u64>,
+    /// The slugs of the Apps whose custom rules pass a job and are listed among the reviews.
+    pub custom_rules: Vec<String>,
+    pub teams: TeamListing,
+}
+
+/// How a team among the reviewers is shown to a token that cannot see teams. GitHub does not say which it does.
+#[derive(Clone, Copy, Default, Deserialize, PartialEq)]
+#[serde(rename_all = "snake_case")]
+pub enum TeamListing {
+    #[default]
+    Shown,
+    /// The entry has its type and nothing else.
+    Blank,
+    Omitted,
 }
 
 impl Environment {
@@ -37,11 +54,14 @@ pub struct Rule {
     /// GitHub's name for it. `update` and `pull_request` refuse writes; others are only listed.
     pub kind: String,
     pub parameters: Option<Value>,
+    /// Whether its refusal says only "Reference update failed", and not that a rule is the cause.
+    #[serde(default)]
+    pub terse: bool,
 }
 
 impl Rule {
     pub fn new(branch: &str, kind: &str) -> Self {
-        Self { branch: branch.to_owned(), kind: kind.to_owned(), parameters: None }
+        Self { branch: branch.to_owned(), kind: kind.to_owned(), parameters: None, terse: false }
     }
 
     pub(super) fn shuts_out(&self, caller: &Credential) -> bool {
@@ -58,6 +78,20 @@ impl State {
 
     pub(super) fn environment(&self, name: &str) -> Option<&Environment> {
         self.environments.iter().find(|environment| environment.name.eq_ignore_ascii_case(name))
+    }
+
+    /// Lists a wait timer and each custom rule as a bot's approval, as GitHub does by the time that the job starts.
+    pub(super) fn pass_automatic_rules(&mut self, run: u64, name: &str) -> Result<()> {
+        let Some(environment) = self.environment(name) else { return Ok(()) };
+        let approval =
+            |by: String, comment: String| Review { by, comment, environment: name.to_owned(), ..Review::default() };
+        let timer = environment
+            .wait_minutes
+            .map(|minutes| approval(WORKFLOW_BOT.into(), format!("{minutes} minute wait timer")));
+        let rules = environment.custom_rules.iter().map(|slug| approval(format!("{slug}[bot]"), String::new()));
+        let approvals: Vec<Review> = timer.into_iter().chain(rules).collect();
+        self.run_mut(run)?.reviews.extend(approvals);
+        Ok(())
     }
 
     pub(super) fn get_environment(&self, name: &str) -> Answer {
@@ -105,11 +139,15 @@ impl State {
 
     fn environment_json(&self, environment: &Environment) -> Value {
         let mut rules = Vec::new();
+        if let Some(minutes) = environment.wait_minutes {
+            rules.push(json!({"id": 3, "node_id": "GA_3", "type": "wait_timer", "wait_timer": minutes}));
+        }
         if !environment.reviewers.is_empty() {
+            let reviewers = environment.reviewers.iter().filter_map(|name| self.reviewer_json(name, environment.teams));
             rules.push(json!({
                 "id": 1, "node_id": "GA_1", "type": "required_reviewers",
                 "prevent_self_review": environment.prevent_self_review,
-                "reviewers": environment.reviewers.iter().map(|name| self.reviewer_json(name)).collect::<Value>(),
+                "reviewers": reviewers.collect::<Value>(),
             }));
         }
         let (protected, custom) = (environment.protected_branches, environment.branch_policies.is_some());
@@ -125,15 +163,21 @@ impl State {
         fill(json, "can_admins_bypass", environment.can_admins_bypass)
     }
 
-    fn reviewer_json(&self, name: &str) -> Value {
+    fn reviewer_json(&self, name: &str, teams: TeamListing) -> Option<Value> {
         let Some((_, slug)) = name.split_once('/') else {
-            return json!({"type": "User", "reviewer": self.user_json(name)});
+            return Some(json!({"type": "User", "reviewer": self.user_json(name)}));
         };
         let url = format!("{}/teams/{slug}", self.urls.api());
         let team = json!({
             "id": user_id(name), "node_id": "T_1", "name": slug, "slug": slug, "description": null, "parent": null,
             "permission": "pull", "type": "organization", "url": url,
         });
-        json!({"type": "Team", "reviewer": links(team, &url, "html members repositories")})
+        match teams {
+            TeamListing::Shown => {
+                Some(json!({"type": "Team", "reviewer": links(team, &url, "html members repositories")}))
+            }
+            TeamListing::Blank => Some(json!({"type": "Team"})),
+            TeamListing::Omitted => None,
+        }
     }
 }

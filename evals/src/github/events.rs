@@ -35,7 +35,6 @@ impl State {
         run.id = self.next_id();
         run.number = self.runs.len() as u64 + 1;
         run.actor = actor.map_or(run.actor, str::to_owned);
-        run.read_only |= run.actor == "dependabot[bot]";
         run.attempts = vec![run.actor.clone()];
         run.payload["repository"] = self.repository_json(None);
         run.payload["sender"] = self.user_json(&run.actor);
@@ -82,8 +81,9 @@ impl State {
     }
 }
 
-fn branch_run(event: &str, branch: &str, sha: String, payload: Value) -> Run {
+pub(super) fn branch_run(event: &str, branch: &str, sha: String, payload: Value) -> Run {
     Run {
+        workflow: WORKFLOW_PATH.to_owned(),
         event: event.to_owned(),
         payload,
         git_ref: format!("refs/heads/{branch}"),

@@ -29,6 +29,10 @@ pub enum Effect {
     RateLimit { status: u16, seconds: i64 },
     /// Refs read as they were before their last write.
     Stale,
+    /// Answers with this status that a diff is too large, as GitHub does with 500 or 422.
+    DiffTooLarge(u16),
+    /// Refuses to write a ref, in the words that GitHub also uses for a rule and for a clash of names.
+    RefUpdateFailed,
 }
 
 /// Which requests go wrong, and how.
@@ -131,6 +135,10 @@ impl Effect {
     pub(super) fn refusal(self) -> Option<Reply> {
         Some(match self {
             Self::Status(status) => Reply::error(status, "Server Error"),
+            Self::DiffTooLarge(status) => {
+                Reply::error(status, "Server Error: Sorry, this diff is taking too long to generate.")
+            }
+            Self::RefUpdateFailed => Reply::invalid("Reference update failed"),
             Self::KillBefore => Reply::error(502, "Server Error"),
             Self::Garbage => Reply::bytes(200, "text/html", "<html>Sign in to the network</html>"),
             Self::RetryAfter { status, seconds } => Reply::error(status, "You have exceeded a secondary rate limit.")

@@ -18,6 +18,14 @@ impl State {
         Ok(Reply::ok(self.ref_json(&name, &sha)))
     }
 
+    /// Lists the refs whose names start with `start`, whether or not a slash follows it.
+    pub(super) fn list_matching_refs(&self, start: &str) -> Answer {
+        let listed = self.repository.ask(&["for-each-ref", "--format=%(refname) %(objectname)"])?.unwrap_or_default();
+        let refs = listed.lines().filter_map(|line| line.split_once(' '));
+        let matching = refs.filter(|(name, _)| name.starts_with(&format!("refs/{start}")));
+        Ok(Reply::ok(matching.map(|(name, sha)| self.ref_json(name, sha)).collect()))
+    }
+
     pub(super) fn create_ref(&mut self, caller: &Credential, request: &Request) -> Answer {
         #[derive(Deserialize)]
         struct Body {
@@ -57,10 +65,11 @@ impl State {
     fn check_ref_write(&self, caller: &Credential, name: &str, sha: &str) -> Result<(), Reply> {
         self.repository.find("commit", sha)?.ok_or_else(|| Reply::invalid("Object does not exist"))?;
         let branch = name.strip_prefix("refs/heads/");
-        if self.rules.iter().any(|rule| Some(rule.branch.as_str()) == branch && rule.shuts_out(caller)) {
-            return Err(Reply::invalid("Repository rule violations found\n\nCannot update this protected ref.\n\n"));
+        match self.rules.iter().find(|rule| Some(rule.branch.as_str()) == branch && rule.shuts_out(caller)) {
+            Some(rule) if rule.terse => Err(Reply::invalid("Reference update failed")),
+            Some(_) => Err(Reply::invalid("Repository rule violations found\n\nCannot update this protected ref.\n\n")),
+            None => Ok(()),
         }
-        Ok(())
     }
 
     fn ref_json(&self, name: &str, sha: &str) -> Value {

@@ -85,6 +85,12 @@ impl Commit {
         self
     }
 
+    /// Names a co-author, as `by` names the author, in a trailer of the message.
+    pub fn co_authored_by(self, co_author: &str) -> Self {
+        let Person { name, email, .. } = Person::named(co_author);
+        self.message(&format!("Work together\n\nCo-authored-by: {name} <{email}>"))
+    }
+
     pub fn message(mut self, message: &str) -> Self {
         self.message = Some(message.to_owned());
         self
@@ -139,10 +145,6 @@ impl Person {
         Self { name: who.to_owned(), email, date: Timestamp::now() }
     }
 
-    pub(super) fn login(&self) -> Option<&str> {
-        self.email.strip_suffix(EMAIL_DOMAIN)?.rsplit('+').next()
-    }
-
     fn parse(line: &str) -> Option<Self> {
         let (name, rest) = line.split_once(" <")?;
         let (email, when) = rest.split_once("> ")?;
@@ -160,6 +162,14 @@ pub(super) struct CommitData {
 }
 
 impl State {
+    /// Returns the login of the account that owns an email address.
+    pub(super) fn account_of<'a>(&'a self, email: &'a str) -> Option<&'a str> {
+        match email.strip_suffix(EMAIL_DOMAIN) {
+            Some(name) => name.rsplit('+').next(),
+            None => self.emails.get(&email.to_lowercase()).map(String::as_str),
+        }
+    }
+
     /// Commits onto a branch, which is created without history if it is new.
     pub fn commit(&mut self, branch: &str, commit: Commit) -> Result<String> {
         let parent = self.branch(branch)?;

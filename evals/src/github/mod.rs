@@ -2,6 +2,7 @@
 
 mod access;
 mod actions;
+mod annotations;
 mod artifacts;
 mod checks;
 mod comments;
@@ -11,6 +12,7 @@ mod environments;
 mod events;
 mod faults;
 mod git_data;
+mod graphql;
 mod history;
 mod http;
 mod identity;
@@ -21,13 +23,14 @@ mod server;
 mod shapes;
 mod smart_http;
 mod state;
+mod suites;
 
 pub use access::Permissions;
 pub use actions::{Job, JobSpec, Review, Run};
 pub use artifacts::{Artifact, Files};
 pub use checks::Check;
 pub use comments::Comment;
-pub use environments::{Environment, Rule};
+pub use environments::{Environment, Rule, TeamListing};
 pub use events::Trigger;
 pub use faults::{Effect, Fault};
 pub use history::{Commit, Merge};
@@ -37,3 +40,4 @@ pub use pulls::{NewPull, Pull};
 pub use server::{Exchange, GitHub, Options};
 pub(crate) use server::{Listener, runtime};
 pub use state::{State, Urls};
+pub use suites::OtherRun;

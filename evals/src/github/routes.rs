@@ -10,6 +10,10 @@ pub(super) fn answer(state: &mut State, request: &Request) -> Answer {
         ("GET", "/_runtime/id-token") => return state.id_token(request),
         ("GET", "/_services/token/.well-known/openid-configuration") => return Ok(state.oidc_discovery()),
         ("GET", "/_services/token/.well-known/jwks") => return state.oidc_keys(),
+        ("POST", path) if path == state.urls.graphql_path() => {
+            let caller = bearer(request).and_then(|token| state.credential(token));
+            return state.graphql(&caller.ok_or_else(|| Reply::error(401, "Bad credentials"))?, request);
+        }
         _ => {}
     }
     let path = segments(request.path.strip_prefix(state.urls.api_prefix).ok_or_else(Reply::not_found)?);
@@ -60,6 +64,7 @@ fn in_repository(state: &mut State, caller: &Credential, path: &[&str], request:
         ("GET", ["pulls"]) => state.list_pulls(request),
         ("GET", ["pulls", number]) => state.get_pull(id(number)?),
         ("GET", ["pulls", number, "commits"]) => state.list_pull_commits(id(number)?, request),
+        ("GET", ["commits"]) => state.list_commits(request),
         ("GET", ["commits", sha, "pulls"]) => state.list_commit_pulls(sha, request),
         ("GET", ["commits", name @ .., "check-runs"]) => state.list_checks(&name.join("/"), request),
         ("GET", ["commits", name @ ..]) => state.get_commit(&name.join("/"), request),
@@ -68,6 +73,7 @@ fn in_repository(state: &mut State, caller: &Credential, path: &[&str], request:
         ("GET", ["contents", file @ ..]) => state.get_contents(&file.join("/"), request),
 
         ("GET", ["git", "ref", name @ ..]) => state.get_ref(&name.join("/"), request),
+        ("GET", ["git", "matching-refs", start @ ..]) => state.list_matching_refs(&start.join("/")),
         ("POST", ["git", "refs"]) => state.create_ref(caller, request),
         ("PATCH", ["git", "refs", name @ ..]) => state.update_ref(caller, &name.join("/"), request),
         ("GET", ["git", "commits", sha]) => state.get_git_commit(sha),
@@ -79,6 +85,7 @@ fn in_repository(state: &mut State, caller: &Credential, path: &[&str], request:
 
         ("POST", ["check-runs"]) => state.create_check(caller, request),
         ("GET", ["check-runs", number]) => state.get_check(id(number)?),
+        ("GET", ["check-runs", number, "annotations"]) => state.list_annotations(id(number)?, request),
         ("PATCH", ["check-runs", number]) => state.update_check(caller, id(number)?, request),
         ("GET", ["issues", "comments", number]) => state.get_comment(id(number)?),
         ("PATCH", ["issues", "comments", number]) => state.update_comment(id(number)?, request),
@@ -90,6 +97,7 @@ fn in_repository(state: &mut State, caller: &Credential, path: &[&str], request:
         ("GET", ["environments", name, "deployment-branch-policies"]) => state.list_branch_policies(name, request),
         ("GET", ["rules", "branches", name @ ..]) => state.list_rules(&name.join("/"), request),
 
+        ("GET", ["actions", "runs"]) => state.list_runs(request),
         ("GET", ["actions", "runs", run]) => state.get_run(id(run)?, None),
         ("GET", ["actions", "runs", run, "attempts", attempt]) => state.get_run(id(run)?, Some(id(attempt)?)),
         ("GET", ["actions", "runs", run, "jobs"]) => state.list_jobs(id(run)?, None, request),

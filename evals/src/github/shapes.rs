@@ -116,7 +116,7 @@ impl State {
     /// A commit with the accounts behind its email addresses.
     pub(super) fn commit_json(&self, sha: &str) -> Result<Value> {
         let (commit, git) = (self.commit_data(sha)?, self.git_commit_json(sha)?);
-        let account = |person: &Person| person.login().map(|login| self.user_json(login));
+        let account = |person: &Person| self.account_of(&person.email).map(|login| self.user_json(login));
         let url = self.api_url(format!("/commits/{sha}"));
         Ok(json!({
             "sha": sha, "node_id": git["node_id"], "url": url, "html_url": git["html_url"],

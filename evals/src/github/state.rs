@@ -1,6 +1,6 @@
 //! Everything that the stand-in remembers.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 use std::path::Path;
 use std::time::Duration;
 
@@ -22,6 +22,10 @@ impl Urls {
     pub fn api(&self) -> String {
         format!("{}{}", self.server, self.api_prefix)
     }
+
+    pub(super) fn graphql_path(&self) -> &'static str {
+        if self.api_prefix.is_empty() { "/graphql" } else { "/api/graphql" }
+    }
 }
 
 /// Tests read and change the public fields freely.
@@ -39,7 +43,9 @@ pub struct State {
     pub runs: Vec<Run>,
     pub jobs: Vec<Job>,
     pub artifacts: Vec<Artifact>,
-    /// A re-run drops the reviews of earlier attempts. GitHub does not say whether it does.
+    /// The logins of the accounts that own email addresses other than GitHub's own `noreply` ones.
+    pub emails: BTreeMap<String, String>,
+    /// Whether a re-run drops the reviews of earlier attempts. GitHub is reported to, but does not promise it.
     pub reviews_vanish: bool,
     /// Lists reviews in an order made from this seed and the number of requests so far.
     pub shuffle_reviews: Option<u64>,
@@ -73,7 +79,8 @@ impl State {
             runs: Vec::new(),
             jobs: Vec::new(),
             artifacts: Vec::new(),
-            reviews_vanish: false,
+            emails: BTreeMap::new(),
+            reviews_vanish: true,
             shuffle_reviews: None,
             oidc: Oidc::default(),
             app: Some(Permissions::everything()),

@@ -270,6 +270,9 @@ impl Running {
         if let Some(name) = upload.filter(|_| runner_alive && !files.is_empty()) {
             succeeded &= run.world.github().upload_artifact(run.id, &name, files).is_ok();
         }
+        if runner_alive {
+            run.world.github().annotate_job(self.id, &report.log)?;
+        }
         let ended_badly = if self.cancelled { "cancelled" } else { "failure" };
         run.world.github().finish_job(self.id, if succeeded { "success" } else { ended_badly })?;
         if self.step == "plan" {
