@@ -1,5 +1,6 @@
 # Pushing the tag release-X.Y.Z publishes that version. The tags that users name, vX.Y.Z and v1, then point at a child
-# of the tagged commit that adds only the image's digest and the binaries' checksums.
+# of the tagged commit that adds the image's digest and the binaries' checksums, and leaves out the workflows.
+# After a failure, re-run the failed jobs or all of them.
 name: Publish
 on:
   push:
@@ -42,6 +43,7 @@ jobs:
           name: built-${{ matrix.architecture }}
           path: built
           if-no-files-found: error
+          overwrite: true
 
   publish:
     name: Publish
@@ -66,8 +68,18 @@ jobs:
           registry: ghcr.io
           username: ${{ github.actor }}
           password: ${{ github.token }}
+      - id: earlier
+        name: Look for the tag of an earlier try
+        env:
+          GH_TOKEN: ${{ github.token }}
+        run: |
+          gh auth setup-git
+          tag=$(git ls-remote --tags origin "refs/tags/v${GITHUB_REF_NAME#release-}")
+          echo "commit=${tag%%[[:space:]]*}" >>"$GITHUB_OUTPUT"
+      # Once the tag pins an image and binaries, no others are pushed or attested under this version.
       - id: image
         name: Push the image
+        if: steps.earlier.outputs.commit == ''
         run: |
           name=ghcr.io/${GITHUB_REPOSITORY,,}
           tag=$name:${GITHUB_REF_NAME#release-}
@@ -80,29 +92,17 @@ jobs:
           digest=$(docker buildx imagetools inspect --format '{{json .Manifest}}' "$tag" | jq --exit-status -r .digest)
           printf 'name=%s\ndigest=%s\n' "$name" "$digest" >>"$GITHUB_OUTPUT"
       - uses: actions/attest@1e69f48acb82d1966a394da916b4c1698aa569d6 # v4.2.2
+        if: steps.earlier.outputs.commit == ''
         with:
           subject-name: ${{ steps.image.outputs.name }}
           subject-digest: ${{ steps.image.outputs.digest }}
           push-to-registry: true
       - uses: actions/attest@1e69f48acb82d1966a394da916b4c1698aa569d6 # v4.2.2
+        if: steps.earlier.outputs.commit == ''
         with:
           subject-path: built/release-sentinel-linux-*
       - name: Release the binaries, then move v1
         env:
           GH_TOKEN: ${{ github.token }}
           IMAGE: ${{ steps.image.outputs.name }}@${{ steps.image.outputs.digest }}
-        run: |
-          version=v${GITHUB_REF_NAME#release-}
-          .github/scripts/pin-action "$IMAGE" "$GITHUB_SERVER_URL/$GITHUB_REPOSITORY/releases/download/$version" \
-            built/release-sentinel-linux-*
-          git add action.yml host/binaries.sha256
-          git -c user.name='github-actions[bot]' -c user.email='41898282+github-actions[bot]@users.noreply.github.com' \
-            commit --message "Pin $version to its image and binaries"
-          gh auth setup-git
-          git push origin "HEAD:refs/tags/$version"
-          gh release create "$version" --verify-tag --title "$version" --notes "Image: \`$IMAGE\`. See CHANGELOG.md." \
-            built/release-sentinel-linux-*
-          # Users pull without credentials, and a new package is private until its owner makes it public.
-          docker logout ghcr.io
-          docker buildx imagetools inspect "$IMAGE"
-          git push --force origin HEAD:refs/tags/v1
+        run: .github/scripts/publish-version "v${GITHUB_REF_NAME#release-}" "$IMAGE" built/release-sentinel-linux-*

@@ -26,6 +26,7 @@ mod live;
 mod mcp;
 mod policy;
 mod promotion;
+mod publish;
 mod report;
 mod scope;
 mod secrets;
