@@ -12,7 +12,7 @@ jobs:
   plan:
     name: Plan
     runs-on: ubuntu-latest
-    permissions: {actions: read, checks: write, contents: read, pull-requests: write}
+    permissions: {actions: read, checks: write, contents: read, packages: read, pull-requests: write}
     outputs:
       outcome: ${{ steps.plan.outputs.outcome }}
       digest: ${{ steps.plan.outputs.digest }}
@@ -38,7 +38,7 @@ jobs:
     environment:
       name: sandbox
       url: ${{ steps.release.outputs.url }}
-    permissions: {actions: read, checks: write, contents: write, id-token: write, pull-requests: write}
+    permissions: {actions: read, checks: write, contents: write, id-token: write, packages: write, pull-requests: write}
     steps:
       - uses: actions/download-artifact@3e5f45b2cfb9172054b4087a40e8e0b5a5461e7c # v8.0.1
         continue-on-error: true

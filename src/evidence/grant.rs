@@ -41,6 +41,9 @@ pub struct Review {
 pub struct Grant {
     /// Never empty.
     pub approvals: Vec<Review>,
+    /// What a wait timer or a custom protection rule said. These grant nothing.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub automatic_approvals: Vec<Review>,
     /// The verified claims of the job's OIDC token, where it had one.
     pub oidc_claims: Option<BTreeMap<String, serde_json::Value>>,
     /// The commit that the workflow file was read from.

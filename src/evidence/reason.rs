@@ -107,9 +107,9 @@ reasons! {
         ApprovalRejected => Rejected 1,
         /// The review is in a state other than approved or rejected, as after an admin's bypass.
         ApprovalBypassed => Refused 1,
-        /// The review came from a bot.
+        /// Only a bot approved, such as the wait timer.
         ApproverIsBot => Refused 1,
-        /// The reviewer wrote the change or started the run.
+        /// The reviewer wrote or co-authored the change, or started the run.
         SelfApproval => Refused 1,
         /// GitHub did not list every commit, so the authors are not known.
         AuthorsUnknown => Refused 1,

@@ -18,6 +18,30 @@ pub struct CheckRun {
     pub conclusion: Option<String>,
     external_id: Option<String>,
     app: Option<App>,
+    check_suite: Option<Suite>,
+    details_url: Option<String>,
+}
+
+#[derive(Debug, Clone, Deserialize)]
+struct Suite {
+    id: u64,
+}
+
+impl CheckRun {
+    /// Returns the id of its check suite. Each workflow run is a suite, and so is each outside App on a commit.
+    pub fn suite(&self) -> Option<u64> {
+        self.check_suite.as_ref().map(|suite| suite.id)
+    }
+
+    /// Tells whether it comes from GitHub Actions, and not from an outside App.
+    pub fn is_from_actions(&self) -> bool {
+        self.app.as_ref().is_some_and(|app| app.slug.as_deref() == Some("github-actions"))
+    }
+
+    /// Tells whether it is a job's own check, and not one that a job posted. Only the former links to a job's log.
+    pub fn is_job(&self) -> bool {
+        self.details_url.as_ref().is_some_and(|url| url.contains("/actions/runs/") && url.contains("/job"))
+    }
 }
 
 #[derive(Debug, Clone, Deserialize)]
@@ -49,8 +73,22 @@ pub struct Annotation {
     pub message: String,
 }
 
+/// An annotation of a job. The runner makes one of each `::error` and `::warning` in the job's log.
+#[derive(Debug, Deserialize)]
+pub struct JobAnnotation {
+    pub annotation_level: Option<String>,
+    pub title: Option<String>,
+    pub message: Option<String>,
+}
+
 impl GitHub {
-    /// Returns the newest check of that name on a commit, from each workflow or App that posts one.
+    /// Lists the annotations of a job, whose id is also its check's.
+    pub async fn job_annotations(&self, job_id: u64) -> Result<Vec<JobAnnotation>> {
+        let pages: Vec<Vec<JobAnnotation>> = self.pages(&format!("/check-runs/{job_id}/annotations?"), WRITE).await?;
+        Ok(pages.into_iter().flatten().collect())
+    }
+
+    /// Returns the newest check of that name on a commit, from each check suite. Superseded runs are included.
     pub async fn latest_checks(&self, commit: &str, name: &str) -> Result<Vec<CheckRun>> {
         self.checks(commit, name, "latest").await
     }

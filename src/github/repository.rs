@@ -8,6 +8,8 @@ use serde::Deserialize;
 use super::PullRequest;
 use super::api::GitHub;
 use super::call::{Lost, Reply, encoded_path};
+use super::co_authors::CoAuthors;
+use super::commits::CommitName;
 use crate::evidence::{CommitId, OrFail, Reason, Result, User};
 
 const READ: &str = "contents: read";
@@ -28,40 +30,12 @@ pub struct History {
     pub has_merges: bool,
     /// The commits that the head has and the base has not.
     pub commits: Vec<CommitId>,
-    /// Their authors and committers, where GitHub knows the account.
+    /// Their authors, co-authors and committers, where GitHub knows the account.
     pub people: Vec<User>,
+    /// The co-authors whose address gives their login and not their id.
+    pub logins: Vec<String>,
     /// Whether `commits` and `people` cover every commit.
     pub is_complete: bool,
-}
-
-#[derive(Deserialize)]
-struct Comparison {
-    merge_base_commit: CommitName,
-    behind_by: u64,
-    total_commits: usize,
-    commits: Vec<Commit>,
-}
-
-#[derive(Deserialize)]
-struct CommitName {
-    sha: CommitId,
-}
-
-#[derive(Deserialize)]
-struct Commit {
-    sha: CommitId,
-    parents: Vec<CommitName>,
-    /// The author's account. It is null, or an empty object, for an address that belongs to no account.
-    #[serde(default)]
-    author: serde_json::Value,
-    #[serde(default)]
-    committer: serde_json::Value,
-}
-
-impl Commit {
-    fn people(&self) -> impl Iterator<Item = User> {
-        [&self.author, &self.committer].into_iter().filter_map(|person| User::deserialize(person).ok())
-    }
 }
 
 impl GitHub {
@@ -134,16 +108,13 @@ impl GitHub {
         Ok(merged.max_by(|left, right| left.merged_at.cmp(&right.merged_at)).map(|listed| listed.pull.number))
     }
 
-    async fn compare(&self, base: &str, head: &str, paging: &str) -> Result<Option<Comparison>> {
-        self.get(&format!("/compare/{base}...{head}?{paging}"), READ).await?.found()
-    }
-
     /// Lists the commits that `head` has and `base` has not. Returns `None` when the two share no commit, or GitHub no
     /// longer has one of them.
     ///
     /// This compares the two, because a pull request's own list stops at 250 commits and follows its newest head.
     pub async fn history(&self, base: &str, head: &str) -> Result<Option<History>> {
         let mut history = History::default();
+        let mut co_authors = CoAuthors::default();
         for page in 1..=MAX_COMMIT_PAGES {
             let Some(comparison) = self.compare(base, head, &format!("per_page=100&page={page}")).await? else {
                 return Ok(None);
@@ -155,6 +126,7 @@ impl GitHub {
                 if !history.commits.contains(&commit.sha) {
                     history.has_merges |= commit.parents.len() > 1;
                     history.people.extend(commit.people());
+                    co_authors.note(&commit);
                     history.commits.push(commit.sha);
                 }
             }
@@ -164,18 +136,26 @@ impl GitHub {
             }
         }
         history.has_merges |= !history.is_complete;
-        Ok(Some(history))
+        self.add_co_authors(history, co_authors).await.map(Some)
     }
 
     /// Returns the history of one commit alone, for a release with nothing to compare it to.
     pub async fn commit(&self, commit: &str) -> Result<History> {
-        let commit: Commit = self.get(&format!("/commits/{commit}?per_page=1"), READ).await?.json()?;
-        Ok(History {
-            people: commit.people().collect(),
-            commits: vec![commit.sha],
-            is_complete: true,
-            ..History::default()
-        })
+        let commit = self.read_commit(commit).await?;
+        let mut co_authors = CoAuthors::default();
+        co_authors.note(&commit);
+        let people = commit.people().collect();
+        let history = History { people, commits: vec![commit.sha], is_complete: true, ..History::default() };
+        self.add_co_authors(history, co_authors).await
+    }
+
+    async fn add_co_authors(&self, mut history: History, co_authors: CoAuthors) -> Result<History> {
+        let traced = self.trace_authors(&co_authors.untraced_commits).await?;
+        history.people.extend(co_authors.accounts);
+        history.people.extend(traced.accounts);
+        history.logins.extend(co_authors.logins);
+        history.is_complete &= traced.is_complete;
+        Ok(history)
     }
 
     /// Returns the best common ancestor of two commits, or None if they have none or GitHub no longer has one of them.

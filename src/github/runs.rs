@@ -14,6 +14,17 @@ pub struct RunJob {
     pub id: u64,
     pub name: String,
     pub status: String,
+    /// How it ended, or `None` until it has.
+    pub conclusion: Option<String>,
+}
+
+/// A run of any workflow, as the API lists it. A later run has a higher id, and a re-run keeps its id and its suite.
+#[derive(Debug, Clone, Deserialize)]
+pub struct WorkflowRun {
+    pub id: u64,
+    pub workflow_id: u64,
+    pub event: String,
+    pub check_suite_id: Option<u64>,
 }
 
 impl GitHub {
@@ -48,6 +59,16 @@ impl GitHub {
         let found: Option<Attempt> =
             self.get(&format!("/actions/runs/{run_id}/attempts/{attempt}"), READ).await?.found()?;
         Ok(found.map(|attempt| attempt.status.as_deref() == Some("completed")))
+    }
+
+    /// Lists the runs of every workflow on a commit.
+    pub async fn runs_on(&self, commit: &str) -> Result<Vec<WorkflowRun>> {
+        #[derive(Deserialize)]
+        struct Page {
+            workflow_runs: Vec<WorkflowRun>,
+        }
+        let pages: Vec<Page> = self.pages(&format!("/actions/runs?head_sha={commit}&"), READ).await?;
+        Ok(pages.into_iter().flat_map(|page| page.workflow_runs).collect())
     }
 
     pub async fn jobs(&self, run_id: u64, attempt: u64) -> Result<Vec<RunJob>> {

@@ -16,12 +16,11 @@ pub struct Repository {
 }
 
 /// A person or team that an environment lists as a required reviewer.
-#[derive(Debug, Clone, Deserialize)]
-#[serde(tag = "type", content = "reviewer")]
+#[derive(Debug, Clone)]
 pub enum Reviewer {
     User(User),
-    /// Nothing is read about a team, because a workflow's token cannot list its members.
-    Team(serde::de::IgnoredAny),
+    /// A team, or whoever else GitHub does not show. A workflow's token cannot list a team's members.
+    Team,
 }
 
 /// An environment's rules.
@@ -39,10 +38,17 @@ pub struct Protection {
 struct Rule {
     #[serde(rename = "type")]
     kind: String,
-    #[serde(default)]
-    reviewers: Vec<Reviewer>,
+    reviewers: Option<Vec<ListedReviewer>>,
     #[serde(default)]
     prevent_self_review: bool,
+}
+
+#[derive(Debug, Clone, Deserialize)]
+struct ListedReviewer {
+    #[serde(rename = "type", default)]
+    kind: String,
+    #[serde(default)]
+    reviewer: serde_json::Value,
 }
 
 /// The way in which an environment limits the refs that may deploy to it.
@@ -52,9 +58,23 @@ pub struct BranchPolicy {
     pub protected_branches: bool,
 }
 
+impl Rule {
+    /// GitHub may hide a team from this token, so a rule that shows nobody is taken to have one. That is safe, since
+    /// only a listed approval grants.
+    fn reviewers(&self) -> Vec<Reviewer> {
+        let reviewer = |listed: &ListedReviewer| match User::deserialize(&listed.reviewer) {
+            Ok(user) if listed.kind == "User" => Reviewer::User(user),
+            _ => Reviewer::Team,
+        };
+        let shown: Vec<Reviewer> = self.reviewers.iter().flatten().map(reviewer).collect();
+        if shown.is_empty() { vec![Reviewer::Team] } else { shown }
+    }
+}
+
 impl Protection {
+    /// Lists the required reviewers. The list is empty only if the environment has no such rule.
     pub fn reviewers(&self) -> Vec<Reviewer> {
-        self.review_rules().flat_map(|rule| rule.reviewers.clone()).collect()
+        self.review_rules().flat_map(Rule::reviewers).collect()
     }
 
     pub fn prevents_self_review(&self) -> bool {

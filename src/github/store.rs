@@ -6,7 +6,7 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::api::GitHub;
-use super::call::{Reply, encoded_path};
+use super::call::{Lost, Reply, encoded, encoded_path};
 use super::repository::Object;
 use crate::evidence::{Reason, Result};
 use crate::ledger::{Store, Tip};
@@ -50,6 +50,13 @@ impl GitHubStore {
             let lost = match github.send_once(&call).await? {
                 Ok(reply) if reply.status.is_success() => return Ok(Ok(true)),
                 Ok(reply) if is_lost_race(&reply) => return Ok(Ok(false)),
+                Ok(reply) if is_unexplained(&reply) => {
+                    if parent.is_none() {
+                        self.check_name_is_free().await?;
+                    }
+                    // Only a rule makes it fail on every try.
+                    Lost(self.unwritable(&reply))
+                }
                 Ok(reply) => return Err(self.unwritable(&reply)),
                 Err(lost) => lost,
             };
@@ -57,6 +64,28 @@ impl GitHubStore {
             Ok(if tip.as_deref() == parent { Err(lost) } else { Ok(tip.as_deref() == Some(commit)) })
         };
         github.transport.retry(attempt).await
+    }
+
+    /// Refuses a name that git cannot create, because a branch `a` leaves no room for `a/b` and the other way round.
+    async fn check_name_is_free(&self) -> Result<()> {
+        #[derive(Deserialize)]
+        struct Reference {
+            #[serde(rename = "ref")]
+            name: String,
+        }
+        let ours = &self.branch;
+        let first_part = ours.split('/').next().unwrap_or(ours);
+        let listed = self.github.get(&format!("/git/matching-refs/heads/{}", encoded(first_part)), WRITE).await?;
+        let listed: Vec<Reference> = listed.json()?;
+        let is_below = |inner: &str, outer: &str| inner.starts_with(&format!("{outer}/"));
+        let mut branches = listed.iter().filter_map(|reference| reference.name.strip_prefix("refs/heads/"));
+        match branches.find(|other| is_below(ours, other) || is_below(other, ours)) {
+            Some(other) => Err(Reason::LedgerUnwritable.because(format!(
+                "Git cannot keep the ledger's branch `{ours}` beside the branch `{other}`. Rename that branch, or set \
+                 `ledger.branch` to another name."
+            ))),
+            None => Ok(()),
+        }
     }
 
     fn unwritable(&self, reply: &Reply) -> crate::evidence::Failure {
@@ -76,6 +105,11 @@ fn is_lost_race(reply: &Reply) -> bool {
     let says = |phrases: &[&str]| phrases.iter().any(|phrase| words.contains(phrase));
     let race = ["fast forward", "fast-forward", "already exists", "but expected", "cannot be updated"];
     !says(&["rule", "protected"]) && (reply.status == StatusCode::CONFLICT || says(&race))
+}
+
+/// Tells whether GitHub gave the words that it uses alike for a passing fault, a clash of names and a ruleset.
+fn is_unexplained(reply: &Reply) -> bool {
+    reply.message().to_lowercase().contains("reference update failed")
 }
 
 #[async_trait]

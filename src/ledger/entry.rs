@@ -156,7 +156,7 @@ impl BodyFields {
 
     pub(super) fn approver(&self) -> Option<String> {
         let approvals = self.grant.as_ref()?.approvals.clone();
-        Some(Grant { approvals, oidc_claims: None, workflow_sha: None }.approver())
+        Some(Grant { approvals, automatic_approvals: Vec::new(), oidc_claims: None, workflow_sha: None }.approver())
     }
 
     /// The receipt lists the deploy's steps, and neither they nor a rollback's started.

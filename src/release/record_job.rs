@@ -3,10 +3,10 @@
 use std::time::Duration;
 
 use super::actions::lock::{self, HolderState};
-use super::actions::{JobContext, publish, rules, trigger};
+use super::actions::{JobContext, failed_jobs, publish, rules, trigger};
 use super::approval::environment;
 use super::receipts;
-use crate::evidence::{Digest, Ending, EntryRef, Evidence, Outcome, Plan, Reason, Receipt, Result, Subject};
+use crate::evidence::{Digest, Ending, EntryRef, Evidence, Failure, Outcome, Plan, Reason, Receipt, Result, Subject};
 use crate::ledger::{Ledger, Lock, View};
 use crate::report::Report;
 
@@ -16,10 +16,7 @@ const STEP: &str = "record";
 
 /// Runs the workflow's `record` job for the plan with this digest.
 pub async fn record(context: &JobContext, digest: Option<&Digest>) -> Result<Ending> {
-    let Some(digest) = digest else {
-        return Err(Reason::JobEnded
-            .because("The plan job ended without a plan, so nothing was deployed. Its log has the cause."));
-    };
+    let Some(digest) = digest else { return Err(why_no_plan(context).await) };
     let plan = context.handover.plan(digest).and_then(|plan| check_owns(context, &plan.subject).map(|()| plan));
     let as_planned = || {
         let plan = plan.as_ref().map_err(Clone::clone)?;
@@ -70,6 +67,30 @@ pub async fn record(context: &JobContext, digest: Option<&Digest>) -> Result<End
     // Without the plan, this report would replace a fuller one from the release job.
     publish::ending(context, &report, plan.is_ok() || receipt.deployment.is_none()).await;
     Ok(ending)
+}
+
+/// Explains a plan job that gave no digest.
+async fn why_no_plan(context: &JobContext) -> Failure {
+    if let Some(cause) = failed_jobs::cause(context, None).await {
+        return cause;
+    }
+    // No plan can be made while the configuration is invalid, whatever else went wrong.
+    let settings = async { rules::find(context, &rules::default_tip(context).await?).await };
+    match settings.await {
+        Err(failure) if failure.reason == Reason::ConfigInvalid => failure,
+        _ => Reason::JobEnded
+            .because("The plan job ended without a plan, so nothing was deployed. Its log has the cause."),
+    }
+}
+
+/// Explains a plan that nobody rejected, and whose release job left no receipt.
+async fn why_no_deploy(context: &JobContext, digest: &Digest) -> Failure {
+    failed_jobs::cause(context, Some(digest)).await.unwrap_or_else(|| {
+        Reason::JobEnded.because(
+            "The release job never reached its deploy: the review expired, the run was cancelled, or the job crashed. \
+             Nothing was deployed. Re-run all jobs to ask again.",
+        )
+    })
 }
 
 fn check_owns(context: &JobContext, subject: &Subject) -> Result<()> {
@@ -184,9 +205,10 @@ impl Recorder<'_> {
                     &plan.reviews_before,
                     &context.github.reviews(context.job.run_id, &context.inputs.environment).await?,
                 );
-                let unreviewed = "The release job never reached its deploy: the review expired, the run was cancelled, or the job \
-                                  crashed. Nothing was deployed. Re-run all jobs to ask again.";
-                rejections.first().map_or_else(|| Reason::JobEnded.because(unreviewed), environment::rejection).into()
+                match rejections.first() {
+                    Some(review) => environment::rejection(review).into(),
+                    None => why_no_deploy(context, self.digest).await.into(),
+                }
             }
         };
         let subject = plan

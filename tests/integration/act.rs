@@ -155,5 +155,9 @@ fn the_example_workflow_has_the_jobs_that_are_tested() {
     let read = |path| serde_yaml::from_slice::<Value>(&fs::read(project_path(path)).unwrap()).unwrap();
     let (mut example, tested) = (read("examples/workflow.yml"), read(WORKFLOW));
     assert_eq!(example["on"]["pull_request"]["types"].as_sequence_mut().unwrap().pop().unwrap(), "edited");
+    for job in ["plan", "release"] {
+        example["jobs"][job]["permissions"].as_mapping_mut().unwrap().remove("packages").unwrap();
+    }
+    example["jobs"]["record"]["name"] = "Release verdict".into();
     assert_eq!(example, tested);
 }

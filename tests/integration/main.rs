@@ -39,3 +39,4 @@ mod sweep;
 mod upgrade;
 mod verdict;
 mod verify;
+mod workflow;

@@ -32,7 +32,7 @@ fn one_check_and_one_comment_go_from_the_request_to_the_receipt() {
 
     let planned = run.plan();
     let [check] = &pr.checks()[..] else { panic!("not one check") };
-    assert_eq!((check.status.as_str(), check.conclusion.as_deref()), ("completed", Some("action_required")));
+    assert_eq!((check.status.as_str(), check.conclusion.as_deref()), ("completed", Some("neutral")));
     assert_eq!(check.external_id, Some(run.digest()));
     assert_eq!(check.summary.as_ref(), Some(&planned.summary));
     assert_eq!(check.annotations[0]["path"], "app/Cargo.lock");

@@ -54,7 +54,12 @@ impl Release {
                 job_id: Some(number),
                 deadline: at + SignedDuration::from_hours(1),
             },
-            grant: Grant { approvals: vec![approval], oidc_claims: None, workflow_sha: None },
+            grant: Grant {
+                approvals: vec![approval],
+                automatic_approvals: Vec::new(),
+                oidc_claims: None,
+                workflow_sha: None,
+            },
             effect: Some(Effect {
                 versions: components.iter().map(|name| ((*name).into(), version())).collect(),
                 ..Effect::default()

@@ -76,16 +76,16 @@ pub async fn wait(context: &JobContext, ledger: &Ledger, view: &mut View, digest
             backoff = BACKOFF;
         }
         let left = until.saturating_duration_since(Instant::now());
-        if left.is_zero() {
+        let pause = tokio::time::sleep(backoff.next_pause().min(left));
+        context.cancel.run_until_cancelled(pause).await.ok_or_else(cancelled)?;
+        *view = ledger.view(&lock.subject.environment, Some(digest)).await?;
+
+        // The lock is read again before giving up, because the requests above take time and may have freed it.
+        let is_still_held = view.state.lock.as_ref().is_some_and(|held| held.started == lock.started);
+        if left.is_zero() && is_still_held {
             let fix = "Re-run all jobs once it has ended, or raise `lock_wait_seconds`.";
             return Err(Reason::LockTimeout.because(format!("{}. {fix}", describe(context, &lock))));
         }
-        context
-            .cancel
-            .run_until_cancelled(tokio::time::sleep(backoff.next_pause().min(left)))
-            .await
-            .ok_or_else(cancelled)?;
-        *view = ledger.view(&lock.subject.environment, Some(digest)).await?;
     }
     Ok(())
 }

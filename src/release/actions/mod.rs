@@ -3,6 +3,7 @@
 mod check_runs;
 mod context;
 pub(super) mod displaced;
+pub(super) mod failed_jobs;
 pub(super) mod lock;
 pub(super) mod publish;
 pub(super) mod rules;

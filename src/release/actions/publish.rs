@@ -4,8 +4,9 @@ use futures::{FutureExt, TryFutureExt};
 
 use super::context::JobContext;
 use super::trigger;
-use crate::evidence::{Outcome, Result, Verdict};
+use crate::evidence::{CheckOnly, Ending, Evidence, Failure, Outcome, Reason, Result, Verdict};
 use crate::github::{self, Annotation, CheckReport, Comment};
+use crate::release::receipts;
 use crate::report::{Report, Thread, ranked};
 
 /// As many as GitHub takes in one request.
@@ -14,23 +15,46 @@ const MAX_ANNOTATIONS: usize = 50;
 /// Shows a sealed plan. It is an error if the check cannot be posted, since the reviewer would approve blind.
 pub async fn plan(context: &JobContext, report: &Report<'_>) -> Result<()> {
     let markdown = summary(context, report);
-    let annotations = annotations(report);
-    if trigger::read_only(&context.job).is_some() {
-        for Annotation { path, start_line, annotation_level, title, message, .. } in &annotations {
-            let level = if *annotation_level == "failure" { "error" } else { "warning" };
-            context.console.annotate(
-                level,
-                &[("file", path), ("line", &start_line.to_string()), ("title", title)],
-                message,
-            );
-        }
+    let check = CheckReport { annotations: annotations(report), ..check(report, &markdown) };
+    let untrusted = trigger::read_only(&context.job);
+    if untrusted == Some(CheckOnly::Fork) {
+        annotate_log(context, &check.annotations);
         return Ok(());
     }
-    let check = CheckReport { annotations, ..check(report, &markdown) };
     let (posted, comments) = tokio::join!(context.github.create_check(&check), comments(context, report));
-    posted?;
-    comment(context, report, &markdown, comments).await;
+    match posted {
+        Ok(()) => comment(context, report, &markdown, comments).await,
+        // Dependabot's token is read-only unless the workflow's `permissions` raise it, and nobody will review this plan.
+        Err(failure) if untrusted.is_some() && failure.reason == Reason::PermissionMissing => {
+            annotate_log(context, &check.annotations);
+        }
+        Err(failure) => {
+            keep_cause(context, report, &failure);
+            return Err(failure);
+        }
+    }
     Ok(())
+}
+
+/// Shows the findings through the runner, for a job whose token cannot post a check.
+fn annotate_log(context: &JobContext, annotations: &[Annotation]) {
+    for Annotation { path, start_line, annotation_level, title, message, .. } in annotations {
+        let level = if *annotation_level == "failure" { "error" } else { "warning" };
+        context.console.annotate(
+            level,
+            &[("file", path), ("line", &start_line.to_string()), ("title", title)],
+            message,
+        );
+    }
+}
+
+/// Leaves a receipt in the handover for a plan that asks for a review which will never be held. `record` commits it.
+fn keep_cause(context: &JobContext, report: &Report<'_>, cause: &Failure) {
+    let Ending { outcome: Outcome::AwaitingApproval, digest: Some(digest), .. } = report.ending else { return };
+    let ending = Ending::from(cause.clone()).masked(|text| context.console.masked(text));
+    let evidence = Evidence::handed_over(report.plan);
+    let receipt = receipts::draft(report.subject, digest, report.plan, &ending, &evidence, "plan");
+    context.handover.keep_receipt(context.job.run_attempt, &receipt).unwrap_or_else(|failure| context.warn(&failure));
 }
 
 /// Shows how a release ended. No failure here changes that ending. Unless `is_news`, only the job's summary is written.
@@ -60,9 +84,9 @@ pub fn summary(context: &JobContext, report: &Report<'_>) -> String {
 
 fn check<'a>(report: &Report<'a>, markdown: &'a str) -> CheckReport<'a> {
     let conclusion = match report.ending.outcome {
-        Outcome::AwaitingApproval => "action_required",
         Outcome::Released => "success",
-        Outcome::Checked | Outcome::NothingToRelease => "neutral",
+        // `action_required` would show the pull request as failing for as long as it waits.
+        Outcome::AwaitingApproval | Outcome::Checked | Outcome::NothingToRelease => "neutral",
         Outcome::Interrupted => "cancelled",
         Outcome::Blocked
         | Outcome::Rejected

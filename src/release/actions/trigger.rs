@@ -42,7 +42,7 @@ pub fn check_owns(job: &WorkflowJob, environment: &EnvironmentName, theirs: &Sub
     )))
 }
 
-/// Says why GitHub gives this run no secrets and a read-only token, if it does.
+/// Says why GitHub gives this run no secrets, if it gives none. Such a run never writes to the ledger.
 pub fn read_only(job: &WorkflowJob) -> Option<CheckOnly> {
     if job.trigger.pull_request.as_ref().is_some_and(|pull| pull.is_from_fork()) {
         Some(CheckOnly::Fork)

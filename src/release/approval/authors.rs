@@ -7,8 +7,8 @@ use crate::github::{History, WorkflowJob};
 /// Everyone whose approval of a change would be self-approval.
 pub struct Authors {
     ids: Vec<u64>,
-    /// Whoever started the run, by name as well, since not every runner gives the id.
-    actor: Option<String>,
+    /// Those whose id may be unknown: whoever started the run, and co-authors who are named by login.
+    logins: Vec<String>,
     is_complete: bool,
 }
 
@@ -19,18 +19,18 @@ impl Authors {
         let people = author.chain(&job.trigger.sender).chain(&history.people);
         Self {
             ids: people.map(|user| user.id).chain(job.actor_id).collect(),
-            actor: Some(job.actor.clone()),
+            logins: history.logins.iter().chain([&job.actor]).cloned().collect(),
             is_complete: history.is_complete,
         }
     }
 
     /// Returns the authors of the demo's sample, which no person wrote.
     pub fn nobody() -> Self {
-        Self { ids: Vec::new(), actor: None, is_complete: true }
+        Self { ids: Vec::new(), logins: Vec::new(), is_complete: true }
     }
 
     pub fn include(&self, user: &User) -> bool {
-        self.ids.contains(&user.id) || self.actor.as_ref().is_some_and(|actor| same_name(actor, &user.login))
+        self.ids.contains(&user.id) || self.logins.iter().any(|login| same_name(login, &user.login))
     }
 
     /// Tells whether GitHub listed every commit, so that anyone who is not included is known not to be an author.

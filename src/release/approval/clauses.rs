@@ -5,7 +5,9 @@ use jiff::{SignedDuration, Timestamp};
 use super::authors::Authors;
 use super::source::RERUN;
 use crate::config::Environment;
-use crate::evidence::{CommitId, ConfigStamp, EnvironmentName, Intent, Plan, Reason, Result, Review, Subject, User};
+use crate::evidence::{
+    CommitId, ConfigStamp, EnvironmentName, Failure, Intent, Plan, Reason, Result, Review, Subject, User,
+};
 use crate::github::PullRequest;
 use crate::ledger::View;
 use crate::release::restore;
@@ -117,11 +119,16 @@ pub fn check_approvers(plan: &Plan, approvals: &[Review], authors: &Authors) -> 
     approvals.iter().try_for_each(|review| check_approver(&review.user, plan.target.approval.allow_self, authors))
 }
 
+/// Returns the failure for an approval by a bot, which never grants.
+pub(super) fn not_a_person(user: &User) -> Failure {
+    Reason::ApproverIsBot
+        .because(format!("`{}` is not a person, and only a person grants a release. {RERUN}", user.login))
+}
+
 fn check_approver(user: &User, allow_self: bool, authors: &Authors) -> Result<()> {
     let login = &user.login;
     if user.kind != "User" {
-        return Err(Reason::ApproverIsBot
-            .because(format!("`{login}` is not a person, and only a person grants a release. {RERUN}")));
+        return Err(not_a_person(user));
     }
     let fix = "or set `approval: {allow_self: true}` on the default branch";
     if allow_self {

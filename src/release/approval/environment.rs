@@ -5,6 +5,7 @@
 use async_trait::async_trait;
 use tokio::sync::OnceCell;
 
+use super::clauses::not_a_person;
 use super::quoting::{QuotedDigest, quoted_digest};
 use super::source::{Answer, GrantSource, RERUN};
 use crate::config::same_name;
@@ -27,11 +28,11 @@ impl EnvironmentReview {
     }
 
     fn grant(&self, plan: &Plan, digest: &Digest, reviews: &[Review], claims: Option<Claims>) -> Result<Grant> {
-        let approvals = approvals(plan, digest, reviews)?;
+        let Approvals { personal, automatic } = approvals(plan, digest, reviews)?;
         check_claims(&plan.subject, claims.as_ref(), self.environment_count)?;
         let signed_sha = claims.as_ref().and_then(|claims| claims.get("workflow_sha")?.as_str().map(String::from));
         let workflow_sha = signed_sha.or_else(|| self.context.job.workflow_sha.clone());
-        Ok(Grant { approvals, oidc_claims: claims, workflow_sha })
+        Ok(Grant { approvals: personal, automatic_approvals: automatic, oidc_claims: claims, workflow_sha })
     }
 }
 
@@ -111,30 +112,44 @@ pub fn rejection(review: &Review) -> Failure {
     Reason::ApprovalRejected.because(message)
 }
 
-/// Returns the reviews that grant this plan.
-pub fn approvals(plan: &Plan, digest: &str, now: &[Review]) -> Result<Vec<Review>> {
+/// The approvals that a run has gained since the plan.
+pub struct Approvals {
+    /// Those that grant the plan. There is at least one.
+    pub personal: Vec<Review>,
+    /// Those of a wait timer or a custom rule, which GitHub lists as a bot's. They grant nothing.
+    pub automatic: Vec<Review>,
+}
+
+/// Returns the approvals of this plan, unless someone has rejected it or bypassed the environment's rules.
+pub fn approvals(plan: &Plan, digest: &str, now: &[Review]) -> Result<Approvals> {
     if let Some(review) = rejections(&plan.reviews_before, now).first() {
         return Err(rejection(review));
     }
-    let (approved, others): (Vec<&Review>, _) =
-        new_reviews(&plan.reviews_before, now).into_iter().partition(|review| review.state == ReviewState::Approved);
-    let environment = &plan.subject.environment;
-    if approved.is_empty() {
-        return Err(match others.iter().find(|review| review.state != ReviewState::Pending) {
-            Some(Review { state, user, .. }) => Reason::ApprovalBypassed.because(format!(
-                "The review by `{}` is `{state}`, not `approved`. Bypassing the environment's rules is no grant. {RERUN}",
-                user.login
-            )),
+    let reviews = new_reviews(&plan.reviews_before, now);
+    if let Some(Review { state, user, .. }) =
+        reviews.iter().find(|review| matches!(review.state, ReviewState::Other(_)))
+    {
+        return Err(Reason::ApprovalBypassed.because(format!(
+            "The review by `{}` is `{state}`, not `approved`. Bypassing the environment's rules is no grant. {RERUN}",
+            user.login
+        )));
+    }
+    let approved = reviews.into_iter().filter(|review| review.state == ReviewState::Approved).cloned();
+    let (automatic, personal): (Vec<Review>, Vec<Review>) = approved.partition(|review| review.user.kind == "Bot");
+    if personal.is_empty() {
+        let environment = &plan.subject.environment;
+        return Err(match automatic.first() {
+            Some(review) => not_a_person(&review.user),
             None => Reason::ApprovalMissing.because(format!(
                 "Nobody has approved `{environment}` in this run since the plan was made. Check that the release job \
                  has `environment: {environment}`. {RERUN}"
             )),
         });
     }
-    for review in &approved {
+    for review in &personal {
         check_comment(plan, digest, &review.comment)?;
     }
-    Ok(approved.into_iter().cloned().collect())
+    Ok(Approvals { personal, automatic })
 }
 
 /// Refuses a comment that quotes another plan's digest, or none where one is required.

@@ -116,7 +116,7 @@ fn no_eligible_reviewer(input: &PlanInput, actions: &ActionsInput, selection: &S
     let authors = Authors::of(&actions.context.job, &input.change.history);
     let could_grant = |reviewer: &Reviewer| match reviewer {
         Reviewer::User(user) => selection.target.approval.allow_self || !authors.include(user),
-        Reviewer::Team(_) => true,
+        Reviewer::Team => true,
     };
     if actions.reviewers.iter().any(could_grant) {
         return None;

@@ -211,6 +211,7 @@ impl<'a> Admission<'a> {
         clauses::check_approvers(plan, &grant.approvals, authors)?;
         clauses::check_freeze(&plan.subject.environment, &plan.target, &plan.intent, Timestamp::now())?;
         grant.approvals = receipts::masked_reviews(self.input.runner.console(), grant.approvals);
+        grant.automatic_approvals = receipts::masked_reviews(self.input.runner.console(), grant.automatic_approvals);
         Ok(grant)
     }
 }

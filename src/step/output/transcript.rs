@@ -217,6 +217,9 @@ impl LogFile {
         let words = step.split(|letter: char| !letter.is_ascii_alphanumeric() && !"_.".contains(letter));
         let mut stem = words.filter(|word| !word.is_empty()).collect::<Vec<_>>().join("-");
         stem.truncate(100);
+        // The artifact's upload leaves out a file whose name starts with a dot.
+        let stem = stem.trim_start_matches(['.', '-']);
+        let stem = if stem.is_empty() { "step" } else { stem };
         let mut name = format!("{}/{stem}.log", logs.folder);
         let mut count = 1;
         loop {

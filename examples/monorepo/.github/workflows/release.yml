@@ -11,7 +11,7 @@ jobs:
   plan:
     name: Plan
     runs-on: ubuntu-latest
-    permissions: {actions: read, checks: write, contents: read, pull-requests: write}
+    permissions: {actions: read, checks: write, contents: read, packages: read, pull-requests: write}
     outputs:
       outcome: ${{ steps.plan.outputs.outcome }}
       digest: ${{ steps.plan.outputs.digest }}
@@ -37,7 +37,7 @@ jobs:
     environment:
       name: sandbox
       url: ${{ steps.release.outputs.url }}
-    permissions: {actions: read, checks: write, contents: write, id-token: write, pull-requests: write}
+    permissions: {actions: read, checks: write, contents: write, id-token: write, packages: write, pull-requests: write}
     steps:
       - uses: actions/download-artifact@3e5f45b2cfb9172054b4087a40e8e0b5a5461e7c # v8.0.1
         continue-on-error: true
@@ -62,7 +62,8 @@ jobs:
 
   # Writes the receipt if the release job did not, and gives the verdict.
   record:
-    name: Release verdict
+    # Require "Release verdict" for merging. A draft's has another name, so that it cannot count once the draft is ready.
+    name: ${{ github.event.pull_request.draft && 'Draft verdict' || 'Release verdict' }}
     needs: [plan, release]
     if: always()
     runs-on: ubuntu-latest

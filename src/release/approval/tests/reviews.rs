@@ -38,7 +38,7 @@ fn review(state: &str, comment: &str) -> Review {
 
 /// Applies the environment's own rules, and then those that every source shares.
 fn approvals(plan: &Plan, digest: &str, now: &[Review], authors: &Authors) -> Result<Vec<Review>> {
-    let approvals = environment::approvals(plan, digest, now)?;
+    let approvals = environment::approvals(plan, digest, now)?.personal;
     clauses::check_approvers(plan, &approvals, authors).map(|()| approvals)
 }
 
@@ -61,6 +61,7 @@ fn only_a_new_approval_with_no_new_rejection_grants() {
     assert_eq!(after(&[], &[]), Some(Reason::ApprovalMissing));
     assert_eq!(after(&[], &[&pending]), Some(Reason::ApprovalMissing));
     assert_eq!(after(&[], &[&skipped]), Some(Reason::ApprovalBypassed));
+    assert_eq!(after(&[], &[&approved, &skipped]), Some(Reason::ApprovalBypassed));
     assert_eq!(after(&[], &[&approved, &rejected]), Some(Reason::ApprovalRejected));
     assert_eq!(after(&[&approved], &[&approved]), Some(Reason::ApprovalMissing));
     assert_eq!(after(&[&approved], &[&approved, &approved]), None);
@@ -79,10 +80,10 @@ fn every_approver_must_be_a_person_who_is_known_not_to_be_an_author() {
         assert_eq!(judged(&lenient, &with(author)), None);
     }
     assert_eq!(judged(&plan(), &with(user("alice", 9))), None);
-    assert_eq!(
-        judged(&lenient, &with(changed(user("app", 9), |user| user.kind = "Bot".into()))),
-        Some(Reason::ApproverIsBot)
-    );
+    let of_kind = |kind: &str| with(changed(user("app", 9), |user| user.kind = kind.into()));
+    assert_eq!(judged(&lenient, &of_kind("Bot")), None);
+    assert_eq!(judged(&lenient, &of_kind("Bot")[1..]), Some(Reason::ApproverIsBot));
+    assert_eq!(judged(&lenient, &of_kind("Organization")), Some(Reason::ApproverIsBot));
     let unlisted = |plan| reason(approvals(plan, DIGEST, &[review("approved", "")], &authors(false)));
     assert_eq!([unlisted(&plan()), unlisted(&lenient)], [Some(Reason::AuthorsUnknown), None]);
 }
