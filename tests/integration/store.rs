@@ -95,7 +95,7 @@ fn rollback_promotion_and_restore_outlive_the_artifacts() {
         let layers = serde_json::from_str::<Value>(&manifest).unwrap()["layers"].take();
         let names =
             layers.as_array().unwrap().iter().map(|layer| &layer["annotations"]["org.opencontainers.image.title"]);
-        assert_eq!(Vec::from_iter(names), ["build-site.tar", "plan.json"]);
+        assert_eq!(Vec::from_iter(names), ["plan.json", "build-site.tar"]);
 
         world.expire_artifacts();
         signed_in(world.open_pr([FAILS_LATE]).run()).approved().release().assert_outcome("rolled_back");
