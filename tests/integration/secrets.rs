@@ -73,7 +73,7 @@ fn a_very_short_secret_does_not_stop_a_capture_that_holds_it_by_chance() {
     let report = run.job("release").secret("KEY", "22").run();
     report.assert_outcome("released").assert_log("port ***");
     assert_eq!(report.output("url"), "https://d1229f.example");
-    assert_eq!(receipt(&world, &run)["url"], "https://d1229f.example");
+    assert_eq!(receipt(&world, &run)["deployment"]["url"], "https://d1229f.example");
 }
 
 #[test]
@@ -81,9 +81,9 @@ fn a_short_secret_inside_a_captured_value_stays_out_of_the_ledger() {
     let sandbox = r"
 url: $(SITE)
 deploy:
-  - {argv: [sh, -c, 'echo https://app.example/$KEY/home'], secrets: [KEY], capture: {SITE: 'https://\S+'}}
+  - {argv: [./publish], secrets: [KEY], capture: {SITE: 'https://\S+'}}
   - {argv: [./note, $(SITE)]}";
-    let world = world(sandbox, &[]);
+    let world = world(sandbox, &[("publish", "#!/bin/sh\necho https://app.example/$KEY/home\n")]);
     let report = approved(&world, CHANGE).job("release").secret("KEY", "zq7wxk").run();
     assert_eq!(report.assert_outcome("released").output("url"), "https://app.example/***/home");
     assert_eq!(world.live("notes").unwrap(), "https://app.example/zq7wxk/home\n");

@@ -11,12 +11,13 @@ use base64::engine::general_purpose::STANDARD;
 use regex::{Regex, RegexBuilder};
 
 use super::escapes::Unescaped;
-use super::patterns::SHORTEST_PART;
 
 /// The end of the name of a field that holds a password, as in `DB_PASSWORD`, `clientSecret` or `SECRET_KEY_BASE`.
 const NAME: &str = r"(?:(?:password|passwd|passphrase)[0-9]*|pass|pwd|[_.-]pw|secret|token|key(?:[_-]?(?:base|data))?|auth|credentials?|sig|signature|salt)";
 /// A value in double or single quotes. The group is the value.
 const QUOTED: &str = r#"(?:"((?:[^"\\]|\\.)*)"|'((?:[^']|'')*)')"#;
+/// A shorter value gives nothing away, and would be masked everywhere.
+const SHORTEST_PASSWORD: usize = 4;
 /// Values that say how a field is used, and are no password.
 const SWITCHES: [&str; 7] = ["true", "false", "null", "none", "basic", "bearer", "required"];
 /// How many times over a structure may be escaped or encoded inside another, as JSON in a JSON string is once.
@@ -76,7 +77,7 @@ fn written_passwords(text: &str) -> BTreeSet<&str> {
         passwords.extend(found.iter().skip(1).flatten().map(|value| value.as_str().trim()));
     }
     let is_switch = |value: &str| SWITCHES.iter().any(|switch| switch.eq_ignore_ascii_case(value));
-    passwords.retain(|value| value.len() >= SHORTEST_PART && !is_switch(value));
+    passwords.retain(|value| value.len() >= SHORTEST_PASSWORD && !is_switch(value));
     passwords
 }
 
