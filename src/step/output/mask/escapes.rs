@@ -55,6 +55,9 @@ impl Unescaped {
                 continue;
             }
             let Some(escape) = read(&line[at + 1..]) else { continue };
+            if copied == 0 {
+                unescaped.text.reserve(line.len());
+            }
             unescaped.text.extend_from_slice(&line[copied..at]);
             copied = at + 1 + escape.length;
             unescaped.push(escape.meaning, at..copied);
@@ -77,6 +80,11 @@ impl Unescaped {
 
     pub(super) fn text(&self) -> &[u8] {
         &self.text
+    }
+
+    /// Returns the first byte of what each escape stood for.
+    pub(super) fn restored_bytes(&self) -> impl Iterator<Item = u8> {
+        self.replacements.iter().map(|replacement| self.text[replacement.text.start])
     }
 
     /// Returns the unescaped text with real line breaks, unless it is not UTF-8.

@@ -66,7 +66,10 @@ impl Secrets {
                 return Mask::Nothing;
             }
             match AhoCorasick::new(&self.patterns) {
-                Ok(automaton) => Mask::Some(Arc::new(Finder { automaton, tables: self.tables.clone() })),
+                Ok(automaton) => {
+                    let matters = bytes_that_matter(&self.patterns, &self.tables);
+                    Mask::Some(Arc::new(Finder { automaton, tables: self.tables.clone(), matters }))
+                }
                 Err(_) => Mask::Everything,
             }
         };
@@ -148,6 +151,8 @@ impl Mask {
 pub(super) struct Finder {
     automaton: AhoCorasick,
     tables: Vec<Arc<PatternTable>>,
+    /// For each byte, whether unescaping it can bring a pattern to light.
+    matters: [bool; 256],
 }
 
 impl Finder {
@@ -164,7 +169,10 @@ impl Finder {
     fn search_escaped(&self, line: &[u8], depth: usize, found: &mut dyn FnMut(Range<usize>)) {
         for unescaped in Unescaped::in_each_style(line) {
             let mut found_in_source = |span| found(unescaped.source_of(span));
-            self.search_literally(unescaped.text(), &mut found_in_source);
+            // Any new match includes a byte that was escaped, so most lines need no second search.
+            if unescaped.restored_bytes().any(|byte| self.matters[usize::from(byte)]) {
+                self.search_literally(unescaped.text(), &mut found_in_source);
+            }
             if depth > 1 {
                 self.search_escaped(unescaped.text(), depth - 1, &mut found_in_source);
             }
@@ -182,6 +190,16 @@ impl Finder {
             table.search(text, found);
         }
     }
+}
+
+/// Marks the bytes that the patterns hold. A table holds nearly all, and any byte can end a very short secret's word.
+fn bytes_that_matter(patterns: &BTreeSet<Vec<u8>>, tables: &[Arc<PatternTable>]) -> [bool; 256] {
+    let all_matter = !tables.is_empty() || patterns.iter().any(|pattern| pattern.len() < SHORTEST_PART);
+    let mut matters = [all_matter; 256];
+    for byte in patterns.iter().flatten() {
+        matters[usize::from(*byte)] = true;
+    }
+    matters
 }
 
 fn is_whole_word(text: &[u8], span: &Range<usize>) -> bool {

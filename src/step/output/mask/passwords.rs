@@ -53,7 +53,14 @@ static PLACES: LazyLock<Vec<Regex>> = LazyLock::new(|| {
 
 /// Passes each password inside `secret` to `take`, as it is written there and as a program would read it.
 pub(super) fn for_each_password(secret: &str, take: &mut dyn FnMut(&str)) {
-    search(secret, NESTING, take);
+    // One password is often found several times, in a structure and in its unescaped copy.
+    let mut passwords = BTreeSet::new();
+    search(secret, NESTING, &mut |password| {
+        passwords.insert(password.to_owned());
+    });
+    for password in passwords {
+        take(&password);
+    }
 }
 
 fn search(text: &str, nesting: usize, take: &mut dyn FnMut(&str)) {

@@ -13,6 +13,8 @@ use super::passwords::for_each_password;
 pub(super) const SHORTEST_PART: usize = 4;
 /// A longer text is searched for in pieces, which bounds how much of a stream must be held back.
 pub(super) const LONGEST_PATTERN: usize = 128;
+/// A longer text of several lines is listed by its lines alone, which halves the memory that it takes.
+const LONGEST_LISTED_WHOLE: usize = 64 << 10;
 /// A word this long in a credentials file is taken to be one of its keys.
 const SHORTEST_KEY: usize = 16;
 /// The widths at which `openssl base64` and `base64` wrap their output.
@@ -47,8 +49,9 @@ pub(super) fn for_each_pattern(secret: &str, take: &mut dyn FnMut(&[u8])) {
     let mut take_part = |part: &[u8]| in_pieces(part, take);
     as_text(whole, &mut take_part);
     as_base64(whole, &mut take_part);
-    if secret != whole {
-        as_whole_base64(secret, &mut take_part);
+    end_of_base64(secret, &mut take_part);
+    if secret.starts_with(char::is_whitespace) {
+        as_wrapped_base64(secret.trim_end(), &mut take_part);
     }
     if whole.contains(['\n', '\r']) || whole.starts_with('{') {
         for_each_long_word(whole, &mut take_part);
@@ -81,16 +84,20 @@ fn as_text(text: &str, take: &mut dyn FnMut(&[u8])) {
             }
         }
     };
-    take_respelt(text);
-    if text.contains(['\n', '\r']) {
-        let lines = text.split(['\n', '\r']).map(str::trim);
-        lines.filter(|line| line.len() >= SHORTEST_PART).for_each(take_respelt);
+    let lines = || text.split(['\n', '\r']).map(str::trim);
+    lines().filter(|line| line.len() >= SHORTEST_PART).for_each(&mut take_respelt);
+    // A long text is covered by its lines, unless most of those are too short to be listed.
+    let covered: usize = lines().map(str::len).filter(|length| *length >= SHORTEST_PART).sum();
+    let is_covered = text.len() > LONGEST_LISTED_WHOLE && covered > text.len() / 2;
+    if text.contains(['\n', '\r']) && !is_covered {
+        take_respelt(text);
     }
 }
 
 /// Lists the base64 of a text, alone and inside a longer one such as `user:secret`.
 fn as_base64(text: &str, take: &mut dyn FnMut(&[u8])) {
-    as_whole_base64(text, take);
+    end_of_base64(text, take);
+    as_wrapped_base64(text, take);
     for shift in 0..3 {
         let encoded = base64_inside(text, shift);
         take(encoded.as_bytes());
@@ -100,9 +107,14 @@ fn as_base64(text: &str, take: &mut dyn FnMut(&[u8])) {
     }
 }
 
-/// Lists the base64 of a text that starts the encoded data, as it is and wrapped into lines.
-fn as_whole_base64(text: &str, take: &mut dyn FnMut(&[u8])) {
-    take(STANDARD.encode(text).as_bytes());
+/// Lists the end of a text's own base64, whose last characters and padding the other patterns leave out.
+fn end_of_base64(text: &str, take: &mut dyn FnMut(&[u8])) {
+    let encoded = STANDARD.encode(text);
+    take(&encoded.as_bytes()[encoded.len().saturating_sub(LONGEST_PATTERN)..]);
+}
+
+/// Lists the lines of a text's base64, as the usual commands wrap it.
+fn as_wrapped_base64(text: &str, take: &mut dyn FnMut(&[u8])) {
     // The last line is listed without the characters that a trailing newline, as from `echo`, would change.
     let encoded = base64_inside(text, 0);
     for width in BASE64_WIDTHS {
