@@ -86,7 +86,7 @@ deploy:
     let world = world(sandbox, &[("publish", "#!/bin/sh\necho https://app.example/$KEY/home\n")]);
     let report = approved(&world, CHANGE).job("release").secret("KEY", "zq7wxk").run();
     assert_eq!(report.assert_outcome("released").output("url"), "https://app.example/***/home");
-    assert_eq!(world.live("notes").unwrap(), "https://app.example/zq7wxk/home\n");
+    assert_eq!(world.live("notes").unwrap(), "https://app.example/zq7wxk/home");
     let ledger = world.ledger_files();
     assert!(ledger.iter().all(|(_, bytes)| !String::from_utf8_lossy(bytes).contains("zq7wxk")));
 }
