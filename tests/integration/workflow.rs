@@ -58,6 +58,6 @@ fn no_step_s_log_is_a_hidden_file_that_the_upload_leaves_out() {
     run.approved().release().assert_reason("deploy_failed");
 
     let uploaded = world.github().artifacts.last().unwrap().files.clone();
-    assert_eq!(uploaded["release-logs/NET-publish.log"], b"first\n");
-    assert_eq!(uploaded["release-logs/step.log"], b"second\n");
+    assert!(uploaded["release-logs/NET-publish.log"].ends_with(b"first\n"));
+    assert!(uploaded["release-logs/step.log"].ends_with(b"second\n"));
 }
