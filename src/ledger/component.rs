@@ -83,7 +83,7 @@ pub(super) enum DeployEnd {
     /// It verified. `release` describes it, apart from each component's own content and version.
     Released {
         receipt: EntryRef,
-        release: Deployed,
+        release: Box<Deployed>,
         is_restore: bool,
     },
     RolledBack,
@@ -187,12 +187,13 @@ impl ComponentState {
                     Some(Part::First(version) | Part::Released(version)) => {
                         let content = self.last_deploy.content.clone();
                         let started = Some(self.last_deploy.started);
-                        let release = Deployed { content, started, version: Some(version), ..release.clone() };
+                        let release = Deployed { content, started, version: Some(version), ..Deployed::clone(release) };
                         let next = Verified { receipt: receipt.clone(), release, soak: Some(Soak::default()) };
                         trials.extend(self.replace_verified(name, next, *is_restore));
                     }
                     None => {
-                        let release = Deployed { content: self.last_deploy.content.clone(), ..release.clone() };
+                        let release =
+                            Deployed { content: self.last_deploy.content.clone(), ..Deployed::clone(release) };
                         self.verified = Some(Verified { receipt: receipt.clone(), release, soak: None });
                     }
                 }

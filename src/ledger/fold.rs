@@ -210,7 +210,7 @@ fn end(
             version: None,
         };
         let is_restore = body.effect.as_ref().is_some_and(|effect| effect.is_restore);
-        DeployEnd::Released { receipt: this.clone(), release, is_restore }
+        DeployEnd::Released { receipt: this.clone(), release: Box::new(release), is_restore }
     } else if outcome == Outcome::RolledBack {
         DeployEnd::RolledBack
     } else if body.left_target_alone() {
