@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use super::actions::lock::{self, HolderState};
 use super::actions::{JobContext, failed_jobs, publish, rules, trigger};
-use super::approval::environment;
+use super::approval::environment_review;
 use super::receipts;
 use crate::evidence::{Digest, Ending, EntryRef, Evidence, Failure, Outcome, Plan, Reason, Receipt, Result, Subject};
 use crate::ledger::{Ledger, Lock, View};
@@ -201,12 +201,12 @@ impl Recorder<'_> {
             Err(failure) => failure.clone().into(),
             Ok(plan) if plan.failure.is_some() && !plan.outcome.is_good() => Ending::of_plan(plan, self.digest),
             Ok(plan) => {
-                rejections = environment::rejections(
+                rejections = environment_review::rejections(
                     &plan.reviews_before,
                     &context.github.reviews(context.job.run_id, &context.inputs.environment).await?,
                 );
                 match rejections.first() {
-                    Some(review) => environment::rejection(review).into(),
+                    Some(review) => environment_review::rejection(review).into(),
                     None => why_no_deploy(context, self.digest).await.into(),
                 }
             }

@@ -5,7 +5,7 @@
 
 mod authors;
 pub(super) mod clauses;
-pub(super) mod environment;
+pub(super) mod environment_review;
 mod quoting;
 mod source;
 

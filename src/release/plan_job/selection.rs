@@ -7,7 +7,7 @@ use jiff::Timestamp;
 use super::input::{ActionsInput, LedgerInput, PlanInput};
 use crate::config::Environment;
 use crate::evidence::{BuildResult, Deployed, Event, Failure, Intent, Outcome, PlannedComponent, Result, Rollback};
-use crate::release::approval::{clauses, environment};
+use crate::release::approval::{clauses, environment_review};
 use crate::release::assessment::Assessment;
 use crate::release::change::Span;
 use crate::release::live::{Goal, Inquiry, RollbackOutlook};
@@ -148,7 +148,7 @@ impl Selection {
     fn check_open(&self, input: &PlanInput, actions: Option<&ActionsInput>) -> Result<()> {
         let name = &input.subject.environment;
         clauses::check_freeze(name, &self.target, &self.intent, Timestamp::now())?;
-        actions.map_or(Ok(()), |actions| environment::check_protected(name, &actions.reviewers))
+        actions.map_or(Ok(()), |actions| environment_review::check_protected(name, &actions.reviewers))
     }
 }
 

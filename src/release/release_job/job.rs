@@ -13,7 +13,7 @@ use crate::evidence::{CommitId, Digest, Ending, Evidence, Grant, Plan, Result, R
 use crate::ledger::Ledger;
 use crate::release::actions::{JobContext, rules, trigger};
 use crate::release::approval::GrantSource;
-use crate::release::approval::environment::EnvironmentReview;
+use crate::release::approval::environment_review::EnvironmentReview;
 use crate::release::handover::Handover;
 use crate::release::live::Archive;
 use crate::release::settings::Settings;

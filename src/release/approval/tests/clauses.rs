@@ -3,7 +3,7 @@ use std::sync::Arc;
 use jiff::{SignedDuration, Timestamp};
 
 use super::super::clauses::{self, CurrentState, check_attempt, check_current, check_unspent};
-use super::super::environment::{check_claims, check_protected};
+use super::super::environment_review::{check_claims, check_protected};
 use super::{DIGEST, changed, plan, pull_request, reason, user};
 use crate::evidence::{Grant, Holder, Intent, Plan, Reason, Result, Review, ReviewState};
 use crate::github::{Claims, Reviewer};

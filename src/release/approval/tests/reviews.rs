@@ -1,4 +1,4 @@
-use super::super::{Authors, clauses, environment};
+use super::super::{Authors, clauses, environment_review};
 use super::{DIGEST, HEAD, changed, plan, pull_request, reason, user};
 use crate::evidence::{Event, Plan, Reason, Result, Review};
 use crate::github::{History, Trigger, WorkflowJob};
@@ -38,7 +38,7 @@ fn review(state: &str, comment: &str) -> Review {
 
 /// Applies the environment's own rules, and then those that every source shares.
 fn approvals(plan: &Plan, digest: &str, now: &[Review], authors: &Authors) -> Result<Vec<Review>> {
-    let approvals = environment::approvals(plan, digest, now)?.personal;
+    let approvals = environment_review::approvals(plan, digest, now)?.personal;
     clauses::check_approvers(plan, &approvals, authors).map(|()| approvals)
 }
 
