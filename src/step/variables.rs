@@ -34,7 +34,8 @@ pub(super) fn read_variable(name: &str) -> Option<String> {
     std::env::var(name).ok()
 }
 
-/// Returns a variable of the job, and masks it from now on. If it names a file, the file's content is masked too.
+/// Returns a variable of the job, and masks it from now on. If it names a file, the file's content is masked too,
+/// and so are the passwords in a settings folder.
 pub(super) fn read_secret(console: &Console, name: &str) -> Result<String> {
     let value = read_variable(name).filter(|value| !value.trim().is_empty()).ok_or_else(|| {
         Reason::SecretMissing.because(format!(
@@ -45,18 +46,30 @@ pub(super) fn read_secret(console: &Console, name: &str) -> Result<String> {
     console.mask(&value);
     if let Some(content) = credentials_file(&value) {
         console.mask(&String::from_utf8_lossy(&content));
+    } else if file_size(&value).is_some_and(|bytes| bytes > MAX_CREDENTIALS_BYTES) {
+        return Err(Reason::SecretMissing.because(format!(
+            "The secret {name} names a file of more than 1 MiB, which is too large to mask. If the file holds no \
+             credentials, name the variable under `vars` instead."
+        )));
+    }
+    for (_, content) in credentials_folder(name, &value) {
+        console.mask_passwords_in(&String::from_utf8_lossy(&content));
     }
     Ok(value)
 }
 
 /// Returns the content of the file whose absolute path is `value`. Cloud login actions leave credentials that way.
 pub(super) fn credentials_file(value: &str) -> Option<Vec<u8>> {
-    let path = Path::new(value);
-    let found = fs::metadata(path).ok()?;
-    if !path.is_absolute() || !found.is_file() || found.len() > MAX_CREDENTIALS_BYTES {
+    if file_size(value)? > MAX_CREDENTIALS_BYTES {
         return None;
     }
-    fs::read(path).ok()
+    fs::read(value).ok()
+}
+
+/// Returns the size of the file whose absolute path is `value`, if there is one.
+fn file_size(value: &str) -> Option<u64> {
+    let found = fs::metadata(value).ok()?;
+    (Path::new(value).is_absolute() && found.is_file()).then_some(found.len())
 }
 
 /// Returns the files directly in a tool's settings folder, such as `DOCKER_CONFIG` or `AZURE_CONFIG_DIR` names. The

@@ -117,6 +117,30 @@ fn a_credentials_file_of_a_megabyte_is_masked_in_under_100_megabytes() {
     assert_eq!(job.log().matches("| ***\n").count(), 2, "{}", job.log());
 }
 
+#[test]
+fn a_credentials_file_that_is_too_large_to_mask_refuses_the_release() {
+    let world = publishing("echo https://app.example");
+    let file = world.new_folder("keys").join("bundle.pem");
+    fs::write(&file, vec![b'k'; (1 << 20) + 1]).unwrap();
+    let report = approved(&world, CHANGE).job("release").env("KEY", file.to_str().unwrap()).run();
+    report.assert_outcome("refused").assert_reason("secret_missing").assert_log("too large to mask");
+}
+
+#[test]
+fn the_passwords_in_a_settings_folder_are_masked_and_its_hosts_are_not() {
+    let script = "#!/bin/sh\ncat \"$DOCKER_CONFIG/config.json\"; echo; echo signing in with Tr0ub4dor-horse\n";
+    let world = world("deploy: [{argv: [./publish], secrets: [DOCKER_CONFIG]}]", &[("publish", script)]);
+    let auth = STANDARD.encode("robot:Tr0ub4dor-horse");
+    let folder = world.new_folder("docker");
+    fs::write(folder.join("config.json"), format!(r#"{{"auths": {{"images.example": {{"auth": "{auth}"}}}}}}"#))
+        .unwrap();
+    world.keep_secret("Tr0ub4dor");
+    world.keep_secret(&auth);
+    let report = approved(&world, CHANGE).job("release").env("DOCKER_CONFIG", folder.to_str().unwrap()).run();
+    report.assert_outcome("released").assert_log(r#""images.example": {"auth": "***"}"#).assert_log("in with ***");
+    world.assert_no_leaks();
+}
+
 /// Read-only folders stop only an ordinary user, so as root this shows no more than where the files are.
 #[test]
 fn what_a_deploy_step_leaves_in_its_home_is_removed_even_from_read_only_folders() {

@@ -43,6 +43,11 @@ impl Console {
         locked(&self.0.secrets).add(secret);
     }
 
+    /// Masks the passwords in a tool's settings. The rest stays readable, since it names hosts that a deploy hands on.
+    pub fn mask_passwords_in(&self, settings: &str) {
+        locked(&self.0.secrets).add_passwords_in(settings);
+    }
+
     /// Returns `text` with every known secret replaced by `***`.
     pub fn masked(&self, text: &str) -> String {
         self.current_mask().text(text)

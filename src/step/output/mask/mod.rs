@@ -21,6 +21,7 @@ use aho_corasick::AhoCorasick;
 pub(super) use stream::MaskedStream;
 
 use escapes::Unescaped;
+use passwords::for_each_password;
 use patterns::{LONGEST_PATTERN, SHORTEST_PART, for_each_pattern};
 use table::PatternTable;
 
@@ -58,6 +59,13 @@ impl Secrets {
             });
         }
         self.mask = None;
+    }
+
+    /// Adds the passwords inside `settings`, and none of the text around them.
+    pub(super) fn add_passwords_in(&mut self, settings: &str) {
+        let mut lines = String::new();
+        for_each_password(settings, &mut |password| lines.extend([password, "\n"]));
+        self.add(&lines);
     }
 
     pub(super) fn mask(&mut self) -> Mask {
