@@ -86,10 +86,13 @@ async fn why_no_plan(context: &JobContext) -> Failure {
 /// Explains a plan that nobody rejected, and whose release job left no receipt.
 async fn why_no_deploy(context: &JobContext, digest: &Digest) -> Failure {
     failed_jobs::cause(context, Some(digest)).await.unwrap_or_else(|| {
-        Reason::JobEnded.because(
-            "The release job never reached its deploy: the review expired, the run was cancelled, or the job crashed. \
-             Nothing was deployed. Re-run all jobs to ask again.",
-        )
+        let mut causes = "the review expired, the run was cancelled, or the job crashed.".to_owned();
+        if context.job.run_attempt > 1 {
+            causes += " It may also have been rejected before this re-run, since a re-run hides earlier reviews.";
+        }
+        Reason::JobEnded.because(format!(
+            "The release job never reached its deploy: {causes} Nothing was deployed. Re-run all jobs to ask again."
+        ))
     })
 }
 

@@ -1,6 +1,6 @@
 //! A green verdict has to be earned, and the plan job's word is not enough.
 
-use evals::story::{Commit, Merge, NewPull, SAMPLE_CONFIG, World};
+use evals::story::{Commit, Merge, NewPull, Report, SAMPLE_CONFIG, World};
 use serde_json::json;
 
 use crate::support::BINARY;
@@ -39,16 +39,28 @@ fn a_pull_request_that_withdraws_its_released_code_is_released_again() {
     pr.run().plan().assert_outcome("nothing_to_release");
 }
 
-#[test]
-fn a_record_job_that_missed_the_handover_is_corrected_by_its_rerun() {
-    let world = World::new(BINARY);
+/// Rejects a plan, lets its `record` job miss the handover, and runs that job again.
+fn record_a_rejection_in_a_rerun(world: &World) -> Report {
     let run = world.open_pr([("app/index.html", "second")]).run();
     run.plan();
     run.reject("Not today");
     run.job("record").handover(Default::default()).run().assert_reason("handover_missing");
     run.rerun_from("record");
-    run.record().assert_outcome("rejected");
+    run.record()
+}
+
+#[test]
+fn a_record_job_that_missed_the_handover_is_corrected_by_its_rerun() {
+    let world = World::new(BINARY);
+    world.github().reviews_vanish = false;
+    record_a_rejection_in_a_rerun(&world).assert_outcome("rejected");
     assert_eq!(world.receipts().last().unwrap()["rejections"][0]["comment"], "Not today");
+}
+
+#[test]
+fn a_rerun_that_cannot_see_the_earlier_reviews_does_not_rule_a_rejection_out() {
+    let world = World::new(BINARY);
+    record_a_rejection_in_a_rerun(&world).assert_reason("job_ended").assert_log("may also have been rejected");
 }
 
 #[test]
