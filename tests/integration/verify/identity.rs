@@ -87,6 +87,15 @@ verify:
 }
 
 #[test]
+fn a_command_proves_nothing_by_an_echo_that_comes_before_a_check_of_something_else() {
+    let probe = "#!/bin/sh\nset -e\necho \"want $SENTINEL_COMMIT\"\ntest -e image-$SENTINEL_COMMIT\necho running old\n";
+    let files = [("put", "#!/bin/sh\ntouch image-$SENTINEL_COMMIT\n"), ("probe", probe)];
+    let world = world("deploy: [{argv: [./put]}]\nverify: {identity: [{argv: [./probe], timeout_seconds: 5}]}", &files);
+    let report = approved(&world, [("app/index.html", "good")]).release();
+    report.assert_reason("identity_failed").assert_log("only by repeating");
+}
+
+#[test]
 fn a_command_that_waits_for_the_commit_passes() {
     let waits = "#!/bin/sh\nuntil grep $SENTINEL_COMMIT __TARGET__/version; do sleep 1; done\n";
     let files = [("put", "#!/bin/sh\necho $SENTINEL_COMMIT >__TARGET__/version\n"), ("waits", waits)];

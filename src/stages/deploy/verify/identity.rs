@@ -126,6 +126,10 @@ impl<'a> Witness<'a> {
     async fn ask_control(&self, limit: &Limit, seconds: u64) -> Result<(), Miss> {
         let Some(control) = &self.control else { return Ok(()) };
         let answer = control.read(&limit.within(seconds)).await;
+        if answer.is_err() {
+            // A command may repeat the hashes before it fails on them.
+            locked(&self.echoes).learn(&control.last_output(), &self.decoys);
+        }
         let mut state = locked(&self.control_state);
         *state = match answer {
             Ok(answer) => {

@@ -27,6 +27,8 @@ pub(super) struct Prober<'a> {
     source: ReadingSource<'a>,
     /// The record of the command's latest run, which is the one that the receipt keeps.
     last_run: Mutex<Option<StepRecord>>,
+    /// What the command last wrote, however it ended.
+    last_output: Mutex<Vec<u8>>,
 }
 
 impl<'a> Prober<'a> {
@@ -42,7 +44,15 @@ impl<'a> Prober<'a> {
                     ReadingSource::Url(Box::new(endpoint.map_err(|cause| format!("the probe `{name}` {cause}"))?))
                 }
             };
-            Ok(Self { rollout, probe, name, values: values.clone(), source, last_run: Mutex::new(None) })
+            Ok(Self {
+                rollout,
+                probe,
+                name,
+                values: values.clone(),
+                source,
+                last_run: Mutex::new(None),
+                last_output: Mutex::default(),
+            })
         });
         probers.collect()
     }
@@ -59,7 +69,14 @@ impl<'a> Prober<'a> {
             ReadingSource::Step(step) => ReadingSource::Step(step),
         };
         let values = self.values.iter().map(|(name, value)| (name.clone(), rewrite(value))).collect();
-        Some(Self { name: self.name.clone(), values, source, last_run: Mutex::new(None), ..*self })
+        Some(Self {
+            name: self.name.clone(),
+            values,
+            source,
+            last_run: Mutex::new(None),
+            last_output: Mutex::default(),
+            ..*self
+        })
     }
 
     pub(super) fn endpoint(&self) -> Option<&Endpoint> {
@@ -88,6 +105,11 @@ impl<'a> Prober<'a> {
                 ran => Ok(ran.stdout),
             },
         }
+    }
+
+    /// Returns what the command last wrote, even if it failed or ran out of time. A URL has written nothing.
+    pub(super) fn last_output(&self) -> Vec<u8> {
+        locked(&self.last_output).clone()
     }
 
     /// Runs the command once, with its output in the job's log, because a smoke test may not be safe to repeat.
@@ -143,6 +165,7 @@ impl<'a> Prober<'a> {
         let job = SessionStep { name: &self.name, step, values: &self.values, deadline: Some(limit.deadline), quiet };
         let ran = self.rollout.session.run(job).await;
         *locked(&self.last_run) = Some(ran.record.clone());
+        locked(&self.last_output).clone_from(&ran.stdout);
         match (ran.record.status, ran.record.exit_code) {
             (StepStatus::Passed, _) => Ok(ran),
             (StepStatus::TimedOut | StepStatus::Interrupted, _) => Err(Miss::Late),
