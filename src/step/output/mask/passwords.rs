@@ -12,8 +12,8 @@ use regex::{Regex, RegexBuilder};
 
 use super::escapes::Unescaped;
 
-/// The end of the name of a field that holds a password, as in `DB_PASSWORD`, `clientSecret` or `SECRET_KEY_BASE`.
-const NAME: &str = r"(?:(?:password|passwd|passphrase)[0-9]*|pass|pwd|[_.-]pw|secret|token|key(?:[_-]?(?:base|data))?|auth|credentials?|sig|signature|salt)";
+/// The end of the name of a field that holds a password, as in `DB_PASSWORD`, `clientSecret` or `PASSWORD_PROD`.
+const NAME: &str = r"(?:(?:password|passwd|passphrase)[0-9]*(?:[_.-][a-z0-9]+)?|pass|pwd|[_.-]pw|secret|token|key(?:[_-]?(?:base|data))?|auth|credentials?|sig|signature|salt)";
 /// A value in double or single quotes. The group is the value.
 const QUOTED: &str = r#"(?:"((?:[^"\\]|\\.)*)"|'((?:[^']|'')*)')"#;
 /// A shorter value gives nothing away, and would be masked everywhere.
@@ -42,6 +42,8 @@ static PLACES: LazyLock<Vec<Regex>> = LazyLock::new(|| {
         r#"://[^\s:/@"]*:([^\s"]+)@"#.into(),
         // The same where one line holds several URLs.
         r#"://[^\s:/@"]*:([^\s"@/]+)@"#.into(),
+        // The password in the address that Go's MySQL driver takes.
+        r#"[^\s:/@"=]+:([^\s"]+)@(?:tcp|unix)\("#.into(),
         // A token in the place of a URL's user.
         r#"://([^\s:/@"]{16,})(?::|:x-oauth-basic)?@"#.into(),
         // A token as an HTTP header gives it.
@@ -116,5 +118,5 @@ fn from_base64(text: &str) -> Option<String> {
 #[cfg(test)]
 #[test]
 fn every_place_compiles() {
-    assert_eq!(PLACES.len(), 10);
+    assert_eq!(PLACES.len(), 11);
 }
