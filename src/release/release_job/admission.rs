@@ -133,16 +133,19 @@ impl<'a> Admission<'a> {
             let deploy = preparation.unpack(&derived.goal).await?;
             Result::<_>::Ok((derived, deploy))
         };
-        // The rollback is prepared meanwhile, unless its steps or what it would go back to are not known yet.
-        let preparing_rollback = async {
+        // The earlier releases are fetched meanwhile, unless the steps or what they would go back to are not known yet.
+        let fetching_way_back = async {
             if view.state.lock.is_some() || matches!(plan.intent, Intent::Restore { .. }) {
                 return None;
             }
             let goal = Goal::new(&input.settings.config, environment.clone(), &Sources::new());
-            Some(preparation.prepare_rollback(&goal, &view).await)
+            Some(preparation.fetch_way_back(&goal, &view).await)
         };
-        let ((derived, deploy), rollback) = tokio::try_join!(unpacking, preparing_rollback.map(Result::Ok))?;
-        let rollback = rollback.transpose()?.map(|rollback| (view.state.sequence, rollback));
+        let ((derived, deploy), way_back) = tokio::try_join!(unpacking, fetching_way_back.map(Result::Ok))?;
+        let rollback = match way_back {
+            Some(way_back) => Some((view.state.sequence, preparation.unpack_way_back(way_back?).await?)),
+            None => None,
+        };
         Ok(Prepared {
             preparation,
             view,
@@ -175,7 +178,10 @@ impl<'a> Admission<'a> {
         derivation::check_build_origins(plan, goal, &input.archive, view).await?;
         let rollback = match prepared.rollback.take() {
             Some((sequence, rollback)) if sequence == view.state.sequence => rollback,
-            _ => prepared.preparation.prepare_rollback(goal, view).await?,
+            _ => {
+                let way_back = prepared.preparation.fetch_way_back(goal, view).await?;
+                prepared.preparation.unpack_way_back(way_back).await?
+            }
         };
         let planned = plan.component_names();
         let rules = input.settings.source_rules(&plan.subject.branch);

@@ -11,7 +11,7 @@ use crate::release::handover::Handover;
 use crate::release::live::{Goal, Inquiry, RollbackOutlook};
 use crate::release::restore::RestorePoint;
 use crate::repo::Repo;
-use crate::stages::deploy::{self, Candidate, DeployContext, PreparedDeploy, PreparedRollback, RunnerKind};
+use crate::stages::deploy::{self, Candidate, DeployContext, PreparedDeploy, PreparedRollback, RunnerKind, WayBack};
 use crate::step::Logs;
 use crate::support::blocking;
 
@@ -94,12 +94,17 @@ impl Preparation<'_> {
         PreparedDeploy::new(&self.deploy_context()?, &candidate, plan.target.clone(), self.logs()).await
     }
 
-    /// Derives the promise of a rollback again, and fetches and unpacks the earlier releases.
-    pub(super) async fn prepare_rollback(&self, goal: &Goal, view: &View) -> Result<PreparedRollback> {
+    /// Derives the promise of a rollback again, and fetches the earlier releases.
+    pub(super) async fn fetch_way_back(&self, goal: &Goal, view: &View) -> Result<WayBack> {
         let (archive, plan) = (&self.input.archive, self.plan);
         let outlook = RollbackOutlook::read(archive, view, goal, &plan.component_names(), self.runner_kind()).await?;
         derivation::check_rollback(plan, outlook.promise, &view.state)?;
-        let way_back = outlook.fetch(archive, view, &self.repo, plan.rollback == Rollback::Previous).await?;
+        outlook.fetch(archive, view, &self.repo, plan.rollback == Rollback::Previous).await
+    }
+
+    /// Unpacks the earlier releases. It comes after [`Self::unpack`], so that a disk with no room for them is reported
+    /// as a rollback that cannot be had, and not as a fault of this release's own files.
+    pub(super) async fn unpack_way_back(&self, way_back: WayBack) -> Result<PreparedRollback> {
         PreparedRollback::new(&self.deploy_context()?, way_back, &self.logs()).await
     }
 
