@@ -75,7 +75,9 @@ fn weigh(span: Span, mut finding: Finding) -> Option<Finding> {
     let may_block = match span {
         Span::PullRequest => true,
         Span::SinceLive => !matches!(finding.rule.as_str(), "too_many_files" | "too_many_lines"),
-        Span::WholeBranch => matches!(finding.rule.as_str(), "added_credential" | "escaping_symlink"),
+        Span::WholeBranch | Span::ReplacedBranch => {
+            matches!(finding.rule.as_str(), "added_credential" | "escaping_symlink")
+        }
         Span::Restore => restore::FINDINGS_MAY_BLOCK,
     };
     if !may_block {

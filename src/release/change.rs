@@ -15,10 +15,19 @@ pub(super) enum Span {
     PullRequest,
     /// All that a branch has gained since its last release.
     SinceLive,
-    /// A whole branch, because nothing of it is live.
+    /// A whole branch, because nothing is live.
     WholeBranch,
+    /// A whole branch, because it shares no history with what is live. That is no first release.
+    ReplacedBranch,
     /// The way back to an earlier release.
     Restore,
+}
+
+impl Span {
+    /// Tells whether a branch's tip is released, and not a pull request or an earlier release.
+    pub(super) fn is_branch(self) -> bool {
+        matches!(self, Self::SinceLive | Self::WholeBranch | Self::ReplacedBranch)
+    }
 }
 
 /// Which commits a release compares, and what lies between them. Their files need not be here yet.
@@ -60,7 +69,8 @@ impl Comparison {
         {
             return Ok(Self { head: head.clone(), base: Some(live.clone()), span: Span::SinceLive, history });
         }
-        Ok(Self { head: head.clone(), base: None, span: Span::WholeBranch, history: github.commit(head).await? })
+        let span = if live.is_some() { Span::ReplacedBranch } else { Span::WholeBranch };
+        Ok(Self { head: head.clone(), base: None, span, history: github.commit(head).await? })
     }
 
     /// Compares the commit to restore with the live one. A restore brings nobody's new work, so it has no authors.
@@ -99,7 +109,7 @@ impl Comparison {
             (Span::PullRequest, Some(only)) if !self.history.has_merges => Ok(vec![only.clone()]),
             (Span::PullRequest, _) => repo.merge_bases(base, &self.head),
             // A branch is compared with the live commit itself, since that is what the deploy replaces.
-            (Span::SinceLive | Span::WholeBranch | Span::Restore, _) => Ok(vec![base.clone()]),
+            _ => Ok(vec![base.clone()]),
         }
     }
 

@@ -101,7 +101,9 @@ impl Displacement<'_> {
             Span::PullRequest => {
                 self.change.range.base.as_ref() == Some(self.branch_tip) && self.change.behind_by() == 0
             }
-            Span::SinceLive | Span::WholeBranch | Span::Restore => self.change.head() == self.branch_tip,
+            Span::SinceLive | Span::WholeBranch | Span::ReplacedBranch | Span::Restore => {
+                self.change.head() == self.branch_tip
+            }
         }
     }
 

@@ -11,16 +11,12 @@ use crate::evidence::{
 };
 use crate::github::GitHub;
 use crate::ledger::EnvironmentState;
-use crate::release::change::{Change, Span};
+use crate::release::change::Change;
 use crate::repo::{Repo, mode};
 use crate::stages::scope::{self, SourceRules};
 use crate::support::blocking;
 
-/// How many commits before a release, and after it, are looked at one by one.
-const MAX_COMMITS: usize = 100;
-/// How many restores an environment remembers.
-const MAX_RESTORES: usize = 5;
-/// A larger file is not compared line by line.
+/// A larger file is not compared line by line, and counts as keeping the edit.
 const MAX_TEXT_BYTES: u64 = 4 << 20;
 
 /// Refuses a branch's release if the branch has since taken back a change that it would deploy.
@@ -33,13 +29,26 @@ pub async fn check_not_reverted(
     scope: &Scope,
     tip: &CommitId,
 ) -> Result<()> {
-    if !matches!(change.span, Span::SinceLive | Span::WholeBranch) || change.head() == tip {
+    if !change.span.is_branch() || change.head() == tip {
         return Ok(());
     }
-    let later = github.history(change.head(), tip).await?.map(|history| history.commits).unwrap_or_default();
     let paths = scope.files.iter().flat_map(scope::paths_of).filter(|path| rules.is_source(&path.0)).cloned().collect();
-    let (change, tip) = (change.clone(), tip.clone());
-    match blocking(move || reverted_file(&change, &paths, &tip, &later)).await? {
+    let edited = {
+        let (change, tip) = (change.clone(), tip.clone());
+        blocking(move || edited_since(&change, &paths, &tip)).await?
+    };
+    if edited.is_empty() {
+        return Ok(());
+    }
+    let later = github.history(change.head(), tip).await?;
+    let Some(later) = later.filter(|later| later.is_complete && change.history.is_complete) else {
+        return Err(Reason::PlanOutdated.because(
+            "The branch has changed this release's files since the plan was made, and GitHub does not list every \
+             commit, so a revert cannot be ruled out. Approve the branch's newest run instead.",
+        ));
+    };
+    let change = change.clone();
+    match blocking(move || reverted_file(&change, &edited, &later.commits)).await? {
         None => Ok(()),
         Some(path) => Err(Reason::ChangeReverted.because(format!(
             "The branch has taken back this release's change to `{path}` since the plan was made. Approve the branch's \
@@ -48,35 +57,33 @@ pub async fn check_not_reverted(
     }
 }
 
-fn reverted_file(
-    change: &Change,
-    paths: &HashSet<RepoPath>,
-    tip: &CommitId,
-    later: &[CommitId],
-) -> Result<Option<RepoPath>> {
-    let (repo, head) = (&change.repo, change.head());
-    repo.fetch(&[tip])?;
-    let mut changed_since = repo.diff(Some(head), tip)?;
-    changed_since.retain(|file| file.status != ChangeKind::Renamed && paths.contains(&file.path));
-    let Some(first_changed) = changed_since.first() else { return Ok(None) };
+/// Returns what the branch has done to any of `paths` between the release and its tip.
+fn edited_since(change: &Change, paths: &HashSet<RepoPath>, tip: &CommitId) -> Result<Vec<FileChange>> {
+    change.repo.fetch(&[tip])?;
+    let mut edited = change.repo.diff(Some(change.head()), tip)?;
+    edited.retain(|file| file.status != ChangeKind::Renamed && paths.contains(&file.path));
+    Ok(edited)
+}
 
-    let own = &change.history.commits;
+/// Returns one of the `edited` files, if those edits or the `later` commits take back a change of the release.
+fn reverted_file(change: &Change, edited: &[FileChange], later: &[CommitId]) -> Result<Option<RepoPath>> {
+    let (repo, head, own) = (&change.repo, change.head(), &change.history.commits);
     let parent = repo.first_parent(head)?;
-    let earlier = BTreeSet::from_iter(own.iter().rev().take(MAX_COMMITS).chain(&change.range.base).chain(&parent));
-    let later = &later[..later.len().min(MAX_COMMITS)];
-    repo.fetch(&Vec::from_iter(earlier.iter().copied().chain(later)))?;
-    let at_tip: HashSet<_> = changed_since.iter().map(|file| (&file.path, &file.mode, &file.blob)).collect();
-    for commit in earlier {
-        let since_then = repo.diff_paths(Some(commit), head)?;
-        if let Some(file) =
-            since_then.iter().find(|file| at_tip.contains(&(&file.path, &file.old_mode, &file.old_blob)))
-        {
+    let steps = Vec::from_iter(change.range.base.iter().chain(own).chain(&parent).chain([head]));
+    repo.fetch(&steps)?;
+    // Any version that a file had before the head is replaced on the way there, so neighbouring commits show them all.
+    let at_tip: HashSet<_> = edited.iter().map(|file| (&file.path, &file.mode, &file.blob)).collect();
+    for pair in steps.windows(2) {
+        let replaced = repo.diff_paths(Some(pair[0]), pair[1])?;
+        let is_back = |file: &FileChange| at_tip.contains(&(&file.path, &file.old_mode, &file.old_blob));
+        if let Some(file) = replaced.iter().find(|file| is_back(file)) {
             return Ok(Some(file.path.clone()));
         }
     }
+    repo.fetch(later)?;
     for commit in later {
         if repo.commits_reverted_by(commit)?.iter().any(|reverted| own.contains(reverted)) {
-            return Ok(Some(first_changed.path.clone()));
+            return Ok(edited.first().map(|file| file.path.clone()));
         }
     }
     Ok(None)
@@ -102,7 +109,7 @@ pub async fn returning_changes(
         });
         if has_its_builds || has_its_files(restore, change, rules, planned).await? {
             findings.push(finding(restore));
-        } else if matches!(change.span, Span::PullRequest | Span::Restore) {
+        } else if !change.span.is_branch() {
             // The branch may still hold the change, so only a release of the branch shows that it is gone for good.
             effect.restored_away.push(restore.clone());
         }
@@ -110,8 +117,6 @@ pub async fn returning_changes(
     if effect.is_restore {
         effect.restored_away.extend(taken_out(state, change.head(), planned, digest, effect));
     }
-    let excess = effect.restored_away.len().saturating_sub(MAX_RESTORES);
-    effect.restored_away.drain(..excess);
     Ok(findings)
 }
 

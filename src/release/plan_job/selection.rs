@@ -191,7 +191,7 @@ fn changed_components(input: &PlanInput, assessment: &Assessment, goal: &Goal) -
             }
         }
         // On a branch the ledger alone says what must be deployed.
-        Span::SinceLive | Span::WholeBranch => {
+        Span::SinceLive | Span::WholeBranch | Span::ReplacedBranch => {
             touched.retain(|name| !goal.deploys(name) || reasons.contains_key(*name))
         }
         Span::Restore => touched.clear(),

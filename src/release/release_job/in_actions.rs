@@ -141,14 +141,16 @@ impl Platform for InActions {
         if let Some(base) = &comparison.base {
             return check_was_released(base, plan, ledger, view).await;
         }
-        // The plan says that nothing was live. If something is by now, the lenience of a first release is over.
+        // The plan is compared with nothing. It has the lenience of a first release only while nothing is live.
         if comparison.span == Span::WholeBranch
             && let Some(live) = view.state.latest_commit()
-            && let Some(since) = self.context.github.history(live, &comparison.head).await?
         {
-            comparison.span = Span::SinceLive;
-            comparison.history.people.extend(since.people);
-            comparison.history.is_complete &= since.is_complete;
+            comparison.span = Span::ReplacedBranch;
+            if let Some(since) = self.context.github.history(live, &comparison.head).await? {
+                comparison.span = Span::SinceLive;
+                comparison.history.people.extend(since.people);
+                comparison.history.is_complete &= since.is_complete;
+            }
         }
         Ok(())
     }

@@ -101,3 +101,36 @@ fn a_change_that_the_branch_has_taken_back_is_not_released() {
     run.release().assert_outcome("refused").assert_reason("change_reverted");
     assert_eq!(world.live("sandbox/feature.html"), None);
 }
+
+/// Adds enough commits to `main` that GitHub lists them on more than one page.
+fn add_many_commits(world: &World) {
+    let tip = world.branch("main");
+    let mut github = world.github();
+    let tip = (0..101).fold(tip, |parent, _| github.commit_onto(parent.as_deref(), Commit::new()).ok());
+    github.set_branch("main", &tip.unwrap()).unwrap();
+}
+
+#[test]
+fn a_file_that_is_taken_back_part_of_the_way_is_found_among_any_number_of_commits() {
+    let world = released_world();
+    world.commit("main", [("app/feature.html", "first half")]);
+    world.commit("main", [("app/feature.html", "both halves")]);
+    add_many_commits(&world);
+    let run = world.push_run("main");
+    run.approved();
+    world.commit("main", [("app/feature.html", "first half")]);
+
+    run.release().assert_outcome("refused").assert_reason("change_reverted");
+}
+
+#[test]
+fn a_revert_that_is_edited_again_is_found_among_any_number_of_commits() {
+    let world = released_world();
+    let run = push(&world, FEATURE);
+    run.approved();
+    add_many_commits(&world);
+    world.revert("main", &run.head());
+    world.commit("main", [(FEATURE[0].0, "another idea")]);
+
+    run.release().assert_outcome("refused").assert_reason("change_reverted");
+}

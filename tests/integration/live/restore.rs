@@ -89,3 +89,17 @@ fn an_approval_from_before_a_restore_does_not_bring_the_change_back() {
     waiting.release().assert_outcome("refused").assert_reason("plan_outdated");
     assert_eq!(world.live("sandbox/bad.html"), None);
 }
+
+#[test]
+fn a_restored_away_change_is_remembered_after_many_other_restores() {
+    let world = World::new(BINARY);
+    let good = release(&world.push_run("main"));
+    let (first, _) = world.ship(BAD);
+    release(&restore(&world, &good));
+    for number in 0..5 {
+        world.ship(Commit::new().file(format!("app/{number}.html"), "bad too"));
+        release(&restore(&world, &good));
+    }
+
+    assert!(raises(&first.run().plan(), "restored_change_returns"));
+}

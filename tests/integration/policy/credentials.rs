@@ -1,5 +1,7 @@
 //! The credential scan. Every value is put together at run time, so that this file passes it.
 
+use evals::story::{Commit, World};
+
 use super::{NONE, findings, forked, listed, plan};
 use crate::support::{BINARY, Run, Scratch};
 
@@ -250,4 +252,19 @@ fn a_huge_file_is_scanned_in_little_memory() {
     let limited = ["-c", "ulimit -d 100000; exec \"$0\" plan --base main --json", BINARY];
     let ran = Run::of(repo.command("sh").args(limited).env("TOKIO_WORKER_THREADS", "2"));
     assert_eq!(listed(&ran), blocked(&["huge:1"]));
+}
+
+#[test]
+fn a_branch_whose_history_was_replaced_is_not_excused_as_a_first_release_is() {
+    let world = World::new(BINARY);
+    crate::live::release(&world.push_run("main"));
+    {
+        let mut github = world.github();
+        let files = github.files("main").unwrap();
+        let copy = files.iter().fold(Commit::new(), |commit, (path, content)| commit.file(path, content));
+        let root = github.commit_onto(None, copy.file("app/key.py", token(1))).unwrap();
+        let tip = github.commit_onto(Some(&root), Commit::from([("app/index.html", "newer")])).unwrap();
+        github.set_branch("main", &tip).unwrap();
+    }
+    world.push_run("main").plan().assert_outcome("blocked").assert_log("added_credential");
 }
