@@ -111,3 +111,15 @@ fn a_command_that_reaches_old_replicas_fails() {
     let world = world(&format!("deploy: [{{argv: [./put]}}]\nverify: {verify}"), &files);
     approved(&world, [("app/index.html", "good")]).release().assert_reason("identity_failed");
 }
+
+#[test]
+fn a_slow_command_that_has_met_an_old_replica_does_not_settle_on_a_few_answers() {
+    // The control question is answered at once. The others go to an old replica, four times to a new one, and so on.
+    let balanced = "#!/bin/sh\ngrep -q $SENTINEL_COMMIT version || exec echo old\necho >>turns\n\
+                    [ $(($(wc -l <turns) % 5)) != 1 ] || exec echo old\n\
+                    [ $(wc -l <turns) != 4 ] || sleep 10\ncat version\n";
+    let files = [("put", "#!/bin/sh\necho $SENTINEL_COMMIT >version\n"), ("balanced", balanced)];
+    let verify = "{identity: [{argv: [./balanced], interval_ms: 10, timeout_seconds: 12}]}";
+    let world = world(&format!("deploy: [{{argv: [./put]}}]\nverify: {verify}"), &files);
+    approved(&world, [("app/index.html", "good")]).release().assert_reason("identity_failed");
+}

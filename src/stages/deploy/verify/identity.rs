@@ -15,6 +15,7 @@ use crate::stages::deploy::Limit;
 use crate::support::locked;
 
 /// How many answers in a row must name the release, so that an old replica is unlikely to go unasked.
+#[derive(Clone, Copy)]
 struct SettlingRule {
     answers: usize,
     /// More are needed once an answer has named something else, because the probe then tries many times over.
@@ -25,7 +26,7 @@ struct SettlingRule {
 /// Four requests at once fit the backlog of even a small server.
 const URL_RULE: SettlingRule = SettlingRule { answers: 16, answers_after_a_wrong_one: 64, at_once: 4 };
 const COMMAND_RULE: SettlingRule = SettlingRule { answers: 5, answers_after_a_wrong_one: 20, at_once: 1 };
-/// A slow or throttled probe has settled once a few answers in a row span this time.
+/// A slow or throttled probe may settle on a few answers in a row that span this time.
 const SLOW_ROW_TIME: Duration = Duration::from_secs(10);
 const SLOW_ROW_ANSWERS: usize = 3;
 /// A row that began in time may go on past the timeout, for as long again or for this, whichever is more.
@@ -75,13 +76,17 @@ impl<'a> Witness<'a> {
         let rule = if self.prober.endpoint().is_some() { URL_RULE } else { COMMAND_RULE };
         let settling = limit.within(most_seconds(self.prober.probe));
         let patience = Patience::new(self.prober.probe, &settling);
-        let mut tally = AnswerTally::new(&rule);
+        let mut tally = AnswerTally::new(rule);
         loop {
-            let readings = if tally.row.is_empty() {
+            let mut readings = if tally.row.is_empty() {
                 vec![self.ask(&patience.limit()).await]
             } else {
                 join_all((0..tally.next_batch()).map(|_| self.ask(&settling))).await
             };
+            if settling.is_over() {
+                // A request that the end of the time cut short says nothing against the answers before it.
+                readings.retain(|reading| !matches!(reading, Err(Miss::Late)));
+            }
             let misses = readings.iter().filter_map(|reading| reading.as_ref().err());
             let is_flawless = misses.clone().next().is_none();
             for miss in misses {
@@ -92,8 +97,11 @@ impl<'a> Witness<'a> {
                 return Ok(words);
             }
             let waiting = if tally.row.is_empty() { patience.limit() } else { settling.clone() };
-            if !is_flawless && !waiting.pause_until(patience.next_try()).await {
-                return Err(self.prober.gave_up(&tally.failure()));
+            let has_time =
+                if is_flawless { !waiting.is_over() } else { waiting.pause_until(patience.next_try()).await };
+            if !has_time {
+                let held = tally.slow_row().filter(|_| !limit.is_over());
+                return held.ok_or_else(|| self.prober.gave_up(&tally.failure()));
             }
         }
     }
@@ -154,8 +162,9 @@ struct AnswerTally {
     /// The words of each answer since the last one that did not name the release.
     row: Vec<String>,
     row_began: Instant,
-    needed: usize,
-    needed_after_a_wrong_one: usize,
+    rule: SettlingRule,
+    /// Whether any answer has named something other than the release.
+    has_wrong_answer: bool,
     at_once: usize,
     right: usize,
     total: usize,
@@ -163,12 +172,12 @@ struct AnswerTally {
 }
 
 impl AnswerTally {
-    fn new(rule: &SettlingRule) -> Self {
+    fn new(rule: SettlingRule) -> Self {
         Self {
             row: Vec::new(),
             row_began: Instant::now(),
-            needed: rule.answers,
-            needed_after_a_wrong_one: rule.answers_after_a_wrong_one,
+            rule,
+            has_wrong_answer: false,
             at_once: rule.at_once,
             right: 0,
             total: 0,
@@ -176,8 +185,12 @@ impl AnswerTally {
         }
     }
 
+    fn needed(&self) -> usize {
+        if self.has_wrong_answer { self.rule.answers_after_a_wrong_one } else { self.rule.answers }
+    }
+
     fn next_batch(&self) -> usize {
-        self.at_once.min(self.needed - self.row.len())
+        self.at_once.min(self.needed() - self.row.len())
     }
 
     /// Counts readings that were taken together. They have no order, so one miss among them breaks the whole row.
@@ -204,7 +217,7 @@ impl AnswerTally {
             Miss::Throttled(_) | Miss::Unavailable(_) => self.at_once = 1,
             Miss::Content(_) => {
                 self.row.clear();
-                self.needed = self.needed_after_a_wrong_one;
+                self.has_wrong_answer = true;
             }
             Miss::Error(_) => self.row.clear(),
             // An earlier miss says more than that the time is up.
@@ -213,9 +226,21 @@ impl AnswerTally {
         self.last_miss = miss;
     }
 
+    /// Returns the last answer's words if no more answers are needed.
+    ///
+    /// After a wrong answer a slow row is not enough, since among many short rows one will miss every old replica. The
+    /// probe then goes on until the row is whole or its time is over, and only that last row can count.
     fn settled(&self) -> Option<String> {
-        let is_slow_row = self.row.len() >= SLOW_ROW_ANSWERS && self.row_began.elapsed() >= SLOW_ROW_TIME;
-        if self.row.len() >= self.needed || is_slow_row { self.row.last().cloned() } else { None }
+        if self.row.len() >= self.needed() {
+            return self.row.last().cloned();
+        }
+        self.slow_row().filter(|_| !self.has_wrong_answer)
+    }
+
+    /// Returns the last answer's words if the row is short only because its answers came slowly.
+    fn slow_row(&self) -> Option<String> {
+        let is_slow = self.row.len() >= SLOW_ROW_ANSWERS && self.row_began.elapsed() >= SLOW_ROW_TIME;
+        self.row.last().filter(|_| is_slow).cloned()
     }
 
     fn failure(&self) -> String {
@@ -224,5 +249,23 @@ impl AnswerTally {
             return last_miss.to_string();
         }
         format!("has not settled: it named this release in {right} of {total} answers, and otherwise {last_miss}")
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn after_a_wrong_answer_a_slow_row_counts_only_at_the_end() {
+        let slow_row_after = |earlier: Miss| {
+            let mut tally = AnswerTally::new(COMMAND_RULE);
+            tally.add(vec![Err(earlier)]);
+            tally.add(Vec::from_iter((0..SLOW_ROW_ANSWERS).map(|_| Ok("new".to_owned()))));
+            tally.row_began -= SLOW_ROW_TIME;
+            (tally.settled().is_some(), tally.slow_row().is_some())
+        };
+        assert_eq!(slow_row_after(Miss::Error("cannot connect".into())), (true, true));
+        assert_eq!(slow_row_after(Miss::Content("old".into())), (false, true));
     }
 }
