@@ -177,3 +177,16 @@ pub fn inside_path(key: &str, path: &str) -> Result<String, String> {
     }
     Ok(if parts.is_empty() { ".".into() } else { parts.join("/") })
 }
+
+/// Resolves `path` from `workdir` to a path from the repository's root, unless it lies outside the repository.
+pub fn path_from_root(workdir: &str, path: &str) -> Option<String> {
+    let mut parts = Vec::new();
+    for part in workdir.split('/').chain(path.split('/')) {
+        match part {
+            "" | "." => {}
+            ".." => _ = parts.pop()?,
+            name => parts.push(name),
+        }
+    }
+    (!path.is_empty() && !path.starts_with('/')).then(|| parts.join("/"))
+}

@@ -157,6 +157,8 @@ reasons! {
         EarlierBuildUnavailable => Blocked 1,
         /// The rollback that the plan promised cannot be made ready, so nothing was deployed.
         RollbackUnavailable => Refused 1,
+        /// A step or probe needs a program or a folder that the release lacks, or a shell to expand a wildcard.
+        DeployCannotRun => Blocked 1,
         /// A deploy step failed or could not start.
         DeployFailed => Failed 1,
         /// A deploy step ran past its deadline.

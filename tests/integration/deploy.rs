@@ -292,10 +292,10 @@ fn an_extra_file_in_a_directory_fails_integrity_and_is_rolled_back() {
 }
 
 #[test]
-fn a_folder_that_the_release_lacks_is_missed_before_the_grant_is_spent() {
-    let world = world("deploy: [{argv: [./note, ran]}, {directory: __TARGET__/site, from: dist/www}]", &[]);
-    let run = approved(&world, [("app/index.html", "second")]);
-    run.release().assert_reason("config_invalid").assert_log("`from: dist/www` is not a folder");
+fn a_link_that_leads_to_no_folder_is_missed_before_the_grant_is_spent() {
+    let world = world("deploy: [{argv: [./note, ran]}, {directory: __TARGET__/site, from: app/www}]", &[]);
+    let run = approved(&world, Commit::new().symlink("app/www", "index.html"));
+    run.release().assert_reason("config_invalid").assert_log("`from: app/www` is not a folder");
     assert_eq!(notes(&world), "");
     assert!(world.receipts().iter().all(|receipt| receipt["started"].is_null()));
 }

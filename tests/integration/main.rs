@@ -25,6 +25,7 @@ mod layers;
 mod live;
 mod mcp;
 mod policy;
+mod preflight;
 mod promotion;
 mod publish;
 mod report;

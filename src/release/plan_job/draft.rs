@@ -22,8 +22,9 @@ use crate::release::restore;
 use crate::release::states::{DraftPlan, Evaluation, Facts, JobState};
 use crate::report::{Report, plan_text};
 use crate::stages::checks::{CheckRuns, Checks, ChecksInput};
-use crate::stages::deploy;
+use crate::stages::deploy::{self, Preflight, StepFault};
 use crate::step::Values;
+use crate::support::blocking;
 
 /// A driver is told of this many files and findings. The plan has them all.
 const MAX_REPORTED: usize = 50;
@@ -35,6 +36,8 @@ pub(super) struct Draft {
     assessment: Assessment,
     selection: Selection,
     checks: Checks,
+    /// What is wrong with the deploy's steps. It is found once the built files are known.
+    step_faults: Vec<StepFault>,
     /// Read once the plan is known to ask for approval.
     warnings: Option<Warnings>,
     /// Set once the plan is in the handover.
@@ -65,7 +68,16 @@ impl Draft {
             checks.check_runtime()?;
             deploy::check_runtime(&selection.target, input.runner_kind(actions.as_deref()))?;
         }
-        Ok(Self { input, actions, assessment, selection, checks, warnings: None, digest: None })
+        Ok(Self {
+            input,
+            actions,
+            assessment,
+            selection,
+            checks,
+            step_faults: Vec::new(),
+            warnings: None,
+            digest: None,
+        })
     }
 
     /// Writes the scope to the log, and returns it as the driver's report.
@@ -83,7 +95,10 @@ impl Draft {
     fn findings(&self, evidence: &Evidence) -> Vec<Finding> {
         let mut findings = self.assessment.findings.clone();
         let warnings = self.warnings.iter().flat_map(|warnings| warnings.findings.clone());
-        for finding in self.checks.findings().into_iter().chain(evidence.raised.clone()).chain(warnings) {
+        let about_steps = self.step_faults.iter().filter_map(StepFault::finding).cloned();
+        for finding in
+            self.checks.findings().into_iter().chain(evidence.raised.clone()).chain(about_steps).chain(warnings)
+        {
             if !findings.contains(&finding) {
                 findings.push(finding);
             }
@@ -99,10 +114,11 @@ impl Draft {
         findings.first().map_or(Verdict::Allow, |worst| worst.verdict)
     }
 
-    /// Returns what stops this plan: policy first, then a gate or a build, then the state of the environment.
+    /// Returns what stops this plan: policy first, then a gate or a build, a deploy step, and the state of the environment.
     fn failure(&self) -> Option<Failure> {
         policy_failure(&self.assessment.findings)
             .or_else(|| self.checks.failure())
+            .or_else(|| self.step_faults.iter().find_map(StepFault::failure).cloned())
             .or_else(|| self.selection.prospect.obstacle().cloned())
     }
 
@@ -201,6 +217,19 @@ impl Draft {
         scope
     }
 
+    /// Holds the deploy's steps against the files that they would get.
+    async fn find_step_faults(&self) -> Result<Vec<StepFault>> {
+        let preflight = Preflight {
+            repo: self.input.change.repo.clone(),
+            commit: self.input.subject.commit.clone(),
+            scope: self.assessment.scope.clone(),
+            builds: self.checks.builds(),
+            target: self.selection.target.clone(),
+            goes_back: self.selection.goal.restore.is_some(),
+        };
+        blocking(move || preflight.faults()).await
+    }
+
     /// Pins the images of the deploy's own steps, so that the digest covers them.
     async fn pin_deploy_images(&self) -> Result<()> {
         if self.input.check_only.is_some() || !matches!(self.selection.prospect, Prospect::Open) {
@@ -231,6 +260,9 @@ impl DraftPlan for Draft {
     async fn build(&mut self) -> Result<Value> {
         if self.selection.prospect.why_nothing_runs().is_none() && self.failure().is_none() {
             self.checks.run_builds().await?;
+        }
+        if self.early_ending().is_none() {
+            self.step_faults = self.find_step_faults().await?;
         }
         let builds = self.checks.builds().into_iter().map(|build| {
             let step = build.step;

@@ -1,7 +1,5 @@
 //! Runs a list of deploy steps in order, and records how far it got.
 
-use std::collections::BTreeSet;
-
 use super::candidate::Candidate;
 use super::limit::Limit;
 use super::rollout::{DeployContext, Rollout};
@@ -38,9 +36,7 @@ pub(super) async fn prepare(
     target: Environment,
     logs: Logs,
 ) -> Result<Rollout> {
-    let mut folders: BTreeSet<String> =
-        target.verify.values().flatten().filter_map(|probe| probe.from.clone()).collect();
-    folders.extend(target.deploy.iter().filter_map(|deploy| targets::of(deploy).source_folder().map(String::from)));
+    let folders = targets::source_folders(&target);
     let rollout = Rollout::open(context, candidate, target, folders, logs).await?;
     for deploy in &rollout.target.deploy {
         targets::of(deploy).prepare(&rollout).await?;

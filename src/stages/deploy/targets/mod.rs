@@ -8,11 +8,13 @@ mod directory;
 mod push;
 mod target;
 
+use std::collections::BTreeSet;
+
 pub(super) use directory::current_link;
 pub use target::RunnerKind;
 pub(super) use target::{DeployTarget, StepEnd};
 
-use crate::config::{DeployAction, DeployStep};
+use crate::config::{DeployAction, DeployStep, Environment};
 
 /// Returns the code that carries out a configured step.
 pub(super) fn of(deploy: &DeployStep) -> Box<dyn DeployTarget + '_> {
@@ -28,4 +30,11 @@ pub(super) fn of(deploy: &DeployStep) -> Box<dyn DeployTarget + '_> {
             Box::new(directory::DirectoryStep { name, path, from, keep: *keep })
         }
     }
+}
+
+/// Returns the folders of a release that an environment's steps and probes name in `from`.
+pub(super) fn source_folders(target: &Environment) -> BTreeSet<String> {
+    let of_probes = target.verify.values().flatten().filter_map(|probe| probe.from.clone());
+    let of_steps = target.deploy.iter().filter_map(|deploy| of(deploy).source_folder().map(String::from));
+    of_probes.chain(of_steps).collect()
 }

@@ -6,7 +6,7 @@ use std::collections::HashMap;
 
 use indexmap::IndexSet;
 
-use crate::config::{Argv, BuildKind, Config, DeployAction, Step};
+use crate::config::{Argv, BuildKind, Config, DeployAction, Step, path_from_root};
 use crate::evidence::{FileChange, Result, Verdict};
 use crate::stages::policy::rule::{Hit, PolicyRule, RuleInput};
 use crate::stages::scope::paths_of;
@@ -74,18 +74,5 @@ fn paths_in(step: &Step, undo: Option<&Argv>) -> Vec<String> {
         let after_scheme = word.split_once("file://").map(|(_, path)| path);
         word.split(['=', '@', ',']).chain([word.as_str()]).chain(after_scheme)
     });
-    parts.filter_map(|part| from_root(&step.workdir, part)).collect()
-}
-
-/// Resolves `path` from `workdir` to a path from the repository's root, unless it lies outside the repository.
-fn from_root(workdir: &str, path: &str) -> Option<String> {
-    let mut parts = Vec::new();
-    for part in workdir.split('/').chain(path.split('/')) {
-        match part {
-            "" | "." => {}
-            ".." => _ = parts.pop()?,
-            name => parts.push(name),
-        }
-    }
-    (!path.is_empty() && !path.starts_with('/')).then(|| parts.join("/"))
+    parts.filter_map(|part| path_from_root(&step.workdir, part)).collect()
 }
