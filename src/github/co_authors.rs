@@ -1,48 +1,57 @@
 //! The accounts behind a commit's `Co-authored-by` lines. Whoever asks a coding agent for a change is named only there.
 
-use secrecy::ExposeSecret;
 use serde::Deserialize;
-use serde_json::json;
 
 use super::api::GitHub;
-use super::call::Lost;
 use super::commits::Commit;
-use crate::evidence::{OrFail, Reason, Result, User};
+use super::graphql::CommitQuery;
+use crate::evidence::{CommitId, Result, User};
 
 /// Only the GraphQL API traces a co-author's address to an account.
-const QUERY: &str = "query($ids: [ID!]!) { nodes(ids: $ids) { ... on Commit { \
-                     authors(first: 100) { totalCount nodes { user { databaseId login } } } } } }";
-const COMMITS_PER_QUERY: usize = 100;
+const QUERY: CommitQuery = CommitQuery {
+    fields: "authors(first: 100) { totalCount nodes { user { databaseId login } } }",
+    subject: "who co-authored this change",
+};
 
-/// The co-authors of some commits, as far as their addresses tell.
-#[derive(Default)]
-pub(super) struct CoAuthors {
-    /// Those whose address is GitHub's `ID+LOGIN@users.noreply.…`.
-    pub(super) accounts: Vec<User>,
-    /// Those whose address is the older `LOGIN@users.noreply.…`.
-    pub(super) logins: Vec<String>,
-    /// The GraphQL ids of the commits that name any other address.
-    pub(super) untraced_commits: Vec<String>,
+/// A commit, with everyone whom it names.
+#[derive(Debug, Clone)]
+pub struct AuthoredCommit {
+    pub id: CommitId,
+    pub parents: Vec<CommitId>,
+    /// Its author, committer and co-authors, where GitHub knows the account.
+    pub people: Vec<User>,
+    /// The co-authors whose address is the older `LOGIN@users.noreply.…`, which has no id.
+    pub logins: Vec<String>,
+    /// The commit's id in the GraphQL API.
+    pub(super) node_id: String,
+    /// Whether a co-author has an address that does not itself name an account.
+    has_untraced_address: bool,
 }
 
-impl CoAuthors {
-    pub(super) fn note(&mut self, commit: &Commit) {
-        let mut is_traced = true;
+impl AuthoredCommit {
+    /// Reads a commit's people, as far as their addresses tell.
+    pub(super) fn of(commit: &Commit) -> Self {
+        let mut authored = Self {
+            id: commit.sha.clone(),
+            parents: commit.parents.iter().map(|parent| parent.sha.clone()).collect(),
+            people: commit.people().collect(),
+            logins: Vec::new(),
+            node_id: commit.node_id.clone(),
+            has_untraced_address: false,
+        };
         for address in addresses(commit.message()) {
             match address.split_once('@') {
-                Some((name, host)) if host.to_lowercase().starts_with("users.noreply.") => self.note_account(name),
-                _ => is_traced = false,
+                Some((name, host)) if host.to_lowercase().starts_with("users.noreply.") => authored.note_account(name),
+                _ => authored.has_untraced_address = true,
             }
         }
-        if !is_traced {
-            self.untraced_commits.push(commit.node_id.clone());
-        }
+        authored
     }
 
     fn note_account(&mut self, name: &str) {
         let (id, login) = name.split_once('+').unwrap_or(("", name));
         match id.parse() {
-            Ok(id) => self.accounts.push(account(id, login.into())),
+            Ok(id) => self.people.push(account(id, login.into())),
             Err(_) => self.logins.push(login.into()),
         }
     }
@@ -61,23 +70,6 @@ fn addresses(message: &str) -> impl Iterator<Item = &str> {
 /// Whether an author is a person does not matter, so the account's kind is left empty.
 fn account(id: u64, login: String) -> User {
     User { login, id, kind: String::new() }
-}
-
-/// The accounts that GitHub has found for the authors and co-authors of some commits.
-pub(super) struct TracedAuthors {
-    pub(super) accounts: Vec<User>,
-    /// Whether every author of every commit was listed.
-    pub(super) is_complete: bool,
-}
-
-#[derive(Deserialize)]
-struct Answer {
-    data: Nodes<TracedCommit>,
-}
-
-#[derive(Deserialize)]
-struct Nodes<T> {
-    nodes: Vec<T>,
 }
 
 #[derive(Deserialize)]
@@ -105,32 +97,20 @@ struct Account {
 }
 
 impl GitHub {
-    /// Asks whose the addresses in these commits are. A server without a GraphQL API knows of no such accounts.
-    pub(super) async fn trace_authors(&self, node_ids: &[String]) -> Result<TracedAuthors> {
-        let mut traced = TracedAuthors { accounts: Vec::new(), is_complete: true };
-        let url = std::env::var("GITHUB_GRAPHQL_URL").unwrap_or_default();
-        if url.is_empty() {
-            return Ok(traced);
+    /// Adds the accounts that own the co-authors' other addresses, and tells whether every co-author was listed.
+    ///
+    /// A server without a GraphQL API knows of no such accounts.
+    pub(super) async fn trace_co_authors(&self, commits: &mut [AuthoredCommit]) -> Result<bool> {
+        let untraced = Vec::from_iter(commits.iter_mut().filter(|commit| commit.has_untraced_address));
+        let node_ids = Vec::from_iter(untraced.iter().map(|commit| commit.node_id.as_str()));
+        let answers = self.ask_about_commits::<TracedCommit>(&QUERY, &node_ids).await?.unwrap_or_default();
+        let mut is_complete = true;
+        for (commit, TracedCommit { authors }) in untraced.into_iter().zip(answers) {
+            is_complete &= authors.nodes.len() >= authors.total_count;
+            let users = authors.nodes.into_iter().filter_map(|author| author.user);
+            commit.people.extend(users.map(|user| account(user.database_id, user.login)));
         }
-        for ids in node_ids.chunks(COMMITS_PER_QUERY) {
-            let commits = self.transport.retry(|| self.ask_for_authors(&url, ids)).await?;
-            traced.is_complete &= commits.len() == ids.len();
-            for TracedCommit { authors } in commits {
-                traced.is_complete &= authors.nodes.len() >= authors.total_count;
-                let users = authors.nodes.into_iter().filter_map(|author| author.user);
-                traced.accounts.extend(users.map(|user| account(user.database_id, user.login)));
-            }
-        }
-        Ok(traced)
-    }
-
-    /// GraphQL reports an error as a 200 that lacks the data, so an answer that does not parse counts as lost.
-    async fn ask_for_authors(&self, url: &str, ids: &[String]) -> Result<Result<Vec<TracedCommit>, Lost>> {
-        let request = self.transport.http.post(url).bearer_auth(self.token().await?.expose_secret());
-        let request = request.json(&json!({"query": QUERY, "variables": {"ids": ids}}));
-        let answer = async { request.send().await?.error_for_status()?.json::<Answer>().await }.await;
-        let context = "GitHub's GraphQL API did not say who co-authored this change. Re-run all jobs. The cause";
-        Ok(answer.map(|answer| answer.data.nodes).or_fail(Reason::GithubUnavailable, context).map_err(Lost))
+        Ok(is_complete)
     }
 }
 

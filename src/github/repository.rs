@@ -1,5 +1,7 @@
 //! Branches, files, pull requests and commits.
 
+use std::collections::{HashMap, HashSet};
+
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use http::Method;
@@ -8,7 +10,7 @@ use serde::Deserialize;
 use super::PullRequest;
 use super::api::GitHub;
 use super::call::{Lost, Reply, encoded_path};
-use super::co_authors::CoAuthors;
+use super::co_authors::AuthoredCommit;
 use super::commits::CommitName;
 use crate::evidence::{CommitId, OrFail, Reason, Result, User};
 
@@ -34,8 +36,22 @@ pub struct History {
     pub people: Vec<User>,
     /// The co-authors whose address gives their login and not their id.
     pub logins: Vec<String>,
+    /// The same commits, each with its parents and its own people.
+    pub authored: Vec<AuthoredCommit>,
     /// Whether `commits` and `people` cover every commit.
     pub is_complete: bool,
+}
+
+impl History {
+    /// Lists the head and its first parents, oldest first. On a branch, those are its merges and direct commits.
+    pub fn first_parent_line(&self) -> Vec<&AuthoredCommit> {
+        let mut by_id: HashMap<_, _> = self.authored.iter().map(|commit| (&commit.id, commit)).collect();
+        let parents: HashSet<_> = self.authored.iter().flat_map(|commit| &commit.parents).collect();
+        let head = self.authored.iter().rfind(|commit| !parents.contains(&commit.id));
+        let mut line = Vec::from_iter(std::iter::successors(head, |commit| by_id.remove(commit.parents.first()?)));
+        line.reverse();
+        line
+    }
 }
 
 impl GitHub {
@@ -114,7 +130,6 @@ impl GitHub {
     /// This compares the two, because a pull request's own list stops at 250 commits and follows its newest head.
     pub async fn history(&self, base: &str, head: &str) -> Result<Option<History>> {
         let mut history = History::default();
-        let mut co_authors = CoAuthors::default();
         for page in 1..=MAX_COMMIT_PAGES {
             let Some(comparison) = self.compare(base, head, &format!("per_page=100&page={page}")).await? else {
                 return Ok(None);
@@ -125,8 +140,7 @@ impl GitHub {
             for commit in comparison.commits {
                 if !history.commits.contains(&commit.sha) {
                     history.has_merges |= commit.parents.len() > 1;
-                    history.people.extend(commit.people());
-                    co_authors.note(&commit);
+                    history.authored.push(AuthoredCommit::of(&commit));
                     history.commits.push(commit.sha);
                 }
             }
@@ -136,25 +150,20 @@ impl GitHub {
             }
         }
         history.has_merges |= !history.is_complete;
-        self.add_co_authors(history, co_authors).await.map(Some)
+        self.add_people(history).await.map(Some)
     }
 
     /// Returns the history of one commit alone, for a release with nothing to compare it to.
     pub async fn commit(&self, commit: &str) -> Result<History> {
         let commit = self.read_commit(commit).await?;
-        let mut co_authors = CoAuthors::default();
-        co_authors.note(&commit);
-        let people = commit.people().collect();
-        let history = History { people, commits: vec![commit.sha], is_complete: true, ..History::default() };
-        self.add_co_authors(history, co_authors).await
+        let authored = vec![AuthoredCommit::of(&commit)];
+        self.add_people(History { authored, commits: vec![commit.sha], is_complete: true, ..History::default() }).await
     }
 
-    async fn add_co_authors(&self, mut history: History, co_authors: CoAuthors) -> Result<History> {
-        let traced = self.trace_authors(&co_authors.untraced_commits).await?;
-        history.people.extend(co_authors.accounts);
-        history.people.extend(traced.accounts);
-        history.logins.extend(co_authors.logins);
-        history.is_complete &= traced.is_complete;
+    async fn add_people(&self, mut history: History) -> Result<History> {
+        history.is_complete &= self.trace_co_authors(&mut history.authored).await?;
+        history.people = history.authored.iter().flat_map(|commit| commit.people.clone()).collect();
+        history.logins = history.authored.iter().flat_map(|commit| commit.logins.clone()).collect();
         Ok(history)
     }
 

@@ -1,4 +1,4 @@
-//! The one GraphQL query that the stand-in answers: the authors of some commits, co-authors included.
+//! The GraphQL queries that the stand-in answers: the authors of some commits, and their pull requests.
 
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -26,21 +26,27 @@ impl State {
     pub(super) fn graphql(&self, caller: &Credential, request: &Request) -> Answer {
         let Query { query, variables } = request.json()?;
         let refuse = |message: &str| Ok(Reply::ok(json!({"data": null, "errors": [{"message": message}]})));
-        if !query.contains("nodes(ids:") || !query.contains("authors(") {
+        let asks_for_pulls = query.contains("associatedPullRequests(");
+        if !query.contains("nodes(ids:") || !(asks_for_pulls || query.contains("authors(")) {
             return refuse("The stand-in knows no such query.");
         }
         if variables.ids.len() > MOST_NODES {
             return refuse("You may not provide more than 100 node ids.");
         }
-        if !caller.permissions.allows("contents", Level::Read) {
+        let may_read = |scope| caller.permissions.allows(scope, Level::Read);
+        if !may_read("contents") || (asks_for_pulls && !may_read("pull-requests")) {
             return refuse("Resource not accessible by integration");
         }
-        let nodes: Value = variables.ids.iter().map(|id| self.authors_json(id)).collect();
+        let node = |id: &String| {
+            let sha = id.strip_prefix("C_")?;
+            if asks_for_pulls { Some(self.associated_pulls_json(sha, &query)) } else { self.authors_json(sha) }
+        };
+        let nodes: Value = variables.ids.iter().map(node).collect();
         Ok(Reply::ok(json!({"data": {"nodes": nodes}})))
     }
 
-    fn authors_json(&self, node_id: &str) -> Option<Value> {
-        let commit = self.commit_data(node_id.strip_prefix("C_")?).ok()?;
+    fn authors_json(&self, sha: &str) -> Option<Value> {
+        let commit = self.commit_data(sha).ok()?;
         let trailers = commit.message.lines().filter(|line| line.to_lowercase().starts_with("co-authored-by:"));
         let co_authors = trailers.filter_map(|line| line.trim_end().strip_suffix('>')?.rsplit('<').next());
         let actor = |email| {

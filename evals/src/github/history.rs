@@ -129,6 +129,7 @@ pub enum Merge {
     #[default]
     Commit,
     Squash,
+    Rebase,
 }
 
 #[derive(Clone, Deserialize)]
@@ -236,11 +237,32 @@ impl State {
         let Some(tree) = tree else { return Ok(None) };
         let parents = match how {
             Merge::Commit => vec![base.to_owned(), head.to_owned()],
-            Merge::Squash => vec![base.to_owned()],
+            Merge::Squash | Merge::Rebase => vec![base.to_owned()],
         };
         let message = format!("Merge {head} into {base} ({})", self.next_id());
         let (author, committer) = (Person::named(by), Person::named("web-flow"));
         self.write_commit(&CommitData { tree, parents, author, committer, message }).map(Some)
+    }
+
+    /// Makes the commits of a rebase merge, oldest first. Each keeps its author, and `by` becomes its committer.
+    pub(super) fn rebase_commits(&mut self, base: &str, head: &str, by: &str) -> Result<Vec<String>> {
+        let mut rebased: Vec<String> = Vec::new();
+        for sha in self.divergence(base, head)?.0 {
+            let original = self.commit_data(&sha)?;
+            if original.parents.len() > 1 {
+                continue;
+            }
+            let tree = self.repository.ask(&["merge-tree", "--write-tree", base, &sha])?;
+            let commit = CommitData {
+                tree: tree.context("the rebase has conflicts")?,
+                parents: vec![rebased.last().map_or(base, String::as_str).to_owned()],
+                committer: Person::named(by),
+                message: format!("{}\n\nRebased ({})", original.message, self.next_id()),
+                author: original.author,
+            };
+            rebased.push(self.write_commit(&commit)?);
+        }
+        Ok(rebased)
     }
 
     pub fn branch(&self, name: &str) -> Result<Option<String>> {

@@ -1,10 +1,12 @@
 //! Pull requests, and comparisons of commits.
 
 use anyhow::{Context, Result};
+use jiff::Timestamp;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::http::{Answer, Reply, Request};
+use super::pull_reviews::PullReview;
 use super::shapes::{fill, links, now};
 use super::{Merge, State};
 
@@ -39,7 +41,12 @@ pub struct Pull {
     pub fork: bool,
     pub open: bool,
     pub merged: bool,
-    created_at: String,
+    pub(super) created_at: String,
+    merged_by: Option<String>,
+    /// The commits that its merge made.
+    landed: Vec<String>,
+    pub(super) reviews: Vec<PullReview>,
+    pub(super) base_changed_at: Option<Timestamp>,
 }
 
 impl State {
@@ -59,6 +66,10 @@ impl State {
             open: true,
             merged: false,
             created_at: now(),
+            merged_by: None,
+            landed: Vec::new(),
+            reviews: Vec::new(),
+            base_changed_at: None,
         });
         self.set_pull_head(number, head)?;
         Ok(number)
@@ -74,11 +85,15 @@ impl State {
 
     /// A push, forced or not. A fork's commits are reachable through `refs/pull` only.
     pub fn set_pull_head(&mut self, number: u64, head: &str) -> Result<()> {
-        let pull = self.pull(number)?.clone();
+        let mut pull = self.pull(number)?.clone();
+        if self.approvals_follow_head {
+            pull.reviews.iter_mut().for_each(|review| review.follow(head));
+        }
         let base_sha = self.resolve(&pull.base)?;
         let merge_sha = self.merge_commits(&base_sha, head, Merge::Commit, &pull.author)?;
         if !pull.fork {
             self.set_branch(&pull.branch, head)?;
+            self.log_push(&pull.branch, &pull.head, head)?;
         }
         self.move_reference(&format!("refs/pull/{number}/head"), head)?;
         if let Some(sha) = &merge_sha {
@@ -88,13 +103,41 @@ impl State {
         Ok(())
     }
 
-    /// Returns the base branch's new tip.
+    pub fn retarget_pull(&mut self, number: u64, base: &str) -> Result<()> {
+        let moment = self.next_moment();
+        let pull = self.pull_mut(number)?;
+        pull.base = base.to_owned();
+        pull.base_changed_at = Some(moment);
+        let head = pull.head.clone();
+        self.set_pull_head(number, &head)
+    }
+
+    /// Has its author merge a pull request, and returns the base branch's new tip.
     pub fn merge_pull(&mut self, number: u64, how: Merge) -> Result<String> {
+        let author = self.pull(number)?.author.clone();
+        self.merge_pull_as(number, how, &author)
+    }
+
+    /// Whoever merges is the author of a merge commit and the committer of rebased ones. A squash does not name them.
+    pub fn merge_pull_as(&mut self, number: u64, how: Merge, by: &str) -> Result<String> {
         let pull = self.pull(number)?.clone();
         let base = self.resolve(&pull.base)?;
-        let sha = self.merge_commits(&base, &pull.head, how, &pull.author)?.context("the merge has conflicts")?;
+        let landed = match how {
+            Merge::Commit => Vec::from_iter(self.merge_commits(&base, &pull.head, how, by)?),
+            Merge::Squash => Vec::from_iter(self.merge_commits(&base, &pull.head, how, &pull.author)?),
+            Merge::Rebase => self.rebase_commits(&base, &pull.head, by)?,
+        };
+        self.land_pull(number, landed, by)
+    }
+
+    /// Moves the base branch to the last of these commits, and marks the pull request as merged by them.
+    pub fn land_pull(&mut self, number: u64, landed: Vec<String>, by: &str) -> Result<String> {
+        let pull = self.pull(number)?.clone();
+        let sha = landed.last().context("the merge has conflicts")?.clone();
         self.set_branch(&pull.base, &sha)?;
-        *self.pull_mut(number)? = Pull { open: false, merged: true, merge_sha: Some(sha.clone()), ..pull };
+        let merged_by = Some(by.to_owned());
+        *self.pull_mut(number)? =
+            Pull { open: false, merged: true, merge_sha: Some(sha.clone()), merged_by, landed, ..pull };
         Ok(sha)
     }
 
@@ -112,10 +155,15 @@ impl State {
 
     pub(super) fn list_commit_pulls(&self, sha: &str, request: &Request) -> Answer {
         self.lookup(sha, false)?.ok_or_else(|| Reply::invalid(&format!("No commit found for SHA: {sha}")))?;
+        self.page_of_pulls(request, self.pulls_with(sha))
+    }
+
+    /// The pull requests that GitHub associates with a commit.
+    pub(super) fn pulls_with(&self, sha: &str) -> Vec<&Pull> {
         let has_it = |pull: &&Pull| {
-            (pull.merged && pull.merge_sha.as_deref() == Some(sha)) || ((pull.open || pull.merged) && pull.head == sha)
+            pull.landed.iter().any(|landed| landed == sha) || ((pull.open || pull.merged) && pull.head == sha)
         };
-        self.page_of_pulls(request, self.pulls.iter().filter(has_it).collect())
+        self.pulls.iter().filter(has_it).collect()
     }
 
     fn page_of_pulls(&self, request: &Request, pulls: Vec<&Pull>) -> Answer {
@@ -192,7 +240,7 @@ impl State {
             fill(self.listed_pull_json(pull), "additions deletions changed_files comments review_comments", 0);
         json["commits"] = self.divergence(&pull.base_sha, &pull.head)?.0.len().into();
         json["merged"] = pull.merged.into();
-        json["merged_by"] = pull.merged.then(|| self.user_json(&pull.author)).into();
+        json["merged_by"] = pull.merged_by.as_ref().map(|login| self.user_json(login)).into();
         json["mergeable"] = Value::Null;
         json["mergeable_state"] = "unknown".into();
         json["maintainer_can_modify"] = false.into();

@@ -69,6 +69,7 @@ fn in_repository(state: &mut State, caller: &Credential, path: &[&str], request:
         ("GET", ["commits", name @ .., "check-runs"]) => state.list_checks(&name.join("/"), request),
         ("GET", ["commits", name @ ..]) => state.get_commit(&name.join("/"), request),
         ("GET", ["compare", range @ ..]) => state.compare(&range.join("/"), request),
+        ("GET", ["activity"]) => state.list_activity(request),
         ("GET", ["branches", name @ ..]) => state.get_branch(&name.join("/"), request),
         ("GET", ["contents", file @ ..]) => state.get_contents(&file.join("/"), request),
 

@@ -4,9 +4,12 @@ use std::collections::{BTreeMap, HashMap};
 use std::path::Path;
 use std::time::Duration;
 
+use jiff::{SignedDuration, Timestamp};
+
 use super::access::Credential;
 use super::faults::Armed;
 use super::objects::Repository;
+use super::pushes::Push;
 use super::{Artifact, Check, Comment, Environment, Exchange, Job, Oidc, Permissions, Pull, Rule, Run};
 
 /// Where the stand-in says that it is. Change these when a proxy stands in front of it.
@@ -45,6 +48,11 @@ pub struct State {
     pub artifacts: Vec<Artifact>,
     /// The logins of the accounts that own email addresses other than GitHub's own `noreply` ones.
     pub emails: BTreeMap<String, String>,
+    /// The people who can only read the repository. Everyone else can write to it.
+    pub readers: Vec<String>,
+    /// Whether every push to a pull request files its approvals under the new head. GitHub is reported to do that
+    /// after a rebase and after "Update branch", and does not say when else.
+    pub approvals_follow_head: bool,
     /// Whether a re-run drops the reviews of earlier attempts. GitHub is reported to, but does not promise it.
     pub reviews_vanish: bool,
     /// Lists reviews in an order made from this seed and the number of requests so far.
@@ -61,6 +69,9 @@ pub struct State {
     pub(super) faults: Vec<Armed>,
     /// What each ref held before its last write, for stale reads.
     pub(super) earlier_refs: HashMap<String, Option<String>>,
+    /// The pushes to the branches of pull requests, oldest first.
+    pub(super) pushes: Vec<Push>,
+    last_moment: Timestamp,
     last_id: u64,
 }
 
@@ -80,6 +91,8 @@ impl State {
             jobs: Vec::new(),
             artifacts: Vec::new(),
             emails: BTreeMap::new(),
+            readers: Vec::new(),
+            approvals_follow_head: false,
             reviews_vanish: true,
             shuffle_reviews: None,
             oidc: Oidc::default(),
@@ -90,6 +103,8 @@ impl State {
             credentials: HashMap::new(),
             faults: Vec::new(),
             earlier_refs: HashMap::new(),
+            pushes: Vec::new(),
+            last_moment: Timestamp::UNIX_EPOCH,
             // GitHub's ids outgrew 32 bits long ago.
             last_id: 9_000_000_000,
         }
@@ -103,6 +118,12 @@ impl State {
     pub(super) fn next_id(&mut self) -> u64 {
         self.last_id += 1;
         self.last_id
+    }
+
+    /// Returns the time of a person's act. GitHub's times are whole seconds, so each act gets a second of its own.
+    pub(super) fn next_moment(&mut self) -> Timestamp {
+        self.last_moment = Timestamp::now().max(self.last_moment + SignedDuration::from_secs(1));
+        self.last_moment
     }
 
     pub(super) fn owner(&self) -> &str {

@@ -53,9 +53,21 @@ impl Pr {
     }
 
     pub fn retarget(&self, base: &str) {
-        self.edit(|pull| pull.base = base.to_owned());
-        let head = self.head();
-        self.world.github().set_pull_head(self.number, &head).expect("the base changes");
+        self.world.github().retarget_pull(self.number, base).expect("the base changes");
+    }
+
+    /// Reviews the present head. `state` is `APPROVED`, `CHANGES_REQUESTED` or `COMMENTED`.
+    pub fn review(&self, by: &str, state: &str) {
+        self.review_commit(by, state, &self.head());
+    }
+
+    /// Reviews from a page that still shows this commit.
+    pub fn review_commit(&self, by: &str, state: &str, commit: &str) {
+        self.world.github().review_pull(self.number, by, state, commit).expect("the pull request exists");
+    }
+
+    pub fn dismiss_reviews(&self) {
+        self.world.github().dismiss_pull_reviews(self.number).expect("the pull request exists");
     }
 
     pub fn close(&self) {
@@ -73,6 +85,11 @@ impl Pr {
     /// Returns the base branch's new tip.
     pub fn merge(&self, how: Merge) -> String {
         self.world.github().merge_pull(self.number, how).expect("the pull request merges")
+    }
+
+    /// As [`Self::merge`], by someone who need not be its author.
+    pub fn merge_as(&self, by: &str, how: Merge) -> String {
+        self.world.github().merge_pull_as(self.number, how, by).expect("the pull request merges")
     }
 
     pub fn edit<T>(&self, change: impl FnOnce(&mut Pull) -> T) -> T {
