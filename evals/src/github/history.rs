@@ -207,7 +207,7 @@ impl State {
         let commit = self.commit_data(sha)?;
         let parent = self.commit_data(commit.parents.first().context("a first commit cannot be reverted")?)?;
         let (before, after) = (self.repository.walk(&parent.tree)?, self.repository.walk(&commit.tree)?);
-        let mut reversal = Commit::new().message(&format!("Revert {sha}"));
+        let mut reversal = Commit::new().message(&format!("Revert\n\nThis reverts commit {sha}.\n"));
         for (path, entry) in &after {
             if entry.kind() != "tree" && !before.contains_key(path) {
                 reversal = reversal.remove(path);
