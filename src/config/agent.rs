@@ -4,7 +4,7 @@ use std::fmt;
 
 use schemars::JsonSchema;
 use serde::de::{self, SeqAccess, Visitor};
-use serde::{Deserialize, Deserializer};
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use url::Url;
 
 use super::{Config, ProbeTarget, Step, inside_path, template};
@@ -17,7 +17,7 @@ pub const CEDAR_HANDLER: &str = "cedar";
 const MAX_RUBRIC_BYTES: usize = 8192;
 
 /// The checked `agent` section.
-#[derive(Debug, Clone, Default)]
+#[derive(Debug, Clone, Default, Serialize)]
 pub struct Agent {
     pub model: Option<Model>,
     /// The path of the Cedar policies, from the repository's root.
@@ -26,7 +26,7 @@ pub struct Agent {
 }
 
 /// When a person is asked about a call.
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
 pub enum Oversight {
     Ask,
     /// Only when the model flags the call, by this rubric or the built-in one.
@@ -34,11 +34,12 @@ pub enum Oversight {
 }
 
 /// A model's endpoint, and the limits on its use in one job.
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, Serialize)]
 pub struct Model {
     pub name: String,
     pub provider: Provider,
     /// The endpoint, which ends in `/`.
+    #[serde(serialize_with = "as_text")]
     pub base_url: Url,
     pub key_secret: Option<String>,
     pub max_turns: u64,
@@ -48,8 +49,12 @@ pub struct Model {
     pub retries: u64,
 }
 
+fn as_text<S: Serializer>(url: &Url, output: S) -> Result<S::Ok, S::Error> {
+    output.collect_str(url)
+}
+
 /// The wire format that the endpoint speaks.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize, JsonSchema, clap::ValueEnum)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema, clap::ValueEnum)]
 #[serde(rename_all = "snake_case")]
 pub enum Provider {
     /// OpenAI's chat completions, which most other servers speak too.

@@ -19,7 +19,7 @@ use std::collections::BTreeMap;
 
 use indexmap::IndexMap;
 use schemars::JsonSchema;
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 
 pub use agent::{Agent, AgentFile, CEDAR_HANDLER, HUMAN_HANDLER, Model, Oversight, Provider};
 pub use argv::Argv;
@@ -39,8 +39,9 @@ pub const DEFAULT_PATH: &str = ".github/release-sentinel.yml";
 /// The name of the one component of a configuration that lists none.
 pub const DEFAULT_COMPONENT: &str = "all";
 
-/// A configuration that passed validation.
-#[derive(Debug, Clone)]
+/// A configuration that passed validation. Its serialised form is what tells whether an edit concerns a plan, so no
+/// field may be left out of that.
+#[derive(Debug, Clone, Serialize)]
 pub struct Config {
     /// Empty means the default branch.
     pub release_from: Vec<String>,
@@ -59,7 +60,7 @@ pub struct Config {
 }
 
 /// A part of the repository that is tested and deployed on its own.
-#[derive(Debug, Clone, Deserialize, JsonSchema)]
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Component {
     /// The paths that it owns.
@@ -70,7 +71,7 @@ pub struct Component {
 }
 
 /// Credentials for one image registry.
-#[derive(Debug, Clone, Deserialize, JsonSchema)]
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Registry {
     /// The user to sign in as.
@@ -80,7 +81,7 @@ pub struct Registry {
 }
 
 /// Where receipts are committed.
-#[derive(Debug, Clone, PartialEq, Eq, Deserialize, JsonSchema)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct LedgerLocation {
     /// The branch. It is created on first use.

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use super::{Globs, yaml};
 
 /// What blocks a release, and what the reviewer is shown first.
-#[derive(Debug, Clone, Default, Deserialize, JsonSchema)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct Policy {
     /// A change to one of these paths blocks the release.

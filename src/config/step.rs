@@ -29,7 +29,7 @@ pub struct Step {
 }
 
 /// Something that must pass before a gate or build starts.
-#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
 pub enum Need {
     Gate(String),
     /// Its outputs are laid over the dependant's copy of the source.
@@ -37,7 +37,7 @@ pub enum Need {
 }
 
 /// A check that must pass before anyone is asked to approve.
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, Serialize)]
 pub struct Gate {
     pub version: String,
     pub components: Vec<String>,
@@ -46,7 +46,7 @@ pub struct Gate {
 }
 
 /// How a gate gets its result.
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, Serialize)]
 pub enum GateKind {
     Run(Box<GateRun>),
     /// A check run on the commit that something else posts.
@@ -57,7 +57,7 @@ pub enum GateKind {
 }
 
 /// A gate that runs a command.
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, Serialize)]
 pub struct GateRun {
     pub step: Step,
     pub skip_exit_codes: Vec<i64>,
@@ -69,7 +69,7 @@ pub struct GateRun {
 }
 
 /// A container that runs beside a gate and is reached by its name.
-#[derive(Debug, Clone, Deserialize, JsonSchema)]
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Service {
     /// The image, which runs its own default command.
@@ -83,7 +83,7 @@ pub struct Service {
 }
 
 /// Something that is built once, before the approval.
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, Serialize)]
 pub struct Build {
     pub components: Vec<String>,
     pub needs: Vec<Need>,
@@ -93,7 +93,7 @@ pub struct Build {
 }
 
 /// What a build makes: files from a command, or an image from a Dockerfile.
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, Serialize)]
 pub enum BuildKind {
     /// `outputs` are relative to the repository's root; `cache` is as for a gate.
     Run { step: Box<Step>, outputs: Vec<String>, cache: Vec<String> },

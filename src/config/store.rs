@@ -1,7 +1,9 @@
 //! The `store` key, which says where released builds are kept.
 
+use serde::Serialize;
+
 /// Where the release job copies what it deploys.
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
 pub enum StoreSetting {
     /// The repository's own space in GitHub's registry on github.com, and nowhere on any other server.
     Default,
