@@ -62,8 +62,8 @@ jobs:
 
   # Writes the receipt if the release job did not, and gives the verdict.
   record:
-    # Require "Release verdict" for merging. A draft's has another name, so that it cannot count once the draft is ready.
-    name: ${{ github.event.pull_request.draft && 'Draft verdict' || 'Release verdict' }}
+    # Require "Release verdict" for merging. A draft's or closed pull request's has another name, so it cannot count later.
+    name: ${{ github.event.pull_request.state == 'closed' && 'Closed verdict' || github.event.pull_request.draft && 'Draft verdict' || 'Release verdict' }}
     needs: [plan, release]
     if: always()
     runs-on: ubuntu-latest

@@ -11,7 +11,7 @@ use crate::agent::{self, Place, Setting};
 use crate::config::{self, inside_path};
 use crate::evidence::{Digest, Ending, EnvironmentName, Outcome, Reason, Result, cancelled, short};
 use crate::github::{self, GitHub, WorkflowJob, input};
-use crate::release::{self, Handover, Inputs, JobContext, PlanJob, Release, ReleaseJob, Settings, trigger};
+use crate::release::{self, Handover, Inputs, JobContext, PlanJob, Release, ReleaseJob, Settings, closed, trigger};
 use crate::step::Console;
 
 /// The entry point in GitHub Actions; it reads INPUT_* and GITHUB_*
@@ -88,6 +88,7 @@ async fn perform(console: &Console, cancel: CancellationToken) -> Result<Ending>
     let has_secrets = trigger::read_only(&context.job).is_none();
     let (settings, release) = match step {
         WorkflowStep::Record { digest } => return release::record(&context, digest.as_ref()).await,
+        WorkflowStep::Plan if closed::pull_request(&context).is_some() => return Ok(closed::ending(&context)),
         WorkflowStep::Plan => {
             let job = cancel.run_until_cancelled(PlanJob::in_actions(context)).await.ok_or_else(cancelled)??;
             (job.settings().clone(), Release::plan(Box::new(job), cancel.clone()))

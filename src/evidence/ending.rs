@@ -18,7 +18,8 @@ impl Ending {
     }
 
     pub fn of_plan(plan: &Plan, digest: &Digest) -> Self {
-        Self { digest: Some(digest.clone()), ..Self::new(plan.outcome, plan.failure.clone()) }
+        let receipt_url = plan.already_released.as_ref().map(|release| release.receipt_url.clone());
+        Self { digest: Some(digest.clone()), receipt_url, ..Self::new(plan.outcome, plan.failure.clone()) }
     }
 
     /// Applies `mask` to the failure's message, which can quote git, GitHub or a user.

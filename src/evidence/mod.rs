@@ -27,8 +27,8 @@ pub use ending::Ending;
 pub use grant::{Grant, Review, ReviewState, User};
 pub use ids::{CommitId, Digest, EnvironmentName, SHORT_DIGITS, is_git_id, is_sha256, short};
 pub use plan::{
-    CheckOnly, ConfigStamp, Displaced, Event, Finding, Intent, PLAN_FORMAT, Plan, PlannedComponent, Rollback, Subject,
-    Verdict, release_values,
+    AlreadyReleased, CheckOnly, ConfigStamp, Displaced, Event, Finding, Intent, PLAN_FORMAT, Plan, PlannedComponent,
+    Rollback, Subject, Verdict, release_values,
 };
 pub use reason::{Failure, Family, OrFail, Outcome, Reason, cancelled};
 pub use receipt::{EntryRef, Holder, PlanSummary, Receipt, Started, StoredCopy};

@@ -7,10 +7,10 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    BuildResult, CommitId, Decision, Deployed, Diagnosis, Digest, EnvironmentName, Failure, GateResult, Outcome,
-    Review, Scope,
+    BuildResult, CommitId, Decision, Deployed, Diagnosis, Digest, EntryRef, EnvironmentName, Failure, GateResult,
+    Outcome, Review, Scope, StepStatus,
 };
-use crate::config::{Environment, RollbackMode, template};
+use crate::config::{Environment, Need, RollbackMode, template};
 
 /// The format of the plans that are written. Those of format 1 are read too, and hash their components' source otherwise.
 pub const PLAN_FORMAT: u32 = 2;
@@ -71,6 +71,17 @@ pub struct ConfigStamp {
     pub path: String,
     /// The hash of the file, followed by any policy file that it names.
     pub sha256: String,
+    /// The hash of the parts that concern the plan. Format 1 lacks it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub concerning: Option<String>,
+}
+
+impl ConfigStamp {
+    /// Tells whether a plan that was made under this configuration is as good under `other`.
+    pub fn agrees_with(&self, other: &Self) -> bool {
+        let has_same_concerns = self.concerning.is_some() && self.concerning == other.concerning;
+        self.path == other.path && (self.sha256 == other.sha256 || has_same_concerns)
+    }
 }
 
 /// What policy says of a release: go on, show this to the reviewer first, or stop.
@@ -180,6 +191,20 @@ pub struct Displaced {
     pub components: Vec<String>,
 }
 
+/// The earlier release of a pull request that had all that its head would deploy.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct AlreadyReleased {
+    pub digest: Digest,
+    pub commit: CommitId,
+    pub approver: String,
+    pub receipt: EntryRef,
+    pub receipt_url: String,
+    /// Whether the environment still holds the components that the pull request touches, as its head has them.
+    pub is_live: bool,
+    /// Whether that release's gates tested just what they would test now, so that they do not run again.
+    pub has_tested_head: bool,
+}
+
 /// The contents of `plan.json`.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Plan {
@@ -190,6 +215,8 @@ pub struct Plan {
     pub outcome: Outcome,
     pub failure: Option<Failure>,
     pub check_only: Option<CheckOnly>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub already_released: Option<AlreadyReleased>,
     pub intent: Intent,
     /// The commit's git tree, which survives a merge that changes the commit.
     pub tree: String,
@@ -222,6 +249,16 @@ pub struct Plan {
 }
 
 impl Plan {
+    /// Tells whether the plan says that a gate let it through, or that a build has its output.
+    pub fn has_passed(&self, need: &Need) -> bool {
+        match need {
+            Need::Gate(name) => self.gates.iter().any(|gate| {
+                gate.step.name == *name && matches!(gate.step.status, StepStatus::Passed | StepStatus::Skipped)
+            }),
+            Need::Build(name) => self.builds.iter().any(|build| build.step.name == *name && build.output.is_some()),
+        }
+    }
+
     pub fn component_names(&self) -> Vec<String> {
         self.components.iter().map(|component| component.name.clone()).collect()
     }

@@ -12,6 +12,7 @@ pub enum Outcome {
     AwaitingApproval,
     Checked,
     NothingToRelease,
+    AlreadyReleased,
     Released,
     Blocked,
     Rejected,
@@ -24,7 +25,12 @@ pub enum Outcome {
 
 impl Outcome {
     pub fn is_good(self) -> bool {
-        matches!(self, Self::AwaitingApproval | Self::Checked | Self::NothingToRelease | Self::Released)
+        matches!(self, Self::AwaitingApproval | Self::Released) || self.is_green_without_deploy()
+    }
+
+    /// Tells whether a plan with this outcome passes with no release job, and so with no receipt.
+    pub(crate) fn is_green_without_deploy(self) -> bool {
+        matches!(self, Self::Checked | Self::NothingToRelease | Self::AlreadyReleased)
     }
 }
 
@@ -131,7 +137,7 @@ reasons! {
         BaseChanged => Refused 1,
         /// The run checked a draft, and the pull request is now ready for review.
         NoLongerDraft => Refused 1,
-        /// The default branch's configuration changed after planning.
+        /// The default branch's configuration changed after planning, in a part that concerns the plan.
         ConfigChanged => Refused 1,
         /// A newer run has already deployed to this environment.
         Superseded => Refused 1,

@@ -59,6 +59,9 @@ pub struct Effect {
     pub is_restore: bool,
     /// The restored-away changes that later plans are still to be checked for.
     pub restored_away: Vec<RestoredAway>,
+    /// A hash of the definitions of the gates and builds that the release passed. A restore runs none, and has none.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub checks: Option<String>,
 }
 
 /// What one restore took out of an environment.

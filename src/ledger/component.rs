@@ -220,11 +220,23 @@ impl ComponentState {
 
     /// Tells whether a deploy of this pull request may have left work on the target that no release has replaced.
     pub fn may_hold_work_of(&self, pull_request: u64) -> bool {
+        self.may_be_unsettled_by(pull_request) || self.released_by(pull_request).is_some()
+    }
+
+    /// As [`Self::may_hold_work_of`], leaving out a verified release of this source.
+    pub fn may_hold_other_work_of(&self, pull_request: u64, source: &str) -> bool {
+        self.may_be_unsettled_by(pull_request)
+            || self.released_by(pull_request).is_some_and(|release| release.content != source)
+    }
+
+    fn may_be_unsettled_by(&self, pull_request: u64) -> bool {
         // Format 1 does not say whose deploy left a component unknown.
         let is_from_unknown_deploy = !self.known && self.last_deploy.part.is_none();
-        is_from_unknown_deploy
-            || self.unsettled_by.contains(&pull_request)
-            || self.verified.as_ref().is_some_and(|last| last.release.pull_request == Some(pull_request))
+        is_from_unknown_deploy || self.unsettled_by.contains(&pull_request)
+    }
+
+    fn released_by(&self, pull_request: u64) -> Option<&Deployed> {
+        self.verified.as_ref().map(|last| &last.release).filter(|release| release.pull_request == Some(pull_request))
     }
 
     /// Returns the trial with this key if the state itself has it. `lock` is the `started` entry that holds the lock.

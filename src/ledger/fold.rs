@@ -155,10 +155,11 @@ fn start_components(
 
 fn remember_run(state: &mut EnvironmentState, entry: &EntryFields) {
     state.runs.retain(|_, run| entry.time.duration_since(run.at) <= RUN_MEMORY);
-    let this = Run { run_id: entry.body.run_id, at: entry.time };
-    let newest = state.runs.entry(run_key(entry.body.pull_request)).or_insert(this.clone());
-    if newest.run_id <= this.run_id {
-        *newest = this;
+    let (run_id, at) = (entry.body.run_id, entry.time);
+    let newest = state.runs.entry(run_key(entry.body.pull_request)).or_insert(Run { run_id, at, released: None });
+    if newest.run_id <= run_id {
+        newest.run_id = run_id;
+        newest.at = at;
     }
     if state.runs.len() > MAX_RUNS {
         let oldest = state.runs.iter().min_by_key(|(_, run)| run.run_id).map(|(key, _)| key.clone());
@@ -230,6 +231,13 @@ fn end(
         && is_latest
     {
         state.restored_away = effect.restored_away.clone();
+    }
+    if released
+        && entry.format != FIRST_FORMAT
+        && body.pull_request.is_some()
+        && let Some(run) = state.runs.get_mut(&run_key(body.pull_request))
+    {
+        run.released = Some(this.clone());
     }
     Ok(deploy.tree)
 }

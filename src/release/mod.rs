@@ -7,6 +7,7 @@ mod actions;
 mod approval;
 mod assessment;
 mod change;
+mod concerns;
 mod handover;
 mod live;
 mod machine;
@@ -19,7 +20,7 @@ mod settings;
 mod states;
 pub mod working_tree;
 
-pub use actions::{Inputs, JobContext, trigger};
+pub use actions::{Inputs, JobContext, closed, trigger};
 pub use approval::{Answer, GrantSource};
 pub use change::Change;
 pub use handover::Handover;

@@ -3,8 +3,9 @@
 use std::time::Duration;
 
 use super::actions::lock::{self, HolderState};
-use super::actions::{JobContext, failed_jobs, publish, rules, trigger};
+use super::actions::{JobContext, closed, failed_jobs, publish, rules, trigger};
 use super::approval::environment_review;
+use super::plan_job::derive_verdict;
 use super::receipts;
 use crate::evidence::{Digest, Ending, EntryRef, Evidence, Failure, Outcome, Plan, Reason, Receipt, Result, Subject};
 use crate::ledger::{Ledger, Lock, View};
@@ -16,34 +17,32 @@ const STEP: &str = "record";
 
 /// Runs the workflow's `record` job for the plan with this digest.
 pub async fn record(context: &JobContext, digest: Option<&Digest>) -> Result<Ending> {
+    if let Some(pull) = closed::pull_request(context) {
+        return closed::verdict(context, pull).await;
+    }
     let Some(digest) = digest else { return Err(why_no_plan(context).await) };
     let plan = context.handover.plan(digest).and_then(|plan| check_owns(context, &plan.subject).map(|()| plan));
-    let as_planned = || {
-        let plan = plan.as_ref().map_err(Clone::clone)?;
-        let ending = Ending::of_plan(plan, digest);
-        publish::summary(context, &Report::of_plan(plan, digest, &ending, context.job.run_url(context.job.run_id)));
-        Ok(ending)
-    };
+    if let Ok(plan) = &plan
+        && plan.outcome.is_green_without_deploy()
+    {
+        check_current(context).await?;
+        return Ok(repeat(context, &derive_verdict(context, plan).await?, digest));
+    }
+    let as_planned = || plan.as_ref().map(|plan| repeat(context, plan, digest)).map_err(Clone::clone);
     let outcome = plan.as_ref().ok().map(|plan| plan.outcome);
     if trigger::read_only(&context.job).is_some() && !outcome.is_some_and(Outcome::is_good) {
         return as_planned();
     }
-    let settings = rules::find(context, &rules::default_tip(context).await?).await?;
-    // With no configuration on the default branch, this is the pull request that adds us. It has no ledger yet.
-    let can_release =
-        settings.as_ref().is_some_and(|settings| trigger::check_only(&context.job, &settings.config).is_none());
-    let settings = match (outcome, settings) {
-        (Some(Outcome::Checked), _) if can_release => {
-            return Err(Reason::PlanMismatch
-                .because("The plan is only `checked`, and this event can release. Re-run all jobs."));
+    let has_failed = outcome.is_some_and(|outcome| !outcome.is_good());
+    let settings = match rules::find(context, &rules::default_tip(context).await?).await {
+        Ok(Some(settings)) if plan.is_err() && trigger::check_only(&context.job, &settings.config).is_some() => {
+            return as_planned();
         }
-        (Some(Outcome::Checked | Outcome::NothingToRelease), _) => {
-            return check_current(context).await.and_then(|()| as_planned());
-        }
-        (None, Some(_)) if !can_release => return as_planned(),
-        (_, Some(settings)) => settings,
-        (Some(outcome), None) if !outcome.is_good() => return as_planned(),
-        (_, None) => return Err(rules::missing(context)),
+        Ok(Some(settings)) => settings,
+        // Without a usable configuration on the default branch, no ledger is known that could take a receipt.
+        Ok(None) | Err(Failure { reason: Reason::ConfigInvalid, .. }) if has_failed => return as_planned(),
+        Ok(None) => return Err(rules::missing(context)),
+        Err(failure) => return Err(failure),
     };
     let recorder = Recorder { context, ledger: context.ledger(&settings.config), digest, plan: &plan };
     let (entry, receipt) = recorder.settle().await?;
@@ -67,6 +66,13 @@ pub async fn record(context: &JobContext, digest: Option<&Digest>) -> Result<End
     // Without the plan, this report would replace a fuller one from the release job.
     publish::ending(context, &report, plan.is_ok() || receipt.deployment.is_none()).await;
     Ok(ending)
+}
+
+/// Ends as a plan that needs no receipt does, and repeats its report in the job's summary.
+fn repeat(context: &JobContext, plan: &Plan, digest: &Digest) -> Ending {
+    let ending = Ending::of_plan(plan, digest);
+    publish::summary(context, &Report::of_plan(plan, digest, &ending, context.job.run_url(context.job.run_id)));
+    ending
 }
 
 /// Explains a plan job that gave no digest.

@@ -33,7 +33,7 @@ impl Settings {
             stamped.extend(&source);
             policies.insert(file.into(), encoding_rs::UTF_8.decode(&source).0.into_owned());
         }
-        let stamp = ConfigStamp { path: path.into(), sha256: sha256_hex(stamped) };
+        let stamp = ConfigStamp { path: path.into(), sha256: sha256_hex(stamped), concerning: None };
         Ok(Self { config: Arc::new(config), stamp, policies })
     }
 

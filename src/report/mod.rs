@@ -1,5 +1,6 @@
 //! What people read. Every function here is pure.
 
+mod already_released;
 mod displaced;
 mod markdown;
 mod marker;
@@ -95,6 +96,9 @@ impl<'a> Report<'a> {
                 ));
             }
             (Outcome::Checked, Some(Plan { check_only: Some(why), .. })) => page.paragraph(words::check_only(*why)),
+            (Outcome::AlreadyReleased, Some(Plan { already_released: Some(release), .. })) => {
+                page.paragraph(&already_released::lead(release))
+            }
             (Outcome::NothingToRelease, Some(plan)) => page.paragraph(words::nothing_to_release(plan)),
             _ => {}
         }

@@ -8,6 +8,7 @@ pub(super) fn outcome(outcome: Outcome) -> (&'static str, &'static str) {
         Outcome::AwaitingApproval => ("⏳", "Awaiting approval"),
         Outcome::Checked => ("☑️", "Checked"),
         Outcome::NothingToRelease => ("☑️", "Nothing to release"),
+        Outcome::AlreadyReleased => ("✅", "Already released"),
         Outcome::Released => ("✅", "Released"),
         Outcome::Blocked => ("⛔", "Blocked"),
         Outcome::Rejected => ("⛔", "Rejected"),

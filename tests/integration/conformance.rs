@@ -231,7 +231,7 @@ fn every_recorded_event_is_understood() {
         let (run, outcome) = match name.split('.').collect::<Vec<_>>()[..2] {
             ["merge_group", _] => (pr.enqueue(), "checked"),
             ["workflow_dispatch", _] => (world.dispatch_run(branch), "awaiting_approval"),
-            [_, "closed"] => (pr.run(), "refused"),
+            [_, "closed"] => (pr.run(), "nothing_to_release"),
             _ if event["pull_request"]["draft"] == true => (pr.run(), "checked"),
             _ => (pr.run(), "awaiting_approval"),
         };

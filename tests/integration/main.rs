@@ -4,6 +4,7 @@
 mod act;
 mod actions;
 mod agent;
+mod already_released;
 mod bench;
 mod builds;
 mod builtin_gates;

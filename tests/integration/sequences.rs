@@ -19,6 +19,7 @@ fn what_the_ledger_calls_live_is_on_the_target_after_any_sequence() {
         let was_released = releases.iter().any(|job| job.purpose == Some(purpose) && job.outcome == "released");
         assert!(was_released, "no {purpose} was released:\n{results}");
     }
+    assert!(results.operations().any(|job| job.outcome == "already_released"), "none was already released:\n{results}");
     for outcome in ["rolled_back", "failed", "interrupted", "killed", "refused"] {
         assert!(releases.iter().any(|job| job.outcome == outcome), "no release ended {outcome}:\n{results}");
     }

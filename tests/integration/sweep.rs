@@ -77,6 +77,8 @@ fn survive(job: &str, fault: &Fault) {
     assert_ne!(run.release().exit, Some(0));
     assert_eq!(world.deploys().len(), deploys, "a re-run job deployed on the first attempt's review");
 
+    // Without `redeploy`, a release that went through would not be made again.
+    let run = run.with_input("redeploy", "true");
     run.rerun_all();
     run.approved().release().assert_outcome("released");
     let mut digests: Vec<_> = world.deploys().into_iter().map(|deploy| deploy.digest).collect();

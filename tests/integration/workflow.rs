@@ -1,7 +1,7 @@
 //! The documented workflow on GitHub: what its verdict lets be merged, and what its artifacts keep.
 
-use evals::github::{JobSpec, Permissions};
-use evals::story::{NewPull, World};
+use evals::github::{JobSpec, Permissions, Pull};
+use evals::story::World;
 use regex::Regex;
 
 use crate::support::{BINARY, project_path};
@@ -15,20 +15,27 @@ const PULL_REQUEST_WORKFLOWS: [&str; 5] = [
     "examples/static-site/.github/workflows/release.yml",
 ];
 
-/// Evaluates a job's name, which is plain text or `${{ github.event.PATH && 'this' || 'that' }}`.
+/// Evaluates a job's name, which is plain text or `${{ CONDITION && 'this' || … || 'that' }}`. A condition is
+/// `github.event.PATH`, or that compared with a text.
 fn evaluate(name: &str, event: &serde_json::Value) -> String {
-    let choice = Regex::new(r"^\$\{\{ github\.event(\S+) && '(.+)' \|\| '(.+)' \}\}$").unwrap();
-    match choice.captures(name).map(|found| found.extract().1) {
-        Some([path, this, _]) if event.pointer(&path.replace('.', "/")) == Some(&true.into()) => this.into(),
-        Some([_, _, that]) => that.into(),
-        None => name.into(),
-    }
+    let Some(expression) = name.strip_prefix("${{ ").and_then(|rest| rest.strip_suffix(" }}")) else {
+        return name.into();
+    };
+    let choice = Regex::new(r"^(?:github\.event(\S+)(?: == '(\w+)')? && )?'(.+)'$").unwrap();
+    let mut choices = expression.split(" || ").map(|text| choice.captures(text).unwrap());
+    let chosen = choices.find(|found| {
+        let wanted = found.get(2).map_or(true.into(), |text| text.as_str().into());
+        found.get(1).is_none_or(|path| event.pointer(&path.as_str().replace('.', "/")) == Some(&wanted))
+    });
+    chosen.unwrap()[3].into()
 }
 
-/// Tells whether a pull request can be merged on a green verdict of this name, before any newer run exists.
-fn can_merge_on(name: &str, draft: bool) -> bool {
+/// Tells whether a pull request in this state could be merged on a green verdict of this name, before any newer run.
+fn can_merge_on(name: &str, state: fn(&mut Pull)) -> bool {
     let world = World::new(BINARY);
-    let run = world.open_pr_with(NewPull { draft, ..NewPull::default() }, [("app/index.html", "second")]).run();
+    let pr = world.open_pr([("app/index.html", "second")]);
+    pr.edit(state);
+    let run = pr.run();
     let name = run.edit(|run| evaluate(name, &run.payload));
     let head = run.head();
     let mut github = world.github();
@@ -39,13 +46,14 @@ fn can_merge_on(name: &str, draft: bool) -> bool {
 }
 
 #[test]
-fn a_draft_s_green_verdict_does_not_count_once_it_is_ready() {
-    assert!(can_merge_on(REQUIRED, true), "the stand-in must show the fault of a fixed name");
+fn the_green_verdict_of_a_draft_or_a_closed_pull_request_does_not_count_once_it_can_be_merged() {
+    assert!(can_merge_on(REQUIRED, |pull| pull.draft = true), "the stand-in must show the fault of a fixed name");
     for path in PULL_REQUEST_WORKFLOWS {
         let workflow: serde_yaml::Value = serde_yaml::from_slice(&std::fs::read(project_path(path)).unwrap()).unwrap();
         let name = workflow["jobs"]["record"]["name"].as_str().unwrap();
-        assert!(can_merge_on(name, false), "{path}");
-        assert!(!can_merge_on(name, true), "{path}");
+        assert!(can_merge_on(name, |_| {}), "{path}");
+        assert!(!can_merge_on(name, |pull| pull.draft = true), "{path}");
+        assert!(!can_merge_on(name, |pull| pull.open = false), "{path}");
     }
 }
 

@@ -3,6 +3,6 @@ steps:
   - github: {reviews_vanish: false}
   - ship
   - rerun: all
-  - plan: awaiting_approval
+  - plan: {gives: awaiting_approval, inputs: {redeploy: "true"}}
   - release
 expect: {outcome: refused, reason: approval_missing, family: approval, deploys: 1, ledger: [started, released, refused]}

@@ -4,6 +4,7 @@ steps:
   - github: {shuffle_reviews: 1}
   - ship
   - rerun: all
-  - approved
+  - plan: {gives: awaiting_approval, inputs: {redeploy: "true"}}
+  - approve
   - release
 expect: {outcome: released, deploys: 2, ledger: [started, released, started, released], receipt: {/run_attempt: 2}}

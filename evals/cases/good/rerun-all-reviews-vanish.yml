@@ -3,6 +3,7 @@ steps:
   - github: {reviews_vanish: true}
   - ship
   - rerun: all
-  - approved
+  - plan: {gives: awaiting_approval, inputs: {redeploy: "true"}}
+  - approve
   - release
 expect: {outcome: released, deploys: 2, ledger: [started, released, started, released]}

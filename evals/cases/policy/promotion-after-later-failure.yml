@@ -4,7 +4,8 @@ steps:
   - ship: {files: {app/after-deploy.sh: "[ ! -e __TARGET__/full ]"}}
   - target: {full: ""}
   - rerun: all
-  - approved
+  - plan: {gives: awaiting_approval, inputs: {redeploy: "true"}}
+  - approve
   - release: failed deploy_failed
   - merge
   - run: {event: push, environment: production}

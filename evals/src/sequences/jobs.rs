@@ -1,7 +1,9 @@
 //! Runs a job of the real binary, with or without a mishap, and then holds the target to the model.
 
 use anyhow::{Context, Result, anyhow, ensure};
+use serde_json::Value;
 
+use super::model::check_holds;
 use super::sequence::{Purpose, Sequence, Stage};
 use super::target::{Cue, Snapshot};
 use super::{Operation, PRODUCTION, SANDBOX, pick, pick_weighted};
@@ -159,9 +161,43 @@ impl Sequence {
             self.model.check_live(&self.world, environment, &target)?;
         }
 
+        if job == Stage::Plan && outcome == "already_released" {
+            self.check_already_released().context("ALREADY: the plan ends already_released")?;
+        }
+        let tracked = &self.runs[self.current];
+        let follows_plan = !tracked.has_release_job && tracked.decided_by == Some(self.number - 1);
+        if job == Stage::Record && follows_plan {
+            let planned = tracked.run.plan_json()["outcome"].clone();
+            ensure!(planned == outcome, "VERDICT: the plan ends {planned}, and nothing has happened since");
+        }
+
         let follows_decision = self.runs[self.current].decided_by == Some(self.number - 1);
         if job == Stage::Record && report.exit == Some(0) && follows_decision {
             self.check_verdict(&after).with_context(|| format!("GREEN: the verdict for {environment} is {outcome}"))?;
+        }
+        Ok(())
+    }
+
+    /// Holds a plan to the release that it names: that was of the same pull request, and once live with this source.
+    fn check_already_released(&self) -> Result<()> {
+        let plan = self.runs[self.current].run.plan_json();
+        let digest = plan["already_released"]["digest"].as_str().context("it names no release")?;
+        let is_its_receipt = |receipt: &&Value| receipt["digest"] == digest && receipt["outcome"] == "released";
+        let receipts = self.world.receipts();
+        let receipt = receipts.iter().find(is_its_receipt).context("that release has no `released` receipt")?;
+        let is_same_pull = !plan["pull_request"].is_null() && receipt["pull_request"] == plan["pull_request"];
+        ensure!(is_same_pull, "that release was not of this pull request");
+
+        let touched = plan["components"].as_array().into_iter().flatten().filter_map(|it| it["name"].as_str());
+        let files = self.world.github().files(&self.runs[self.current].run.head())?;
+        let target = self.target.snapshot(SANDBOX)?;
+        let is_said_to_be_live = plan["already_released"]["is_live"] == true;
+        ensure!(is_said_to_be_live || plan["run_attempt"] == 1, "a re-run did not deploy it again");
+        for component in touched {
+            self.model.check_released(digest, component, &files, &self.configuration)?;
+            if is_said_to_be_live {
+                check_holds(&target, component, &files, &self.configuration).context("it is not live")?;
+            }
         }
         Ok(())
     }

@@ -169,9 +169,28 @@ impl Model {
         Ok(())
     }
 
+    /// The fourth invariant: a release that makes a plan `already_released` left this source of the component on the
+    /// target, by today's builds and steps.
+    pub(super) fn check_released(
+        &self,
+        digest: &str,
+        component: &str,
+        files: &Files,
+        today: &Configuration,
+    ) -> Result<()> {
+        let release = self.releases.iter().find(|release| release.digest == digest).context("it was never live")?;
+        check_holds(&release.left, component, files, today)
+    }
+
     fn recipe(&self, digest: &str) -> Result<&Recipe> {
         self.recipes.get(digest).context("no plan job gave out that digest")
     }
+}
+
+/// Fails unless a target holds a commit's source of a component, deployed by today's builds and steps.
+pub(super) fn check_holds(target: &Snapshot, component: &str, files: &Files, today: &Configuration) -> Result<()> {
+    let slots = Recipe::Exactly(today.clone()).slots_of(component);
+    slots.into_iter().try_for_each(|slot| check_definitions(slot, check_source(slot, target, files)?, today))
 }
 
 fn deployed_in(slot: Slot, target: &Snapshot) -> Result<&Deployed> {

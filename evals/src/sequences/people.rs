@@ -31,6 +31,12 @@ impl Sequence {
         self.pull_moved("revert in a pull request", &pull, "its last commit")
     }
 
+    /// A new title starts a run on the same commit.
+    pub(super) fn retitle(&mut self) -> Operation {
+        let pull = pick(&mut self.rng, &self.pulls).clone();
+        self.pull_moved("edit a title", &pull, "its title")
+    }
+
     pub(super) fn merge(&mut self) -> Operation {
         self.merge_by("merge", Merge::Commit)
     }

@@ -195,6 +195,7 @@ impl Sequence {
         if !self.pulls.is_empty() {
             offer(Self::push_to_pull, 7);
             offer(Self::revert_in_pull, 4);
+            offer(Self::retitle, 9);
             offer(Self::merge, 9);
             offer(Self::squash, 9);
         }

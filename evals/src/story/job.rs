@@ -37,6 +37,12 @@ impl Job {
         if step == "release" { job.secret("DEPLOY_TOKEN", DEPLOY_TOKEN) } else { job }
     }
 
+    /// Gives the job another name than the documented workflow does.
+    pub fn named(mut self, name: &str) -> Self {
+        name.clone_into(&mut self.spec.name);
+        self
+    }
+
     pub fn input(self, name: &str, value: &str) -> Self {
         self.env(&input_variable(name), value)
     }

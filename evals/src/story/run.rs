@@ -178,6 +178,9 @@ impl Run {
     pub(super) fn job_spec(&self, step: &str) -> JobSpec {
         let name = match step {
             "release" => format!("Release {}", self.plan_output("short-digest")),
+            "record" if self.edit(|run| run.payload["pull_request"]["state"] == "closed") => {
+                "Closed verdict".to_owned()
+            }
             "record" => "Release verdict".to_owned(),
             _ => "Plan".to_owned(),
         };

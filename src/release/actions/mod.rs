@@ -1,6 +1,7 @@
 //! What a release needs from GitHub Actions, whichever of the three jobs it is in.
 
 mod check_runs;
+pub mod closed;
 mod context;
 pub(super) mod displaced;
 pub(super) mod failed_jobs;

@@ -20,7 +20,7 @@ pub struct CurrentState {
     pub is_branch_intact: bool,
     /// The tip of that base or branch.
     pub branch_tip: CommitId,
-    /// None when the default branch no longer has a usable configuration.
+    /// The default branch's configuration, stamped for this plan. None when it no longer has a usable one.
     pub config: Option<ConfigStamp>,
 }
 
@@ -47,9 +47,11 @@ pub fn check_current(plan: &Plan, now: &CurrentState) -> Result<()> {
             return Err(Reason::HeadMoved.because(message));
         }
     }
-    if now.config.as_ref() != Some(&plan.config) {
-        let message =
-            format!("`{}` on the default branch is not what the plan was made with. {RERUN}", plan.config.path);
+    if !now.config.as_ref().is_some_and(|config| plan.config.agrees_with(config)) {
+        let message = format!(
+            "`{}` on the default branch has changed in a way that concerns this plan. {RERUN}",
+            plan.config.path
+        );
         return Err(Reason::ConfigChanged.because(message));
     }
     let hours = plan.target.approval.max_age_hours;

@@ -10,7 +10,7 @@ use tokio::sync::OnceCell;
 use super::store_access::StoreAccess;
 use crate::config::Config;
 use crate::evidence::{
-    BuildResult, Deployed, Digest, EarlierPlan, Failure, FileRef, LiveBuild, Reason, Receipt, Result,
+    BuildResult, Deployed, Digest, EarlierPlan, EntryRef, Failure, FileRef, LiveBuild, Reason, Receipt, Result,
 };
 use crate::github::{GitHub, WorkflowJob};
 use crate::ledger::{Ledger, Verified, View};
@@ -91,6 +91,13 @@ impl Archive {
             }
         };
         locked(&self.receipts).insert(digest.clone(), receipt.clone());
+        Ok(receipt)
+    }
+
+    /// Reads the `released` receipt in an entry, and keeps it for [`Self::receipt`].
+    pub(super) async fn receipt_at(&self, view: &View, entry: &EntryRef) -> Result<Receipt> {
+        let receipt = self.ledger.read_receipt(view, entry).await?;
+        locked(&self.receipts).insert(receipt.digest.clone(), receipt.clone());
         Ok(receipt)
     }
 

@@ -4,7 +4,9 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::recipe::{builds_of, inputs_of, recipe_of, step_hash, steps_of};
 use crate::config::{Config, Environment, applies};
-use crate::evidence::{BuildResult, Digest, Effect, Failure, Intent, LiveBuild, Reason, Recipe, Result, Version};
+use crate::evidence::{
+    BuildResult, Deployed, Digest, Effect, Failure, Intent, LiveBuild, Reason, Recipe, Result, Version,
+};
 use crate::ledger::{ComponentState, EnvironmentState};
 use crate::stages::scope::Sources;
 use crate::step::Values;
@@ -113,7 +115,12 @@ impl Goal {
         let Some(live) = live.filter(|live| live.known).and_then(|live| live.verified.as_ref()) else {
             return Some("what is live is not known");
         };
-        let Some(version) = &live.release.version else {
+        self.difference_from(wanted, &live.release)
+    }
+
+    /// Says how a component that a release left differs from the wanted one, if it does.
+    pub(super) fn difference_from(&self, wanted: &WantedComponent, release: &Deployed) -> Option<&'static str> {
+        let Some(version) = &release.version else {
             return Some("the ledger does not say how what is live was built and deployed");
         };
         let has_other_output = |build: &String| {
@@ -124,7 +131,7 @@ impl Goal {
         };
         // A restore compares the built files themselves, since the ledger may not say how they were built.
         let has_other_builds = self.restore.is_none() && version.recipe.builds != wanted.recipe.builds;
-        if live.release.content != wanted.source {
+        if release.content != wanted.source {
             Some("it differs from what is live")
         } else if has_other_builds
             || version.recipe.steps != wanted.recipe.steps
@@ -253,6 +260,7 @@ impl Goal {
             removed: self.removed(state),
             is_restore: self.restore.is_some(),
             restored_away: Vec::new(),
+            checks: None,
         })
     }
 

@@ -11,6 +11,7 @@
 //!
 //! The others read what those need from the ledger, git, GitHub and the build store.
 
+mod already_released;
 mod archive;
 mod displacement;
 mod goal;

@@ -18,8 +18,8 @@ use crate::evidence::{
 };
 use crate::release::actions::publish;
 use crate::release::assessment::Assessment;
-use crate::release::restore;
 use crate::release::states::{DraftPlan, Evaluation, Facts, JobState};
+use crate::release::{concerns, restore};
 use crate::report::{Report, plan_text};
 use crate::stages::checks::{CheckRuns, Checks, ChecksInput};
 use crate::stages::deploy::{self, Preflight, StepFault};
@@ -48,8 +48,7 @@ impl Draft {
     /// Works out the scope and what would be released, and refuses steps that cannot work on this runner.
     pub(super) async fn new(input: Arc<PlanInput>, actions: Option<Arc<ActionsInput>>) -> Result<Self> {
         let runner = &input.runner;
-        let rules = input.ledger.as_ref().map(|_| input.settings.source_rules(&input.subject.branch));
-        let assessment = Assessment::of(&input.change, &input.settings, rules, runner.console()).await?;
+        let assessment = input.assess().await?;
         let selection = Selection::of(&input, actions.as_deref(), &assessment).await?;
         let checks = Checks::new(ChecksInput {
             runner: runner.clone(),
@@ -128,6 +127,9 @@ impl Draft {
             Some(failure.into())
         } else if matches!(self.selection.prospect, Prospect::NothingChanged | Prospect::NothingToDeploy) {
             Some(Ending::new(Outcome::NothingToRelease, None))
+        } else if let Some(release) = self.selection.prospect.already_released() {
+            let receipt_url = Some(release.receipt_url.clone());
+            Some(Ending { receipt_url, ..Ending::new(Outcome::AlreadyReleased, None) })
         } else if self.input.check_only.is_some() {
             Some(Ending::new(Outcome::Checked, None))
         } else {
@@ -174,11 +176,12 @@ impl Draft {
             outcome: ending.outcome,
             failure: ending.failure.clone(),
             check_only: input.check_only,
+            already_released: selection.prospect.already_released().filter(|_| ending.outcome.is_good()).cloned(),
             intent: selection.intent.clone(),
             tree: self.assessment.tree.clone(),
             base_commit: input.change.range.base.clone(),
             merged_pull_request: self.pull_request_to_tell(),
-            config: input.settings.stamp.clone(),
+            config: concerns::stamp_for(&input.settings, &input.subject.environment, &selection.component_names()),
             scope: self.shown_scope(),
             components: selection.components.clone(),
             verdict: self.verdict(&findings),

@@ -1,9 +1,10 @@
 //! What a plan is made from.
 
-use crate::evidence::{CheckOnly, CommitId, Subject};
+use crate::evidence::{CheckOnly, CommitId, Result, Subject};
 use crate::github::Reviewer;
 use crate::ledger::{Ledger, View};
 use crate::release::actions::JobContext;
+use crate::release::assessment::Assessment;
 use crate::release::change::Change;
 use crate::release::handover::Handover;
 use crate::release::live::Archive;
@@ -39,6 +40,12 @@ impl LedgerInput {
 }
 
 impl PlanInput {
+    /// Works out the change's scope and findings, and its sources if there is a ledger to compare them with.
+    pub(super) async fn assess(&self) -> Result<Assessment> {
+        let rules = self.ledger.as_ref().map(|_| self.settings.source_rules(&self.subject.branch));
+        Assessment::of(&self.change, &self.settings, rules, self.runner.console()).await
+    }
+
     /// Describes this job's machine, which the release job's is taken to be like.
     pub(super) fn runner_kind(&self, actions: Option<&ActionsInput>) -> RunnerKind {
         let is_hosted = actions.is_some_and(|actions| actions.context.job.is_hosted);

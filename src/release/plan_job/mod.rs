@@ -5,7 +5,9 @@ mod input;
 mod job;
 mod open;
 mod selection;
+mod verdict;
 mod warnings;
 
 pub use input::{LedgerInput, PlanInput};
 pub use job::PlanJob;
+pub(super) use verdict::derive_verdict;

@@ -1,7 +1,7 @@
 //! Gathers a plan's input in GitHub Actions: the rules, the ledger, and the few commits that the plan needs.
 
 use super::input::{ActionsInput, LedgerInput, PlanInput};
-use crate::evidence::{CheckOnly, CommitId, EnvironmentName, Reason, Result};
+use crate::evidence::{CheckOnly, CommitId, EnvironmentName, Result};
 use crate::github::Reviewer;
 use crate::ledger::{Ledger, View};
 use crate::release::actions::{JobContext, rules, trigger};
@@ -24,15 +24,9 @@ struct Environment {
 
 pub(super) async fn in_actions(context: JobContext) -> Result<(PlanInput, ActionsInput)> {
     let event = &context.job.trigger;
-    if event.pull_request.as_ref().is_some_and(|pull| !pull.is_open()) {
-        return Err(Reason::PullRequestClosed.because(
-            "The pull request is closed. Run this workflow only for open ones, and use `push` to release a merge.",
-        ));
-    }
     if context.inputs.restore.is_some() {
         restore::check_event(event)?;
     }
-    context.handover.clear()?;
     let (repo, tips) = tokio::try_join!(context.empty_repo(), rules::tips(&context))?;
 
     // A pull request's commits do not depend on the ledger, so they are fetched while that is read.

@@ -5,12 +5,16 @@ use std::collections::BTreeMap;
 use jiff::Timestamp;
 
 use super::input::{ActionsInput, LedgerInput, PlanInput};
-use crate::config::Environment;
-use crate::evidence::{BuildResult, Deployed, Event, Failure, Intent, Outcome, PlannedComponent, Result, Rollback};
+use crate::config::{Environment, Need};
+use crate::evidence::{
+    AlreadyReleased, BuildResult, Deployed, Event, Failure, Intent, Outcome, PlannedComponent, Result, Rollback,
+};
 use crate::release::approval::{clauses, environment_review};
 use crate::release::assessment::Assessment;
 use crate::release::change::Span;
 use crate::release::live::{Goal, Inquiry, RollbackOutlook};
+use crate::release::restore::RestorePoint;
+use crate::stages::checks;
 
 /// Why each planned component takes part, by its name.
 type Reasons = BTreeMap<String, &'static str>;
@@ -22,6 +26,8 @@ pub(super) enum Prospect {
     NothingChanged,
     /// The components that take part have no deploy step here. Their gates still run.
     NothingToDeploy,
+    /// The pull request's last release had all that it would deploy.
+    AlreadyReleased(Box<AlreadyReleased>),
     /// The environment takes no release now, as in a freeze. The gates still run, for the author's sake.
     Closed(Failure),
     /// The built files that the plan must take from an earlier release cannot be had, so nothing runs.
@@ -33,15 +39,20 @@ impl Prospect {
     pub(super) fn why_nothing_runs(&self) -> Option<&'static str> {
         match self {
             Self::Open | Self::NothingToDeploy | Self::Closed(_) => None,
+            Self::AlreadyReleased(release) => release.has_tested_head.then_some("this commit was already released"),
             Self::NothingChanged => Some("there is nothing to release"),
             Self::Impossible(_) => Some("the release cannot go ahead"),
         }
     }
 
+    pub(super) fn already_released(&self) -> Option<&AlreadyReleased> {
+        if let Self::AlreadyReleased(release) = self { Some(release) } else { None }
+    }
+
     /// Returns what keeps the plan from asking for approval, whatever its gates and findings say.
     pub(super) fn obstacle(&self) -> Option<&Failure> {
         match self {
-            Self::Open | Self::NothingChanged | Self::NothingToDeploy => None,
+            Self::Open | Self::NothingChanged | Self::NothingToDeploy | Self::AlreadyReleased(_) => None,
             Self::Closed(failure) | Self::Impossible(failure) => Some(failure),
         }
     }
@@ -67,12 +78,22 @@ impl Selection {
     pub(super) async fn of(input: &PlanInput, actions: Option<&ActionsInput>, assessment: &Assessment) -> Result<Self> {
         let goal = goal(input, actions, assessment).await?;
         let mut reasons = changed_components(input, assessment, &goal);
+        let mut released = None;
         if let Some(why) = why_redeploy(input, actions, assessment, &goal, &reasons).await? {
             for name in goal.component_names() {
                 reasons.entry(name.clone()).or_insert(why);
             }
+        } else if let Some(actions) = actions
+            && reasons.keys().any(|name| goal.deploys(name))
+        {
+            // Re-running all jobs is the way to put back a release that another has replaced.
+            let is_rerun = input.subject.run_attempt > 1;
+            released = already_released(input, actions, assessment, &goal).await?;
+            released.take_if(|release| is_rerun && !release.is_live);
         }
-        if let (None, Some(ledger)) = (input.check_only, &input.ledger) {
+        if released.is_some() {
+            reasons.retain(|name, _| assessment.scope.components.contains(name));
+        } else if let (None, Some(ledger)) = (input.check_only, &input.ledger) {
             add_components_without_files(&mut reasons, &goal, ledger).await?;
         }
         let names: Vec<String> = reasons.keys().cloned().collect();
@@ -85,7 +106,9 @@ impl Selection {
         };
         let mut replaces = input.ledger.as_ref().map(|ledger| ledger.view.state.last_verified()).unwrap_or_default();
         replaces.retain(|component, _| names.contains(component));
-        let prospect = if names.is_empty() {
+        let prospect = if let Some(release) = released {
+            Prospect::AlreadyReleased(Box::new(release))
+        } else if names.is_empty() {
             Prospect::NothingChanged
         } else if !names.iter().any(|name| goal.deploys(name)) {
             Prospect::NothingToDeploy
@@ -95,7 +118,7 @@ impl Selection {
         let mut selection = Self {
             components: reasons.into_iter().map(planned).collect(),
             target: goal.environment.for_components(&names),
-            intent: Intent::Release,
+            intent: actions.and_then(|actions| actions.restore.as_ref()).map_or(Intent::Release, RestorePoint::intent),
             reused_builds: Vec::new(),
             replaces,
             rollback: None,
@@ -153,7 +176,7 @@ impl Selection {
 }
 
 /// Returns what the environment should hold. A plan that cannot release promotes and restores nothing.
-async fn goal(input: &PlanInput, actions: Option<&ActionsInput>, assessment: &Assessment) -> Result<Goal> {
+pub(super) async fn goal(input: &PlanInput, actions: Option<&ActionsInput>, assessment: &Assessment) -> Result<Goal> {
     let Some(inquiry) = inquiry(input, assessment) else {
         let (_, environment) = input.settings.environment(&input.subject.environment)?;
         return Ok(Goal::new(&input.settings.config, environment.clone(), &assessment.sources));
@@ -174,7 +197,7 @@ fn inquiry<'a>(input: &'a PlanInput, assessment: &'a Assessment) -> Option<Inqui
 }
 
 /// Returns the components that need a release, and those whose gates must run because the change touches them.
-fn changed_components(input: &PlanInput, assessment: &Assessment, goal: &Goal) -> Reasons {
+pub(super) fn changed_components(input: &PlanInput, assessment: &Assessment, goal: &Goal) -> Reasons {
     let state = input.ledger.as_ref().map(|ledger| &ledger.view.state);
     let mut reasons = state.map(|state| goal.outdated(state)).unwrap_or_default();
     let mut touched = Vec::from_iter(&assessment.scope.components);
@@ -198,6 +221,33 @@ fn changed_components(input: &PlanInput, assessment: &Assessment, goal: &Goal) -
     }
     reasons.extend(touched.into_iter().map(|name| (name.clone(), "the change touches it, or something that it needs")));
     reasons
+}
+
+/// Returns the pull request's last release, if that had all that this plan would deploy.
+pub(super) async fn already_released(
+    input: &PlanInput,
+    actions: &ActionsInput,
+    assessment: &Assessment,
+    goal: &Goal,
+) -> Result<Option<AlreadyReleased>> {
+    let (config, touched) = (&input.settings.config, &assessment.scope.components);
+    let Some(inquiry) = inquiry(input, assessment) else { return Ok(None) };
+    let Some((entry, receipt)) = inquiry.covering_release(goal, &input.subject, touched).await? else {
+        return Ok(None);
+    };
+    // Gates see ignored files and the commit's id too, and a check that something else posts can change at any time.
+    let is_outside_check = |need: &Need| matches!(need, Need::Gate(name) if config.gates[name].step().is_none());
+    let has_tested_head = receipt.subject.commit == input.subject.commit
+        && !checks::selection(config, touched).iter().any(is_outside_check);
+    Ok(Some(AlreadyReleased {
+        approver: receipt.approver().unwrap_or_default(),
+        digest: receipt.digest,
+        commit: receipt.subject.commit,
+        receipt_url: actions.context.entry_url(config, &entry),
+        receipt: entry,
+        is_live: !goal.outdated(&inquiry.view.state).keys().any(|name| touched.contains(name)),
+        has_tested_head,
+    }))
 }
 
 /// Adds each component that shares a step with the planned ones, and whose live built files that step cannot be given.

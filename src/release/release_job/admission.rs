@@ -16,7 +16,7 @@ use crate::ledger::{SigningKey, View};
 use crate::release::approval::clauses::{self, CurrentState};
 use crate::release::approval::{Answer, Authors};
 use crate::release::live::{self, Goal};
-use crate::release::receipts;
+use crate::release::{concerns, receipts};
 use crate::stages::deploy::{PreparedDeploy, PreparedRollback};
 use crate::stages::scope::Sources;
 
@@ -186,6 +186,7 @@ impl<'a> Admission<'a> {
         let planned = plan.component_names();
         let rules = input.settings.source_rules(&plan.subject.branch);
         let mut effect = goal.effect(&view.state, &planned, &plan.builds, &input.digest)?;
+        effect.checks = (!effect.is_restore).then(|| concerns::checks_hash(&input.settings.config, &planned));
         let returning =
             live::returning_changes(&view.state, change, &rules, &planned, &input.digest, &mut effect).await?;
 

@@ -9,7 +9,7 @@ use serde_json::json;
 use crate::config::{BuildKind, Config, Environment, Need, is_within};
 use crate::evidence::{
     BuildOutput, Digest, Failure, Finding, Intent, OrFail, PLAN_FORMAT, Plan, PlannedComponent, Reason, Result,
-    Rollback, StepStatus, Verdict,
+    Rollback, Verdict,
 };
 use crate::ledger::{EnvironmentState, View};
 use crate::release::assessment::Assessment;
@@ -56,13 +56,7 @@ pub(super) fn check_derived(
     }
 
     let needed = checks::selection(config, &names);
-    let is_met = |need: &Need| match need {
-        Need::Gate(name) => plan.gates.iter().any(|gate| {
-            gate.step.name == *name && matches!(gate.step.status, StepStatus::Passed | StepStatus::Skipped)
-        }),
-        Need::Build(name) => plan.builds.iter().any(|build| build.step.name == *name && build.output.is_some()),
-    };
-    require(needed.iter().all(is_met), "the gates and builds that must pass")?;
+    require(needed.iter().all(|need| plan.has_passed(need)), "the gates and builds that must pass")?;
     // Whether a build may be taken from an earlier release is for `check_build_origins` to say.
     let new_builds = plan.builds.iter().filter(|build| build.reused_from.is_none());
     let mut outputs = new_builds.filter_map(|build| Some((&build.step.name, build.output.as_ref()?)));

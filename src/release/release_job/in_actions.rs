@@ -17,6 +17,7 @@ use crate::release::actions::{JobContext, displaced, lock, publish, trigger};
 use crate::release::approval::Authors;
 use crate::release::approval::clauses::{self, CurrentState};
 use crate::release::change::{Change, Comparison, Span};
+use crate::release::concerns;
 use crate::release::live::{self, Displacement, Losses};
 use crate::release::restore::{self, RestorePoint};
 use crate::release::settings::Settings;
@@ -38,14 +39,16 @@ impl InActions {
         Self { context, settings, first_tips, has_read_state: AtomicBool::new(false) }
     }
 
-    /// Returns the stamp of the configuration at this tip of the default branch, or None if it has no usable one.
-    async fn config_at(&self, default_tip: &CommitId) -> Result<Option<ConfigStamp>> {
+    /// Stamps for a plan the configuration at this tip of the default branch. Returns None if it has no usable one.
+    async fn config_at(&self, default_tip: &CommitId, plan: &Plan) -> Result<Option<ConfigStamp>> {
+        let stamp =
+            |settings: &Settings| concerns::stamp_for(settings, &plan.subject.environment, &plan.component_names());
         if *default_tip == self.first_tips.default_branch {
-            return Ok(Some(self.settings.stamp.clone()));
+            return Ok(Some(stamp(&self.settings)));
         }
         match rules::find(&self.context, default_tip).await {
             Err(failure) if failure.reason == Reason::ConfigInvalid => Ok(None),
-            found => Ok(found?.map(|settings| settings.stamp)),
+            found => Ok(found?.as_ref().map(stamp)),
         }
     }
 
@@ -108,7 +111,7 @@ impl Platform for InActions {
             } else {
                 self.first_tips.clone()
             };
-            let config = self.config_at(&tips.default_branch).await?;
+            let config = self.config_at(&tips.default_branch, plan).await?;
             let must_remain = if event.is_branch_run() { &event.commit } else { pull_request_base(plan)? };
             let is_branch_intact = github.is_ancestor(must_remain, &tips.run_branch).await?;
             Ok((config, is_branch_intact, tips.run_branch))
