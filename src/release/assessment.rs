@@ -59,10 +59,10 @@ fn audit(change: &Change, settings: &Settings) -> Result<(Scope, policy::PolicyA
         head: change.head(),
         behind_by: change.behind_by(),
     };
-    let mut audit = policy::audit(&audited)?;
-    if change.span == Span::WholeBranch {
-        audit.excuse_old_credentials(&audited)?;
-    }
+    let audit = match change.span {
+        Span::WholeBranch => policy::audit_first_release(&audited)?,
+        _ => policy::audit(&audited)?,
+    };
     Ok((scope, audit))
 }
 

@@ -1,25 +1,63 @@
-//! Softens the credential findings of a branch's first release, in which every file counts as added.
+//! Audits a branch's first release, in which every file counts as added.
 //!
-//! Most repositories hold a test key from long ago. Only what the released commit adds to its parent blocks that
-//! release. A repository's first commit is an import of what was there before, so it adds nothing.
+//! Most repositories hold scripts, lock files and a test key from long ago, and a finding for each would hide what is
+//! new. New is what the released commit changes in its parent. A repository's first commit is an import of what was
+//! there before, so nothing in it is new.
 
 use std::cmp::Reverse;
+use std::collections::HashSet;
 
+use super::rule::{Hit, PolicyRule};
 use super::rules::added_credential::RULE;
-use super::{AuditedChange, PolicyAudit, run_rules};
-use crate::evidence::{Finding, Result, Verdict};
+use super::{AuditedChange, PolicyAudit, enabled_rules, run_rules};
+use crate::evidence::{Finding, RepoPath, Result, Scope, Verdict};
 use crate::stages::scope::{self, Range};
 
 const REMEDY: &str = "It was there before the first release. Revoke it if it is real, and list a fixture in \
                       `policy.allow_credentials`.";
 
+/// Runs every rule that the configuration has not disabled, and says little of files that were already there.
+pub fn audit_first_release(change: &AuditedChange) -> Result<PolicyAudit> {
+    let own_scope = scope_of_head(change)?;
+    let new_paths: HashSet<&RepoPath> = own_scope.files.iter().map(|file| &file.path).collect();
+    let mut audit = run_rules(change, enabled_rules(change.config), |rule, hits| thin_out(rule, hits, &new_paths))?;
+    audit.excuse_old_credentials(&AuditedChange { scope: &own_scope, ..*change })?;
+    Ok(audit)
+}
+
+/// Returns what the head changes in its first parent.
+fn scope_of_head(change: &AuditedChange) -> Result<Scope> {
+    let Some(parent) = change.repo.first_parent(change.head)? else { return Ok(Scope::default()) };
+    change.repo.fetch(&[&parent])?;
+    let range = Range { head: change.repo.resolve(change.head)?, base: None, merge_bases: vec![parent] };
+    scope::inspect(change.repo, change.config, &range)
+}
+
+/// Takes away a rule's hits on files that were already there.
+fn thin_out(rule: &PolicyRule, hits: &mut Vec<Hit>, new_paths: &HashSet<&RepoPath>) {
+    let old_hits_kept = match rule.id {
+        // These are faults however old they are, and each must be mended on its own.
+        "added_credential" | "escaping_symlink" => return,
+        // The team asked to hear of these, so one file stands for the rest.
+        "blocked_path" | "review_path" | "file_too_large" => 1,
+        _ => 0,
+    };
+    let mut old_hits = 0;
+    hits.retain(|hit| {
+        let is_old = hit.path.as_ref().is_some_and(|path| !new_paths.contains(path));
+        old_hits += usize::from(is_old);
+        !is_old || old_hits <= old_hits_kept
+    });
+}
+
 impl PolicyAudit {
     /// Turns each credential that the head did not add into a finding to review. It stays masked.
-    pub fn excuse_old_credentials(&mut self, change: &AuditedChange) -> Result<()> {
+    fn excuse_old_credentials(&mut self, head_alone: &AuditedChange) -> Result<()> {
         if !self.findings.iter().any(|finding| finding.rule == RULE.id) {
             return Ok(());
         }
-        let added = added_by_head(change)?;
+        // The head is audited on its own, since a new credential may be among those that the first audit only counted.
+        let added = run_rules(head_alone, [&RULE], |_, _| {})?;
         let is_added = |old: &Finding| added.findings.iter().any(|new| new.path == old.path && new.line == old.line);
         self.findings.retain(|finding| finding.rule != RULE.id || !is_added(finding));
         for finding in self.findings.iter_mut().filter(|finding| finding.rule == RULE.id) {
@@ -31,13 +69,4 @@ impl PolicyAudit {
         self.credentials.extend(added.credentials);
         Ok(())
     }
-}
-
-/// Audits the head on its own, since a new credential may be among those that the whole branch's audit only counted.
-fn added_by_head(change: &AuditedChange) -> Result<PolicyAudit> {
-    let Some(parent) = change.repo.first_parent(change.head)? else { return Ok(PolicyAudit::default()) };
-    change.repo.fetch(&[&parent])?;
-    let range = Range { head: change.repo.resolve(change.head)?, base: None, merge_bases: vec![parent] };
-    let scope = scope::inspect(change.repo, change.config, &range)?;
-    run_rules(&AuditedChange { scope: &scope, ..*change }, [&RULE])
 }

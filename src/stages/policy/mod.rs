@@ -16,6 +16,7 @@ use std::cmp::Reverse;
 use crate::config::Config;
 use crate::evidence::{Finding, Result, Scope};
 use crate::repo::Repo;
+pub use first_release::audit_first_release;
 use rule::{Hit, PolicyRule, RuleInput};
 
 /// A rule lists this many findings. One more, with the same verdict, then counts the rest.
@@ -49,15 +50,26 @@ impl std::fmt::Debug for PolicyAudit {
 
 /// Runs every rule that the configuration has not disabled.
 pub fn audit(change: &AuditedChange) -> Result<PolicyAudit> {
-    let disabled: Vec<String> = change.config.policy.disable.iter().map(ToString::to_string).collect();
-    run_rules(change, rules::ALL.iter().filter(|rule| !disabled.iter().any(|id| id == rule.id)))
+    run_rules(change, enabled_rules(change.config), |_, _| {})
 }
 
-fn run_rules(change: &AuditedChange, rules: impl IntoIterator<Item = &'static PolicyRule>) -> Result<PolicyAudit> {
+fn enabled_rules(config: &Config) -> impl Iterator<Item = &'static PolicyRule> {
+    let disabled: Vec<String> = config.policy.disable.iter().map(ToString::to_string).collect();
+    rules::ALL.iter().filter(move |rule| !disabled.iter().any(|id| id == rule.id))
+}
+
+/// Runs these rules. `thin_out` may take hits of a rule away, before they are counted against the limit.
+fn run_rules(
+    change: &AuditedChange,
+    rules: impl IntoIterator<Item = &'static PolicyRule>,
+    thin_out: impl Fn(&PolicyRule, &mut Vec<Hit>),
+) -> Result<PolicyAudit> {
     let input = RuleInput::read(change)?;
     let mut hits = Vec::new();
     for rule in rules {
-        hits.extend(capped((rule.check)(&input)?).into_iter().map(|hit| (rule, hit)));
+        let mut found = (rule.check)(&input)?;
+        thin_out(rule, &mut found);
+        hits.extend(capped(found).into_iter().map(|hit| (rule, hit)));
     }
     lines::point_at_first_change(change.repo, hits.iter_mut().map(|(_, hit)| hit))?;
     hits.sort_by_key(|(rule, _)| Reverse(rule.verdict));
