@@ -53,9 +53,14 @@ pub struct Grant {
 impl Grant {
     /// The approvers' logins, joined by commas.
     pub fn approver(&self) -> String {
-        let mut logins: Vec<&str> = self.approvals.iter().map(|review| review.user.login.as_str()).collect();
-        logins.sort_unstable();
-        logins.dedup();
-        logins.join(", ")
+        logins_of(&self.approvals)
     }
+}
+
+/// Returns the reviewers' logins, each once, joined by commas.
+pub fn logins_of(reviews: &[Review]) -> String {
+    let mut logins: Vec<&str> = reviews.iter().map(|review| review.user.login.as_str()).collect();
+    logins.sort_unstable();
+    logins.dedup();
+    logins.join(", ")
 }

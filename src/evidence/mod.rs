@@ -16,6 +16,7 @@ mod receipt;
 mod results;
 mod running;
 mod scope;
+mod shipment;
 mod stored;
 mod version;
 
@@ -24,7 +25,7 @@ pub use credentials::{CREDENTIAL_CONTEXT_BYTES, MAX_CREDENTIAL_BYTES, find_crede
 pub use decision::{Decision, DecisionKind, Diagnosis, Moment};
 pub use deployed::Deployed;
 pub use ending::Ending;
-pub use grant::{Grant, Review, ReviewState, User};
+pub use grant::{Grant, Review, ReviewState, User, logins_of};
 pub use ids::{CommitId, Digest, EnvironmentName, SHORT_DIGITS, is_git_id, is_sha256, short};
 pub use plan::{
     AlreadyReleased, CheckOnly, ConfigStamp, Displaced, Event, Finding, Intent, PLAN_FORMAT, Plan, PlannedComponent,
@@ -38,6 +39,7 @@ pub use results::{
 };
 pub use running::Evidence;
 pub use scope::{ChangeKind, FileChange, RepoPath, Scope};
+pub use shipment::{Shipment, ShippedPull};
 pub use stored::{EarlierPlan, StoredTarget};
 pub use version::{Effect, LiveBuild, Recipe, RestoredAway, Version};
 

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{
     BuildResult, CommitId, Decision, Deployed, Diagnosis, Digest, EntryRef, EnvironmentName, Failure, GateResult,
-    Outcome, Review, Scope, StepStatus,
+    Outcome, Review, Scope, Shipment, StepStatus,
 };
 use crate::config::{Environment, Need, RollbackMode, template};
 
@@ -240,6 +240,9 @@ pub struct Plan {
     /// By component: the last verified release that this one replaces.
     pub replaces: BTreeMap<String, Deployed>,
     pub displaces: Vec<Displaced>,
+    /// Whose work the release carries. Only a plan that asks for approval has it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub shipment: Option<Shipment>,
     /// The run's reviews for this environment before the plan existed. None of them can grant it.
     pub reviews_before: Vec<Review>,
     /// A model's words, where one drove the plan.

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use super::{
     BuildResult, CommitId, ConfigStamp, Decision, DeployRecord, Deployed, Diagnosis, Digest, Effect, Failure,
     FileAllowance, Finding, GateResult, Grant, Intent, Moment, Outcome, Plan, PlannedComponent, Review, RollbackRecord,
-    StoredTarget, Subject, Verdict, Verification, Version,
+    Shipment, StoredTarget, Subject, Verdict, Verification, Version,
 };
 
 /// A receipt lists this many changed files, findings and files of each build. The digest covers the rest.
@@ -51,6 +51,9 @@ pub struct Started {
     /// What the release will have done once it has verified. Format 1 lacks it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub effect: Option<Effect>,
+    /// Whose work is about to be deployed. Format 1 lacks it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub shipment: Option<Shipment>,
 }
 
 /// Where a release's plan and built files were copied to.
@@ -144,7 +147,13 @@ pub struct Receipt {
     /// The entry that spent the grant. None means that nothing was deployed.
     pub started: Option<EntryRef>,
     pub grant: Option<Grant>,
+    /// The approvals of a release that was then refused. They allowed no deploy.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub unused_approvals: Vec<Review>,
     pub rejections: Vec<Review>,
+    /// Whose work the release carries, as the release job worked it out. None if no such job got that far, and in format 1.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub shipment: Option<Shipment>,
     /// By component: the last verified release before this one, for every component of the environment.
     pub before: BTreeMap<String, Deployed>,
     /// What the release did to the environment if it ended `released`, as its `started` entry says. Format 1 lacks it.
@@ -181,7 +190,9 @@ impl Receipt {
             plan: None,
             started: None,
             grant: None,
+            unused_approvals: Vec::new(),
             rejections: Vec::new(),
+            shipment: None,
             before: BTreeMap::new(),
             effect: None,
             target: None,

@@ -202,6 +202,21 @@ impl Verification {
         Self { checked, dimensions }
     }
 
+    /// Returns each result with its dimension's name. Dimensions that went unchecked for one reason share a result.
+    pub fn grouped(&self) -> Vec<(String, &DimensionResult)> {
+        let mut groups: Vec<(String, &DimensionResult)> = Vec::new();
+        for result in &self.dimensions {
+            let is_alike = |other: &DimensionResult| {
+                [result.status, other.status] == [DimensionStatus::NotChecked; 2] && result.detail == other.detail
+            };
+            match groups.iter_mut().find(|(_, other)| is_alike(other)) {
+                Some((names, _)) => *names += &format!(", {}", result.dimension),
+                None => groups.push((result.dimension.to_string(), result)),
+            }
+        }
+        groups
+    }
+
     /// The first dimension that failed.
     pub fn failure(&self) -> Option<Failure> {
         let failed = self.dimensions.iter().find(|result| result.status == DimensionStatus::Failed)?;

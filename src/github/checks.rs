@@ -20,6 +20,12 @@ pub struct CheckRun {
     app: Option<App>,
     check_suite: Option<Suite>,
     details_url: Option<String>,
+    output: Option<CheckOutput>,
+}
+
+#[derive(Debug, Clone, Deserialize)]
+struct CheckOutput {
+    summary: Option<String>,
 }
 
 #[derive(Debug, Clone, Deserialize)]
@@ -58,6 +64,8 @@ pub struct CheckReport<'a> {
     pub details_url: String,
     pub title: String,
     pub summary: &'a str,
+    /// The hash of the receipt that is reported. A summary that already shows it is kept, since it may say more.
+    pub receipt_hash: Option<&'a str>,
     /// GitHub takes at most 50. They are sent only with a new check, since an update would add them again.
     pub annotations: Vec<Annotation>,
 }
@@ -127,7 +135,13 @@ impl GitHub {
     /// Updates the plan's check. If there is none, or it belongs to another App, a new check takes its place.
     pub async fn update_check(&self, report: &CheckReport<'_>) -> Result<()> {
         if let Some(check) = self.checks_of(report).await?.pop() {
-            let call = self.call(Method::PATCH, &format!("/check-runs/{}", check.id), WRITE).body(report.body());
+            let mut body = report.body();
+            if let Some(shown) = check.output.and_then(|output| output.summary)
+                && report.receipt_hash.is_some_and(|hash| shown.contains(hash))
+            {
+                body["output"]["summary"] = shown.into();
+            }
+            let call = self.call(Method::PATCH, &format!("/check-runs/{}", check.id), WRITE).body(body);
             if let Ok(updated) = self.send(&call).await.and_then(|reply| reply.json()) {
                 self.learn_identity(&updated);
                 return Ok(());

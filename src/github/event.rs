@@ -8,6 +8,8 @@ use crate::evidence::{CommitId, Event, OrFail, Reason, Result, User};
 #[derive(Debug, Clone, Deserialize)]
 pub struct PullRequest {
     pub number: u64,
+    #[serde(default)]
+    pub title: String,
     pub state: String,
     #[serde(default)]
     pub draft: bool,

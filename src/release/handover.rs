@@ -154,6 +154,12 @@ impl Handover {
         let read = names.filter_map(|name| serde_json::from_slice::<Receipt>(&self.read(&name).ok()?).ok());
         let mut receipts: Vec<Receipt> = read.filter(|receipt| receipt.digest == *digest).collect();
         receipts.sort_by_key(|receipt| receipt.ended_at);
+        // The plan job can write a receipt that names no `started` entry, so such a one is no word on who did what.
+        for receipt in receipts.iter_mut().filter(|receipt| receipt.started.is_none()) {
+            receipt.grant = None;
+            receipt.unused_approvals.clear();
+            receipt.shipment = None;
+        }
         receipts
     }
 

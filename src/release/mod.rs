@@ -17,6 +17,7 @@ mod record_job;
 mod release_job;
 mod restore;
 mod settings;
+mod shipment;
 mod states;
 pub mod working_tree;
 

@@ -4,7 +4,7 @@ use jiff::Timestamp;
 
 use crate::evidence::{
     Digest, Effect, Ending, EntryRef, Evidence, Grant, Holder, Moment, Outcome, Plan, PlanSummary, Reason, Receipt,
-    Result, Review, Started, Subject,
+    Result, Review, Shipment, Started, Subject,
 };
 use crate::ledger::{Body, Ledger, Lock, View};
 use crate::stages::scope::Sources;
@@ -21,6 +21,7 @@ pub fn started(
     holder: Holder,
     components: Sources,
     effect: Effect,
+    shipment: Option<Shipment>,
 ) -> Body {
     Body::Started(Box::new(Started {
         digest: digest.clone(),
@@ -30,6 +31,7 @@ pub fn started(
         holder,
         grant,
         effect: Some(effect),
+        shipment,
     }))
 }
 
@@ -68,7 +70,9 @@ pub(super) async fn abandoned(
                    Re-run all jobs to deploy again.";
     let ending = Ending::from(Reason::JobEnded.because(message));
     let mut receipt = draft(&lock.subject, &lock.digest, plan, &ending, &Evidence::handed_over(plan), step);
-    receipt.grant = Some(ledger.read_started(view, &lock.started).await?.grant);
+    let started = ledger.read_started(view, &lock.started).await?;
+    receipt.grant = Some(started.grant);
+    receipt.shipment = started.shipment;
     receipt.started = Some(lock.started.clone());
     receipt.before = view.state.last_verified();
     receipt.timeline.push(Moment { at: Timestamp::now(), what: "lock released for a job that had ended".into() });

@@ -4,8 +4,8 @@ use std::fmt::Write;
 
 use crate::support::inert;
 
-/// GitHub allows a check's summary 65,535 bytes. The rest is left for the comment's list of earlier attempts.
-const MAX_BYTES: usize = 58_000;
+/// GitHub allows a check's summary 65,535 bytes. The rest is left for the hashes, a notice and the earlier attempts.
+const MAX_BYTES: usize = 56_000;
 const MAX_SECTION_BYTES: usize = 12_000;
 const MAX_CODE_CHARACTERS: usize = 300;
 const MAX_PROSE_CHARACTERS: usize = 1500;
@@ -90,6 +90,11 @@ pub(super) fn table_head(titles: &[&str]) -> String {
     format!("{}\n{}", row(titles), row(titles.iter().map(|_| "---")))
 }
 
+/// Returns `text` folded away under a title.
+pub(super) fn details(title: &str, text: &str) -> String {
+    format!("<details><summary>{title}</summary>\n\n{text}\n\n</details>")
+}
+
 /// A report that never outgrows GitHub. What is written first is kept first.
 #[derive(Default)]
 pub(super) struct Page(String);
@@ -117,7 +122,7 @@ impl Page {
     pub(super) fn folded(&mut self, title: &str, lines: impl IntoIterator<Item = String>) {
         let text = self.lines(lines);
         if !text.is_empty() {
-            self.paragraph(&format!("<details><summary>{title}</summary>\n\n{text}\n\n</details>"));
+            self.paragraph(&details(title, &text));
         }
     }
 

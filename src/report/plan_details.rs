@@ -2,71 +2,64 @@
 
 use std::iter::once;
 
-use super::markdown::{Page, code, code_block, prose, row, table_head};
+use super::markdown::{Page, code, prose, row, table_head};
 use super::words;
-use crate::config::{DeployAction, DeployStep, Dimension};
-use crate::evidence::{Plan, StepRecord, StepStatus, short};
-
-/// The output of this many failed steps is shown. The handover has every log.
-const FAILURES_SHOWN: usize = 3;
-
-/// Not folded: it is what the author came for.
-pub(super) fn failures(page: &mut Page, plan: &Plan) {
-    let gates = plan.gates.iter().map(|gate| (&gate.step, gate.tests.as_ref()));
-    let steps = gates.chain(plan.builds.iter().map(|build| (&build.step, None)));
-    let failed = steps.filter(|(step, _)| {
-        matches!(step.status, StepStatus::Failed | StepStatus::TimedOut | StepStatus::CouldNotStart)
-    });
-    for (step, tests) in failed.take(FAILURES_SHOWN) {
-        let title = format!("**{} {}**", code(&step.name), words::status(step.status).1);
-        if let Some(tests) = tests.filter(|tests| !tests.failures.is_empty()) {
-            let lines =
-                tests.failures.iter().take(5).map(|test| format!("- {}: {}", code(&test.name), code(&test.message)));
-            page.paragraph(&format!("{title} {} of {} tests\n\n{}", tests.failed, tests.total, page.lines(lines)));
-        } else if let Some(tail) = step.tail.as_ref().filter(|tail| !tail.trim().is_empty()) {
-            page.paragraph(&format!("{title}, and its output ends:\n\n{}", code_block(tail)));
-        }
-    }
-}
+use crate::config::{DeployAction, DeployStep};
+use crate::evidence::{BuildResult, Plan, StepRecord, StepStatus, short};
 
 pub(super) fn write(page: &mut Page, plan: &Plan) {
     if !plan.components.is_empty() {
-        let steps = plan
-            .target
-            .deploy
-            .iter()
-            .enumerate()
-            .map(|(index, step)| format!("{}. {}", index + 1, deploy_step(plan, step)));
-        let probes = Dimension::ALL.iter().map(|dimension| match plan.target.verify.get(dimension) {
-            Some(probes) => format!(
-                "- {dimension}: {}",
-                Vec::from_iter(probes.iter().map(|probe| code(&words::probe(probe)))).join(", ")
-            ),
-            None => format!("- {dimension}: no probe"),
-        });
-        let rollback = plan.check_only.is_none().then(|| format!("\n**Rollback:** {}", words::rollback(plan.rollback)));
-        let lines = steps.chain(once("\n**Verification**\n".into())).chain(probes).chain(rollback);
-        page.folded(
-            &format!("{}, verification and rollback", words::count(plan.target.deploy.len(), "deploy step")),
-            lines,
-        );
+        write_deploy(page, plan);
     }
     if !plan.gates.is_empty() || !plan.builds.is_empty() {
-        let gates = plan.gates.iter().map(|gate| step_row("gate", &gate.step, &gate.why, words::tests(gate)));
-        let builds = plan.builds.iter().map(|build| {
-            let made = build.output.as_ref().map(|output| match &output.image_id {
-                Some(id) => format!("image `{id}`"),
-                None => format!("{}, `{}`", words::count(output.files.len(), "file"), short(&output.archive.sha256)),
-            });
-            step_row("build", &build.step, &build.why, made)
-        });
-        let title =
-            format!("{} and {}", words::count(plan.gates.len(), "gate"), words::count(plan.builds.len(), "build"));
-        page.folded(
-            &title,
-            once(table_head(&["Step", "Result", "Time", "Ran in", "Notes"])).chain(gates).chain(builds),
-        );
+        write_checks(page, plan);
     }
+    write_scope(page, plan);
+}
+
+fn write_deploy(page: &mut Page, plan: &Plan) {
+    let steps = plan.target.deploy.iter().enumerate();
+    let mut lines = Vec::from_iter(steps.map(|(index, step)| format!("{}. {}", index + 1, deploy_step(plan, step))));
+    if plan.target.verify.is_empty() {
+        lines.push("\n**Verification:** none is configured.".into());
+    } else {
+        lines.push("\n**Verification**\n".into());
+    }
+    for (dimension, probes) in &plan.target.verify {
+        let probes = Vec::from_iter(probes.iter().map(|probe| code(&words::probe(probe))));
+        lines.push(format!("- {dimension}: {}", probes.join(", ")));
+    }
+    lines.extend(plan.check_only.is_none().then(|| format!("\n**Rollback:** {}", words::rollback(plan.rollback))));
+    let steps = words::count(plan.target.deploy.len(), "deploy step");
+    page.folded(&format!("{steps}, verification and rollback"), lines);
+}
+
+fn write_checks(page: &mut Page, plan: &Plan) {
+    let gates = plan.gates.iter().map(|gate| {
+        let note = if gate.selected { words::tests(gate) } else { Some(gate.why.clone()) };
+        step_row("gate", &gate.step, note)
+    });
+    let builds = plan.builds.iter().map(|build| step_row("build", &build.step, build_note(build)));
+    let title = format!("{} and {}", words::count(plan.gates.len(), "gate"), words::count(plan.builds.len(), "build"));
+    page.folded(&title, once(table_head(&["Step", "Result", "Time", "Ran in", "Notes"])).chain(gates).chain(builds));
+}
+
+/// Says what a build made, or why the release does not need it.
+fn build_note(build: &BuildResult) -> Option<String> {
+    let Some(output) = &build.output else { return (!build.selected).then(|| build.why.clone()) };
+    let made = match &output.image_id {
+        Some(id) => format!("image id `{id}`"),
+        None => {
+            format!("{}, archive hash `{}`", words::count(output.files.len(), "file"), short(&output.archive.sha256))
+        }
+    };
+    Some(match &build.reused_from {
+        Some(release) => format!("{made}, taken from release `{}`", release.short()),
+        None => made,
+    })
+}
+
+fn write_scope(page: &mut Page, plan: &Plan) {
     let components =
         plan.components.iter().map(|component| format!("- {}: {}", code(&component.name), prose(&component.why)));
     let files = plan.scope.files.iter().map(|file| {
@@ -75,7 +68,7 @@ pub(super) fn write(page: &mut Page, plan: &Plan) {
     });
     let since = match &plan.scope.merge_base {
         None => "\n**Files**, since nothing is live yet\n".into(),
-        Some(base) => format!("\n**Files** changed since {}\n", code(short(base))),
+        Some(base) => format!("\n**Files** changed since commit {}\n", code(short(base))),
     };
     let title = format!(
         "{} and {}",
@@ -105,16 +98,11 @@ fn deploy_step(plan: &Plan, deploy: &DeployStep) -> String {
     parts.join(", ")
 }
 
-fn step_row(kind: &str, step: &StepRecord, why: &str, note: Option<String>) -> String {
-    let place = step.isolation.as_ref().map(|isolation| match (isolation.container, &isolation.not_enforced[..]) {
-        (true, _) => "container".into(),
-        (false, []) => "host".into(),
-        (false, missing) => format!("host; not isolated: {}", prose(&missing.join(", "))),
-    });
-    let notes: Vec<String> =
-        step.detail.iter().cloned().chain(note).chain(once(why.into())).map(|note| prose(&note)).collect();
+fn step_row(kind: &str, step: &StepRecord, note: Option<String>) -> String {
+    let place = step.isolation.as_ref().map(|isolation| if isolation.container { "container" } else { "host" });
+    let notes = Vec::from_iter(step.detail.iter().chain(&note).map(|note| prose(note)));
     let [result, time] = result_cells(step);
-    row([format!("{kind} {}", code(&step.name)), result, time, place.unwrap_or_default(), notes.join("; ")])
+    row([format!("{kind} {}", code(&step.name)), result, time, place.unwrap_or_default().into(), notes.join("; ")])
 }
 
 pub(super) fn result_cells(step: &StepRecord) -> [String; 2] {

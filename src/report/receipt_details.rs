@@ -5,7 +5,7 @@ use std::iter::once;
 use super::markdown::{Page, code, prose, row, table_head};
 use super::plan_details::result_cells;
 use super::words;
-use crate::evidence::{DecisionKind, DimensionStatus, Receipt, Review, StepRecord, Verification};
+use crate::evidence::{DecisionKind, DimensionResult, DimensionStatus, Receipt, Review, StepRecord, Verification};
 
 pub(super) fn facts(receipt: &Receipt) -> Vec<(&'static str, String)> {
     let said = |review: &Review| match review.comment.trim() {
@@ -13,18 +13,29 @@ pub(super) fn facts(receipt: &Receipt) -> Vec<(&'static str, String)> {
         comment => format!("{}: {}", code(&review.user.login), code(comment)),
     };
     let approvals = receipt.grant.iter().flat_map(|grant| &grant.approvals).map(|review| ("Approved by", said(review)));
+    let unused = receipt.unused_approvals.iter();
+    let unused = unused.map(|review| ("Approved by", format!("{}, but nothing was deployed", said(review))));
     let rejections = receipt.rejections.iter().map(|review| ("Rejected by", said(review)));
-    let verified = receipt.verification.iter().map(|verification| {
-        let marks =
-            verification.dimensions.iter().map(|result| format!("{} {}", mark(result.status).0, result.dimension));
-        ("Verification", format!("{} of 6 checked: {}", verification.checked, Vec::from_iter(marks).join(" · ")))
-    });
-    approvals.chain(rejections).take(6).chain(verified).collect()
+    let verified = receipt.verification.iter().map(|verification| ("Verification", verdicts(verification)));
+    approvals.chain(unused).chain(rejections).take(6).chain(verified).collect()
+}
+
+/// Names the dimensions that were checked, each with its result.
+fn verdicts(verification: &Verification) -> String {
+    let marks = checked(verification).map(|result| format!("{} {}", mark(result.status).0, result.dimension));
+    match verification.checked {
+        0 => "nothing was checked".into(),
+        count => format!("{} ({count} of 6 dimensions checked)", Vec::from_iter(marks).join(" · ")),
+    }
+}
+
+fn checked(verification: &Verification) -> impl Iterator<Item = &DimensionResult> {
+    verification.dimensions.iter().filter(|result| result.status != DimensionStatus::NotChecked)
 }
 
 pub(super) fn write(page: &mut Page, receipt: &Receipt) {
     if let Some(verification) = &receipt.verification {
-        page.folded("What each dimension found", dimensions(verification));
+        page.folded("What the verification found", dimensions(verification));
     }
     if let Some(deployment) = receipt.deployment.as_ref().filter(|deployment| !deployment.steps.is_empty()) {
         page.folded("What the deploy ran", steps(&deployment.steps));
@@ -56,9 +67,9 @@ fn mark(status: DimensionStatus) -> (&'static str, &'static str) {
 }
 
 fn dimensions(verification: &Verification) -> impl Iterator<Item = String> {
-    let rows = verification.dimensions.iter().map(|result| {
+    let rows = verification.grouped().into_iter().map(|(names, result)| {
         let (icon, status) = mark(result.status);
-        row([result.dimension.to_string(), format!("{icon} {status}"), prose(&result.detail)])
+        row([names, format!("{icon} {status}"), prose(&result.detail)])
     });
     once(table_head(&["Dimension", "Result", "Found"])).chain(rows)
 }

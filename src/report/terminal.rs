@@ -25,22 +25,22 @@ pub fn plan_text(plan: &Plan, digest: &str) -> String {
         ),
         format!("  components  {}", components.as_deref().unwrap_or("none")),
     ];
-    let gates = plan.gates.iter().map(|gate| ("gate", &gate.step, &gate.why, words::tests(gate)));
-    for (kind, step, why, tests) in
-        gates.chain(plan.builds.iter().map(|build| ("build", &build.step, &build.why, None)))
+    let gates =
+        plan.gates.iter().map(|gate| ("gate", &gate.step, (!gate.selected).then_some(&gate.why), words::tests(gate)));
+    for (kind, step, why, tests) in gates
+        .chain(plan.builds.iter().map(|build| ("build", &build.step, (!build.selected).then_some(&build.why), None)))
     {
         let (colour, note) = match step.status {
-            StepStatus::Passed => (AnsiColor::Green, words::duration(step.duration_ms)),
-            StepStatus::NotRun | StepStatus::Skipped => (AnsiColor::Yellow, why.clone()),
-            _ => (AnsiColor::Red, words::duration(step.duration_ms)),
+            StepStatus::Passed => (AnsiColor::Green, Some(words::duration(step.duration_ms))),
+            StepStatus::NotRun | StepStatus::Skipped => (AnsiColor::Yellow, why.cloned()),
+            _ => (AnsiColor::Red, Some(words::duration(step.duration_ms))),
         };
-        let notes = Vec::from_iter(std::iter::once(note).chain(tests).chain(step.detail.clone())).join("; ");
-        lines.push(format!(
-            "  {kind:<11} {} {} ({})",
-            step.name,
-            coloured(colour, words::status(step.status).1),
-            visible(&notes, WIDTH)
-        ));
+        let mut line = format!("  {kind:<11} {} {}", step.name, coloured(colour, words::status(step.status).1));
+        let notes = Vec::from_iter(note.into_iter().chain(tests).chain(step.detail.clone()));
+        if !notes.is_empty() {
+            line += &format!(" ({})", visible(&notes.join("; "), WIDTH));
+        }
+        lines.push(line);
     }
     if components.is_some() {
         lines.extend(

@@ -2,8 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::markdown::code;
-use super::{Report, marker};
+use super::markdown::{code, details};
+use super::{Report, marker, words};
 use crate::config::same_name;
 use crate::evidence::{Outcome, short};
 
@@ -36,6 +36,15 @@ impl Thread {
         same_name(&thread.environment, environment).then_some(thread)
     }
 
+    pub(super) fn latest_outcome(&self) -> Outcome {
+        self.latest.outcome
+    }
+
+    /// Tells whether the comment already reports this very receipt.
+    pub fn has_told(&self, report: &Report<'_>) -> bool {
+        report.entry.is_some_and(|entry| self.latest.receipt.as_ref() == Some(&entry.hash))
+    }
+
     /// The thread with this report on top. None if a newer run or attempt is there already.
     pub fn continued(thread: Option<Self>, report: &Report<'_>, attempt: u64) -> Option<Self> {
         let latest = Attempt {
@@ -62,16 +71,17 @@ impl Thread {
             let outcome = if *outcome == Outcome::AwaitingApproval {
                 "replaced while it waited".into()
             } else {
-                outcome.to_string()
+                words::outcome(*outcome).1.to_lowercase()
             };
-            let receipt = receipt.iter().map(|hash| format!(", ledger entry {}", code(hash))).collect::<String>();
+            let receipt =
+                receipt.iter().map(|hash| format!(", ledger entry's hash {}", code(hash))).collect::<String>();
             let run =
                 format!("[run {run_id}, attempt {attempt}]({repository_url}/actions/runs/{run_id}/attempts/{attempt})");
-            format!("- {} at {}: {outcome}, {run}{receipt}\n", code(digest), code(commit))
+            format!("- Digest {} of commit {}: {outcome}, {run}{receipt}\n", code(digest), code(commit))
         };
         let earlier = match self.earlier.iter().map(line).collect::<String>() {
             lines if lines.is_empty() => lines,
-            lines => format!("<details><summary>Earlier attempts</summary>\n\n{lines}\n</details>\n"),
+            lines => details("Earlier attempts", lines.trim_end()),
         };
         format!("{}\n{markdown}{earlier}", marker::line(self))
     }

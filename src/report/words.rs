@@ -58,9 +58,7 @@ pub(super) fn nothing_to_release(plan: &Plan) -> &'static str {
 
 pub(super) fn rollback(rollback: Rollback) -> &'static str {
     match rollback {
-        Rollback::Previous => {
-            "The last verified release is deployed again, with its own build; a step's `undo` comes first."
-        }
+        Rollback::Previous => "The target is rolled back to the last verified release.",
         Rollback::Undo => "Each step that started is reversed by its own `undo`.",
         Rollback::EarlierStepsCannotRun => "It may not be rolled back: the earlier release's steps may no longer run.",
         Rollback::OnlyOnceSteps => "It cannot be rolled back: its steps have `once: true`.",

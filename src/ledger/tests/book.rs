@@ -64,6 +64,7 @@ impl Release {
                 versions: components.iter().map(|name| ((*name).into(), version())).collect(),
                 ..Effect::default()
             }),
+            shipment: None,
         };
         Self { started, at }
     }

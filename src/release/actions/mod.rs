@@ -3,9 +3,9 @@
 mod check_runs;
 pub mod closed;
 mod context;
-pub(super) mod displaced;
 pub(super) mod failed_jobs;
 pub(super) mod lock;
+pub(super) mod notices;
 pub(super) mod publish;
 pub(super) mod rules;
 pub mod trigger;

@@ -103,6 +103,7 @@ fn check<'a>(report: &Report<'a>, markdown: &'a str) -> CheckReport<'a> {
         details_url: report.run_url.clone(),
         title: report.title(),
         summary: markdown,
+        receipt_hash: report.entry.map(|entry| entry.hash.as_str()),
         annotations: Vec::new(),
     }
 }
@@ -124,7 +125,7 @@ fn annotations(report: &Report<'_>) -> Vec<Annotation> {
 }
 
 async fn comments(context: &JobContext, report: &Report<'_>) -> Result<Option<(u64, Vec<Comment>)>> {
-    match report.subject.pull_request.or(report.plan.and_then(|plan| plan.merged_pull_request)) {
+    match report.pull_request() {
         Some(number) => Ok(Some((number, context.github.bot_comments(number).await?))),
         None => Ok(None),
     }
@@ -144,6 +145,10 @@ async fn comment(
     let written = async {
         let Some((number, comments)) = comments? else { return Ok(()) };
         let (comment, thread) = our_thread(context, report, &comments).unzip();
+        // The ledger holds no step output, so a later job would only write a poorer report of the same receipt.
+        if thread.as_ref().is_some_and(|thread| thread.has_told(report)) {
+            return Ok(());
+        }
         let Some(thread) = Thread::continued(thread, report, context.job.run_attempt) else {
             context.console.say("A newer run has written the pull request's comment, so it stays as it is.");
             return Ok(());

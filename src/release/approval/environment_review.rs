@@ -51,6 +51,15 @@ impl GrantSource for EnvironmentReview {
             check_protected(environment, &reviewers).and_then(|()| self.grant(plan, digest, &reviews, claims.clone()?));
         Ok(Answer { grant, rejections: rejections(&plan.reviews_before, &reviews) })
     }
+
+    async fn approvals(&self, plan: Option<&Plan>) -> Result<Vec<Review>> {
+        let reviews = self.context.github.reviews(self.context.job.run_id, &self.context.inputs.environment).await?;
+        let added = new_reviews(plan.map_or(&[][..], |plan| &plan.reviews_before), &reviews).into_iter();
+        Ok(added
+            .filter(|review| review.state == ReviewState::Approved && review.user.kind == "User")
+            .cloned()
+            .collect())
+    }
 }
 
 /// Refuses an environment that GitHub would let a job into without asking anybody.

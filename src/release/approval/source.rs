@@ -17,6 +17,13 @@ pub trait GrantSource: Send + Sync {
     ///
     /// It is called again after a wait for the lock, since a review can be added or an environment opened meanwhile.
     async fn answer(&self, plan: &Plan, digest: &Digest) -> Result<Answer>;
+
+    /// Reads people's approvals since the plan without judging them, for the receipt of a release that is refused.
+    ///
+    /// `plan` is None if it could not be read. A source that keeps no record of its own has none.
+    async fn approvals(&self, _plan: Option<&Plan>) -> Result<Vec<Review>> {
+        Ok(Vec::new())
+    }
 }
 
 /// What people have said about one plan.

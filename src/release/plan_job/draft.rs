@@ -193,6 +193,7 @@ impl Draft {
             rollback: warnings.map_or(selection.rollback_promise(), |warnings| warnings.rollback),
             replaces: selection.replaces.clone(),
             displaces: warnings.map(|warnings| warnings.displaces.clone()).unwrap_or_default(),
+            shipment: warnings.map(|warnings| warnings.shipment.clone()),
             reviews_before: warnings.map(|warnings| warnings.reviews_before.clone()).unwrap_or_default(),
             justification: justification.map(|words| input.runner.console().masked(&words)),
             diagnosis: evidence.diagnosis.clone(),

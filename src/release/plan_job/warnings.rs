@@ -1,11 +1,14 @@
-//! What a reviewer should know about the environment: what this release takes away, and whether it can be undone.
+//! What a reviewer should know about the environment: what this release brings and takes away, and whether it can be undone.
+
+use futures::FutureExt;
 
 use super::input::{ActionsInput, LedgerInput, PlanInput};
 use super::selection::Selection;
-use crate::evidence::{BuildResult, Digest, Displaced, Finding, Result, Review, Rollback, Verdict};
+use crate::evidence::{BuildResult, Digest, Displaced, Finding, Result, Review, Rollback, Shipment, Verdict};
 use crate::github::Reviewer;
 use crate::release::approval::Authors;
 use crate::release::live::{self, Displacement};
+use crate::release::shipment::{self, Compared};
 
 /// What the environment's present state adds to a plan that asks for approval.
 pub(super) struct Warnings {
@@ -13,6 +16,7 @@ pub(super) struct Warnings {
     /// What a failure would lead to, now that it is known which earlier builds can be had.
     pub(super) rollback: Rollback,
     pub(super) displaces: Vec<Displaced>,
+    pub(super) shipment: Shipment,
     /// The run's reviews so far. They are read as late as possible, since none that exists by now can be for this plan.
     pub(super) reviews_before: Vec<Review>,
 }
@@ -40,7 +44,15 @@ impl Warnings {
         // The plan has no digest yet, and none of the findings depends on it.
         let unsealed = Digest::of_plan(&[]);
         let mut effect = selection.goal.effect(state, &planned, builds, &unsealed)?;
-        let (expired, losses, returning, reviews_before) = tokio::try_join!(
+        let change = &input.change;
+        let compared = Compared {
+            span: change.span,
+            base: change.range.base.as_ref(),
+            head: change.head(),
+            history: &change.history,
+        };
+        let (shipment, expired, losses, returning, reviews_before) = tokio::try_join!(
+            shipment::read(&actions.context, compared).map(Result::Ok),
             expired_releases(ledger, selection),
             displacement.read(state),
             live::returning_changes(state, &input.change, &rules, &planned, &unsealed, &mut effect),
@@ -60,7 +72,7 @@ impl Warnings {
         }
         findings.extend(losses.displaced.iter().map(displaces_pull_request));
         findings.extend(no_eligible_reviewer(input, actions, selection));
-        Ok(Self { findings, rollback, displaces: losses.displaced, reviews_before })
+        Ok(Self { findings, rollback, displaces: losses.displaced, shipment, reviews_before })
     }
 }
 

@@ -15,6 +15,7 @@ use crate::evidence::{Displaced, Effect, Grant, Intent, Plan, Result, StoredTarg
 use crate::ledger::{SigningKey, View};
 use crate::release::approval::clauses::{self, CurrentState};
 use crate::release::approval::{Answer, Authors};
+use crate::release::change::Comparison;
 use crate::release::live::{self, Goal};
 use crate::release::{concerns, receipts};
 use crate::stages::deploy::{PreparedDeploy, PreparedRollback};
@@ -75,7 +76,15 @@ impl<'a> Admission<'a> {
             let deadline = Instant::now() + budget;
             let holder = input.platform.holder(&grant, Timestamp::now().checked_add(budget).unwrap_or(Timestamp::MAX));
             let sources = goal.sources(&plan.component_names());
-            let entry = receipts::started(plan, &input.digest, grant.clone(), holder, sources, effect.clone());
+            let entry = receipts::started(
+                plan,
+                &input.digest,
+                grant.clone(),
+                holder,
+                sources,
+                effect.clone(),
+                self.notes.shipment.clone(),
+            );
             let before = prepared.view.state.last_verified();
             let sequence = prepared.view.state.sequence;
             // A cancel does not interrupt the append, so that the job always knows whether the grant is spent.
@@ -116,11 +125,12 @@ impl<'a> Admission<'a> {
         );
         let view = view?;
         let reading = reading?;
+        // The shipment is read before the checks, since the receipt of a refusal also says whose work it was.
+        let comparison = self.note_shipment(comparison, &view).await;
         clauses::check_unspent(&plan.subject, &view)?;
         clauses::check_current(plan, &reading.state)?;
-        let mut comparison = comparison?;
+        let comparison = comparison?;
         let preparation = Preparation { input, plan, repo: input.repo.clone()? };
-        input.platform.check_base(plan, &mut comparison, ledger, &view).await?;
         let authors = input.platform.authors(&comparison);
         self.judge(&reading.answer, &authors)?;
 
@@ -156,6 +166,15 @@ impl<'a> Admission<'a> {
             rollback,
             is_goal_stale: false,
         })
+    }
+
+    /// Checks the base that the plan is compared with, and notes for the ledger whose work lies between it and the head.
+    async fn note_shipment(&mut self, comparison: Result<Comparison>, view: &View) -> Result<Comparison> {
+        let input = self.input;
+        let mut comparison = comparison?;
+        input.platform.check_base(self.plan, &mut comparison, input.archive.ledger(), view).await?;
+        self.notes.shipment = input.platform.shipment(&comparison).await;
+        Ok(comparison)
     }
 
     /// Waits for the lock to be free, and checks again all that the wait may have changed.

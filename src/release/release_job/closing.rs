@@ -6,8 +6,8 @@ use std::sync::Arc;
 use super::input::ReleaseInput;
 use super::platform::Conclusion;
 use crate::evidence::{
-    Deployed, Displaced, Effect, Ending, EntryRef, Evidence, Outcome, Reason, Receipt, Result, Review, StoredCopy,
-    StoredTarget,
+    Deployed, Displaced, Effect, Ending, EntryRef, Evidence, Outcome, Reason, Receipt, Result, Review, Shipment,
+    StoredCopy, StoredTarget,
 };
 use crate::ledger::{SigningKey, View};
 use crate::release::actions::warn;
@@ -18,6 +18,7 @@ use crate::release::receipts;
 #[derive(Clone, Default)]
 pub(super) struct ReceiptNotes {
     pub(super) rejections: Vec<Review>,
+    pub(super) shipment: Option<Shipment>,
     pub(super) signing_key: Option<Arc<SigningKey>>,
 }
 
@@ -55,7 +56,9 @@ pub(super) async fn close(
         _ => None,
     };
     let spent = spent.as_ref();
-    let receipt = receipt(input, notes, spent, stored, &ending, evidence);
+    let was_refused = spent.is_none() && matches!(ending.outcome, Outcome::Refused | Outcome::Blocked);
+    let unused_approvals = if was_refused { unused_approvals(input).await } else { Vec::new() };
+    let receipt = receipt(input, notes, spent, stored, unused_approvals, &ending, evidence);
     let committing = async { commit(input, spent, receipt.as_ref().map_err(Clone::clone)?).await };
     // The two run side by side, because a cancelled job has ten seconds for both.
     let (committed, ()) = tokio::join!(committing, input.runner.clean_up());
@@ -73,12 +76,15 @@ pub(super) async fn close(
     }
     let entry = committed.as_ref().ok().and_then(Option::as_ref);
     ending.receipt_url = entry.and_then(|entry| input.platform.entry_url(entry));
+    // The ledger keeps no step output, and signing drops it, but the report shows the end of a failed step's.
+    let Evidence { deployment, verification, rollback, .. } = evidence.clone();
+    let shown = receipt.ok().map(|receipt| Receipt { deployment, verification, rollback, ..receipt });
     let conclusion = Conclusion {
         subject: &input.subject,
         digest: &input.digest,
         ending: &ending,
         plan: input.plan.as_ref().ok(),
-        receipt: receipt.as_ref().ok(),
+        receipt: shown.as_ref(),
         entry,
         is_news: !matches!(committed, Ok(None)),
         displaced: match spent {
@@ -108,11 +114,20 @@ async fn finish_upload(input: &ReleaseInput, upload: Upload) -> Result<StoredCop
     Err(advice)
 }
 
+/// Reads who approved a release that is refused. It is asked anew, since many refusals come before the first reading.
+async fn unused_approvals(input: &ReleaseInput) -> Vec<Review> {
+    let console = input.runner.console();
+    let reading = input.runner.cancel().run_until_cancelled(input.grants.approvals(input.plan.as_ref().ok())).await;
+    let approvals = reading.and_then(|read| read.inspect_err(|failure| warn(console, failure)).ok());
+    receipts::masked_reviews(console, approvals.unwrap_or_default())
+}
+
 fn receipt(
     input: &ReleaseInput,
     notes: &ReceiptNotes,
     spent: Option<&SpentGrant>,
     stored: Option<Result<StoredCopy, String>>,
+    unused_approvals: Vec<Review>,
     ending: &Ending,
     evidence: &Evidence,
 ) -> Result<Receipt> {
@@ -120,6 +135,8 @@ fn receipt(
     let mut receipt =
         receipts::draft(&input.subject, &input.digest, plan, ending, evidence, input.platform.step_name());
     receipt.rejections = receipts::masked_reviews(input.runner.console(), notes.rejections.clone());
+    receipt.unused_approvals = unused_approvals;
+    receipt.shipment = notes.shipment.clone();
     if let Some(spent) = spent {
         receipt.started = Some(spent.started.clone());
         receipt.before = spent.before.clone();

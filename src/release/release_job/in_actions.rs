@@ -9,11 +9,11 @@ use jiff::Timestamp;
 use super::platform::{Conclusion, Platform};
 use crate::evidence::{
     CommitId, ConfigStamp, Deployed, Digest, EntryRef, Failure, Grant, Holder, Intent, Outcome, Plan, Reason, Result,
-    Scope, is_git_id,
+    Scope, Shipment, is_git_id,
 };
 use crate::ledger::{EnvironmentState, Ledger, View};
 use crate::release::actions::rules::{self, Tips};
-use crate::release::actions::{JobContext, displaced, lock, publish, trigger};
+use crate::release::actions::{JobContext, lock, notices, publish, trigger};
 use crate::release::approval::Authors;
 use crate::release::approval::clauses::{self, CurrentState};
 use crate::release::change::{Change, Comparison, Span};
@@ -21,6 +21,7 @@ use crate::release::concerns;
 use crate::release::live::{self, Displacement, Losses};
 use crate::release::restore::{self, RestorePoint};
 use crate::release::settings::Settings;
+use crate::release::shipment::{self, Compared};
 use crate::report::Report;
 use crate::stages::scope::Sources;
 
@@ -162,6 +163,10 @@ impl Platform for InActions {
         Authors::of(&self.context.job, &comparison.history)
     }
 
+    async fn shipment(&self, Comparison { span, base, head, history }: &Comparison) -> Option<Shipment> {
+        Some(shipment::read(&self.context, Compared { span: *span, base: base.as_ref(), head, history }).await)
+    }
+
     fn run_commit<'a>(&'a self, _: &'a Plan) -> &'a CommitId {
         &self.context.job.trigger.commit
     }
@@ -205,9 +210,9 @@ impl Platform for InActions {
     async fn publish(&self, conclusion: Conclusion<'_>) {
         let Conclusion { subject, digest, ending, plan, receipt, entry, is_news, displaced } = conclusion;
         let run_url = self.context.job.run_url(subject.run_id);
-        publish::ending(&self.context, &Report { subject, digest, ending, plan, receipt, entry, run_url }, is_news)
-            .await;
-        displaced::notify(&self.context, displaced, subject, digest).await;
+        let report = Report { subject, digest, ending, plan, receipt, entry, run_url };
+        publish::ending(&self.context, &report, is_news).await;
+        notices::post(&self.context, &report, displaced).await;
     }
 }
 

@@ -6,7 +6,9 @@ use async_trait::async_trait;
 use jiff::Timestamp;
 
 use super::platform::{Conclusion, Platform};
-use crate::evidence::{CommitId, ConfigStamp, Digest, EntryRef, Event, Grant, Holder, Plan, Reason, Result, Scope};
+use crate::evidence::{
+    CommitId, ConfigStamp, Digest, EntryRef, Event, Grant, Holder, Plan, Reason, Result, Scope, Shipment,
+};
 use crate::ledger::{EnvironmentState, Ledger, View};
 use crate::release::approval::Authors;
 use crate::release::approval::clauses::CurrentState;
@@ -64,6 +66,10 @@ impl Platform for OnThisMachine {
 
     fn authors(&self, _: &Comparison) -> Authors {
         Authors::nobody()
+    }
+
+    async fn shipment(&self, _: &Comparison) -> Option<Shipment> {
+        None
     }
 
     fn run_commit<'a>(&'a self, plan: &'a Plan) -> &'a CommitId {

@@ -5,7 +5,7 @@ use std::time::Instant;
 use async_trait::async_trait;
 
 use crate::evidence::{
-    CommitId, Digest, Displaced, Ending, EntryRef, Grant, Holder, Plan, Receipt, Result, Scope, Subject,
+    CommitId, Digest, Displaced, Ending, EntryRef, Grant, Holder, Plan, Receipt, Result, Scope, Shipment, Subject,
 };
 use crate::ledger::{EnvironmentState, Ledger, View};
 use crate::release::approval::Authors;
@@ -39,6 +39,9 @@ pub(super) trait Platform: Send + Sync {
     async fn check_base(&self, plan: &Plan, comparison: &mut Comparison, ledger: &Ledger, view: &View) -> Result<()>;
 
     fn authors(&self, comparison: &Comparison) -> Authors;
+
+    /// Works out whose work a release carries, if this place has pull requests and accounts.
+    async fn shipment(&self, comparison: &Comparison) -> Option<Shipment>;
 
     /// Returns the commit that the run was started on. For a restore that is not the one which it deploys.
     fn run_commit<'a>(&'a self, plan: &'a Plan) -> &'a CommitId;

@@ -12,7 +12,7 @@ use super::rollout::{DeployContext, Rollout};
 use super::steps::{self, Progress};
 use super::targets::{self, RunnerKind};
 use super::verify;
-use crate::config::{DeployAction, Environment, ProbeTarget, template};
+use crate::config::{Environment, ProbeTarget, template};
 use crate::evidence::{DeployRecord, Reason, Result, RollbackRecord, Verification};
 use crate::step::{Logs, Runner, Values};
 
@@ -119,25 +119,25 @@ impl StartedDeploy {
         let rollout = &self.rollout;
         let mut dimensions = verify::release(rollout, &self.limit).await;
         dimensions.push(self.baseline.compare(rollout, "after", &self.limit).await);
+        rollout.hide_captured_values(dimensions.iter_mut().flat_map(|found| &mut found.steps));
         Verification::new(dimensions)
     }
 
     pub async fn roll_back(&mut self) -> RollbackRecord {
         let PreparedRollback { releases, stranded } = &mut self.rollback;
-        RollbackRun::new(&self.rollout, &self.progress, releases, stranded, &self.baseline, &self.limit).run().await
+        let run = RollbackRun::new(&self.rollout, &self.progress, releases, stranded, &self.baseline, &self.limit);
+        let mut record = run.run().await;
+        self.rollout.hide_captured_values(&mut record.steps);
+        record
     }
 
     /// Returns the values that the steps made and that the receipt shows anyway, in an argument or in the URL.
     fn shown_values(&self) -> Values {
         let url = self.rollout.url();
         let shown = Vec::from_iter(self.progress.records.iter().flat_map(|record| &record.argv).chain(&url));
-        let is_captured = |name: &String| {
-            let mut actions = self.rollout.target.deploy.iter().map(|deploy| &deploy.action);
-            actions.any(|action| matches!(action, DeployAction::Run { capture, .. } if capture.contains_key(name)))
-        };
         let mut values = self.rollout.values.clone();
         values.retain(|name, value| {
-            (is_captured(name) || name.starts_with(template::IMAGE))
+            (self.rollout.is_captured(name) || name.starts_with(template::IMAGE))
                 && shown.iter().any(|text| text.contains(value.as_str()))
         });
         values

@@ -10,11 +10,14 @@ use tempfile::TempDir;
 use super::candidate::Candidate;
 use super::limit::{FILE_WORK_SECONDS, Limit};
 use super::tree::Tree;
-use crate::config::{Environment, template};
+use crate::config::{DeployAction, Environment, template};
 use crate::evidence::{EnvironmentName, OrFail, Reason, Result, StepRecord, release_values};
 use crate::repo::Repo;
 use crate::step::{Files, Logs, Runner, Session, Values};
 use crate::support::blocking;
+
+/// A shorter captured value, such as a number, is in any output by chance.
+const MIN_HIDDEN_BYTES: usize = 7;
 
 /// What a release and the earlier ones that it may roll back to have in common.
 #[derive(Clone)]
@@ -109,6 +112,22 @@ impl Rollout {
             self.values.entry(name.clone()).or_insert_with(|| value.clone());
         }
         self.resolve_url();
+    }
+
+    /// Puts `$(NAME)` for each captured value in the output that reports show, since a step may capture a secret.
+    pub(super) fn hide_captured_values<'a>(&self, records: impl IntoIterator<Item = &'a mut StepRecord>) {
+        for tail in records.into_iter().filter_map(|record| record.tail.as_mut()) {
+            let captured = self.values.iter().filter(|(name, _)| self.is_captured(name));
+            for (name, value) in captured.filter(|(_, value)| value.len() >= MIN_HIDDEN_BYTES) {
+                *tail = tail.replace(value, &format!("$({name})"));
+            }
+        }
+    }
+
+    /// Tells whether one of the deploy steps captures a value of this name.
+    pub(super) fn is_captured(&self, name: &str) -> bool {
+        let mut actions = self.target.deploy.iter().map(|deploy| &deploy.action);
+        actions.any(|action| matches!(action, DeployAction::Run { capture, .. } if capture.contains_key(name)))
     }
 
     /// Returns the record of a step that has not run, with the values that are known filled into its words.

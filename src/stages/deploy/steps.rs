@@ -73,6 +73,7 @@ pub(super) async fn run(rollout: &mut Rollout, steps: &[DeployStep], limit: &Lim
         progress.records.push(record);
         progress.failure = failure;
     }
+    rollout.hide_captured_values(&mut progress.records);
     progress
 }
 

@@ -103,7 +103,7 @@ async fn a_started_entry_spends_the_grant_and_supersedes_older_runs() {
     ledger
         .append(
             &mut view,
-            receipts::started(&plan, &DIGEST.into(), grant, holder, Default::default(), Default::default()),
+            receipts::started(&plan, &DIGEST.into(), grant, holder, Default::default(), Default::default(), None),
         )
         .await
         .unwrap()

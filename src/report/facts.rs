@@ -1,0 +1,95 @@
+//! The table of facts on a report's first screen.
+
+use std::collections::BTreeSet;
+use std::iter::once;
+
+use super::markdown::{Page, code, row, table_head, web_address};
+use super::{Report, receipt_details, words};
+use crate::config::template;
+use crate::evidence::{Deployed, Intent, Outcome, Plan, Receipt, short};
+
+/// The row "Replaces" names this many releases.
+const MAX_REPLACED: usize = 5;
+
+pub(super) fn write(page: &mut Page, report: &Report<'_>) {
+    let mut facts = vec![("Commit", commit(report))];
+    if let Some(plan) = report.plan {
+        facts.extend(of_plan(report, plan));
+    }
+    facts.extend(report.receipt.into_iter().flat_map(receipt_details::facts));
+    if let (Some(entry), Some(url)) = (report.entry, &report.ending.receipt_url) {
+        facts.push(("Receipt", format!("[ledger entry {}]({url})", entry.sequence)));
+    }
+    let rows = facts.into_iter().map(|(name, value)| row([format!("**{name}**"), value]));
+    page.paragraph(&page.lines(once(table_head(&["Target", &target(report)])).chain(rows)));
+}
+
+fn target(report: &Report<'_>) -> String {
+    let environment = code(&report.subject.environment);
+    match report.ending.url.clone().or_else(|| planned_url(report)) {
+        Some(url) => format!("{environment} at {}", web_address(&url)),
+        None => environment,
+    }
+}
+
+/// Returns the address as far as it is known before the deploy: a captured value stays `$(NAME)`.
+fn planned_url(report: &Report<'_>) -> Option<String> {
+    let url = report.plan?.target.url.as_ref()?;
+    let mut values = report.subject.values();
+    values.insert(template::DIGEST.into(), report.digest.into());
+    Some(template::expand(url, |name| values.get(name)).unwrap_or_else(|_| url.clone()))
+}
+
+fn commit(report: &Report<'_>) -> String {
+    let subject = report.subject;
+    let run = format!("[run {}, attempt {}]({})", subject.run_id, subject.run_attempt, report.run_url);
+    let (commit, person) = (code(short(&subject.commit)), code(&subject.author));
+    match subject.pull_request {
+        Some(_) => format!("{commit} by {person}, in {run}"),
+        // Whoever starts a branch's run need not have written any of it.
+        None => format!("{commit}, in {run}, which {person} started"),
+    }
+}
+
+fn of_plan(report: &Report<'_>, plan: &Plan) -> Vec<(&'static str, String)> {
+    let outcome = report.ending.outcome;
+    let mut facts = Vec::new();
+    match &plan.intent {
+        Intent::Release => {}
+        Intent::Promote { environment, digest, .. } => {
+            let release = code(digest.short());
+            facts.push(("Promotes", format!("the built files of release {release} from {}", code(environment))));
+        }
+        Intent::Restore { digest, .. } => {
+            facts.push(("Restores", format!("release {}, without running gates", code(digest.short()))));
+        }
+    }
+    if !report.is_restore() && outcome != Outcome::NothingToRelease {
+        facts.push(("Gates", words::tally(&plan.gates)));
+    }
+    if matches!(outcome, Outcome::AwaitingApproval | Outcome::Checked) {
+        let findings =
+            if plan.findings.is_empty() { "no findings".into() } else { words::count(plan.findings.len(), "finding") };
+        facts.push(("Policy", format!("**{}**, with {findings}", plan.verdict)));
+    }
+    if matches!(outcome, Outcome::AwaitingApproval | Outcome::Released) {
+        facts.extend(replaces(plan, report.receipt).map(|releases| ("Replaces", releases)));
+    }
+    if outcome == Outcome::AwaitingApproval {
+        facts.push(("If it fails", words::rollback(plan.rollback).into()));
+    }
+    facts
+}
+
+/// Names the releases that this one replaces. Once it has started, the receipt knows better than the plan did.
+fn replaces(plan: &Plan, receipt: Option<&Receipt>) -> Option<String> {
+    let before = receipt.filter(|receipt| receipt.started.is_some()).map_or(&plan.replaces, |receipt| &receipt.before);
+    let describe = |release: &Deployed| {
+        let origin = release.pull_request.map(|number| format!(", from #{number}")).unwrap_or_default();
+        format!("release {} (commit {}{origin})", code(release.digest.short()), code(release.commit.short()))
+    };
+    let replaced = plan.components.iter().filter_map(|component| before.get(&component.name));
+    let releases = BTreeSet::from_iter(replaced.map(describe));
+    let more = if releases.len() > MAX_REPLACED { ", …" } else { "" };
+    (!releases.is_empty()).then(|| Vec::from_iter(releases.into_iter().take(MAX_REPLACED)).join(", ") + more)
+}

@@ -1,0 +1,39 @@
+//! The findings of a plan, as a report lists them.
+
+use std::cmp::Reverse;
+
+use super::markdown::{Page, code, prose};
+use super::{Report, words};
+use crate::evidence::{Finding, Outcome, Verdict};
+
+/// More findings than this are folded away.
+const FINDINGS_IN_VIEW: usize = 8;
+
+pub(super) fn write(page: &mut Page, report: &Report<'_>) {
+    let Some(plan) = report.plan.filter(|plan| !plan.findings.is_empty()) else { return };
+    let mut ranked = ranked(&plan.findings);
+    ranked.sort_by_key(|finding| Reverse(finding.verdict));
+    // Once the reviewer has decided, the findings are only history.
+    if plan.outcome == Outcome::AwaitingApproval && report.ending.outcome != Outcome::AwaitingApproval {
+        let title = format!("{} from before the review", words::count(ranked.len(), "finding"));
+        return page.folded(&title, ranked.into_iter().map(line));
+    }
+    let (first, rest) = ranked.split_at(ranked.len().min(FINDINGS_IN_VIEW));
+    page.paragraph(&format!("**Needs attention**\n\n{}", page.lines(first.iter().copied().map(line))));
+    page.folded(&words::count(rest.len(), "more finding"), rest.iter().copied().map(line));
+}
+
+fn line(finding: &Finding) -> String {
+    let line = finding.line.map(|line| format!(" line {line}")).unwrap_or_default();
+    let place = finding.path.iter().map(|path| format!(" in {}{line}", code(path))).collect::<String>();
+    let icon = if finding.verdict == Verdict::Block { "⛔" } else { "👀" };
+    format!("- {icon} **{}** {}{place}: {}", finding.verdict, code(&finding.rule), prose(&finding.advice()))
+}
+
+/// Each rule's first finding comes before any rule's second, so that one noisy rule cannot crowd the others out.
+pub fn ranked(findings: &[Finding]) -> Vec<&Finding> {
+    let by_rule = findings.chunk_by(|left, right| left.rule == right.rule);
+    let mut ranked: Vec<_> = by_rule.flat_map(|findings| findings.iter().enumerate()).collect();
+    ranked.sort_by_key(|(rank, _)| *rank);
+    ranked.into_iter().map(|(_, finding)| finding).collect()
+}

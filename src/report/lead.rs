@@ -1,0 +1,41 @@
+//! The sentences under a report's heading: what happened, and what the reader should do now.
+
+use super::markdown::{Page, code, prose};
+use super::{Report, already_released, next_step, words};
+use crate::evidence::{Ending, Outcome, Plan, short};
+
+pub(super) fn write(page: &mut Page, report: &Report<'_>) {
+    cause(page, report.ending);
+    if let Some(rollback) = report.receipt.and_then(|receipt| receipt.rollback.as_ref()) {
+        page.paragraph(&format!("**Rollback:** {}", prose(&rollback.detail)));
+    }
+    if let Some(failure) = &report.ending.failure {
+        page.paragraph(&format!("**Next:** {}", next_step::advice(report, failure.reason)));
+    }
+    if let Some(cause) = report.receipt.and_then(|receipt| receipt.store_failure.as_ref()) {
+        page.paragraph(&format!("**The built files are not in the store.** {}", prose(cause)));
+    }
+    match (report.ending.outcome, report.plan) {
+        (Outcome::AwaitingApproval, Some(plan)) => ask_for_review(page, report, plan),
+        (Outcome::Checked, Some(Plan { check_only: Some(why), .. })) => page.paragraph(words::check_only(*why)),
+        (Outcome::AlreadyReleased, Some(Plan { already_released: Some(release), .. })) => {
+            page.paragraph(&already_released::lead(release))
+        }
+        (Outcome::NothingToRelease, Some(plan)) => page.paragraph(words::nothing_to_release(plan)),
+        _ => {}
+    }
+}
+
+pub(super) fn cause(page: &mut Page, ending: &Ending) {
+    if let Some(failure) = &ending.failure {
+        page.paragraph(&format!("**{}**: {}", code(&failure.reason.to_string()), prose(&failure.message)));
+    }
+}
+
+fn ask_for_review(page: &mut Page, report: &Report<'_>, plan: &Plan) {
+    let mut request = format!("**[Approve or reject it here]({})**, under *Review deployments*.", report.run_url);
+    if plan.target.approval.require_digest {
+        request += &format!(" Your comment must quote the digest {}.", code(short(report.digest)));
+    }
+    page.paragraph(&request);
+}

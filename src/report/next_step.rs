@@ -1,0 +1,57 @@
+//! Which of GitHub's buttons to press after a failure.
+//!
+//! *Re-run failed jobs* leaves out a plan job that succeeded, so the release job gets a plan from an earlier attempt and
+//! refuses it. *Re-run all jobs* makes a new plan under today's configuration, but with the run's first commit, inputs
+//! and workflow file.
+
+use super::Report;
+use crate::evidence::{Outcome, Reason};
+
+/// Returns what to do about a failure, in Markdown.
+pub(super) fn advice(report: &Report<'_>, reason: Reason) -> String {
+    let run = format!("[the run]({})", report.run_url);
+    let mut press = format!("press **Re-run all jobs** on {run}.");
+    // When the plan job itself failed, both buttons run it again.
+    if report.plan.is_none_or(|plan| plan.outcome == Outcome::AwaitingApproval) {
+        press += " *Re-run failed jobs* keeps the old plan, which is then refused.";
+    }
+    let new_run = match report.subject.pull_request {
+        Some(_) => "push to this pull request",
+        None => "press **Run workflow** on the workflow's page, or push to the branch",
+    };
+    match reason {
+        Reason::GateFailed | Reason::GateTimedOut | Reason::GateCouldNotStart | Reason::BuildFailed => {
+            format!("Push a fix. If it failed by chance, {press}")
+        }
+        Reason::PolicyBlocked => format!("Push a fix. If the rule is changed on the default branch instead, {press}"),
+        Reason::Frozen => format!("Once the freeze is over, {press}"),
+        Reason::PromotionSoaking => format!("Once the time is up, {press}"),
+        Reason::PromotionMissing | Reason::PromotionFailed => {
+            format!("Once the earlier environment has released this, {press}")
+        }
+        Reason::ApprovalRejected => format!("Push a change. To ask again for the same one, {press}"),
+        Reason::SelfApproval => format!("Find a reviewer who may approve, and {press}"),
+        Reason::HeadMoved | Reason::Superseded | Reason::ChangeReverted | Reason::BaseChanged => {
+            format!("Do not re-run this one. Go to the newest run; if there is none, {new_run}.")
+        }
+        Reason::PullRequestClosed => "Do not re-run this one. Reopening the pull request starts a new run.".into(),
+        Reason::AuthorsUnknown => format!("Once that is settled, {new_run}."),
+        Reason::RestoreInvalid => {
+            "Press **Run workflow** with another digest. A re-run keeps this run's inputs.".into()
+        }
+        Reason::OidcMissing | Reason::OidcMismatch | Reason::PermissionMissing | Reason::PlanNotReleasable => {
+            format!("Correct the workflow, and {new_run}. A re-run keeps the old workflow file.")
+        }
+        Reason::SecretMissing => {
+            format!("If the workflow does not pass it on, correct that and {new_run}. If it was only unset, {press}")
+        }
+        Reason::ReceiptNotCommitted => format!(
+            "Wait for the verdict job. If it fails too, open it on {run} and press **Re-run this job**. Re-running \
+             other jobs can lose the receipt."
+        ),
+        _ if report.receipt.is_some_and(|receipt| receipt.started.is_some()) => {
+            format!("If the change is at fault, push a fix. To deploy it again as it is, {press}")
+        }
+        _ => format!("To try again, {press}"),
+    }
+}
