@@ -6,6 +6,7 @@ mod git;
 mod history;
 mod objects;
 mod remote;
+mod search;
 #[cfg(test)]
 mod tests;
 

@@ -5,6 +5,7 @@ mod act;
 mod actions;
 mod agent;
 mod already_released;
+mod auditing;
 mod bench;
 mod builds;
 mod builtin_gates;

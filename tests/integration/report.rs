@@ -1,5 +1,8 @@
 //! What people read: the check, the comment and the job summary.
 
+mod failures;
+mod shipping;
+
 use evals::story::{Commit, Effect, Fault, NewPull, SAMPLE_CONFIG, World};
 use regex::Regex;
 
@@ -12,11 +15,11 @@ fn steady(world: &World, comment: &str) -> String {
     let varying = [
         (r"<!--.*-->\n", ""),
         (r"[0-9a-f]{64}", "HASH"),
+        (r"[0-9a-f]{40}", "COMMIT"),
         (r"\b[0-9a-f]{12}\b", "SHORT"),
         (r"(runs?[ /])\d+", "${1}N"),
         (r"\d+ min \d+ s|[\d.]+ m?s\b", "TIME"),
         (r"\d{4}-\d\d-\d\d \d\d:\d\d:\d\d", "MOMENT"),
-        (r"host; not isolated: [^|]*", "host "),
     ];
     varying
         .iter()

@@ -1,3 +1,5 @@
+//! `ledger log`: the receipts, as a table, CSV or JSON.
+
 use std::collections::VecDeque;
 use std::io::{self, BufWriter, Write};
 
@@ -6,10 +8,15 @@ use serde::Deserialize;
 use serde::de::IntoDeserializer;
 use serde_json::{Map, Value, json};
 
+use super::journey::Journey;
+use super::locate::Found;
 use super::print;
+use super::summary::{Enveloped, Listed, Summary, each_receipt};
+use super::trace::{Relation, Trace};
 use crate::cli::output::{Output, written};
-use crate::evidence::{EntryRef, Grant, OrFail, Outcome, Reason, Result, short};
-use crate::ledger::{Kind, Snapshot, Stored};
+use crate::config::same_name;
+use crate::evidence::{EntryRef, Outcome, Reason, Result, short};
+use crate::ledger::Kind;
 use crate::support::inert;
 
 /// List receipts, oldest first
@@ -20,12 +27,12 @@ Examples:
   release-sentinel ledger log --limit 10
   release-sentinel ledger log --environment production --outcome released --approver octocat
   release-sentinel ledger log --since 2027-01-01 --until 2027-03-31 --csv > first-quarter.csv
-  release-sentinel ledger log --pr 42 --json")]
+  release-sentinel ledger log --pr 42 --environment production")]
 pub(super) struct Args {
     /// Only this environment's
     #[arg(long, value_name = "NAME")]
     environment: Option<String>,
-    /// Only this pull request's
+    /// Only this pull request's own, the releases that carried it, and the restores that took it out
     #[arg(long, value_name = "NUMBER", alias = "pull-request")]
     pr: Option<u64>,
     /// Only those that ended so, such as `released`; may be repeated
@@ -57,37 +64,10 @@ fn moment(text: &str, time_of_day: &str) -> Result<Timestamp, &'static str> {
     parsed.or(Err("give a day, as 2027-01-31, or a time, as 2027-01-31T09:00:00Z"))
 }
 
-#[derive(Deserialize)]
-struct Enveloped<T> {
-    body: T,
-}
-
-/// What the filters and the columns need of a receipt.
-#[derive(Deserialize)]
-struct Summary {
-    outcome: Outcome,
-    failure: Option<Cause>,
-    digest: String,
-    repository: String,
-    pull_request: Option<u64>,
-    run_id: u64,
-    environment: String,
-    commit: String,
-    author: String,
-    ended_at: Timestamp,
-    grant: Option<Grant>,
-}
-
-#[derive(Deserialize)]
-struct Cause {
-    reason: String,
-}
-
 impl Args {
     fn wants(&self, receipt: &Summary) -> bool {
-        let mut approvals = receipt.grant.iter().flat_map(|grant| &grant.approvals);
-        self.environment.as_ref().is_none_or(|name| name.to_lowercase() == receipt.environment.to_lowercase())
-            && self.pr.is_none_or(|number| receipt.pull_request == Some(number))
+        let mut approvals = receipt.approvals().iter();
+        self.environment.as_ref().is_none_or(|name| same_name(name, &receipt.environment))
             && (self.outcome.is_empty() || self.outcome.contains(&receipt.outcome))
             && self.approver.as_ref().is_none_or(|login| approvals.any(|by| by.user.login.eq_ignore_ascii_case(login)))
             && self.since.is_none_or(|since| receipt.ended_at >= since)
@@ -99,21 +79,26 @@ struct Row {
     entry: EntryRef,
     kind: Kind,
     receipt: Summary,
+    /// Set under `--pr`.
+    relation: Option<Relation>,
     /// The whole entry, kept only for JSON.
     bytes: Vec<u8>,
 }
 
 enum Printer<W: Write> {
-    Table(Vec<[String; 9]>, W),
+    Table(Vec<[String; 10]>, W),
     Csv(Box<csv::Writer<W>>),
     Json(W),
 }
 
-const TABLE_HEADER: [&str; 9] =
-    ["ENTRY", "ENDED", "ENVIRONMENT", "OUTCOME", "PR", "COMMIT", "DIGEST", "APPROVER", "REASON"];
-const CSV_HEADER: &str = "entry,kind,ended_at,repository,environment,outcome,reason,pull_request,run_id,commit,digest,author,approver,hash\n";
+const TABLE_HEADER: [&str; 10] =
+    ["ENTRY", "ENDED", "ENVIRONMENT", "OUTCOME", "PR", "COMMIT", "DIGEST", "AUTHORS", "APPROVER", "NOTE"];
+const CSV_HEADER: &str = "entry,kind,ended_at,repository,environment,outcome,reason,pull_request,run_id,commit,digest,\
+                          author,approver,hash,pull_requests,authors,restores,role,inferred\n";
+/// A cell of the table lists this many pull requests or people, and counts the rest.
+const MAX_IN_CELL: usize = 3;
 
-pub(super) fn run(args: Args, ledger: &Snapshot, out: Output) -> Result<()> {
+pub(super) fn run(args: Args, found: &Found, out: Output) -> Result<()> {
     let mut stdout = BufWriter::with_capacity(1 << 16, io::stdout().lock());
     let mut printer = match (out.json, args.csv) {
         (true, true) => return Err(Reason::UsageInvalid.because("give either --json or --csv")),
@@ -124,21 +109,18 @@ pub(super) fn run(args: Args, ledger: &Snapshot, out: Output) -> Result<()> {
         }
         (false, false) => Printer::Table(vec![TABLE_HEADER.map(Into::into)], stdout),
     };
-    let (mut latest, mut parsed, mut printed) = (VecDeque::new(), Ok(()), Ok(()));
-    let walked = ledger.each_entry(|Stored { entry, kind, bytes }| {
-        if kind == Kind::Started || printed.is_err() {
-            return;
+    let mut trace = args.pr.map(|number| Trace::of_pull_request(&found.repo, number)).transpose()?;
+    let mut journey = args.pr.filter(|_| !out.json && !args.csv).map(Journey::new);
+    let (mut latest, mut printed) = (VecDeque::new(), Ok(()));
+    let walked = each_receipt(&found.ledger, |Listed { entry, kind, receipt, bytes }| {
+        let relation = trace.as_mut().map(|trace| trace.follow(&receipt)).transpose()?.flatten();
+        if printed.is_err() || (trace.is_some() && relation.is_none()) || !args.wants(&receipt) {
+            return Ok(());
         }
-        let receipt = match serde_json::from_slice::<Enveloped<Summary>>(bytes) {
-            Ok(Enveloped { body }) if args.wants(&body) => body,
-            Ok(_) => return,
-            Err(error) => {
-                let why = anyhow::anyhow!(inert(&error.to_string()));
-                return parsed =
-                    Err(why).or_fail(Reason::LedgerInvalid, format!("cannot read entry {}", entry.sequence));
-            }
-        };
-        let row = Row { entry, kind, receipt, bytes: if out.json { bytes.to_vec() } else { Vec::new() } };
+        if let (Some(journey), Some(relation)) = (&mut journey, relation) {
+            journey.note(entry.sequence, &receipt, relation);
+        }
+        let row = Row { entry, kind, receipt, relation, bytes: if out.json { bytes.to_vec() } else { Vec::new() } };
         match args.limit {
             None => printed = printer.print(row),
             Some(limit) => {
@@ -146,45 +128,55 @@ pub(super) fn run(args: Args, ledger: &Snapshot, out: Output) -> Result<()> {
                 latest.drain(..latest.len().saturating_sub(limit));
             }
         }
+        Ok(())
     });
     // What could be read is printed even from a damaged ledger, which then fails the command.
     printed = printed.and_then(|()| latest.into_iter().try_for_each(|row| printer.print(row)));
-    written(printed.and_then(|()| printer.finish())).and(walked).and(parsed)
+    written(printed.and_then(|()| printer.finish()))?;
+    if let (Some(journey), Some(trace)) = (journey, &trace) {
+        out.text(format!("\n{}", journey.text(trace)))?;
+    }
+    walked
 }
 
 impl<W: Write> Printer<W> {
-    fn print(&mut self, Row { entry, kind, receipt, bytes }: Row) -> io::Result<()> {
-        let approver = receipt.grant.as_ref().map(Grant::approver);
-        let reason = receipt.failure.map(|cause| cause.reason).unwrap_or_default();
+    fn print(&mut self, Row { entry, kind, receipt, relation, bytes }: Row) -> io::Result<()> {
+        let approver = receipt.approver();
         let is_amendment = kind == Kind::Amendment;
         match self {
             Self::Table(rows, _) => rows.push([
                 entry.sequence.to_string(),
                 print::time(receipt.ended_at),
-                receipt.environment,
+                receipt.environment.clone(),
                 format!("{}{}", receipt.outcome, if is_amendment { " (amended)" } else { "" }),
-                print::pull_request(receipt.pull_request),
+                cell(receipt.pull_requests().iter().map(|number| format!("#{number}"))),
                 short(&receipt.commit).into(),
                 short(&receipt.digest).into(),
+                cell(receipt.authors().into_iter().map(String::from)),
                 approver.unwrap_or_default(),
-                reason,
+                note(&receipt, relation),
             ]),
             Self::Csv(writer) => {
                 let cells = [
                     entry.sequence.to_string(),
                     if is_amendment { "amendment" } else { "receipt" }.into(),
                     print::time(receipt.ended_at),
-                    receipt.repository,
-                    receipt.environment,
+                    receipt.repository.clone(),
+                    receipt.environment.clone(),
                     receipt.outcome.to_string(),
-                    reason,
+                    receipt.failure.as_ref().map(|cause| cause.reason.clone()).unwrap_or_default(),
                     receipt.pull_request.map(|number| number.to_string()).unwrap_or_default(),
                     receipt.run_id.to_string(),
-                    receipt.commit,
-                    receipt.digest,
-                    receipt.author,
+                    receipt.commit.to_string(),
+                    receipt.digest.clone(),
+                    receipt.author.clone(),
                     approver.unwrap_or_default(),
                     entry.hash,
+                    Vec::from_iter(receipt.pull_requests().iter().map(u64::to_string)).join(" "),
+                    receipt.authors().join(" "),
+                    receipt.restores().unwrap_or_default().into(),
+                    relation.map(|relation| relation.role.name().into()).unwrap_or_default(),
+                    relation.map(|relation| relation.inferred.to_string()).unwrap_or_default(),
                 ];
                 writer.write_record(cells.iter().map(|cell| as_text(cell))).map_err(|error| {
                     match error.into_kind() {
@@ -195,7 +187,12 @@ impl<W: Write> Printer<W> {
             }
             Self::Json(stdout) => {
                 let Enveloped::<Map<String, Value>> { body } = serde_json::from_slice(&bytes)?;
-                writeln!(stdout, "{}", print::inert_json(&as_json(&entry, kind, approver, body).to_string()))?;
+                let mut line = as_json(&entry, kind, approver, body);
+                if let Some(Relation { role, inferred }) = relation {
+                    line["role"] = role.name().into();
+                    line["inferred"] = inferred.into();
+                }
+                writeln!(stdout, "{}", print::inert_json(&line.to_string()))?;
             }
         }
         Ok(())
@@ -208,6 +205,24 @@ impl<W: Write> Printer<W> {
             Self::Json(mut stdout) => stdout.flush(),
         }
     }
+}
+
+fn cell(items: impl ExactSizeIterator<Item = String>) -> String {
+    let more = items.len().saturating_sub(MAX_IN_CELL);
+    let shown = Vec::from_iter(items.take(MAX_IN_CELL)).join(", ");
+    if more == 0 { shown } else { format!("{shown} +{more}") }
+}
+
+/// Says why a release failed, what a restore goes back to and takes out, and whether the row is inferred.
+fn note(receipt: &Summary, relation: Option<Relation>) -> String {
+    let mut parts = Vec::from_iter(receipt.failure.iter().map(|cause| cause.reason.clone()));
+    parts.extend(receipt.restores().map(|digest| format!("restore to release {}", short(digest))));
+    if let Some(shipment) = receipt.shipment.as_ref().filter(|shipment| !shipment.restored_away.is_empty()) {
+        parts
+            .push(format!("takes out {}", cell(shipment.restored_away.iter().map(|pull| format!("#{}", pull.number)))));
+    }
+    parts.extend(relation.filter(|relation| relation.inferred).map(|_| "inferred".into()));
+    parts.join("; ")
 }
 
 /// An entry's body with its place in the ledger, and without the envelope that repeats it.

@@ -1,10 +1,14 @@
 //! `ledger`: reading and checking the ledger in a clone, with no network.
 
+mod by_commit;
+mod journey;
 mod locate;
 mod log;
 mod print;
 mod show;
 mod status;
+mod summary;
+mod trace;
 mod verify;
 
 use std::process::ExitCode;
@@ -18,6 +22,7 @@ use crate::evidence::Result;
   git fetch origin && release-sentinel ledger verify
   release-sentinel ledger status
   release-sentinel ledger log --environment production --since 2027-01-01
+  release-sentinel ledger log --pr 42 --environment production
   release-sentinel ledger show 3f9a1c0b77de")]
 pub(super) struct Args {
     #[command(subcommand)]
@@ -38,8 +43,8 @@ pub(super) fn run(args: Args, out: Output) -> Result<ExitCode> {
     let found = args.place.find()?;
     match args.command {
         Command::Verify(args) => return verify::run(args, &found, out),
-        Command::Log(args) => log::run(args, &found.ledger, out)?,
-        Command::Show(args) => show::run(args, &found.ledger, out)?,
+        Command::Log(args) => log::run(args, &found, out)?,
+        Command::Show(args) => show::run(args, &found, out)?,
         Command::Status(args) => status::run(args, &found, out)?,
     }
     Ok(ExitCode::SUCCESS)

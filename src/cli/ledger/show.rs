@@ -1,11 +1,17 @@
+//! `ledger show`: one receipt, explained.
+
 use serde::Deserialize;
 use serde_json::{Map, Value};
 
+use super::by_commit::{self, Mention};
+use super::locate::Found;
+use super::summary::{Enveloped, Summary};
+use super::trace::Role;
 use super::{log, print};
 use crate::cli::output::Output;
 use crate::evidence::{
-    DecisionKind, EntryRef, Grant, Intent, PlanSummary, Reason, Receipt, Result, Review, Started, StepRecord, Subject,
-    Verification, short,
+    DecisionKind, EntryRef, Grant, Intent, PlanSummary, Reason, Receipt, Result, Review, Shipment, ShippedPull,
+    Started, StepRecord, Subject, Verification, short,
 };
 use crate::ledger::{Body, Entry, Kind, Snapshot, is_hash_prefix};
 use crate::support::inert;
@@ -15,11 +21,16 @@ use crate::support::inert;
 #[command(after_help = "Examples:
   release-sentinel ledger show
   release-sentinel ledger show 3f9a1c0b77de
+  release-sentinel ledger show $(git rev-parse HEAD) --environment production
   release-sentinel ledger show 42 --json
   release-sentinel ledger show 42 --attestation > receipt.dsse.json")]
 pub(super) struct Args {
-    /// A plan's digest or an entry's hash (12 digits are enough), or an entry's number [default: the latest receipt]
+    /// A plan's digest or an entry's hash (12 digits are enough), an entry's number, or a commit (7 digits are enough)
+    /// [default: the latest receipt]
     which: Option<String>,
+    /// For a commit: only its releases to this environment
+    #[arg(long, value_name = "NAME", requires = "which")]
+    environment: Option<String>,
     /// Print only the signed DSSE envelope, for cosign or another in-toto verifier
     #[arg(long)]
     attestation: bool,
@@ -31,16 +42,28 @@ struct Untyped {
     body: Map<String, Value>,
 }
 
-pub(super) fn run(args: Args, ledger: &Snapshot, out: Output) -> Result<()> {
+pub(super) fn run(args: Args, found: &Found, out: Output) -> Result<()> {
+    let ledger = &found.ledger;
     let which = args.which.as_deref().map(str::to_ascii_lowercase);
     let sequence = match which.as_deref() {
         None => ledger.latest_receipt()?,
         Some(hash) if is_hash_prefix(hash) => ledger.find(hash)?,
         Some(number) => number.parse().ok(),
     };
-    let Some((entry, bytes)) = sequence.map(|sequence| ledger.entry(sequence)).transpose()?.flatten() else {
+    let read = |sequence: Option<u64>| sequence.map_or(Ok(None), |sequence| ledger.entry(sequence));
+    let mut stored = read(sequence)?;
+    let mut mentions = Vec::new();
+    if let (None, Some(commit)) = (&stored, &which) {
+        mentions = by_commit::mentions(found, commit, args.environment.as_deref())?;
+        stored = read(by_commit::best(&mentions))?;
+    } else if args.environment.is_some() {
+        return Err(Reason::UsageInvalid.because("--environment goes only with a commit, and this names one entry"));
+    }
+    let Some((entry, bytes)) = stored else {
         return Err(Reason::UsageInvalid.because(match which {
-            Some(which) => format!("{which:?} is no digest, hash or number of an entry; `ledger log` lists them"),
+            Some(which) => format!(
+                "{which:?} is no digest, hash or number of an entry, and no commit of a release; `ledger log` lists them"
+            ),
             None => "the ledger has no receipt yet; `ledger status` shows the deploy that is running".into(),
         }));
     };
@@ -51,7 +74,7 @@ pub(super) fn run(args: Args, ledger: &Snapshot, out: Output) -> Result<()> {
     };
     if !args.attestation && !out.json {
         let stored: Entry = serde_json::from_slice(&bytes).map_err(unreadable)?;
-        return out.text(describe(&entry, &stored, ledger));
+        return out.text(describe(&entry, &stored, ledger, &mentions));
     }
     let Untyped { kind, body } = serde_json::from_slice(&bytes).map_err(unreadable)?;
     if args.attestation {
@@ -61,7 +84,11 @@ pub(super) fn run(args: Args, ledger: &Snapshot, out: Output) -> Result<()> {
         })?;
         return out.text(print::inert_json(&envelope.to_string()));
     }
-    let approver = body.get("grant").and_then(|grant| Grant::deserialize(grant).ok()).map(|grant| grant.approver());
+    let approver = match serde_json::from_slice::<Enveloped<Summary>>(&bytes) {
+        Ok(receipt) => receipt.body.approver(),
+        // A `started` entry is no receipt, and always has a grant.
+        Err(_) => body.get("grant").and_then(|grant| Grant::deserialize(grant).ok()).map(|grant| grant.approver()),
+    };
     print::json(&log::as_json(&entry, kind, approver, body), out)
 }
 
@@ -81,7 +108,7 @@ impl Page {
     }
 }
 
-fn describe(entry: &EntryRef, stored: &Entry, ledger: &Snapshot) -> String {
+fn describe(entry: &EntryRef, stored: &Entry, ledger: &Snapshot, mentions: &[Mention]) -> String {
     let mut page = Page::default();
     match &stored.body {
         Body::Started(started) => describe_start(&mut page, started),
@@ -95,13 +122,25 @@ fn describe(entry: &EntryRef, stored: &Entry, ledger: &Snapshot) -> String {
         "Entry",
         format!("{}, written {}, {}", entry.sequence, print::time(stored.time), ledger.entry_path(entry.sequence)),
     );
-    page.line("SHA-256", &entry.hash);
+    page.line("Entry's hash", &entry.hash);
+    page.add("This commit", mentions.iter().map(mention));
     page.0.join("\n")
+}
+
+fn mention(Mention { sequence, environment, outcome, relation }: &Mention) -> String {
+    let role = match relation.role {
+        Role::Own => "is the commit of",
+        Role::Carries if relation.inferred => "is in the history of",
+        Role::Carries => "is carried by",
+        Role::RestoresAway => "is taken out by the restore in",
+    };
+    format!("{role} entry {sequence} ({environment}, {outcome})")
 }
 
 fn describe_start(page: &mut Page, started: &Started) {
     page.line("Started", "a deploy, which spent its grant; its outcome is in a later entry, once it has ended");
     describe_subject(page, &started.subject, &started.digest);
+    describe_shipment(page, started.shipment.as_ref());
     describe_grant(page, &started.grant);
     page.add("Components", started.components.keys().cloned());
     page.line("Lock", format!("job {}, until {} at most", started.holder.job, print::time(started.holder.deadline)));
@@ -115,9 +154,11 @@ fn describe_receipt(page: &mut Page, receipt: &Receipt) {
         receipt.diagnosis.iter().map(|guess| format!("by the model {}: {}", guess.model, guess.cause)),
     );
     describe_subject(page, &receipt.subject, &receipt.digest);
+    describe_shipment(page, receipt.shipment.as_ref());
     if let Some(grant) = &receipt.grant {
         describe_grant(page, grant);
     }
+    page.add("Approved by", receipt.unused_approvals.iter().map(review));
     page.add("Rejected by", receipt.rejections.iter().map(review));
     match &receipt.plan {
         Some(plan) => describe_plan(page, plan),
@@ -146,13 +187,10 @@ fn describe_receipt(page: &mut Page, receipt: &Receipt) {
         format!("{name}: commit {}, digest {}, approved by {}", short(&was.commit), short(&was.digest), was.approver)
     });
     page.add("Before", before);
-    let (allowed, other): (Vec<_>, Vec<_>) =
-        receipt.audit.iter().partition(|call| call.decision == DecisionKind::Proceed);
-    let other =
-        other.iter().map(|call| format!("{}: {} by {}: {}", call.tool, call.decision, call.handler, call.reason));
+    let stopped = receipt.audit.iter().filter(|call| call.decision != DecisionKind::Proceed);
     page.add(
         "Guard",
-        (!allowed.is_empty()).then(|| format!("decisions to proceed: {}", allowed.len())).into_iter().chain(other),
+        stopped.map(|call| format!("{}: {} by {}: {}", call.tool, call.decision, call.handler, call.reason)),
     );
     page.add("Timeline", receipt.timeline.iter().map(|moment| format!("{} {}", print::time(moment.at), moment.what)));
     page.line("Written by", &receipt.written_by);
@@ -164,12 +202,30 @@ fn describe_receipt(page: &mut Page, receipt: &Receipt) {
 
 fn describe_subject(page: &mut Page, subject: &Subject, digest: &str) {
     page.line("Environment", &subject.environment);
-    let change =
-        subject.pull_request.map_or_else(|| format!("{} on", subject.event), |number| format!("#{number} into"));
-    page.line("From", format!("{} {change} {}, by {}", subject.repository, subject.branch, subject.author));
+    let Subject { repository, event, branch, author, .. } = subject;
+    let origin = match subject.pull_request {
+        Some(number) => format!("{repository} #{number} into {branch}, by {author}"),
+        None => format!("{repository} {event} on {branch}, started by {author}"),
+    };
+    page.line("From", origin);
     page.line("Commit", &subject.commit);
     page.line("Digest", if digest.is_empty() { "none: the plan was never sealed" } else { digest });
     page.line("Run", format!("{}, attempt {}", subject.run_id, subject.run_attempt));
+}
+
+fn describe_shipment(page: &mut Page, shipment: Option<&Shipment>) {
+    let Some(shipment) = shipment else { return };
+    let pull = |ShippedPull { number, title, author, .. }: &ShippedPull| {
+        format!("#{number} \"{title}\" by {}", author.as_deref().unwrap_or("a deleted account"))
+    };
+    let mut carried = Vec::from_iter(shipment.pull_requests.iter().map(pull));
+    carried.extend(
+        (shipment.other_commits > 0).then(|| format!("commits with no pull request: {}", shipment.other_commits)),
+    );
+    carried.extend((!shipment.is_complete).then(|| "perhaps more, which was not listed".into()));
+    page.add("Carries", carried);
+    page.add("Takes out", shipment.restored_away.iter().map(pull));
+    page.add("Authors", Some(shipment.authors.join(", ")).filter(|authors| !authors.is_empty()));
 }
 
 fn describe_grant(page: &mut Page, grant: &Grant) {
@@ -182,9 +238,9 @@ fn describe_plan(page: &mut Page, plan: &PlanSummary) {
     match &plan.intent {
         Intent::Release => {}
         Intent::Promote { environment, digest, .. } => {
-            page.line("Promotes", format!("{} from {environment}", short(digest)))
+            page.line("Promotes", format!("release {} from {environment}", short(digest)))
         }
-        Intent::Restore { digest, .. } => page.line("Restores", short(digest)),
+        Intent::Restore { digest, .. } => page.line("Restores", format!("release {}", short(digest))),
     }
     page.line("Files changed", plan.files_changed);
     page.add("Components", plan.components.iter().map(|component| format!("{}: {}", component.name, component.why)));
@@ -212,7 +268,7 @@ fn step(step: &StepRecord) -> String {
 
 fn verification(verification: &Verification) -> Vec<String> {
     let count = format!("{} of {} dimensions checked", verification.checked, verification.dimensions.len());
-    let found =
-        verification.dimensions.iter().map(|found| format!("{}: {}; {}", found.dimension, found.status, found.detail));
+    let groups = verification.grouped().into_iter();
+    let found = groups.map(|(names, found)| format!("{names}: {}; {}", found.status, found.detail));
     std::iter::once(count).chain(found).collect()
 }

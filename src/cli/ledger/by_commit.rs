@@ -1,0 +1,62 @@
+//! Finds the releases of a commit, for `ledger show`.
+
+use std::collections::BTreeSet;
+
+use super::locate::Found;
+use super::summary::{Listed, each_receipt};
+use super::trace::{Relation, Role, Trace};
+use crate::config::same_name;
+use crate::evidence::{CommitId, Outcome, Reason, Result};
+use crate::support::is_hex;
+
+/// Git abbreviates an id to no fewer digits than this, unless it is told to.
+const MIN_DIGITS: usize = 7;
+
+/// A receipt that has to do with the commit.
+pub(super) struct Mention {
+    pub(super) sequence: u64,
+    pub(super) environment: String,
+    pub(super) outcome: Outcome,
+    pub(super) relation: Relation,
+}
+
+/// Lists the receipts of the commit that `prefix` begins, and of the releases that first brought it, oldest first.
+pub(super) fn mentions(found: &Found, prefix: &str, environment: Option<&str>) -> Result<Vec<Mention>> {
+    let mut mentions = Vec::new();
+    let Some(commit) = whole_id(found, prefix)? else { return Ok(mentions) };
+    let mut trace = Trace::of_commit(&found.repo, &commit)?;
+    each_receipt(&found.ledger, |Listed { entry, receipt, .. }| {
+        if let Some(relation) = trace.follow(&receipt)?
+            && environment.is_none_or(|name| same_name(name, &receipt.environment))
+        {
+            let (environment, outcome) = (receipt.environment, receipt.outcome);
+            mentions.push(Mention { sequence: entry.sequence, environment, outcome, relation });
+        }
+        Ok(())
+    })?;
+    Ok(mentions)
+}
+
+/// Picks the receipt to explain: the newest verified release with the commit, or else its newest attempt.
+pub(super) fn best(mentions: &[Mention]) -> Option<u64> {
+    let releases = mentions.iter().filter(|mention| mention.relation.role != Role::RestoresAway);
+    releases.max_by_key(|mention| (mention.outcome == Outcome::Released, mention.sequence)).map(|it| it.sequence)
+}
+
+/// Completes an abbreviated id from the clone or the ledger, since a squashed pull request's head is in no branch.
+fn whole_id(found: &Found, prefix: &str) -> Result<Option<CommitId>> {
+    if prefix.len() < MIN_DIGITS || !is_hex(prefix) {
+        return Ok(None);
+    }
+    let mut candidates = BTreeSet::from_iter(found.repo.resolve(prefix).ok().filter(|id| id.starts_with(prefix)));
+    each_receipt(&found.ledger, |Listed { receipt, .. }| {
+        let pulls = receipt.shipment.into_iter().flat_map(|shipment| shipment.pull_requests);
+        let commits = pulls.filter_map(|pull| pull.merge_commit).chain([receipt.commit]);
+        candidates.extend(commits.filter(|commit| commit.starts_with(prefix)));
+        Ok(())
+    })?;
+    if candidates.len() > 1 {
+        return Err(Reason::UsageInvalid.because(format!("several commits begin with {prefix}; give more digits")));
+    }
+    Ok(candidates.pop_first())
+}
