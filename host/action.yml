@@ -57,6 +57,9 @@ runs:
     - id: download
       shell: bash
       run: '"$GITHUB_ACTION_PATH/download"'
+    - if: inputs.step == 'plan'
+      shell: bash
+      run: '"$GITHUB_ACTION_PATH/allow-namespaces"'
     - id: run
       shell: bash
       # exec, so that the runner's signals reach the binary. A composite action sets no INPUT_* by itself.

@@ -72,8 +72,10 @@ pub struct GateRun {
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Service {
-    /// The image, which runs its own default command.
+    /// The image, which runs its own entry point.
     pub image: String,
+    /// Takes the place of the image's default command, as the words after the image in `docker run` do.
+    pub args: Option<Argv>,
     /// Variables for the service.
     #[serde(default, deserialize_with = "yaml::or_default")]
     #[schemars(with = "BTreeMap<String, yaml::Scalar>")]

@@ -52,6 +52,10 @@ pub(super) enum EarlyEnd {
 }
 
 impl EarlyEnd {
+    pub(super) fn cannot_unpack(why: String) -> Self {
+        Self::CouldNotStart(format!("its files cannot be unpacked: {why}"))
+    }
+
     /// Blames the step for `error`, in the way that `blame` says, unless the cause is a full disk.
     pub(super) fn unless_disk_full(error: std::io::Error, blame: fn(String) -> Self) -> Self {
         if is_disk_full(&error) { error.into() } else { blame(error.to_string()) }

@@ -86,13 +86,16 @@ impl Isolated<'_> {
         }
     }
 
-    async fn lay_files(&self, place: &mut Workplace, source: &Path) -> Result<(), EarlyEnd> {
+    async fn lay_files(&self, place: &mut Workplace, commit: &CommitFiles) -> Result<(), EarlyEnd> {
         let work = place.root.join(WORK);
-        let order = Order::Unpack { archive: Some(source.into()), into: work.clone(), overlay: Overlay::Layer };
-        place.supervisor.ask(&order).await?.map_err(cannot_unpack)?;
-        for outputs in self.files.layers.iter().skip(1) {
-            let tar = tokio::fs::File::open(outputs).await?;
-            place.supervisor.unpack(tar, work.clone(), Overlay::Layer).await?.map_err(cannot_unpack)?;
+        if let CommitFiles::InTar(tar) = commit {
+            let order = Order::Unpack { archive: Some(tar.clone()), into: work.clone(), overlay: Overlay::Layer };
+            place.supervisor.ask(&order).await?.map_err(EarlyEnd::cannot_unpack)?;
+        }
+        let layers_laid = if *commit == CommitFiles::ToSend { 0 } else { 1 };
+        for layer in self.files.layers.iter().skip(layers_laid) {
+            let tar = tokio::fs::File::open(layer).await?;
+            place.supervisor.unpack(tar, work.clone(), Overlay::Layer).await?.map_err(EarlyEnd::cannot_unpack)?;
         }
         Ok(())
     }
@@ -123,8 +126,15 @@ impl Isolated<'_> {
     }
 }
 
-fn cannot_unpack(why: String) -> EarlyEnd {
-    EarlyEnd::CouldNotStart(format!("its files cannot be unpacked: {why}"))
+/// Where the commit's files are when a step's supervisor has started.
+#[derive(PartialEq, Eq)]
+enum CommitFiles {
+    /// They are in the working folder already, under an overlay.
+    InPlace,
+    /// They are in a tar that the supervisor can open at this path.
+    InTar(PathBuf),
+    /// They are out of the supervisor's reach.
+    ToSend,
 }
 
 /// The folder, supervisor and services of one run. They are kept outside the work itself, so that they are given back
@@ -142,23 +152,32 @@ impl IsolatedRun<'_> {
         let Self { runner, job, .. } = *self;
         let commands = StepCommands::new(job.step, job.values, NamedVariables::read(runner.console(), job.step)?)?;
         execution.record.argv = commands.argv.clone();
-        let folder = if job.step.image.is_some() { runner.new_folder()? } else { runner.new_sandbox_folder()? };
+        let folder = if job.step.image.is_some() {
+            runner.new_folder()?
+        } else {
+            runner.require_host()?;
+            runner.sandboxes().new_folder(runner).await?
+        };
         self.folder = Some(folder.clone());
-        let (place, source) = self.open(&folder, &commands, execution).await?;
+        let (place, mut commit) = self.open(&folder, &commands, execution).await?;
         let place = self.place.insert(place);
 
         let cache_folder = runner.options().cache_folder.as_ref();
         let caches = cache_folder.map_or_else(Vec::new, |folder| Cache::all(folder, job.id, job.step, job.cache));
-        job.lay_files(place, &source).await?;
+        job.lay_files(place, &commit).await?;
         for cache in &caches {
             if !cache.restore(place, &mut execution.transcript).await? {
                 // The step starts again from clean folders, so a damaged cache costs only time. Saving replaces it.
-                place.empty().await?.map_err(cannot_unpack)?;
-                job.lay_files(place, &source).await?;
+                place.empty().await?.map_err(EarlyEnd::cannot_unpack)?;
+                if commit == CommitFiles::InPlace {
+                    commit = CommitFiles::ToSend;
+                }
+                job.lay_files(place, &commit).await?;
                 break;
             }
         }
         place.hand_over_files().await?;
+        place.register_home().await?;
 
         let ended = place.run(job.step, commands, Purpose::Check, execution).await;
         if job.has_failed(&ended) {
@@ -174,19 +193,22 @@ impl IsolatedRun<'_> {
         Ok((exit, collected))
     }
 
-    /// Starts the supervisor and any services. It also returns the path of the source's tar, as the supervisor sees it.
+    /// Starts the supervisor and any services.
     async fn open(
         &mut self,
         folder: &Path,
         commands: &StepCommands,
         execution: &mut Execution,
-    ) -> Result<(Workplace, PathBuf), EarlyEnd> {
+    ) -> Result<(Workplace, CommitFiles), EarlyEnd> {
         let Self { runner, job, .. } = *self;
         let source = job.files.layers.first().ok_or_else(|| EarlyEnd::CouldNotStart("it was given no files".into()))?;
         let Some(image) = &job.step.image else {
-            let sandbox = host::sandbox(folder, commands, &runner.options().hidden_paths());
-            execution.record.isolation = Some(sandbox.isolation(job.step));
-            return Ok((Workplace::on_host(runner, folder, Some(sandbox))?, std::path::absolute(source)?));
+            // A build gets a copy of its own: builds move folders about, and an overlay cannot rename a committed one.
+            let to_share = matches!(job.id, Need::Gate(_)).then_some(source.as_path());
+            let open = runner.sandboxes().open(runner, folder, commands, to_share).await?;
+            execution.record.isolation = Some(host::isolation(&open.sandbox, job.step));
+            let commit = if open.has_commit { CommitFiles::InPlace } else { CommitFiles::ToSend };
+            return Ok((Workplace::in_sandbox(runner, folder, open), commit));
         };
         let engine = runner.engine().await?;
         let image = engine.image(image).await?;
@@ -195,7 +217,7 @@ impl IsolatedRun<'_> {
         let source = engine.share(source, &image).await?;
         self.services.start(engine, job.services, job.step.timeout_seconds, &mut execution.transcript).await?;
         let (container, supervisor) = engine.open_check(&image, job.step, self.services.network()).await?;
-        Ok((Workplace::in_container(container, supervisor), source))
+        Ok((Workplace::in_container(container, supervisor), CommitFiles::InTar(source)))
     }
 
     async fn close(self, execution: &mut Execution) {

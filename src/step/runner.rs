@@ -15,9 +15,9 @@ use tokio_util::task::TaskTracker;
 use super::archive;
 use super::docker::Engine;
 use super::execution::Execution;
-use super::host;
+use super::exit::EarlyEnd;
+use super::host::Sandboxes;
 use super::output::{Console, Logs, Transcript};
-use super::scratch::private_folder_in;
 use super::variables::{self, NamedVariables};
 use crate::config::{Registry, Step};
 use crate::evidence::{Reason, Result, StepRecord};
@@ -57,6 +57,7 @@ pub struct Runner(Arc<RunnerState>);
 struct RunnerState {
     options: RunnerOptions,
     engine: OnceCell<Engine>,
+    sandboxes: Sandboxes,
     /// Tidying that goes on in the background.
     chores: TaskTracker,
 }
@@ -65,7 +66,12 @@ impl Runner {
     pub fn new(options: RunnerOptions) -> Self {
         // Keeps /proc/PID/environ and our memory from steps of the same user, with or without Landlock.
         let _ = set_dumpable_behavior(DumpableBehavior::NotDumpable);
-        let runner = Self(Arc::new(RunnerState { options, engine: OnceCell::new(), chores: TaskTracker::new() }));
+        let runner = Self(Arc::new(RunnerState {
+            options,
+            engine: OnceCell::new(),
+            sandboxes: Sandboxes::default(),
+            chores: TaskTracker::new(),
+        }));
         for password in runner.options().registries.values().filter_map(|known| runner.var(&known.password_secret)) {
             runner.console().mask(&password);
         }
@@ -86,6 +92,14 @@ impl Runner {
 
     pub fn host_steps(&self) -> bool {
         self.options().host_steps
+    }
+
+    /// Fails in the container action.
+    pub(super) fn require_host(&self) -> Result<(), EarlyEnd> {
+        if self.host_steps() {
+            return Ok(());
+        }
+        Err(EarlyEnd::CouldNotStart("the container action runs no step on the host; give it an `image`".into()))
     }
 
     pub(super) fn options(&self) -> &RunnerOptions {
@@ -174,13 +188,8 @@ impl Runner {
         tempfile::Builder::new().prefix("s").tempdir_in(self.scratch())?.keep().canonicalize()
     }
 
-    /// Makes a new, empty folder for a gate or build on the host. It is in the scratch folder, unless the step's tools
-    /// would find settings above that which its sandbox keeps them from reading.
-    pub(super) fn new_sandbox_folder(&self) -> std::io::Result<PathBuf> {
-        if !host::inherits_settings(self.scratch()) {
-            return self.new_folder();
-        }
-        private_folder_in(&std::env::temp_dir())?.canonicalize()
+    pub(super) fn sandboxes(&self) -> &Sandboxes {
+        &self.0.sandboxes
     }
 
     /// Runs tidying in the background, so that the next step need not wait for it.

@@ -13,6 +13,7 @@ use super::docker::{CREDENTIALS, Image};
 use super::execution::Execution;
 use super::exit::{EarlyEnd, Exit};
 use super::folders::{HOME, WORK};
+use super::host;
 use super::output::Logs;
 use super::runner::Runner;
 use super::variables::{NamedVariables, StepCommands, Values, credentials_file, credentials_folder};
@@ -130,7 +131,9 @@ impl Session {
                 let enforced = vec!["environment".into()];
                 let not_enforced = if job.step.network { Vec::new() } else { vec!["network".into()] };
                 execution.record.isolation = Some(Isolation { container: false, enforced, not_enforced });
-                place.insert(Workplace::on_host(&self.runner, &self.root, None)?)
+                let place = place.insert(Workplace::on_host(&self.runner, &self.root)?);
+                host::lend_logins(&self.root.join(HOME), self.runner.console())?;
+                place
             }
             Some(image) => {
                 let engine = self.runner.engine().await?;
@@ -160,6 +163,7 @@ impl Session {
     }
 
     async fn send_files(&self, place: &mut Workplace) -> Result<(), EarlyEnd> {
+        host::take_back_logins(&self.root.join(HOME))?;
         let tar = tempfile::NamedTempFile::new_in(&self.root)?;
         let root = self.root.clone();
         let out = tar.reopen()?;

@@ -102,6 +102,7 @@ impl NamedVariables {
 }
 
 /// A step's commands with each `$(NAME)` filled in, and the variables that they get.
+#[derive(Default)]
 pub(super) struct StepCommands {
     pub(super) setup: Vec<Vec<String>>,
     pub(super) setup_env: Variables,

@@ -6,8 +6,8 @@ use std::time::Instant;
 use super::docker::{self, Container};
 use super::execution::Execution;
 use super::exit::{EarlyEnd, Exit};
-use super::folders::{HOME, WORK};
-use super::host;
+use super::folders::{HOME, ROOT, WORK};
+use super::host::{self, OpenSandbox};
 use super::output::Captured;
 use super::runner::Runner;
 use super::supervisor::protocol::{Confinement, Invocation, Leftovers, Order};
@@ -38,31 +38,36 @@ pub(super) enum Purpose {
 }
 
 impl Workplace {
-    /// Starts a supervisor on this machine, for a step whose folders are in `root`.
-    pub(super) fn on_host(runner: &Runner, root: &Path, sandbox: Option<Sandbox>) -> Result<Self, EarlyEnd> {
-        if !runner.host_steps() {
-            return Err(EarlyEnd::CouldNotStart(
-                "the container action runs no step on the host; give it an `image`".into(),
-            ));
-        }
-        Ok(Self {
-            supervisor: host::start_supervisor(root)?,
+    /// Starts a supervisor without a sandbox on this machine, for a step whose folders are in `root`.
+    pub(super) fn on_host(runner: &Runner, root: &Path) -> Result<Self, EarlyEnd> {
+        runner.require_host()?;
+        Ok(Self::of_host(runner, host::start_supervisor(root)?, root, None))
+    }
+
+    /// Takes over a sandbox that has just been opened in `folder`.
+    pub(super) fn in_sandbox(runner: &Runner, folder: &Path, open: OpenSandbox) -> Self {
+        let root = if open.sandbox.in_namespaces { Path::new(ROOT) } else { folder };
+        Self::of_host(runner, open.supervisor, root, Some(open.sandbox))
+    }
+
+    fn of_host(runner: &Runner, supervisor: SupervisorClient, root: &Path, sandbox: Option<Sandbox>) -> Self {
+        Self {
+            supervisor,
             root: root.to_owned(),
-            env: host::base_variables(root, sandbox.is_some()),
+            env: host::base_variables(root, sandbox.as_ref()),
             network_env: host::network_variables(runner.console()),
             confinement: sandbox.map_or(Confinement::None, Confinement::Sandbox),
             container: None,
-        })
+        }
     }
 
     /// Takes over a container that has just been started, and the supervisor in it.
     pub(super) fn in_container(container: Container, supervisor: SupervisorClient) -> Self {
-        let root = docker::ROOT;
         let mut env = container.image().env();
-        env.extend([("HOME".into(), format!("{root}/{HOME}")), ("CI".into(), "true".into())]);
+        env.extend([("HOME".into(), format!("{ROOT}/{HOME}")), ("CI".into(), "true".into())]);
         Self {
             supervisor,
-            root: root.into(),
+            root: ROOT.into(),
             confinement: Confinement::User(container.image().user()),
             env,
             network_env: Variables::new(),
@@ -79,6 +84,13 @@ impl Workplace {
         let Confinement::User(user) = &self.confinement else { return Ok(()) };
         let folders = vec![self.root.join(WORK), self.root.join(HOME), docker::CREDENTIALS.into()];
         self.supervisor.ask(&Order::Own { folders, user: user.clone() }).await?.map_err(EarlyEnd::CouldNotStart)
+    }
+
+    /// Makes the step's home that of the image's user in the container's `/etc/passwd` too. A deploy step does without,
+    /// since its image may keep ssh's settings in the user's own home.
+    pub(super) async fn register_home(&mut self) -> Result<(), EarlyEnd> {
+        let Confinement::User(user) = &self.confinement else { return Ok(()) };
+        self.supervisor.ask(&Order::SetHome { user: user.clone() }).await?.map_err(EarlyEnd::CouldNotStart)
     }
 
     /// Runs `setup` and then `argv`. Any exit of `argv` is a result; a failing `setup` is an error.
@@ -134,6 +146,7 @@ impl Workplace {
             env,
             folder: self.root.join(WORK).join(&step.workdir).components().collect(),
             confinement: self.confinement.clone(),
+            offline: !network,
             time_left: deadline.saturating_duration_since(Instant::now()),
             leftovers: Leftovers::Kill,
             split_streams: false,

@@ -1,6 +1,9 @@
 //! Gates in containers, on a real Docker engine. `.ci/images` makes the base images.
 #![allow(clippy::unwrap_used, clippy::expect_used)]
 
+mod services;
+mod surroundings;
+
 use std::io::{Read, Write};
 use std::net::TcpListener;
 use std::process::Command;
@@ -22,8 +25,16 @@ pub(crate) struct TestImage(pub(crate) String);
 
 impl TestImage {
     pub(crate) fn build(name: &str, dockerfile: &str) -> Self {
+        Self::with_programs(name, dockerfile, &[])
+    }
+
+    /// Builds from a context that holds these executable files.
+    fn with_programs(name: &str, dockerfile: &str, programs: &[(&str, &str)]) -> Self {
         let (context, name) = (Scratch::new(), format!("{name}:test-{}", std::process::id()));
         context.write("Dockerfile", dockerfile);
+        for (file, content) in programs {
+            context.write_executable(file, content);
+        }
         docker(&["build", "--quiet", "--no-cache", "--network=none", "--tag", &name, context.path().to_str().unwrap()]);
         Self(name)
     }
@@ -96,7 +107,7 @@ grep -E 'CapBnd|NoNewPrivs' /proc/self/status"#
     let scratch = project(gates, &[("pry", &script), ("reach", REACH)]);
     let run = Run::of(planning(&scratch).envs(RUNNER_VARIABLES).envs(serve()).env("BESIDE", scratch.outside("")));
     run.exits(0).never_says("OPEN").never_says("runner-only").says("closed network").says("asks | reached");
-    run.says("CapBnd:\t00000000000004eb").says("NoNewPrivs:\t1");
+    run.says("CapBnd:\t00000000000005fb").says("NoNewPrivs:\t1");
     assert!(lists(&run, "pry", "enforced", "network") && !lists(&run, "asks", "enforced", "network"));
 }
 

@@ -1,12 +1,19 @@
 //! Gates on the host that try each forbidden thing, on files and sockets that the test makes.
 #![allow(clippy::unwrap_used, clippy::expect_used)]
 
+mod engine;
+mod machines;
+mod namespaces;
+
 use std::fs;
+use std::net::TcpListener;
 use std::os::unix::fs::PermissionsExt;
 use std::os::unix::net::UnixListener;
 use std::path::Path;
 
 use serde_json::Value;
+
+pub(crate) use machines::Machine;
 
 use crate::gates::{assert_statuses, log, plan, planning, project, signal, start_until, step};
 use crate::support::{BINARY, Run};
@@ -14,6 +21,9 @@ use crate::support::{BINARY, Run};
 /// Defines `closed NAME COMMAND…`, which prints whether the command got through.
 pub(crate) const CLOSED: &str =
     r#"closed() { name=$1; shift; if "$@" >/dev/null 2>&1; then echo "OPEN $name"; else echo "closed $name"; fi; }"#;
+
+/// Defines `connect PATH`, which connects to a Unix socket.
+const CONNECT: &str = r#"connect() { perl -MSocket -e 'socket(S, PF_UNIX, SOCK_STREAM, 0); connect(S, sockaddr_un($ARGV[0])) or die' "$1"; }"#;
 
 pub(crate) const RUNNER_VARIABLES: [(&str, &str); 6] = [
     ("INPUT_GITHUB-TOKEN", "runner-only-1"),
@@ -71,14 +81,15 @@ closed supervisor-environment own $PPID
 closed supervisor-channel append /proc/$PPID/fd/1
 closed ssh-key cat "$BESIDE/home/.ssh/id_test"
 closed cargo-token cat "$BESIDE/home/.cargo/credentials.toml"
-closed home-listing ls "$BESIDE/home"
+lists() {{ ls -A "$1" | grep -x "$2"; }}
+closed home-listing lists "$BESIDE/home" .ssh
 closed repository cat "$BESIDE/repository/.git/HEAD"
 closed handover-read ls "$BESIDE/handover"
 closed handover-write append "$BESIDE/handover/plan.json"
 closed command-file append "$BESIDE/command-file"
 closed toolchain-write append "$BESIDE/home/.cargo/bin/tool"
 closed hard-link ln "$BESIDE/home/.ssh/id_test" stolen
-closed scratch ls ../..
+closed scratch lists ../.. 's......'
 tool; linked; grep -q 'NoNewPrivs:.1' /proc/self/status; touch here ~/there "$TMPDIR/too"; echo done >/dev/stdout"#
     );
     let scratch = project("gates: {pry: {argv: [./pry], vars: [BESIDE]}}", &[("pry", &script)]);
@@ -98,8 +109,10 @@ tool; linked; grep -q 'NoNewPrivs:.1' /proc/self/status; touch here ~/there "$TM
         home.display(),
         scratch.path().display()
     );
-    for version in ["1", "3", "6", "99"] {
-        let mut command = planning(&scratch);
+    let in_namespaces = ["0", "99"].map(|version| (Machine::Complete, version));
+    let with_landlock_alone = ["1", "3", "6", "99"].map(|version| (Machine::WithoutNamespaces, version));
+    for (machine, version) in in_namespaces.into_iter().chain(with_landlock_alone) {
+        let mut command = machine.planning(&scratch);
         command
             .env("HOME", &home)
             .env("PATH", &path)
@@ -118,24 +131,32 @@ tool; linked; grep -q 'NoNewPrivs:.1' /proc/self/status; touch here ~/there "$TM
 fn the_plan_records_exactly_what_was_enforced() {
     let script = format!(
         r#"{CLOSED}
+{CONNECT}
 closed files cat "$BESIDE/file"
 closed truncation perl -e 'truncate($ARGV[0], 1) or die' "$BESIDE/file"
-closed signals kill -0 $PPID
-closed docker_socket perl -MSocket -e 'socket(S, PF_UNIX, SOCK_STREAM, 0); connect(S, sockaddr_un($ARGV[0])) or die' "$BESIDE/socket""#
+closed file_attributes chmod 700 "$BESIDE/file"
+closed signals kill -0 "$OUTSIDER"
+closed unix_sockets connect "$BESIDE/socket"
+closed network bash -c 'exec 3<>/dev/tcp/127.0.0.1/$PORT'"#
     );
-    let scratch = project("gates: {pry: {argv: [./pry], vars: [BESIDE]}}", &[("pry", &script)]);
+    let scratch = project("gates: {pry: {argv: [./pry], vars: [BESIDE, OUTSIDER, PORT]}}", &[("pry", &script)]);
     write(&scratch.outside("file"), "private");
-    let _stand_in_for_docker = UnixListener::bind(scratch.outside("socket")).unwrap();
-    for version in ["0", "1", "3", "6", "9"] {
-        let run = Run::of(planning(&scratch).env("BESIDE", scratch.outside("")).env("SENTINEL_LANDLOCK_ABI", version));
-        for protection in ["files", "truncation", "signals", "docker_socket"] {
+    let _socket = UnixListener::bind(scratch.outside("socket")).unwrap();
+    let server = TcpListener::bind("127.0.0.1:0").unwrap();
+    let port = server.local_addr().unwrap().port();
+    let with_landlock_alone = ["0", "1", "3", "6", "9"].map(|version| (Machine::WithoutNamespaces, version));
+    for (machine, version) in with_landlock_alone.into_iter().chain([(Machine::Complete, "0")]) {
+        let mut command = machine.planning(&scratch);
+        command.env("BESIDE", scratch.outside("")).env("SENTINEL_LANDLOCK_ABI", version);
+        let run = Run::of(command.env("OUTSIDER", std::process::id().to_string()).env("PORT", port.to_string()));
+        for protection in ["files", "truncation", "file_attributes", "signals", "unix_sockets", "network"] {
             let enforced = lists(run.exits(0), "pry", "enforced", protection);
             assert_ne!(enforced, lists(&run, "pry", "not_enforced", protection));
+            assert!(enforced || machine == Machine::WithoutNamespaces, "{protection}");
             run.says(&format!("{} {protection}", if enforced { "closed" } else { "OPEN" }));
         }
-        assert!(lists(&run, "pry", "not_enforced", "network"));
         assert_eq!(run.stdout.contains("gate_not_isolated"), lists(&run, "pry", "not_enforced", "files"));
-        assert!(version != "0" || run.json()["verdict"] == "REVIEW");
+        assert!((machine, version) != (Machine::WithoutNamespaces, "0") || run.json()["verdict"] == "REVIEW");
     }
 }
 
@@ -160,16 +181,19 @@ touch ~/left \"$TMPDIR/left\"";
 
 #[test]
 fn a_gate_cannot_look_into_one_that_is_running() {
-    let scratch = project("gates: {stay: {argv: [./stay]}}", &[("stay", "echo \"$PWD\"; echo started; sleep 300")]);
-    let running = start_until(&mut planning(&scratch), "started");
-    let log = fs::read_to_string(scratch.outside("handover/logs/stay.log")).unwrap();
-    let folder = log.lines().find(|line| line.starts_with('/')).unwrap();
-    let other = project("gates: {pry: {argv: [cat, $(THEIRS)/stay], vars: [THEIRS]}}", &[]);
-    let run = Run::of(planning(&other).env("THEIRS", folder));
-    assert!(Path::new(folder).join("stay").is_file());
+    let scratch = project("gates: {stay: {argv: [./stay]}}", &[("stay", "touch mine; echo started; sleep 300")]);
+    fs::create_dir(scratch.outside("temp")).unwrap();
+    let running = start_until(planning(&scratch).env("TMPDIR", scratch.outside("temp")), "started");
+    // The search complains of the overlay's own folder, which its owner cannot list.
+    let found = Run::of(scratch.command("find").arg(scratch.outside("temp")).args(["-name", "mine"])).stdout;
+    let other = project("gates: {pry: {argv: [cat, $(THEIRS)], vars: [THEIRS]}}", &[]);
+    let runs = Machine::ALL.map(|machine| Run::of(machine.planning(&other).env("THEIRS", found.trim())));
+    assert!(Path::new(found.trim()).is_file());
     signal(&running, rustix::process::Signal::INT);
     running.wait_with_output().unwrap();
-    assert_eq!(step(&run, "pry")["status"] == "failed", lists(&run, "pry", "enforced", "files"));
+    for run in runs {
+        assert_eq!(step(&run, "pry")["status"] == "failed", lists(&run, "pry", "enforced", "files"));
+    }
 }
 
 #[test]

@@ -1,5 +1,7 @@
 //! Secrets in a job: how they are masked, what a capture may hold, and what is left on the machine afterwards.
 
+mod logins;
+
 use std::fs;
 use std::path::Path;
 use std::process::Command;
@@ -11,6 +13,7 @@ use rustix::process::Signal;
 
 use crate::deploy::{approved, receipt, world};
 use crate::gates::{planning, project};
+use crate::isolation::Machine;
 use crate::support::Run;
 
 const CHANGE: [(&str, &str); 1] = [("app/index.html", "second")];
@@ -180,9 +183,12 @@ fn a_gate_does_not_work_below_settings_that_it_cannot_read() {
         fs::create_dir_all(folder).unwrap();
     }
     fs::write(home.join(".cargo/config.toml"), "private-setting").unwrap();
-    let run = Run::of(planning(&scratch).env("RUNNER_TEMP", home.join("work/_temp")).env("TMPDIR", &system_temp));
-    run.exits(0).never_says("private-setting");
-    assert_eq!(names_in(&system_temp), [""; 0]);
+    for machine in [Machine::Complete, Machine::WithoutNamespaces] {
+        let mut command = machine.planning(&scratch);
+        let run = Run::of(command.env("RUNNER_TEMP", home.join("work/_temp")).env("TMPDIR", &system_temp));
+        run.exits(0).never_says("private-setting");
+        assert_eq!(names_in(&system_temp), [""; 0]);
+    }
 }
 
 #[test]

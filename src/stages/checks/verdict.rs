@@ -40,21 +40,32 @@ pub(super) fn findings(gates: &[GateResult], builds: &[BuildResult]) -> Vec<Find
         })
         .collect();
     let steps = gates.iter().map(|gate| &gate.step).chain(builds.iter().map(|build| &build.step));
-    let is_open =
-        |step: &&StepRecord| step.isolation.iter().flat_map(|it| &it.not_enforced).any(|name| name == "files");
-    let open: Vec<&str> = steps.filter(is_open).map(|step| step.name.as_str()).collect();
-    if !open.is_empty() {
-        findings.push(Finding::new(
-            "gate_not_isolated",
-            Verdict::Review,
-            format!(
-                "This runner's kernel has no Landlock, so these could reach the runner's files: {}.",
-                open.join(", ")
-            ),
-            "Give them an `image`, or use a runner with Linux 5.13 or later and Landlock enabled.",
-        ));
-    }
+    findings.extend(not_isolated(&steps.collect::<Vec<_>>()));
     findings
+}
+
+/// Returns a finding for each way in which steps could have taken the runner over.
+fn not_isolated(steps: &[&StepRecord]) -> Vec<Finding> {
+    const GAPS: [(&str, &str, &str); 2] = [
+        (
+            "files",
+            "This runner has neither user namespaces nor Landlock, so these could reach the runner's files",
+            "Give them an `image`, or let the runner's user make user namespaces.",
+        ),
+        (
+            "docker_socket",
+            "These could reach the container engine, and through it the whole runner",
+            "Give them an `image`, or let the runner's user make user namespaces. An engine on a TCP port needs TLS.",
+        ),
+    ];
+    let finding = |(protection, what, fix): (&str, &str, &str)| {
+        let lacks =
+            |step: &StepRecord| step.isolation.iter().flat_map(|it| &it.not_enforced).any(|it| it == protection);
+        let open: Vec<&str> = steps.iter().filter(|step| lacks(step)).map(|step| step.name.as_str()).collect();
+        let message = format!("{what}: {}.", open.join(", "));
+        (!open.is_empty()).then(|| Finding::new("gate_not_isolated", Verdict::Review, message, fix))
+    };
+    GAPS.into_iter().filter_map(finding).collect()
 }
 
 fn detail(step: &StepRecord) -> &str {

@@ -16,19 +16,19 @@ use super::{Engine, Image, refused};
 use crate::config::Step;
 use crate::evidence::{Isolation, Reason, Result};
 use crate::step::exit::EarlyEnd;
+use crate::step::folders::ROOT;
 use crate::step::supervisor::SupervisorClient;
 use crate::step::variables::Variables;
 
-/// The parent of the working folder and the home. It is a volume, which is faster than the container's own layers and
-/// can be shared by a deploy's steps.
-pub(in crate::step) const ROOT: &str = "/sentinel";
 /// The folder for credentials files. It is in the container's own layer, so that it is removed with the step.
 pub(in crate::step) const CREDENTIALS: &str = "/.sentinel-credentials";
 const DEFAULT_PATH: &str = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin";
 const BRIDGE: &str = "bridge";
 
-/// The capabilities that package managers, and servers that drop to their own user, cannot do without.
-const CAPABILITIES: [&str; 7] = ["CHOWN", "DAC_OVERRIDE", "FOWNER", "KILL", "NET_BIND_SERVICE", "SETGID", "SETUID"];
+/// The capabilities that package managers, and servers that drop to their own user, cannot do without. The
+/// official redis image needs `SETPCAP` to give up the others, and postgres `FSETID` for the mode of its socket's folder.
+const CAPABILITIES: [&str; 9] =
+    ["CHOWN", "DAC_OVERRIDE", "FOWNER", "FSETID", "KILL", "NET_BIND_SERVICE", "SETGID", "SETPCAP", "SETUID"];
 const DEFAULT_MAX_PROCESSES: u64 = 4096;
 /// The supervisor's threads count against the limit too.
 const SUPERVISOR_THREADS: u64 = 5;
@@ -91,6 +91,7 @@ impl Engine {
         network: &str,
         volume: Option<&str>,
     ) -> Result<(Container, SupervisorClient), EarlyEnd> {
+        // A volume is faster than the container's own layers, and can be shared by a deploy's steps.
         let files = Some(self.volume(volume, ROOT));
         let spec =
             ContainerSpec { network, alias: None, files, memory_mb: step.memory_mb, max_processes: step.max_processes };
@@ -157,6 +158,8 @@ impl Engine {
                 security_opt: Some(vec!["no-new-privileges".into()]),
                 memory,
                 memory_swap: memory,
+                // Docker's own 64 MiB crash a browser. Shared memory costs nothing until it is used, and counts as memory.
+                shm_size: memory,
                 pids_limit: Some(processes.try_into().unwrap_or(i64::MAX)),
                 // The engine would otherwise keep all of the output, unmasked.
                 log_config: Some(HostConfigLogConfig { typ: Some("none".into()), config: None }),

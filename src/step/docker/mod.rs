@@ -28,7 +28,7 @@ use futures::future::join_all;
 use tokio::sync::OnceCell;
 use tokio_util::io::ReaderStream;
 
-pub(super) use container::{CREDENTIALS, Container, ROOT};
+pub(super) use container::{CREDENTIALS, Container};
 pub(super) use context::pack_context;
 pub(super) use images::Image;
 pub(super) use services::Services;

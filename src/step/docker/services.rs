@@ -120,11 +120,13 @@ impl<'a> StartedService<'a> {
         let mut env = image.env();
         env.insert("HOSTNAME".into(), crate::evidence::short(&container).into());
         env.extend(service.env.clone());
+        let arguments = service.args.as_deref().or(image.config.cmd.as_deref()).unwrap_or_default();
         let command = Invocation {
-            argv: image.config.entrypoint.iter().chain(&image.config.cmd).flatten().cloned().collect(),
+            argv: image.config.entrypoint.iter().flatten().chain(arguments).cloned().collect(),
             env: env.clone(),
             folder: std::path::Path::new("/").join(image.config.working_dir.as_deref().unwrap_or_default()),
             confinement: Confinement::User(image.user()),
+            offline: false,
             time_left: allowed + OVERHEAD,
             leftovers: Leftovers::Kill,
             split_streams: false,

@@ -5,6 +5,7 @@ use std::path::Path;
 
 use crate::step::folders::{HOME, TEMP};
 use crate::step::output::Console;
+use crate::step::supervisor::Sandbox;
 use crate::step::variables::Variables;
 
 /// Lists of folders to find programs and libraries in.
@@ -62,14 +63,18 @@ const PROXIES: &[&str] =
     &["HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY", "NO_PROXY", "http_proxy", "https_proxy", "all_proxy", "no_proxy"];
 
 /// Returns the variables that every command of a step gets, where `root` holds the step's folders.
-pub(in crate::step) fn base_variables(root: &Path, sandboxed: bool) -> Variables {
+pub(in crate::step) fn base_variables(root: &Path, sandbox: Option<&Sandbox>) -> Variables {
     let mut env = inherited(SEARCH_PATHS.iter().chain(SETTINGS));
     env.extend(toolchains());
     let home = root.join(HOME).display().to_string();
-    let temp = root.join(TEMP).display().to_string();
-    if sandboxed {
-        // Java reads neither HOME nor TMPDIR.
-        env.insert("JAVA_TOOL_OPTIONS".into(), format!("-Duser.home=\"{home}\" -Djava.io.tmpdir=\"{temp}\""));
+    let mut temp = root.join(TEMP).display().to_string();
+    match sandbox {
+        Some(sandbox) if sandbox.in_namespaces => temp = "/tmp".into(),
+        Some(_) => {
+            // Java reads neither HOME nor TMPDIR, and Landlock closes the folders that it would use.
+            env.insert("JAVA_TOOL_OPTIONS".into(), format!("-Duser.home=\"{home}\" -Djava.io.tmpdir=\"{temp}\""));
+        }
+        None => {}
     }
     env.extend([("HOME".into(), home), ("TMPDIR".into(), temp), ("CI".into(), "true".into())]);
     env

@@ -1,18 +1,22 @@
 //! Steps that run straight on this machine.
 
+mod engines;
 mod environment;
+mod logins;
 mod readable;
+mod sandboxes;
 
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::process::Stdio;
 
 pub(super) use environment::{base_variables, network_variables};
+pub(super) use logins::{lend_logins, take_back_logins};
+pub(super) use sandboxes::{OpenSandbox, Sandboxes, isolation};
 
 use super::exit::EarlyEnd;
 use super::folders::{HOME, TEMP, WORK};
-use super::supervisor::{MODE_ARGUMENT, Sandbox, SupervisorClient};
-use super::variables::StepCommands;
+use super::supervisor::{MODE_ARGUMENT, NAMESPACES_ARGUMENT, OWN_PROGRAM, SupervisorClient};
 
 const OWN_FOLDERS: [&str; 3] = [WORK, HOME, TEMP];
 
@@ -30,7 +34,7 @@ const INHERITED_SETTINGS: [&str; 9] = [
 ];
 
 /// Tells whether a step that works below `folder` would find such a file, as it can where `RUNNER_TEMP` is in the home.
-pub(super) fn inherits_settings(folder: &Path) -> bool {
+fn inherits_settings(folder: &Path) -> bool {
     folder.ancestors().any(|above| INHERITED_SETTINGS.iter().any(|name| above.join(name).exists()))
 }
 
@@ -39,18 +43,20 @@ pub(super) fn start_supervisor(root: &Path) -> Result<SupervisorClient, EarlyEnd
     for folder in OWN_FOLDERS {
         fs::create_dir_all(root.join(folder))?;
     }
-    // This path is the running program even if its file has been replaced since.
-    let mut command = tokio::process::Command::new("/proc/self/exe");
-    command.arg(MODE_ARGUMENT).env_clear().current_dir("/");
+    spawn_supervisor(&[MODE_ARGUMENT])
+}
+
+/// Starts a supervisor in namespaces of its own. Its first order must be to enter a private root.
+fn start_supervisor_in_namespaces() -> Result<SupervisorClient, EarlyEnd> {
+    spawn_supervisor(&[MODE_ARGUMENT, NAMESPACES_ARGUMENT])
+}
+
+fn spawn_supervisor(arguments: &[&str]) -> Result<SupervisorClient, EarlyEnd> {
+    let mut command = tokio::process::Command::new(OWN_PROGRAM);
+    command.args(arguments).env_clear().current_dir("/");
     let child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null()).spawn()?;
     let (Some(orders), Some(frames)) = (child.stdin, child.stdout) else {
         return Err(EarlyEnd::CouldNotStart("its supervisor has no pipes".into()));
     };
     Ok(SupervisorClient::new(Box::pin(orders), Box::pin(frames)))
-}
-
-/// Returns the sandbox for a gate or build whose folders are in `root`. It can read nothing in or below `hidden`.
-pub(super) fn sandbox(root: &Path, commands: &StepCommands, hidden: &[PathBuf]) -> Sandbox {
-    let writable = OWN_FOLDERS.iter().map(|folder| root.join(folder)).collect();
-    Sandbox::new(readable::paths(commands, hidden), writable)
 }

@@ -1,11 +1,12 @@
-//! What a sandboxed step may read: the system and its toolchains. Landlock can only allow, so a folder that holds
-//! something secret is allowed entry by entry.
+//! What a sandboxed step may read: the system and its toolchains. A folder that holds something secret is opened
+//! entry by entry, since Landlock can only allow, and a mount that covered the secret would go if its file were replaced.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::env;
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use super::engines;
 use super::environment::{CERTIFICATES, SEARCH_PATHS, toolchains};
 use crate::step::supervisor::is_program;
 use crate::step::variables::StepCommands;
@@ -61,28 +62,62 @@ const HOME_SECRETS: &[&str] = &[
 /// Secrets in a self-hosted runner's own folder, which is two levels above `RUNNER_TEMP`.
 const RUNNER_SECRETS: &[&str] = &[".credentials", ".credentials_rsaparams", ".runner", ".env", "_diag"];
 
-/// Returns the files and folders that a step with these commands may read. None is in or below `private`.
-pub(super) fn paths(commands: &StepCommands, private: &[PathBuf]) -> Vec<PathBuf> {
-    let private = real(private);
-    let closed: Vec<PathBuf> = real(closed()).into_iter().chain(private.iter().cloned()).collect();
-    let mut pending: Vec<PathBuf> = real(wanted(commands)).into_iter().collect();
-    pending.retain(|path| path.parent().is_some() && !private.iter().any(|private| path.starts_with(private)));
-    let mut open = BTreeSet::new();
+/// The part of this machine's filesystem that a step gets.
+pub(super) struct Readable {
+    /// Files and folders, without links in their paths. None lies in another.
+    pub(super) paths: Vec<PathBuf>,
+    /// The symbolic links beside those and on the way to them, such as `/bin`, with their targets.
+    pub(super) links: BTreeMap<PathBuf, PathBuf>,
+}
+
+impl Readable {
+    /// Finds what a step with these commands may read. Nothing of it is in or below `private`.
+    pub(super) fn for_step(commands: &StepCommands, private: &[PathBuf]) -> Self {
+        let private = real(private);
+        let closed: Vec<PathBuf> = real(closed()).into_iter().chain(private.iter().cloned()).collect();
+        let wanted = wanted(commands);
+        let mut links = links_on_the_way(&wanted);
+        let mut pending: Vec<PathBuf> = real(wanted).into_iter().collect();
+        pending.retain(|path| path.parent().is_some() && !private.iter().any(|private| path.starts_with(private)));
+        let mut open = BTreeSet::new();
+        while let Some(path) = pending.pop() {
+            if !closed.iter().any(|closed| closed.starts_with(&path)) {
+                open.insert(path);
+            } else if !closed.contains(&path) {
+                for entry in fs::read_dir(&path).into_iter().flatten().flatten() {
+                    // Opening a link would open its target, wherever that is.
+                    if entry.file_type().is_ok_and(|kind| !kind.is_symlink()) {
+                        pending.push(entry.path());
+                    } else if let Ok(target) = fs::read_link(entry.path()) {
+                        links.insert(entry.path(), target);
+                    }
+                }
+            }
+        }
+        let is_covered = |path: &Path| path.ancestors().skip(1).any(|above| open.contains(above));
+        let is_needed = |path: &Path| path.to_str().is_some() && !is_covered(path);
+        links.retain(|link, target| is_needed(link) && target.to_str().is_some());
+        Self { paths: open.iter().filter(|path| is_needed(path)).cloned().collect(), links }
+    }
+}
+
+/// Returns each symbolic link that is followed to reach one of the absolute paths, with its target.
+fn links_on_the_way(paths: &[PathBuf]) -> BTreeMap<PathBuf, PathBuf> {
+    let mut links = BTreeMap::new();
+    let mut pending: Vec<PathBuf> = paths.iter().filter(|path| path.is_absolute()).cloned().collect();
     while let Some(path) = pending.pop() {
-        if !closed.iter().any(|closed| closed.starts_with(&path)) {
-            open.insert(path);
-        } else if !closed.contains(&path) {
-            // A rule for a link would open its target, wherever that is.
-            let entries = fs::read_dir(&path).into_iter().flatten().flatten();
-            pending.extend(
-                entries
-                    .filter(|entry| entry.file_type().is_ok_and(|kind| !kind.is_symlink()))
-                    .map(|entry| entry.path()),
-            );
+        // With a slash at its end, a link would be followed and not read.
+        let path: PathBuf = path.components().collect();
+        for link in path.ancestors() {
+            if let Ok(target) = fs::read_link(link)
+                && let (Some(Ok(folder)), Some(name)) = (link.parent().map(fs::canonicalize), link.file_name())
+                && links.insert(folder.join(name), target.clone()).is_none()
+            {
+                pending.push(folder.join(target));
+            }
         }
     }
-    let is_covered = |path: &Path| path.ancestors().skip(1).any(|above| open.contains(above));
-    open.iter().filter(|path| path.to_str().is_some() && !is_covered(path)).cloned().collect()
+    links
 }
 
 /// Returns what the step should be able to read, before anything secret is taken out.
@@ -98,8 +133,8 @@ fn wanted(commands: &StepCommands) -> Vec<PathBuf> {
     // `real` leaves out a relative path, which the pull request could aim anywhere.
     let named = commands.setup.iter().chain([&commands.argv]).filter_map(|argv| argv.first()).map(PathBuf::from);
     let linked = linked_programs(&value(&"PATH").unwrap_or_default());
-    for program in real(named.chain(linked)).into_iter().filter(|path| is_program(path)) {
-        wanted.extend(program.parent().and_then(installation));
+    for program in named.chain(linked).filter(|path| is_program(path)) {
+        wanted.extend(real([&program]).iter().filter_map(|file| installation(file.parent()?)));
         wanted.push(program);
     }
     wanted
@@ -122,7 +157,9 @@ fn installation(folder: &Path) -> Option<PathBuf> {
 
 /// Returns the paths that are never opened as a whole. A toolchain inside one of them can still be opened.
 fn closed() -> Vec<PathBuf> {
-    let mut closed: Vec<PathBuf> = SYSTEM_SECRETS.iter().chain(&["/tmp", "/var/tmp"]).map(PathBuf::from).collect();
+    let mut closed: Vec<PathBuf> =
+        SYSTEM_SECRETS.iter().chain(&["/run", "/tmp", "/var/tmp"]).map(PathBuf::from).collect();
+    closed.extend(engines::sockets());
     closed.extend(["RUNNER_TEMP", "GITHUB_WORKSPACE", "TMPDIR"].iter().filter_map(env::var_os).map(PathBuf::from));
     closed.extend(env::current_dir());
     if let Some(home) = env::home_dir() {

@@ -15,6 +15,7 @@ use tokio::net::unix::pipe::Receiver;
 use tokio::runtime::Runtime;
 use tokio_util::sync::CancellationToken;
 
+use super::accounts;
 use super::channel::Channel;
 use super::processes;
 use super::programs::find_program;
@@ -47,7 +48,8 @@ impl Launcher {
         let ending = over.clone().drop_guard();
         let waiter = thread::Builder::new().spawn(move || {
             let _ending = ending;
-            // Landlock, capabilities and user ids belong to a thread. This one hands them to the command and ends.
+            // Landlock, the network, capabilities and user ids belong to a thread. This one hands them to the command
+            // and ends.
             let starter = thread::Builder::new().spawn(move || start(command, deadline, stdout_end, stderr_end))?;
             let exit = processes::wait_for(joined(starter)?)?;
             match leftovers {
@@ -79,7 +81,7 @@ impl Launcher {
     }
 }
 
-fn joined<T>(thread: JoinHandle<io::Result<T>>) -> io::Result<T> {
+pub(super) fn joined<T>(thread: JoinHandle<io::Result<T>>) -> io::Result<T> {
     thread.join().unwrap_or_else(|_| Err(io::Error::other("a thread of the supervisor panicked")))
 }
 
@@ -95,7 +97,7 @@ fn watch(time_left: Duration) -> io::Result<mpsc::Sender<()>> {
 }
 
 fn start(command: Invocation, deadline: Instant, out: PipeWriter, err: PipeWriter) -> io::Result<u32> {
-    let Invocation { argv, mut env, folder, confinement, .. } = command;
+    let Invocation { argv, mut env, folder, confinement, offline, .. } = command;
     let (name, arguments) = argv.split_first().ok_or_else(|| io::Error::other("there is no command to run"))?;
     if !folder.is_dir() {
         return Err(io::Error::other("its `workdir` is not a folder of this commit"));
@@ -104,8 +106,11 @@ fn start(command: Invocation, deadline: Instant, out: PipeWriter, err: PipeWrite
     let _starting = processes::permit_start(deadline);
     match confinement {
         Confinement::None => {}
-        Confinement::Sandbox(sandbox) => sandbox.enter()?,
+        Confinement::Sandbox(sandbox) => sandbox.enter(offline)?,
         Confinement::User(name) => {
+            if offline {
+                accounts::list_host_name()?;
+            }
             let user = ImageUser::find(&name)?;
             env.entry("HOME".into()).or_insert_with(|| user.home.clone());
             user.become_with([&out, &err])?;

@@ -1,8 +1,13 @@
-//! The hidden mode in which this program is a step's parent: a subreaper on the host, process 1 in a container.
+//! The hidden mode in which this program is a step's parent: process 1 in a container or in namespaces of its own,
+//! and otherwise a subreaper.
 
+mod accounts;
 mod channel;
 mod client;
 mod launcher;
+mod namespaces;
+mod network;
+mod private_root;
 mod processes;
 mod programs;
 pub(super) mod protocol;
@@ -16,6 +21,8 @@ use std::process::ExitCode;
 use rustix::process::{self, DumpableBehavior};
 
 pub(super) use client::{Answer, SupervisorClient};
+pub(super) use namespaces::NAMESPACES_ARGUMENT;
+pub(super) use private_root::PrivateRoot;
 pub(super) use programs::is_program;
 pub(super) use sandbox::Sandbox;
 
@@ -28,9 +35,14 @@ use protocol::{Order, OrderReply};
 /// The first argument that starts [`confine_main`] in place of the command line.
 pub const MODE_ARGUMENT: &str = "__supervise";
 
+/// The path of the running program, which holds even if its file has been replaced since.
+pub(super) const OWN_PROGRAM: &str = "/proc/self/exe";
+
 /// Runs this process as a supervisor, until its standard input closes.
 pub fn confine_main() -> ExitCode {
-    if serve().is_ok() {
+    let wants_namespaces = std::env::args_os().nth(2).is_some_and(|second| second == NAMESPACES_ARGUMENT);
+    let served = if wants_namespaces { namespaces::supervise_inside() } else { serve() };
+    if served.is_ok() {
         return ExitCode::SUCCESS;
     }
     processes::end_all_and_exit()
@@ -58,6 +70,10 @@ fn serve() -> io::Result<()> {
 fn obey(order: Order, channel: &Channel, launcher: &mut Launcher) -> io::Result<Option<Exit>> {
     match order {
         Order::Run(command) => return launcher.run(command, channel).map(Some),
+        Order::Enter(root) => {
+            root.enter()?;
+            network::prepare()?;
+        }
         Order::Unpack { archive: Some(path), into, overlay } => archive::unpack(File::open(path)?, &into, &overlay)?,
         Order::Unpack { archive: None, into, overlay } => {
             let mut data = channel.incoming();
@@ -78,6 +94,7 @@ fn obey(order: Order, channel: &Channel, launcher: &mut Launcher) -> io::Result<
                 user.own(&folder)?;
             }
         }
+        Order::SetHome { user } => user::ImageUser::find(&user)?.adopt_step_home()?,
         Order::RequireRoom(folder) => crate::support::require_room(&folder)?,
         Order::Pack { root, selection } => {
             archive::refuse_oversized(&root, &selection)?;

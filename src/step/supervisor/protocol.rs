@@ -7,6 +7,7 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
+use super::private_root::PrivateRoot;
 use super::sandbox::Sandbox;
 use crate::step::archive::{Overlay, Selection};
 use crate::step::exit::Exit;
@@ -23,12 +24,16 @@ pub(in crate::step) const CHUNK_BYTES: usize = 64 << 10;
 /// Something that the job tells a supervisor to do.
 #[derive(Debug, Serialize, Deserialize)]
 pub(in crate::step) enum Order {
+    /// Gives a supervisor that has namespaces of its own a filesystem there, and prepares a network with only loopback.
+    Enter(PrivateRoot),
     /// Unpacks a tar. Without `archive`, the tar follows as data frames.
     Unpack { archive: Option<PathBuf>, into: PathBuf, overlay: Overlay },
     /// Removes everything from these folders.
     Empty(Vec<PathBuf>),
     /// Makes these folders, and gives all that is in them to an image's user.
     Own { folders: Vec<PathBuf>, user: String },
+    /// Makes the step's home that of an image's user in the container's `/etc/passwd`.
+    SetHome { user: String },
     /// Runs a command, whose output comes back as frames.
     Run(Invocation),
     /// Packs a tar, which comes back as data frames.
@@ -44,6 +49,8 @@ pub(in crate::step) struct Invocation {
     pub(in crate::step) env: BTreeMap<String, String>,
     pub(in crate::step) folder: PathBuf,
     pub(in crate::step) confinement: Confinement,
+    /// Whether the command is meant to run without the network.
+    pub(in crate::step) offline: bool,
     pub(in crate::step) time_left: Duration,
     pub(in crate::step) leftovers: Leftovers,
     /// Whether standard output and standard error get a pipe each. One pipe for both keeps their order.

@@ -1,4 +1,5 @@
-//! Landlock, no-new-privileges and few capabilities for a gate or build on the host.
+//! What each command of a gate or build on the host gives up as it starts: privileges, most capabilities, the network
+//! if it is to have none, and the paths that Landlock closes.
 
 use std::io;
 use std::path::PathBuf;
@@ -11,10 +12,10 @@ use landlock::{
 use rustix::thread::{self, CapabilitySet};
 use serde::{Deserialize, Serialize};
 
+use super::network;
+use super::private_root::{DEVICES, TERMINAL, WRITABLE};
 use crate::config::Step;
 use crate::evidence::Isolation;
-
-const DEVICES: [&str; 5] = ["/dev/null", "/dev/zero", "/dev/full", "/dev/random", "/dev/urandom"];
 
 /// The capabilities that a step keeps when the job runs as root: enough to unpack an archive and to drop to another
 /// user.
@@ -24,7 +25,7 @@ const CAPABILITIES: CapabilitySet = CapabilitySet::CHOWN
     .union(CapabilitySet::SETGID)
     .union(CapabilitySet::SETUID);
 
-/// Each protection, and the Landlock version that brought it.
+/// Each protection, and the Landlock version that brought it. Namespaces give them all.
 const PROTECTIONS: [(&str, i32); 7] = [
     ("environment", 0),
     ("privileges", 0),
@@ -32,7 +33,7 @@ const PROTECTIONS: [(&str, i32); 7] = [
     ("processes", 1),
     ("truncation", 3),
     ("signals", 6),
-    ("docker_socket", 9),
+    ("unix_sockets", 9),
 ];
 
 /// The kernel's Landlock version, or the lower one that `SENTINEL_LANDLOCK_ABI` asks for. 0 means none.
@@ -53,33 +54,47 @@ static VERSION: LazyLock<i32> = LazyLock::new(|| {
 /// The paths that a gate or build on the host may use, and the Landlock version that enforces that.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub(in crate::step) struct Sandbox {
+    /// Whether the supervisor has namespaces of its own, and has entered a private root there.
+    pub(in crate::step) in_namespaces: bool,
     version: i32,
     readable: Vec<PathBuf>,
     writable: Vec<PathBuf>,
 }
 
 impl Sandbox {
-    pub(in crate::step) fn new(readable: Vec<PathBuf>, writable: Vec<PathBuf>) -> Self {
-        Self { version: *VERSION, readable, writable }
+    /// Returns the sandbox for a machine without namespaces, where only Landlock keeps a step from the other paths.
+    pub(in crate::step) fn of_landlock(readable: Vec<PathBuf>, writable: Vec<PathBuf>) -> Self {
+        Self { in_namespaces: false, version: *VERSION, readable, writable }
+    }
+
+    /// Returns the sandbox for a private root. Landlock is a second wall there, and also closes the machine's abstract
+    /// sockets to a command that has the network.
+    pub(in crate::step) fn in_namespaces() -> Self {
+        // The first version adds little, and forbids moving a file to another folder.
+        let version = if *VERSION == 1 { 0 } else { *VERSION };
+        let writable = WRITABLE.iter().chain([&TERMINAL]).map(PathBuf::from).collect();
+        Self { in_namespaces: true, version, readable: vec!["/".into()], writable }
     }
 
     /// Lists what [`Self::enter`] enforces. The list is exact, because entering fails rather than settle for less.
     pub(in crate::step) fn isolation(&self, step: &Step) -> Isolation {
-        let names = |enforced: bool| -> Vec<String> {
-            let chosen = PROTECTIONS.iter().filter(|(_, since)| (self.version >= *since) == enforced);
-            chosen.map(|(name, _)| name.to_string()).collect()
-        };
-        let mut not_enforced = names(false);
+        let mut wanted = PROTECTIONS.map(|(name, since)| (name, self.in_namespaces || self.version >= since)).to_vec();
         // Landlock tells connections apart by port only, and loopback has to work.
         if !step.network {
-            not_enforced.push("network".into());
+            wanted.push(("network", self.in_namespaces));
         }
-        not_enforced.extend(["file_attributes", "memory", "process_count"].map(String::from));
-        Isolation { container: false, enforced: names(true), not_enforced }
+        wanted.extend([("file_attributes", self.in_namespaces), ("memory", false), ("process_count", false)]);
+        let names = |enforced: bool| -> Vec<String> {
+            wanted.iter().filter(|(_, is_given)| *is_given == enforced).map(|(name, _)| name.to_string()).collect()
+        };
+        Isolation { container: false, enforced: names(true), not_enforced: names(false) }
     }
 
     /// Confines the calling thread, and whatever it starts.
-    pub(super) fn enter(&self) -> io::Result<()> {
+    pub(super) fn enter(&self, offline: bool) -> io::Result<()> {
+        if offline && self.in_namespaces {
+            network::go_offline()?;
+        }
         thread::set_no_new_privs(true)?;
         if self.version > 0 {
             self.restrict().map_err(|error| io::Error::other(format!("Landlock refused the sandbox: {error}")))?;

@@ -8,6 +8,7 @@ use std::path::Path;
 use rustix::process::{Gid, Uid};
 use rustix::thread;
 
+use super::accounts;
 use crate::step::archive::walk;
 
 /// The ids and home of an image's user, as its /etc/passwd and /etc/group give them.
@@ -23,7 +24,7 @@ impl ImageUser {
     pub(super) fn find(name: &str) -> io::Result<Self> {
         let (user, group) = name.split_once(':').map_or((name, None), |(user, group)| (user, Some(group)));
         let user = if user.is_empty() || user == "root" { "0" } else { user };
-        let (users, groups) = (table("/etc/passwd"), table("/etc/group"));
+        let (users, groups) = (table(accounts::USERS), table("/etc/group"));
         let unknown = || io::Error::other(format!("the image's user `{name}` is not in its /etc/passwd or /etc/group"));
         let number = |text: &str| text.parse().ok().filter(|id| *id != u32::MAX).ok_or_else(unknown);
         let account = row(&users, user);
@@ -47,6 +48,11 @@ impl ImageUser {
             return Ok(());
         }
         walk(folder, &mut |path, _| lchown(path, Some(self.uid), Some(self.gid)))
+    }
+
+    /// Makes the step's home this user's in the container's own table.
+    pub(super) fn adopt_step_home(&self) -> io::Result<()> {
+        accounts::write_with_step_home(Path::new(accounts::USERS), self.uid, self.gid)
     }
 
     /// Switches the calling thread to this user. The user also gets the pipes, or it could not open /dev/stdout.
