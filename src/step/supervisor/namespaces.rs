@@ -7,6 +7,7 @@ use std::fs;
 use std::io::{self, Write};
 use std::process::Command;
 
+use rustix::io::Errno;
 use rustix::process::{self, DumpableBehavior};
 use rustix::thread::{self, CapabilitySet, UnshareFlags};
 
@@ -63,7 +64,11 @@ fn make_user_namespace() -> io::Result<()> {
 /// Moves the calling thread into new namespaces.
 #[expect(deprecated, reason = "the call is unsound only with the flag for file descriptors, which we never give")]
 pub(super) fn unshare(namespaces: UnshareFlags) -> io::Result<()> {
-    Ok(thread::unshare(namespaces)?)
+    thread::unshare(namespaces).map_err(|error| match error {
+        // The kernel reports its limit in the words for a full disk, which would end the job.
+        Errno::NOSPC => io::Error::other("the limit in /proc/sys/user allows no more"),
+        error => error.into(),
+    })
 }
 
 /// Puts what was being done in front of an error's message, since the kernel's own says only "not permitted".
