@@ -5,4 +5,4 @@ setup:
   - [cargo, fetch]
 argv: [cargo, clippy, --offline, --workspace, --all-targets, --, -D, warnings]
 env: {CARGO_HOME: "", CARGO_INCREMENTAL: "0"} # an empty CARGO_HOME means ~/.cargo
-cache: [~/.cargo/registry]
+cache: [~/.cargo/registry, ~/.cargo/git]

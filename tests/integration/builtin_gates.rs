@@ -1,5 +1,7 @@
 //! Each definition in `gates/`, run for real on a project in `evals/projects/` and then on a broken copy of it.
 
+mod locked;
+
 use std::fs;
 
 use serde_json::Value;
@@ -23,6 +25,11 @@ const PYTHON: Project = Project {
     folder: "python",
     faults: &[("tests/test_bad.py", "import os\n\n\ndef test_fails():\n    assert 1 + 1 == 3\n")],
     gates: &[("pytest", "1 failed, 1 passed"), ("ruff", "F401")],
+};
+const UNITTEST: Project = Project {
+    folder: "unittest",
+    faults: &[("sample.py", "def double(number):\n    return 5\n")],
+    gates: &[("unittest", "5 != 4")],
 };
 const NODE: Project = Project {
     folder: "node",
@@ -76,10 +83,11 @@ fn statuses(planned: &Run) -> Vec<Value> {
 
 #[test]
 fn every_definition_has_a_project() {
-    let tested = [RUST, PYTHON, NODE, GO, SCRIPTS].into_iter().flat_map(|project| project.gates);
+    let tested = [RUST, PYTHON, UNITTEST, NODE, GO, SCRIPTS].into_iter().flat_map(|project| project.gates);
     let mut tested: Vec<_> = tested.map(|(name, _)| format!("{name}.yml")).collect();
     let files = fs::read_dir(project_path("gates")).unwrap();
     let mut defined: Vec<_> = files.map(|file| file.unwrap().file_name().into_string().unwrap()).collect();
+    defined.retain(|name| name.ends_with(".yml"));
     tested.sort();
     defined.sort();
     assert_eq!(tested, defined);
@@ -109,6 +117,14 @@ fn pytest_is_skipped_where_there_are_no_tests() {
     let project = Scratch::on_branch(&format!("{MINIMAL_CONFIG}gates: {{tests: {{uses: pytest}}}}"), |_| {});
     let planned = plan(project.write("requirements-dev.txt", "pytest-mock\n"));
     assert_eq!(statuses(planned.exits(0).says("plugins: mock")), ["skipped"]);
+}
+
+#[test]
+#[ignore = "needs Python and PyPI"]
+fn unittest_gate_on_the_host() {
+    UNITTEST.passes_then_fails("");
+    let without_tests = plan(UNITTEST.open("").remove("tests/test_sample.py"));
+    assert_eq!(statuses(&without_tests), ["skipped"]);
 }
 
 #[test]

@@ -3,7 +3,6 @@
 use std::collections::BTreeMap;
 
 use super::step::{DEFAULT_TIMEOUT_SECONDS, seconds};
-use crate::config::references::unknown;
 use crate::config::{
     Build, BuildKind, Gate, GateKind, GateRun, Globs, Service, Step, builtin, inside_path, template, yaml,
 };
@@ -40,10 +39,7 @@ step_file! {
 
 impl GateFile {
     fn inherit(&mut self, name: &str) -> Result<(), String> {
-        let Some((_, text)) = builtin::GATES.iter().find(|(known, _)| *known == name) else {
-            return Err(unknown("built-in gate", name, builtin::GATES.iter().map(|(known, _)| *known)));
-        };
-        let base: Self = yaml::read(text.as_bytes())?;
+        let base: Self = yaml::read(builtin::gate(name)?.as_bytes())?;
         let mut env = base.env.unwrap_or_default();
         env.extend(self.env.take().unwrap_or_default());
         self.env = Some(env);

@@ -1,0 +1,8 @@
+import unittest
+
+import sample
+
+
+class DoubleTest(unittest.TestCase):
+    def test_two(self) -> None:
+        self.assertEqual(sample.double(2), 4)
