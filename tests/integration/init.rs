@@ -1,12 +1,14 @@
 //! `init` and `completions`.
 
+mod ecosystems;
+mod real_tools;
+
 use serde_json::{Value, json};
 
 use crate::support::{CONFIG_PATH, Run, Scratch};
 
 const WORKFLOW: &str = ".github/workflows/release.yml";
 const PIN: &str = "0123456789abcdef0123456789abcdef01234567";
-const TESTED_PACKAGE: &str = r#"{"scripts": {"test": "node --test"}}"#;
 
 fn holding(files: &[(&str, &str)]) -> Scratch {
     let repo = Scratch::new();
@@ -18,38 +20,6 @@ fn holding(files: &[(&str, &str)]) -> Scratch {
 fn initialised(repo: &Scratch, options: &[&str]) -> Value {
     repo.run(&[&["init"], options].concat()).exits(0);
     repo.run(&["validate", "--json"]).exits(0).json()
-}
-
-#[test]
-fn each_language_gets_its_gates_and_image() {
-    let cases: [(&[_], _, _); 8] = [
-        (&[("Cargo.toml", ""), ("fuzz/Cargo.toml", "")], json!(["cargo-test"]), "rust:1"),
-        (
-            &[("Cargo.toml", "[lints.clippy]"), ("rustfmt.toml", "")],
-            json!(["cargo-test", "cargo-fmt", "cargo-clippy"]),
-            "rust:1",
-        ),
-        (
-            &[("package.json", TESTED_PACKAGE), (".nvmrc", "v22\r\n"), ("node_modules/a/package.json", "{}")],
-            json!(["npm-test"]),
-            "node:22",
-        ),
-        (
-            &[("package.json", TESTED_PACKAGE), ("pnpm-workspace.yaml", "")],
-            json!(["npm-test"]),
-            "[corepack, pnpm, test]",
-        ),
-        (&[("pyproject.toml", "[tool.ruff]"), ("docs/requirements.txt", "")], json!(["pytest", "ruff"]), "python:3.13"),
-        (&[("server/requirements.txt", "")], json!(["pytest"]), "workdir: server"),
-        (&[("go.mod", "module example.com/app")], json!(["go-test", "go-vet"]), "golang:1"),
-        (&[("package.json", "not JSON"), ("ledger/code", "")], json!([]), "ledger: {path: release-ledger}"),
-    ];
-    for (files, gates, text) in cases {
-        let repo = holding(files);
-        let found = initialised(&repo, &[]);
-        assert_eq!((&found["gates"], &found["components"]), (&gates, &json!(["all"])), "{files:?}");
-        assert!(repo.read(CONFIG_PATH).contains(text), "{}", repo.read(CONFIG_PATH));
-    }
 }
 
 #[test]
@@ -65,15 +35,16 @@ fn a_monorepo_gets_components_that_follow_its_dependencies() {
         ("rust/cli/Cargo.toml", "[package]\nname = \"cli\"\n[dependencies]\ncore.workspace = true"),
         ("rust/core/Cargo.toml", "[package]\nname = \"core\"\n[dev-dependencies]\ncli = {path = \"../cli\"}"),
         ("services/web/go.mod", "module example.com/web"),
-        ("services/日本 [v2]: #1/pyproject.toml", ""),
+        ("services/web/main.go", ""),
+        ("services/日本 [v2]: #1/pyproject.toml", "[tool.pytest]"),
     ]);
     let found = initialised(&repo, &[]);
     assert_eq!(found["components"], json!(["ui", "web", "rust", "cli", "core", "web-2", "v2-1"]));
     assert_eq!(
         found["gates"],
-        json!(["ui-npm-test", "web-npm-test", "rust-cargo-test", "web-2-go-test", "web-2-go-vet", "v2-1-pytest"])
+        json!(["ui-npm-test", "web-npm-test", "rust-cargo-test", "web-2-go-test", "v2-1-pytest"])
     );
-    assert!(repo.read(CONFIG_PATH).contains("argv: [npm, --workspace, \"./packages/ui\", test]"));
+    assert!(repo.read(CONFIG_PATH).contains("argv: [npm, --workspace, ./packages/ui, run, test]"));
     repo.commit("Start");
     for (path, expected) in [("packages/ui/a", json!(["ui", "web"])), ("services/日本 [v2]: #1/a", json!(["v2-1"]))] {
         repo.write(path, "1").commit("Change");
@@ -83,8 +54,8 @@ fn a_monorepo_gets_components_that_follow_its_dependencies() {
 
 #[test]
 fn what_is_commented_out_is_valid_too() {
-    let repo = holding(&[("Cargo.toml", "")]);
-    initialised(&repo, &[]);
+    let repo = holding(&[("requirements.txt", ""), ("package.json", r#"{"scripts": {"test": "playwright test"}}"#)]);
+    assert_eq!(initialised(&repo, &[])["gates"], json!([]));
     let is_prose = |comment: &str| comment.starts_with(|first: char| first.is_uppercase() || first == '`');
     let uncommented = |line: &str| match line.split_once("# ") {
         Some((indent, rest)) if indent.trim().is_empty() && !is_prose(rest) => format!("{indent}{rest}\n"),
@@ -92,7 +63,7 @@ fn what_is_commented_out_is_valid_too() {
     };
     repo.write(CONFIG_PATH, repo.read(CONFIG_PATH).lines().map(uncommented).collect::<String>());
     let found = repo.run(&["validate", "--json"]).exits(0).json();
-    assert_eq!((found["gates"].as_array().unwrap().len(), &found["builds"]), (3, &json!(["app"])));
+    assert_eq!((found["gates"].as_array().unwrap().len(), &found["builds"]), (2, &json!(["app"])));
 }
 
 #[test]
@@ -100,14 +71,38 @@ fn the_workflow_is_the_documented_one() {
     let documented = include_str!("../../examples/workflow.yml");
     assert_eq!(include_str!("../../src/cli/init/workflow.yml"), documented, "copy examples/workflow.yml there");
     let repo = Scratch::new();
-    repo.run(&["init"]).exits(0).says("Found no Rust").says("replace OWNER/release-sentinel");
+    repo.run(&["init"]).exits(0).says("Found no project").says("replace OWNER/release-sentinel");
     assert_eq!(repo.read(WORKFLOW), documented.split_once('\n').unwrap().1);
     assert!(repo.read(WORKFLOW).lines().any(|line| line.contains("types:") && line.contains("edited")));
 }
 
 #[test]
+fn the_workflow_keeps_the_caches_of_gates() {
+    let repo = holding(&[("Cargo.toml", "")]);
+    initialised(&repo, &[]);
+    let workflow: Value = serde_yaml::from_str(&repo.read(WORKFLOW)).unwrap();
+    let steps = &workflow["jobs"]["plan"]["steps"];
+    assert!(steps[0]["uses"].as_str().unwrap().starts_with("actions/cache@"));
+    assert_eq!((&steps[0]["with"]["path"], &steps[1]["id"]), (&json!(".sentinel-cache"), &json!("plan")));
+}
+
+#[test]
+fn a_broken_manifest_is_named_and_an_ignored_one_is_passed_over() {
+    let repo = holding(&[
+        ("package.json", "not JSON"),
+        ("Cargo.toml", "\u{feff}[lints.clippy]\r\n"),
+        (".gitignore", "/downloaded"),
+        ("downloaded/Cargo.toml", "[workspace]"),
+        ("ledger/code", ""),
+    ]);
+    repo.run(&["init"]).exits(0).says("Could not read package.json").never_says("Cargo.toml").never_says("downloaded");
+    assert_eq!(repo.run(&["validate", "--json"]).json()["gates"], json!(["cargo-test", "cargo-clippy"]));
+    assert!(repo.read(CONFIG_PATH).contains("ledger: {path: release-ledger}"));
+}
+
+#[test]
 fn options_choose_the_action() {
-    let repo = holding(&[("go.mod", "")]);
+    let repo = holding(&[("Cargo.toml", "")]);
     initialised(&repo, &["--host", "--pin", PIN, "--action", "acme/sentinel"]);
     let workflow = repo.read(WORKFLOW);
     assert_eq!(workflow.matches(&format!("uses: acme/sentinel/host@{PIN} # v1\n")).count(), 3);
@@ -156,7 +151,7 @@ fn the_printed_commands_reach_gh_as_meant() {
 #[ignore = "needs actionlint and zizmor"]
 fn the_linters_find_nothing_but_our_tag() {
     for (options, unpinned) in [(&[][..], 3), (&["--host"], 3), (&["--pin", PIN], 0), (&["--host", "--pin", PIN], 0)] {
-        let repo = Scratch::new();
+        let repo = holding(&[("Cargo.toml", "")]);
         initialised(&repo, options);
         Run::of(repo.command("actionlint").arg(WORKFLOW)).exits(0);
         let findings = Run::of(repo.command("zizmor").args(["--offline", "--format", "json", WORKFLOW])).json();

@@ -6,7 +6,7 @@ mod identity;
 mod integrity;
 mod probes;
 mod redirects;
-mod server;
+pub(crate) mod server;
 mod throttling;
 
 use std::path::{Path, PathBuf};

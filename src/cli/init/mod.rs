@@ -1,10 +1,18 @@
 //! `init`: a first configuration and workflow, and the commands that set up GitHub.
 
+mod components;
 mod draft;
+mod ecosystems;
+mod names;
 mod projects;
+mod scripts;
+mod step;
+mod tree;
+mod versions;
 mod workflow;
 mod yaml;
 
+use std::collections::BTreeMap;
 use std::fs::{self, File};
 use std::io::Write;
 use std::path::Path;
@@ -17,7 +25,8 @@ use super::local::{find_config, repository_root};
 use super::output::Output;
 use crate::config::{self, Config};
 use crate::evidence::{OrFail, Reason, Result};
-use projects::Project;
+use projects::{Project, Projects};
+use tree::Tree;
 
 /// Write a configuration and a workflow for this repository
 #[derive(clap::Args)]
@@ -41,8 +50,10 @@ pub(super) struct Args {
 
 /// What `init` found and wrote, and the commands that are left for the user.
 #[derive(Serialize)]
-struct InitSummary {
-    projects: Vec<Project>,
+struct InitSummary<'a> {
+    projects: Vec<Project<'a>>,
+    /// The files that could not be read or parsed, each with the cause.
+    unreadable: BTreeMap<String, String>,
     written: Vec<String>,
     kept: Vec<String>,
     commands: [String; 2],
@@ -50,7 +61,8 @@ struct InitSummary {
 
 pub(super) fn run(args: Args, out: Output) -> Result<ExitCode> {
     let root = repository_root()?;
-    let projects = projects::find(&root)?;
+    let tree = Tree::list(&root)?;
+    let projects = Projects::find(&tree);
     let mut files = Vec::new();
     let mut kept = Vec::new();
     let config = match find_config(None)? {
@@ -71,13 +83,14 @@ pub(super) fn run(args: Args, out: Output) -> Result<ExitCode> {
     let environment = first.map_or(workflow::ENVIRONMENT, |(name, _)| name);
     match workflow::existing(&root) {
         Some(path) => kept.push(path),
-        None => files.push((workflow::free_path(&root), workflow::text(&args, environment))),
+        None => files.push((workflow::free_path(&root), workflow::text(&args, &config, environment))),
     }
     for (path, text) in &files {
         create(&root.join(path), text).or_fail(Reason::IoFailed, format!("cannot create {path}"))?;
     }
     let written = files.into_iter().map(|(path, _)| path).collect();
-    let report = InitSummary { projects, written, kept, commands: commands(environment, &config.ledger.branch) };
+    let commands = commands(environment, &config.ledger.branch);
+    let report = InitSummary { projects: projects.all, unreadable: tree.unreadable(), written, kept, commands };
     out.report(&report, || report.describe(&args))?;
     Ok(ExitCode::SUCCESS)
 }
@@ -107,11 +120,15 @@ fn commands(environment: &str, ledger_branch: &str) -> [String; 2] {
     ]
 }
 
-impl InitSummary {
+impl InitSummary<'_> {
     fn describe(&self, args: &Args) -> String {
-        let mut lines = Vec::from_iter(self.projects.iter().map(|it| format!("Found  {:?} in {}", it.kind, it.folder)));
+        let mut lines =
+            Vec::from_iter(self.projects.iter().map(|it| format!("Found  {:?} in {}", it.kind, it.folder.path)));
         if lines.is_empty() {
-            lines.push("Found no Rust, Node, Python or Go project, so the gates are yours to add".into());
+            lines.push("Found no project of a kind that `init` knows, so the gates are yours to add".into());
+        }
+        for (path, cause) in &self.unreadable {
+            lines.push(format!("Could not read {path}, so steps may be missing: {cause}"));
         }
         lines.extend(self.written.iter().map(|path| format!("Wrote  {path}")));
         lines.extend(self.kept.iter().map(|path| format!("Kept   {path}, which exists already")));

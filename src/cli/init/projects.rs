@@ -1,13 +1,12 @@
 //! Finds a repository's projects by their manifests.
 
-use std::fs;
-use std::path::Path;
+use std::collections::{BTreeSet, HashMap};
 
-use serde::Serialize;
-use serde_json::Value;
+use serde::{Serialize, Serializer};
 
-use crate::evidence::{OrFail, Reason, Result};
-use crate::support::is_unsafe;
+use super::ecosystems::Ecosystem;
+use super::scripts::Scripts;
+use super::tree::{Folder, Tree};
 
 const MAX_DEPTH: usize = 3;
 /// Manifests in these are other people's, or are not what the repository ships.
@@ -20,6 +19,7 @@ const SKIPPED: &[&str] = &[
     "doc",
     "docs",
     "example",
+    "exampleSite",
     "examples",
     "fixtures",
     "fuzz",
@@ -31,117 +31,92 @@ const SKIPPED: &[&str] = &[
     "test",
     "testdata",
     "tests",
+    "themes",
     "third_party",
     "vendor",
     "venv",
 ];
-const MANIFESTS: &[(Language, &[&str])] = &[
-    (Language::Rust, &["Cargo.toml"]),
-    (Language::Node, &["package.json"]),
-    (Language::Python, &["pyproject.toml", "setup.py", "setup.cfg", "requirements.txt"]),
-    (Language::Go, &["go.mod"]),
-];
 
-/// A language whose manifests `init` recognises.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "snake_case")]
-pub(super) enum Language {
-    Rust,
-    Node,
-    Python,
-    Go,
+/// What a manifest says about its place among the repository's other projects.
+#[derive(Default)]
+pub(super) struct Links {
+    /// The name that other manifests of its ecosystem would depend on.
+    pub(super) name: Option<String>,
+    /// The names that it may depend on. One too many only selects more, and one too few would skip tests.
+    pub(super) names_used: BTreeSet<String>,
+    /// The folders that it depends on, from the repository's root.
+    pub(super) folders_used: Vec<String>,
 }
 
 /// A folder that holds a manifest.
 #[derive(Serialize)]
-pub(super) struct Project {
-    pub(super) kind: Language,
-    /// The path from the repository's root, which is `.`.
-    pub(super) folder: String,
-    /// The manifest's text.
+pub(super) struct Project<'a> {
+    pub(super) kind: Ecosystem,
+    #[serde(serialize_with = "as_path")]
+    pub(super) folder: Folder<'a>,
     #[serde(skip)]
-    pub(super) manifest: String,
+    pub(super) links: Links,
 }
 
-/// Finds the projects below `root`, with outer folders first.
-pub(super) fn find(root: &Path) -> Result<Vec<Project>> {
-    let mut projects = Vec::new();
-    search(root, ".", 0, &mut projects)?;
-    Ok(projects)
+/// A repository's projects, with outer folders first, and the scripts that it runs on them.
+pub(super) struct Projects<'a> {
+    pub(super) all: Vec<Project<'a>>,
+    /// The scripts of the root and of each project's folder, by path.
+    scripts: HashMap<&'a str, Scripts>,
 }
 
-fn search(path: &Path, folder: &str, depth: usize, projects: &mut Vec<Project>) -> Result<()> {
-    for (kind, names) in MANIFESTS {
-        if let Some(manifest) = names.iter().map(|name| path.join(name)).find(|manifest| manifest.is_file()) {
-            let bytes = fs::read(&manifest).or_fail(Reason::IoFailed, format!("cannot read {}", manifest.display()))?;
-            let manifest = encoding_rs::UTF_8.decode(&bytes).0.into_owned();
-            projects.push(Project { kind: *kind, folder: folder.to_owned(), manifest });
-        }
-    }
-    if depth == MAX_DEPTH {
-        return Ok(());
-    }
-    // A folder that cannot be listed, such as a container's data, holds no project of this user's.
-    let folders =
-        fs::read_dir(path).into_iter().flatten().flatten().filter(|it| it.file_type().is_ok_and(|it| it.is_dir()));
-    let mut names: Vec<String> = folders.filter_map(|entry| entry.file_name().into_string().ok()).collect();
-    names.retain(|name| !name.starts_with('.') && !name.contains(is_unsafe) && !SKIPPED.contains(&name.as_str()));
-    // Steps do not see a submodule's files, or those of a virtual environment.
-    names.retain(|name| ![".git", "pyvenv.cfg"].iter().any(|mark| path.join(name).join(mark).exists()));
-    names.sort();
-    names.iter().try_for_each(|name| {
-        let inner = if depth == 0 { name.clone() } else { format!("{folder}/{name}") };
-        search(&path.join(name), &inner, depth + 1, projects)
-    })
-}
-
-impl Project {
-    pub(super) fn has_file(&self, root: &Path, names: &[&str]) -> bool {
-        names.iter().any(|name| root.join(&self.folder).join(name).exists())
-    }
-
-    /// The outer project that installs and builds this one.
-    pub(super) fn workspace<'a>(&self, root: &Path, all: &'a [Self]) -> Option<&'a Self> {
-        let holds_this =
-            |outer: &&Self| outer.folder != self.folder && crate::config::is_within(&self.folder, &outer.folder);
-        all.iter().filter(holds_this).find(|outer| match (self.kind, outer.kind) {
-            (Language::Rust, Language::Rust) => {
-                outer.manifest.contains("[workspace") && !self.manifest.contains("[workspace")
+impl<'a> Projects<'a> {
+    pub(super) fn find(tree: &'a Tree) -> Self {
+        let mut all = Vec::new();
+        for folder in tree.folders().filter(|folder| may_hold_a_project(*folder)) {
+            for kind in Ecosystem::ALL {
+                all.extend(kind.recognise(folder).map(|links| Project { kind, folder, links }));
             }
-            (Language::Node, Language::Node) => {
-                !outer.package()["workspaces"].is_null() || outer.has_file(root, &["pnpm-workspace.yaml"])
-            }
-            _ => false,
-        })
-    }
-
-    /// Whether `package.json` has a real `test` script. The one that `npm init` writes only fails.
-    pub(super) fn has_test_script(&self) -> bool {
-        self.package()["scripts"]["test"].as_str().is_some_and(|script| !script.contains("no test specified"))
-    }
-
-    /// The name that other manifests would depend on.
-    pub(super) fn name(&self) -> Option<String> {
-        let after = |key: &str| self.manifest.lines().find_map(|line| line.trim().strip_prefix(key));
-        let name = match self.kind {
-            Language::Node => return self.package()["name"].as_str().map(str::to_owned),
-            Language::Go => after("module ")?,
-            Language::Rust | Language::Python => after("name")?.trim_start().strip_prefix('=')?,
-        };
-        Some(name.trim().trim_matches(['"', '\'', ',']).to_owned())
-    }
-
-    /// Whether the manifest mentions a package. Any mention counts as a dependency, since one too many only selects
-    /// more, and one too few would skip tests.
-    pub(super) fn mentions(&self, name: &str) -> bool {
-        if let Value::Object(package) = self.package() {
-            return package.iter().any(|(key, listed)| key.ends_with("ependencies") && listed.get(name).is_some());
         }
-        let mut words = self.manifest.split(|letter: char| !letter.is_alphanumeric() && !"/.-_".contains(letter));
-        words.any(|word| word.trim_end_matches(".workspace") == name)
+        let mut scripts = HashMap::new();
+        for folder in all.iter().map(|project| project.folder).chain([tree.root()]) {
+            scripts.entry(folder.path).or_insert_with(|| Scripts::of(folder));
+        }
+        Self { all, scripts }
     }
 
-    fn package(&self) -> Value {
-        serde_json::from_str(&self.manifest).unwrap_or_default()
+    /// Lists the projects of one ecosystem in the folders below `folder`.
+    pub(super) fn inside(&self, folder: Folder, kind: Ecosystem) -> impl Iterator<Item = &Project<'a>> {
+        let prefix = folder.join("");
+        let inner = self.all.iter().filter(move |project| project.kind == kind && !project.folder.is_root());
+        inner.filter(move |project| project.folder.path.starts_with(&prefix))
     }
+
+    /// Lists the scripts of a folder and of those around it, from the inside out.
+    pub(super) fn scripts(&self, folder: Folder) -> impl Iterator<Item = &Scripts> {
+        let found = Vec::from_iter(folder.and_parents().filter_map(|folder| self.scripts.get(folder.path)));
+        found.into_iter()
+    }
+
+    /// Tells whether a script of the folder, or of one around it, holds any of the texts.
+    pub(super) fn scripts_mention(&self, folder: Folder, texts: &[&str]) -> bool {
+        self.scripts(folder).any(|scripts| texts.iter().any(|text| scripts.mention(text)))
+    }
+
+    /// Returns the arguments that the folder's own scripts give to `program`. Those of outer scripts may name paths that
+    /// mean something else here.
+    pub(super) fn arguments_of(&self, folder: Folder, program: &str) -> Option<Vec<&str>> {
+        self.scripts.get(folder.path)?.arguments_of(program)
+    }
+}
+
+fn may_hold_a_project(folder: Folder) -> bool {
+    let names = || folder.path.split('/');
+    let is_skipped = |name: &str| name.starts_with('.') || SKIPPED.contains(&name);
+    let is_in_virtual_environment = || folder.and_parents().any(|outer| outer.has("pyvenv.cfg"));
+    folder.is_root() || names().count() <= MAX_DEPTH && !names().any(is_skipped) && !is_in_virtual_environment()
+}
+
+/// Splits a manifest into the words that could be packages' names.
+pub(super) fn words(manifest: &str) -> impl Iterator<Item = &str> {
+    manifest.split(|letter: char| !letter.is_alphanumeric() && !"/.-_".contains(letter))
+}
+
+fn as_path<S: Serializer>(folder: &Folder, out: S) -> Result<S::Ok, S::Error> {
+    out.serialize_str(folder.path)
 }

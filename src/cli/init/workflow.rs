@@ -5,18 +5,29 @@ use std::path::Path;
 
 use super::Args;
 use super::yaml::scalar;
+use crate::config::Config;
 
 pub(super) const ACTION: &str = "OWNER/release-sentinel";
 pub(super) const ENVIRONMENT: &str = "sandbox";
 pub(super) const FOLDER: &str = ".github/workflows";
 const TEMPLATE: &str = include_str!("workflow.yml");
+const PLAN_STEP: &str = "      - id: plan\n";
+/// Keeps the caches of gates and builds from one run to the next. A key can be saved only once, so each run has its own.
+const CACHE_STEP: &str = "      - uses: actions/cache@27d5ce7f107fe9357f9df03efb73ab90386fccae # v5.0.5
+        with:
+          path: .sentinel-cache
+          key: sentinel-${{ github.run_id }}-${{ github.run_attempt }}
+          restore-keys: sentinel-
+";
 
-pub(super) fn text(args: &Args, environment: &str) -> String {
+pub(super) fn text(args: &Args, config: &Config, environment: &str) -> String {
+    let cache_step = if config.gates.is_empty() && config.builds.is_empty() { "" } else { CACHE_STEP };
     let folder = if args.host { "/host" } else { "" };
     let version = args.pin.as_ref().map_or("v1".into(), |commit| format!("{commit} # v1"));
     // The first line tells a reader of the docs where to save it.
     let workflow = TEMPLATE.split_once('\n').map_or(TEMPLATE, |(_, rest)| rest);
     workflow
+        .replace(PLAN_STEP, &format!("{cache_step}{PLAN_STEP}"))
         .replace(&format!(": {ENVIRONMENT}\n"), &format!(": {}\n", scalar(environment)))
         .replace(&format!("{ACTION}@v1"), &format!("{}{folder}@{version}", args.action))
 }

@@ -17,20 +17,20 @@ pub(super) const GZIPPED: &[u8] = b"\x1f\x8b\x08\0\0\0\0\0\0\x03\xcb\x48\xcd\xc9
 
 /// One request that the server got.
 #[derive(Clone)]
-pub(super) struct Asked {
+pub(crate) struct Asked {
     /// The path and the query.
-    pub(super) path: String,
+    pub(crate) path: String,
     /// How often that path was asked for before.
     pub(super) before: usize,
-    pub(super) headers: HeaderMap,
+    pub(crate) headers: HeaderMap,
     pub(super) at: Instant,
     /// The commit that [`Server::release`] is releasing.
     pub(super) commit: String,
 }
 
 /// A running server, which stops when it is dropped.
-pub(super) struct Server {
-    pub(super) url: String,
+pub(crate) struct Server {
+    pub(crate) url: String,
     seen: Arc<Mutex<Vec<Asked>>>,
     commit: Arc<Mutex<String>>,
     _runtime: tokio::runtime::Runtime,
@@ -43,7 +43,7 @@ impl Server {
     }
 
     /// Starts a server whose `answer` gets all that is known about the request.
-    pub(super) fn answering(answer: impl Fn(&Asked) -> Response + Clone + Send + Sync + 'static) -> Self {
+    pub(crate) fn answering(answer: impl Fn(&Asked) -> Response + Clone + Send + Sync + 'static) -> Self {
         let runtime = tokio::runtime::Builder::new_multi_thread().worker_threads(1).enable_all().build().unwrap();
         let listener = runtime.block_on(tokio::net::TcpListener::bind("127.0.0.1:0")).unwrap();
         let url = format!("http://{}", listener.local_addr().unwrap());
