@@ -68,7 +68,8 @@ fn row(cells: [String; 6]) -> String {
 }
 
 fn change(commit: &str, pull_request: Option<u64>) -> String {
-    code(short(commit)) + &pull_request.map(|number| format!(" (PR {number})")).unwrap_or_default()
+    format!("commit {}", code(short(commit)))
+        + &pull_request.map(|number| format!(" (PR {number})")).unwrap_or_default()
 }
 
 fn minute(time: Timestamp) -> String {

@@ -67,10 +67,9 @@ fn of_plan(report: &Report<'_>, plan: &Plan) -> Vec<(&'static str, String)> {
     if !report.is_restore() && outcome != Outcome::NothingToRelease {
         facts.push(("Gates", words::tally(&plan.gates)));
     }
-    if matches!(outcome, Outcome::AwaitingApproval | Outcome::Checked) {
-        let findings =
-            if plan.findings.is_empty() { "no findings".into() } else { words::count(plan.findings.len(), "finding") };
-        facts.push(("Policy", format!("**{}**, with {findings}", plan.verdict)));
+    // Findings are listed above the table, each with its verdict.
+    if plan.findings.is_empty() && matches!(outcome, Outcome::AwaitingApproval | Outcome::Checked) {
+        facts.push(("Policy", format!("**{}**, with no findings", plan.verdict)));
     }
     if matches!(outcome, Outcome::AwaitingApproval | Outcome::Released) {
         facts.extend(replaces(plan, report.receipt).map(|releases| ("Replaces", releases)));

@@ -87,7 +87,7 @@ pub(super) fn row<S: AsRef<str>>(cells: impl IntoIterator<Item = S>) -> String {
 }
 
 pub(super) fn table_head(titles: &[&str]) -> String {
-    format!("{}\n{}", row(titles), row(titles.iter().map(|_| "---")))
+    format!("{}\n{}", row(titles), row(titles.iter().map(|_| ":--")))
 }
 
 /// Returns `text` folded away under a title.

@@ -1,11 +1,12 @@
-//! The line at the top of a pull request's comment that says what another release has done with its work.
+//! What another release has done with a pull request's work. It takes the top of the comment, and folds the report away.
 
-use super::markdown::code;
+use super::markdown::{code, details};
 use super::{Report, Thread};
 use crate::evidence::{Outcome, short};
 
-/// Starts the line of a notice. No report begins so.
-const QUOTE: &str = "> ";
+/// The hidden lines before and after a notice. No report begins with the first.
+const START: &str = "<!-- notice -->\n";
+const END: &str = "\n\n<!-- end of notice -->\n";
 const MAX_COMPONENTS: usize = 10;
 
 /// What a release has done with the work of another pull request than the one that has its report.
@@ -24,19 +25,24 @@ impl Notice<'_> {
     ///
     /// Only a restore is worth a new comment, and the mail that GitHub sends for one.
     pub fn added_to(self, comment: Option<&str>, release: &Report<'_>) -> Option<String> {
-        let line = format!("{QUOTE}{}", self.text(release));
+        let notice = format!("{START}{}{END}", self.text(release));
         let Some(comment) = comment else {
             let thread = Thread::continued(None, release, release.subject.run_attempt)?;
-            return matches!(self, Self::RestoredAway).then(|| thread.body(&line, release.repository_url()));
+            return matches!(self, Self::RestoredAway).then(|| thread.body(&notice, release.repository_url()));
         };
         let (memory, rest) = comment.split_once('\n').unwrap_or((comment, ""));
-        let report = if rest.starts_with(QUOTE) { rest.split_once('\n').unwrap_or_default().1 } else { rest };
-        let says_released = report == rest
-            && Thread::read(comment, &release.subject.environment)?.latest_outcome() == Outcome::Released;
+        if rest.starts_with(START) {
+            let folded_report = rest.split_once(END).map_or("", |(_, after)| after);
+            return Some(format!("{memory}\n{notice}{folded_report}"));
+        }
+        let says_released = matches!(
+            Thread::read(comment, &release.subject.environment)?.latest_outcome(),
+            Outcome::Released | Outcome::AlreadyReleased
+        );
         if says_released && matches!(self, Self::Carried) {
             return None;
         }
-        Some(format!("{memory}\n{line}\n\n{}", report.trim_start()))
+        Some(format!("{memory}\n{notice}{}", details("The report from before", rest.trim_end())))
     }
 
     fn text(self, release: &Report<'_>) -> String {
@@ -53,20 +59,20 @@ impl Notice<'_> {
             Self::Displaced(components) => {
                 let names = Vec::from_iter(components.iter().take(MAX_COMPONENTS).map(|name| code(name))).join(", ");
                 format!(
-                    "⚠️ **This pull request is no longer live in {environment}.** {cause} replaced {names}{when}. To \
-                     deploy it again, press **Re-run all jobs** on this pull request's newest run."
+                    "### ⚠️ This pull request is no longer live in {environment}\n\n{cause} replaced it{when} \
+                     (components: {names}). To deploy it again, press **Re-run all jobs** on this pull request's \
+                     newest run."
                 )
             }
             Self::RestoredAway => format!(
-                "↩️ **This pull request is no longer live in {environment}: it was restored away.** {cause} went back \
-                 to commit {}{when}. The next release that has this change brings it back, so revert it if it was the \
-                 cause.",
+                "### ↩️ This pull request was restored away from {environment}\n\n{cause} went back to commit \
+                 {}{when}, so this change is no longer live. The next release that has it brings it back; revert it \
+                 if it was the cause.",
                 code(subject.commit.short())
             ),
-            Self::Carried => format!(
-                "✅ **This pull request has reached {environment}.** {cause} carried it there{when}, and supersedes \
-                 any report below."
-            ),
+            Self::Carried => {
+                format!("### ✅ This pull request has reached {environment}\n\n{cause} carried it there{when}.")
+            }
         }
     }
 }

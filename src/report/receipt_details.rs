@@ -50,7 +50,9 @@ pub(super) fn write(page: &mut Page, receipt: &Receipt) {
         .iter()
         .map(|moment| (moment.at, moment.what.as_str()))
         .chain([(receipt.ended_at, "receipt written")]);
-    page.folded("Timeline", moments.map(|(at, what)| format!("- {} {}", at.strftime("%F %T UTC"), prose(what))));
+    if receipt.started.is_some() {
+        page.folded("Timeline", moments.map(|(at, what)| format!("- {} {}", at.strftime("%F %T UTC"), prose(what))));
+    }
     let stopped = receipt.audit.iter().filter(|decision| decision.decision != DecisionKind::Proceed);
     let lines = stopped.map(|call| {
         format!("- {} {}: {}, {}", code(&call.handler), code(&call.tool), call.decision, prose(&call.reason))

@@ -9,6 +9,10 @@ const PULLS_IN_VIEW: usize = 10;
 
 pub(super) fn write(page: &mut Page, report: &Report<'_>) {
     let Some(plan) = report.plan else { return };
+    // The author of a pull request that failed knows what was in it.
+    if report.subject.pull_request.is_some() && report.ending.failure.is_some() {
+        return;
+    }
     let derived = report.receipt.and_then(|receipt| receipt.shipment.as_ref());
     let Some(shipment) = derived.or(plan.shipment.as_ref()) else { return };
     if report.is_restore() {
@@ -24,7 +28,10 @@ fn write_release(page: &mut Page, report: &Report<'_>, plan: &Plan, shipment: &S
     let Some(base) = &plan.scope.merge_base else {
         let files = link(report, "its files", "tree", &[commit]);
         let branch = code(&plan.subject.branch);
-        return page.paragraph(&format!("{title} all of {branch}{files}, with no earlier release to compare it with."));
+        return page.paragraph(&format!(
+            "{title} all of {branch}{files}. There is no earlier release to compare it with, so the findings need not \
+             cover every file."
+        ));
     };
     let mut lines = pull_lines(report, &shipment.pull_requests);
     if shipment.other_commits > 0 {

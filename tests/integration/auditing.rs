@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use evals::story::{Commit, Merge, NewPull, Pr, SAMPLE_CONFIG, World};
+use evals::story::{Commit, Merge, NewPull, Pr, Run, SAMPLE_CONFIG, World};
 use serde_json::{Value, json};
 
 use crate::live::{push, release, restore};
@@ -13,6 +13,13 @@ pub(crate) fn released_world() -> (World, String) {
     let world = World::new(BINARY);
     let digest = release(&world.push_run("main"));
     (world, digest)
+}
+
+fn world_with_production() -> World {
+    let production = "  production: {requires: sandbox, deploy: [{argv: [./deploy.sh], secrets: [DEPLOY_TOKEN]}]}\n";
+    let world = World::builder(BINARY).config(&format!("{SAMPLE_CONFIG}{production}")).build();
+    world.protect("production", &["rita", "sam"]);
+    world
 }
 
 /// Opens a pull request that adds a page, and merges it with no release of its own.
@@ -45,9 +52,7 @@ fn roles(world: &World, filters: &str) -> Vec<String> {
 
 #[test]
 fn one_command_follows_a_squashed_pull_request_through_a_failure_a_shared_release_and_a_restore() {
-    let production = "  production: {requires: sandbox, deploy: [{argv: [./deploy.sh], secrets: [DEPLOY_TOKEN]}]}\n";
-    let world = World::builder(BINARY).config(&format!("{SAMPLE_CONFIG}{production}")).build();
-    world.protect("production", &["rita", "sam"]);
+    let world = world_with_production();
     let to_production = || {
         release(&world.push_run("main"));
         world.push_run("main").to("production")
@@ -170,4 +175,29 @@ fn a_first_release_is_found_through_the_clone_s_history() {
     assert_eq!(roles(&world, "--pr 41"), ["released carries?"]);
     assert!(roles(&world, "--pr 4").is_empty());
     assert!(ask(&world, "log --pr 41").contains("#41 by Bob Byrne (according to git)"));
+}
+
+/// Without GraphQL a receipt lists no pull requests, as none does in format 1.
+#[test]
+fn receipts_without_a_list_are_matched_by_a_pull_request_s_files_and_by_their_order() {
+    let world = world_with_production();
+    let unlisted = |run: Run| release(&run.with_env("GITHUB_GRAPHQL_URL", ""));
+    let to_production = || world.push_run("main").to("production");
+    release(&world.push_run("main"));
+    let good = unlisted(to_production());
+    let [squashed, rebased] = [("app/one.html", Merge::Squash), ("app/two.html", Merge::Rebase)].map(|(page, how)| {
+        let (pr, _) = world.ship([(page, "text")]);
+        pr.merge(how);
+        pr
+    });
+    unlisted(push(&world, [("app/direct.html", "direct")]));
+    let both = unlisted(to_production());
+    unlisted(world.restore_run("production", &good));
+    unlisted(world.restore_run("production", &both));
+
+    for pr in [squashed, rebased] {
+        let filters = format!("--pr {} --environment production", pr.number);
+        assert_eq!(roles(&world, &filters), ["released carries?", "released restores_away?", "released carries?"]);
+        assert!(ask(&world, &format!("log {filters}")).contains(&format!("#{} \"Change number", pr.number)));
+    }
 }

@@ -123,7 +123,8 @@ fn names_logs_and_review_comments_stay_text() {
     let comment = pr.comment();
     assert!(comment.contains("`` app/x` @team | <img src=a>\\n### ✅ Released [a](b) ``"), "{comment}");
     assert!(comment.contains("`` fine \\|\\n\\| **Approved by** \\| @boss `x` ``"), "{comment}");
-    let outside_code = Regex::new("`` .*? ``").unwrap().replace_all(&comment, "");
+    assert!(comment.contains(") `@everyone <b>` by `alice`"), "{comment}");
+    let outside_code = Regex::new("`` .*? ``|`@everyone <b>`").unwrap().replace_all(&comment, "");
     assert!(!outside_code.contains('@') && !outside_code.contains("<img") && !outside_code.contains("<b>"));
     assert_eq!(
         comment.lines().filter(|line| line.starts_with("###") || line.starts_with("| **Approved by")).count(),

@@ -71,7 +71,7 @@ fn describe(state: &EnvironmentState) -> String {
             lock.started.sequence,
         )));
     }
-    let header = ["COMPONENT", "STATE", "LAST VERIFIED", "PR", "APPROVER", "AT", "DIGEST", "ENTRY"];
+    let header = ["COMPONENT", "STATE", "LAST VERIFIED COMMIT", "PR", "APPROVER", "AT", "DIGEST", "ENTRY"];
     let mut rows = vec![header.map(String::from)];
     for (name, component) in &state.components {
         let [commit, pull_request, approver, at, digest, entry] = match &component.verified {

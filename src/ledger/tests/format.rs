@@ -46,6 +46,8 @@ async fn the_first_ledger_opens_verifies_and_can_be_appended_to() {
     }
     book.run(&["log"]).exits(0).says("released (amended)").says("rolled_back").says("blocked").says("rejected");
     book.run(&["status"]).exits(0).says("sandbox: live");
+    book.run(&["log", "--pr", "6"]).exits(0).says("#6 by alice").says("approved by rita (entry 10)");
+    assert_eq!(book.run(&["show", "93f3b88", "--json"]).exits(0).json()["sequence"], 10);
 
     let view = book.ledger.view("sandbox", None).await.unwrap();
     let (component, live) = view.state.last_verified().pop_first().unwrap();

@@ -216,7 +216,7 @@ fn lines(repo: &Repo, file_mode: &str, blob: &str) -> Result<Option<HashSet<Vec<
 
 fn finding(restore: &RestoredAway) -> Finding {
     let message = format!(
-        "This brings back what the restore {} took out of the environment, when it went from commit {} back to {}.",
+        "This brings back what the restore {} took out of the environment, when it went from commit {} back to commit {}.",
         restore.restore.short(),
         restore.commit.short(),
         restore.restored_to.short()

@@ -63,7 +63,10 @@ fn pull_requests_are_told_when_they_are_restored_away_and_when_they_return() {
     restoring.release().assert_outcome("released");
     for pr in [&silent, &last] {
         let comment = pr.comment();
-        assert!(comment.contains("it was restored away") && comment.contains(&restoring.digest()[..12]), "{comment}");
+        assert!(
+            comment.contains("was restored away from `sandbox`") && comment.contains(&restoring.digest()[..12]),
+            "{comment}"
+        );
     }
     assert!(!kept.comment().contains("restored away"));
 
@@ -71,6 +74,7 @@ fn pull_requests_are_told_when_they_are_restored_away_and_when_they_return() {
     for pr in [&silent, &last] {
         let comment = pr.comment();
         assert!(comment.contains("has reached `sandbox`") && !comment.contains("restored away"), "{comment}");
+        assert_eq!(comment.matches("The report from before").count(), usize::from(pr.number == last.number));
     }
 }
 
@@ -87,7 +91,7 @@ fn a_pull_request_that_was_released_before_its_merge_is_told_of_a_restore() {
     release(&restore(&world, &good.digest()));
     its_run.record().assert_outcome("released");
     for pr in [&squashed, &newest] {
-        assert!(pr.comment().contains("it was restored away"), "{}", pr.comment());
+        assert!(pr.comment().contains("was restored away from `sandbox`"), "{}", pr.comment());
     }
     assert!(!kept.comment().contains("no longer live"), "{}", kept.comment());
 }

@@ -14,8 +14,10 @@ pub(super) const RULE: PolicyRule = PolicyRule {
 
 fn check<'a>(input: &RuleInput<'a>) -> Result<Vec<Hit<'a>>> {
     Ok(input.hits_from(|file| match (file.old_mode == mode::SUBMODULE, file.mode == mode::SUBMODULE) {
-        (true, true) => Some(format!("A submodule went from {} to {}", short(&file.old_blob), short(&file.blob))),
-        (false, true) => Some(format!("A submodule was added at {}", short(&file.blob))),
+        (true, true) => {
+            Some(format!("A submodule went from commit {} to commit {}", short(&file.old_blob), short(&file.blob)))
+        }
+        (false, true) => Some(format!("A submodule was added at commit {}", short(&file.blob))),
         (true, false) => Some("A submodule was removed".into()),
         (false, false) => {
             paths_of(file).any(|path| path.0 == b".gitmodules").then(|| "The list of submodules changed".into())
