@@ -86,10 +86,11 @@ fn an_ignored_file_that_breaks_a_gate_blocks_a_released_pull_request() {
 fn a_gate_that_follows_another_check_is_read_again_on_the_same_commit() {
     let world = World::builder(BINARY).config(&SAMPLE_CONFIG.replace("argv: [./test.sh]", "check: title")).build();
     let pr = world.open_pr([PAGE]);
-    world.github().add_check(&pr.head(), "title", Some("success"));
+    let head = pr.head();
+    world.github().add_check(&head, "title", Some("success"));
     pr.run().approved().release().assert_outcome("released");
     assert_eq!(gate_status(&assert_already_released(&pr)), "passed");
-    world.github().add_check(&pr.head(), "title", Some("failure"));
+    world.github().add_check(&head, "title", Some("failure"));
     pr.run().plan().assert_reason("gate_failed");
 }
 

@@ -189,7 +189,8 @@ impl Sequence {
         ensure!(is_same_pull, "that release was not of this pull request");
 
         let touched = plan["components"].as_array().into_iter().flatten().filter_map(|it| it["name"].as_str());
-        let files = self.world.github().files(&self.runs[self.current].run.head())?;
+        let head = self.runs[self.current].run.head();
+        let files = self.world.github().files(&head)?;
         let target = self.target.snapshot(SANDBOX)?;
         let is_said_to_be_live = plan["already_released"]["is_live"] == true;
         ensure!(is_said_to_be_live || plan["run_attempt"] == 1, "a re-run did not deploy it again");
