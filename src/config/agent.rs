@@ -230,15 +230,12 @@ fn within(key: &str, value: u64, least: u64, most: u64) -> Result<u64, String> {
 
 /// Refuses a configuration in which a step, probe or registry names the variable of the model's key.
 pub(super) fn refuse_shared_key(config: &Config) -> Result<(), String> {
-    fn passed_on(step: &Step) -> impl Iterator<Item = &String> {
-        step.secrets.iter().chain(&step.setup_secrets).chain(&step.vars)
-    }
     let mut named: Vec<&String> = config.registries.values().map(|registry| &registry.password_secret).collect();
-    named.extend(config.gates.values().filter_map(|gate| gate.step()).flat_map(passed_on));
-    named.extend(config.builds.values().filter_map(|build| build.step()).flat_map(passed_on));
+    named.extend(config.gates.values().filter_map(|gate| gate.step()).flat_map(Step::job_variables));
+    named.extend(config.builds.values().flat_map(|build| build.job_variables()));
     for environment in config.environments.values() {
         named.extend(&environment.signing_key);
-        named.extend(environment.steps().flat_map(passed_on));
+        named.extend(environment.steps().flat_map(Step::job_variables));
         for probe in environment.verify.values().flatten() {
             if let ProbeTarget::Url(probe) = &probe.target {
                 named.extend(probe.secrets.iter().chain(&probe.vars));

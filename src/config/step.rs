@@ -100,7 +100,25 @@ pub enum BuildKind {
     /// `outputs` are relative to the repository's root; `cache` is as for a gate.
     Run { step: Box<Step>, outputs: Vec<String>, cache: Vec<String> },
     /// Both paths are relative to the repository's root. `args` may hold `$(NAME)`.
-    Image { dockerfile: String, context: String, args: BTreeMap<String, String>, timeout_seconds: u64 },
+    Image {
+        dockerfile: String,
+        context: String,
+        args: BTreeMap<String, String>,
+        /// The stage to build. None is the last.
+        target: Option<String>,
+        /// Empty for the engine's own platform.
+        platforms: Vec<String>,
+        setup_secrets: Vec<String>,
+        layer_cache: bool,
+        timeout_seconds: u64,
+    },
+}
+
+impl Step {
+    /// Returns the names of the job's variables that the step gets.
+    pub fn job_variables(&self) -> impl Iterator<Item = &String> {
+        self.secrets.iter().chain(&self.setup_secrets).chain(&self.vars)
+    }
 }
 
 impl Gate {
@@ -117,6 +135,14 @@ impl Build {
         match &self.kind {
             BuildKind::Run { step, .. } => Some(step),
             BuildKind::Image { .. } => None,
+        }
+    }
+
+    /// Returns the names of the job's variables that the build gets.
+    pub fn job_variables(&self) -> Vec<&String> {
+        match &self.kind {
+            BuildKind::Run { step, .. } => step.job_variables().collect(),
+            BuildKind::Image { setup_secrets, .. } => setup_secrets.iter().collect(),
         }
     }
 }

@@ -163,6 +163,9 @@ pub struct DeployRecord {
     /// may capture something that is secret.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub values: BTreeMap<String, String>,
+    /// `repository@sha256:…` of each image that a `push` step published.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub pushed: Vec<String>,
     pub failure: Option<Failure>,
 }
 

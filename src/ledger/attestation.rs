@@ -74,6 +74,9 @@ impl SigningKey {
         for (name, output) in receipt.plan.iter().flat_map(|plan| outputs(&plan.builds)) {
             built.extend(subjects_of(name, output, &output.files));
         }
+        for image in receipt.deployment.iter().flat_map(|deployment| &deployment.pushed) {
+            built.extend(image.split_once("@sha256:").map(|(repository, sha256)| Artifact::new(repository, sha256)));
+        }
         let statement = Statement {
             kind: STATEMENT_TYPE.into(),
             subject: once(Artifact::new(PLAN, &receipt.digest)).chain(built).collect(),

@@ -1,8 +1,11 @@
-//! Folders that one gate or build keeps between runs, each as a tar that only it ever gets back.
+//! What one gate or build keeps between runs: folders or image layers, as tars that only it ever gets back.
 
 use std::fs::{self, Permissions};
+use std::io;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
+
+use tempfile::TempPath;
 
 use super::archive::{Overlay, Selection};
 use super::exit::EarlyEnd;
@@ -24,13 +27,9 @@ pub(super) struct Cache<'a> {
 }
 
 impl<'a> Cache<'a> {
-    /// Returns the step's caches. There are none if a symbolic link stands where the tars belong, since a checked-out
-    /// pull request could aim one anywhere.
+    /// Returns the step's caches.
     pub(super) fn all(cache_folder: &Path, owner: &Need, step: &Step, declared: &'a [String]) -> Vec<Self> {
-        let store = cache_folder.join(owner.to_string());
-        if cache_folder.is_symlink() || store.is_symlink() {
-            return Vec::new();
-        }
+        let Some(store) = store_of(cache_folder, owner) else { return Vec::new() };
         declared.iter().map(|declared| Self::new(&store, step, declared)).collect()
     }
 
@@ -68,17 +67,34 @@ impl<'a> Cache<'a> {
     /// Replaces the tar with the folder as it is now. A failure is only noted in the log.
     pub(super) async fn save(&self, place: &mut Workplace, transcript: &mut Transcript) {
         let saved = async {
-            let store = self.tar.parent().unwrap_or(&self.tar);
-            fs::create_dir_all(store)?;
-            let fresh = tempfile::NamedTempFile::new_in(store)?.into_temp_path();
+            let fresh = new_tar(&self.tar)?;
             let selection = Selection::Paths(vec![self.folder.clone()]);
             place.supervisor.pack(place.root.join(self.base), selection, &fresh).await?.map_err(EarlyEnd::Failed)?;
-            // The container action runs as root, and whatever stores the folder does not.
-            fs::set_permissions(&fresh, Permissions::from_mode(0o644))?;
-            Ok(fresh.persist(&self.tar).map_err(|failed| failed.error)?)
+            Ok(replace_tar(fresh, &self.tar)?)
         };
         if let Err(EarlyEnd::Failed(why) | EarlyEnd::Fault(Failure { message: why, .. })) = saved.await {
             transcript.note(&format!("Did not save the cache of {}: {why}", self.declared));
         }
     }
+}
+
+/// Returns the folder for the tars of one gate or build. There is none if a symbolic link stands in its place, since a
+/// checked-out pull request could aim one anywhere.
+pub(super) fn store_of(cache_folder: &Path, owner: &Need) -> Option<PathBuf> {
+    let store = cache_folder.join(owner.to_string());
+    (!cache_folder.is_symlink() && !store.is_symlink()).then_some(store)
+}
+
+/// Makes an empty file beside `tar`, in which to write its replacement.
+pub(super) fn new_tar(tar: &Path) -> io::Result<TempPath> {
+    let store = tar.parent().unwrap_or(tar);
+    fs::create_dir_all(store)?;
+    Ok(tempfile::NamedTempFile::new_in(store)?.into_temp_path())
+}
+
+/// Puts a finished file from [`new_tar`] in the place of `tar`.
+pub(super) fn replace_tar(fresh: TempPath, tar: &Path) -> io::Result<()> {
+    // The container action runs as root, and whatever stores the folder does not.
+    fs::set_permissions(&fresh, Permissions::from_mode(0o644))?;
+    fresh.persist(tar).map_err(|failed| failed.error)
 }

@@ -1,24 +1,34 @@
 //! Runs a `dockerfile` build as a step, with a log, a deadline and a record.
 
 use std::collections::BTreeMap;
+use std::fs::File;
+use std::io;
 use std::path::{Path, PathBuf};
 
 use super::archive::Files;
-use super::docker::{file_stream, pack_context};
+use super::cache;
+use super::docker::{BuildContext, BuildRequest};
 use super::execution::Execution;
 use super::exit::{EarlyEnd, Exit};
 use super::output::Logs;
 use super::runner::Runner;
-use super::variables::{Values, expand_all};
+use super::variables::{Values, credentials_file, expand_all};
+use crate::config::Need;
 use crate::evidence::{Isolation, Result, StepRecord};
 use crate::support::blocking;
 
+const LAYER_CACHE: &str = "layers.tar";
+
 /// An image to build from a Dockerfile, with everything that the build is given.
 pub struct ImageBuild<'a> {
-    pub name: &'a str,
+    pub id: &'a Need,
     pub dockerfile: &'a str,
     pub context: &'a str,
     pub args: &'a BTreeMap<String, String>,
+    pub target: Option<&'a str>,
+    pub platforms: &'a [String],
+    pub setup_secrets: &'a [String],
+    pub layer_cache: bool,
     pub timeout_seconds: u64,
     pub values: &'a Values,
     pub files: &'a Files,
@@ -28,27 +38,31 @@ pub struct ImageBuild<'a> {
 }
 
 impl ImageBuild<'_> {
-    /// Writes the tar of the build's context into `folder`, and returns its path.
-    async fn write_context(&self, folder: &Path) -> Result<PathBuf, EarlyEnd> {
-        let tree = folder.join("tree");
-        let packed = folder.join("context.tar");
+    /// Lays the files out in `tree`, and lists those that the build may read.
+    async fn list_context(&self, tree: PathBuf) -> Result<BuildContext, EarlyEnd> {
         let files = self.files.clone();
         let context = self.context.to_owned();
         let dockerfile = self.dockerfile.to_owned();
         blocking(move || {
             files.unpack(&tree)?;
-            pack_context(&tree, &context, &dockerfile, &packed)
-                .map_err(|error| EarlyEnd::unless_disk_full(error, EarlyEnd::CouldNotStart))?;
-            Ok(packed)
+            BuildContext::list(&tree, &context, &dockerfile, commit_time(&files)?)
+                .map_err(|error| EarlyEnd::CouldNotStart(error.to_string()))
         })
         .await
     }
 }
 
+/// Returns the time of the commit, which every entry of the first layer has.
+fn commit_time(files: &Files) -> io::Result<u64> {
+    let Some(commit) = files.layers.first() else { return Ok(0) };
+    let mut tar = tar::Archive::new(File::open(commit)?);
+    tar.entries()?.next().map_or(Ok(0), |entry| entry?.header().mtime())
+}
+
 impl Runner {
     /// Builds and saves the image, and returns its id if the build passed. It fails only if the machine is to blame.
     pub async fn build_image(&self, job: ImageBuild<'_>) -> Result<(StepRecord, Option<String>)> {
-        let record = StepRecord::not_run(job.name, Vec::new());
+        let record = StepRecord::not_run(job.id.name(), Vec::new());
         let mut execution = self.begin(job.logs, record, job.timeout_seconds, false);
         let cut_off = execution.cut_off();
         let built =
@@ -62,22 +76,38 @@ impl Runner {
 
     async fn build(&self, job: &ImageBuild<'_>, execution: &mut Execution) -> Result<String, EarlyEnd> {
         let engine = self.engine().await?;
-        let args = expand_all(job.args, job.values)?;
-        let folder = self.new_folder()?;
-        let packed = job.write_context(&folder).await?;
-        let context = file_stream(&packed).await?;
-        self.discard(folder);
+        let tree = self.new_folder()?;
+        let cache_folder = self.options().cache_folder.as_deref().filter(|_| job.layer_cache);
+        let cache =
+            cache_folder.and_then(|folder| cache::store_of(folder, job.id)).map(|store| store.join(LAYER_CACHE));
+        let request = BuildRequest {
+            name: job.id.name(),
+            args: expand_all(job.args, job.values)?,
+            target: job.target,
+            platforms: job.platforms,
+            secrets: self.build_secrets(job.setup_secrets)?,
+            cache: cache.as_deref(),
+            context: job.list_context(tree.clone()).await?,
+        };
+        let mut builder = engine.builder(request, &mut execution.transcript).await?;
 
         execution.record.isolation = Some(Isolation {
             container: true,
             enforced: ["environment", "files", "processes", "signals", "docker_socket"].map(String::from).into(),
-            not_enforced: ["privileges", "network", "process_count"].map(String::from).into(),
+            not_enforced: ["privileges", "network", "memory", "process_count"].map(String::from).into(),
         });
         let deadline = execution.start_clock(job.timeout_seconds);
-        // The engine stops a build whose request is dropped.
-        let building = engine.build(context, args.into_iter().collect(), &mut execution.transcript);
-        let id = tokio::time::timeout_at(deadline.into(), building).await.map_err(|_| EarlyEnd::TimedOut)??;
-        engine.save(&id, job.archive).await?;
+        let building = builder.build(&mut execution.transcript);
+        tokio::time::timeout_at(deadline.into(), building).await.map_err(|_| EarlyEnd::TimedOut)??;
+        let id = builder.save(job.archive).await?;
+        builder.save_cache(&mut execution.transcript).await;
+        self.discard(tree);
         Ok(id)
+    }
+
+    /// Returns the content of each secret: the variable's value, or the file that the value names.
+    fn build_secrets(&self, names: &[String]) -> Result<BTreeMap<String, Vec<u8>>> {
+        let content = |value: String| credentials_file(&value).unwrap_or(value.into_bytes());
+        names.iter().map(|name| Ok((name.clone(), content(self.secret(name)?)))).collect()
     }
 }

@@ -13,7 +13,7 @@ use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
 
 use super::archive;
-use super::docker::Engine;
+use super::docker::{self, Engine};
 use super::execution::Execution;
 use super::exit::EarlyEnd;
 use super::host::Sandboxes;
@@ -42,9 +42,11 @@ pub struct RunnerOptions {
 }
 
 impl RunnerOptions {
-    /// Returns every path that a sandboxed step is kept from, which includes the other steps' folders and caches.
+    /// Returns every path that a sandboxed step is kept from, which includes the other steps' folders and caches,
+    /// and the runner's registry logins.
     pub(super) fn hidden_paths(&self) -> Vec<PathBuf> {
-        let hidden = self.private.iter().chain(&self.cache_folder).chain([&self.scratch]);
+        let logins = docker::settings_folder();
+        let hidden = self.private.iter().chain(&self.cache_folder).chain([&self.scratch]).chain(&logins);
         hidden.filter_map(|path| std::path::absolute(path).ok()).collect()
     }
 }
@@ -128,7 +130,7 @@ impl Runner {
 
     /// Makes each image name stand for exactly its pin from now on.
     pub async fn use_pins(&self, pins: &BTreeMap<String, String>) -> Result<()> {
-        let uses = pins.iter().map(async |(image, pin)| self.engine().await?.use_pin(image, pin).await);
+        let uses = pins.iter().map(async |(image, pin)| self.engine().await?.use_pin(image, pin, self.scratch()).await);
         self.unless_cancelled(try_join_all(uses.collect::<Vec<_>>())).await.map(drop)
     }
 
@@ -137,9 +139,9 @@ impl Runner {
         self.0.engine.get().map(Engine::pins).unwrap_or_default()
     }
 
-    /// Checks that Docker is there, and that the password of the repository's registry is set.
-    pub async fn check_push(&self, repository: &str) -> Result<()> {
-        self.unless_cancelled(async { self.engine().await?.check_push(repository) }).await
+    /// Checks that Docker is there, that the archive holds the image, and that the registry's password is set.
+    pub async fn check_push(&self, archive: &Path, image_id: &str, repository: &str) -> Result<()> {
+        self.unless_cancelled(async { self.engine().await?.check_push(archive, image_id, repository).await }).await
     }
 
     /// Loads the saved image and pushes it. Returns its digest in the registry.
@@ -173,7 +175,7 @@ impl Runner {
 
     /// Connects on first use, so that a configuration without images needs no Docker.
     pub(super) async fn engine(&self) -> Result<&Engine> {
-        self.0.engine.get_or_try_init(|| Engine::connect(&self.options().registries)).await
+        self.0.engine.get_or_try_init(|| Engine::connect(&self.options().registries, self.console())).await
     }
 
     /// Starts the clock and the log for one run of a step. A quiet run prints nothing.

@@ -4,6 +4,7 @@ mod backoff;
 mod disk;
 mod hashing;
 mod loopback;
+mod registry;
 mod threads;
 mod unsafe_text;
 
@@ -11,5 +12,6 @@ pub use backoff::Backoff;
 pub use disk::{is_disk_full, require_room};
 pub use hashing::{HashingReader, HashingWriter, hash_file, is_hex, sha256_hex};
 pub use loopback::is_loopback;
+pub use registry::RegistryAddress;
 pub use threads::{blocking, locked};
 pub use unsafe_text::{escape_unsafe, inert, is_unsafe};

@@ -176,7 +176,7 @@ fn a_dockerfile_build_saves_its_image_into_the_handover() {
     docker(&["load", "--input", archive.to_str().unwrap()]).exits(0);
     let made = docker(&["run", "--rm", "--network=none", id, "cat", "/made"]);
     docker(&["image", "rm", id]);
-    assert_eq!(made.stdout, format!("{commit} built.txt change.txt\n"));
+    assert_eq!(made.stdout, format!("{commit} .dockerignore built.txt change.txt\n"));
 }
 
 #[test]

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::step::{DEFAULT_TIMEOUT_SECONDS, seconds};
+use super::step::{DEFAULT_TIMEOUT_SECONDS, check_variable_names, seconds};
 use crate::config::{
     Build, BuildKind, Gate, GateKind, GateRun, Globs, Service, Step, builtin, inside_path, template, yaml,
 };
@@ -102,6 +102,12 @@ step_file! {
         /// The image build's `ARG` values.
         #[schemars(with = "Option<BTreeMap<String, yaml::Scalar>>")]
         args: BTreeMap<String, String>,
+        /// The Dockerfile's stage to build. By default it is the last.
+        target: String,
+        /// The platforms to build the image for, such as `linux/arm64`. By default it is the engine's own.
+        platforms: Vec<String>,
+        /// Keep the image build's layers between runs.
+        layer_cache: bool,
         /// Gates and builds that must pass first. A build's outputs are laid over the source.
         needs: Vec<String>,
         /// Build again for each environment, in place of promoting the output, and give the build `SENTINEL_ENVIRONMENT`
@@ -120,12 +126,21 @@ impl TryFrom<BuildFile> for Unlinked<Build> {
         let is_marked = file.per_environment.take().unwrap_or(false);
         let kind = match file.dockerfile.take() {
             Some(dockerfile) => {
+                let setup_secrets = file.setup_secrets.take().unwrap_or_default();
+                check_variable_names(&setup_secrets)?;
                 let kind = BuildKind::Image {
                     dockerfile: inside_path("dockerfile", &dockerfile)?,
                     context: inside_path("context", &file.context.take().unwrap_or(".".into()))?,
                     args: file.args.take().unwrap_or_default(),
+                    target: file.target.take().map(stage_name).transpose()?,
+                    platforms: file.platforms.take().map(platform_names).transpose()?.unwrap_or_default(),
+                    setup_secrets,
+                    layer_cache: file.layer_cache.take().unwrap_or(false),
                     timeout_seconds: seconds("timeout_seconds", file.timeout_seconds.take(), DEFAULT_TIMEOUT_SECONDS)?,
                 };
+                if file.cache.is_some() {
+                    return Err("`cache` has no meaning for a `dockerfile` build; use `layer_cache: true`".into());
+                }
                 file.refuse_leftover("a `dockerfile` build")?;
                 kind
             }
@@ -160,6 +175,28 @@ fn names_its_environment(kind: &BuildKind) -> bool {
     };
     let other_value = |name: &str| (!template::OF_ENVIRONMENT.contains(&name)).then_some("");
     texts.into_iter().any(|text| template::expand(text, other_value).is_err())
+}
+
+fn stage_name(name: String) -> Result<String, String> {
+    if name.is_empty() || name.contains(char::is_whitespace) {
+        return Err("`target` must name one stage of the Dockerfile, such as `runtime`".into());
+    }
+    Ok(name)
+}
+
+fn platform_names(names: Vec<String>) -> Result<Vec<String>, String> {
+    let is_word = |part: &str| {
+        !part.is_empty() && part.chars().all(|letter| letter.is_ascii_lowercase() || letter.is_ascii_digit())
+    };
+    let is_platform =
+        |name: &str| name.strip_prefix("linux/").is_some_and(|machine| machine.splitn(2, '/').all(is_word));
+    if names.is_empty() || !names.iter().all(|name| is_platform(name)) {
+        return Err("`platforms` must list each platform by itself, as in `[linux/amd64, linux/arm/v7]`".into());
+    }
+    match names.iter().enumerate().find(|(place, name)| names[..*place].contains(name)) {
+        Some((_, name)) => Err(format!("`platforms` has {name} twice; remove one")),
+        None => Ok(names),
+    }
 }
 
 fn without_secrets(step: Step) -> Result<Step, String> {

@@ -61,8 +61,8 @@ pub(super) fn step_hash(deploy: &DeployStep) -> String {
 fn definition(build: &Build) -> Value {
     let kind = match &build.kind {
         BuildKind::Run { step, outputs, .. } => json!({"run": command(step), "outputs": outputs}),
-        BuildKind::Image { dockerfile, context, args, .. } => {
-            json!({"dockerfile": dockerfile, "context": context, "args": args})
+        BuildKind::Image { dockerfile, context, args, target, platforms, setup_secrets, .. } => {
+            json!({"dockerfile": dockerfile, "context": context, "args": args, "target": target, "platforms": platforms, "setup_secrets": setup_secrets})
         }
     };
     json!({"kind": kind, "needs": Vec::from_iter(needed_builds(build)), "per_environment": build.per_environment})

@@ -14,9 +14,7 @@ use std::time::Duration;
 use bytes::Bytes;
 use futures::{Stream, StreamExt, TryStreamExt, stream};
 use http::HeaderValue;
-use http::header::WWW_AUTHENTICATE;
 use oci_client::annotations::{ORG_OPENCONTAINERS_IMAGE_SOURCE, ORG_OPENCONTAINERS_IMAGE_TITLE};
-use oci_client::client::{ClientConfig, ClientProtocol};
 use oci_client::errors::OciDistributionError;
 use oci_client::manifest::{OCI_IMAGE_MEDIA_TYPE, OciDescriptor, OciImageManifest};
 use oci_client::secrets::RegistryAuth;
@@ -31,7 +29,7 @@ use tokio_util::io::ReaderStream;
 use url::Url;
 
 use crate::evidence::{Failure, OrFail, Reason, Result};
-use crate::support::{Backoff, inert, is_loopback, sha256_hex};
+use crate::support::{Backoff, RegistryAddress, inert, sha256_hex};
 use problem::Problem;
 
 const ARTIFACT_TYPE: &str = "application/vnd.release-sentinel.release.v1";
@@ -42,9 +40,7 @@ const EMPTY_CONFIG_TYPE: &str = "application/vnd.oci.empty.v1+json";
 /// The grammars of a repository's path and of a tag, by the OCI distribution specification.
 const PATH_PATTERN: &str = r"^[a-z0-9]+((\.|_|__|-+)[a-z0-9]+)*(/[a-z0-9]+((\.|_|__|-+)[a-z0-9]+)*)*$";
 const TAG_PATTERN: &str = r"^[a-zA-Z0-9_][a-zA-Z0-9._-]{0,127}$";
-const USER_AGENT: &str = concat!("release-sentinel/", env!("CARGO_PKG_VERSION"));
 
-const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
 const MAX_SILENCE: Duration = Duration::from_secs(60);
 /// A registry hashes and moves a blob before it answers, so an upload may be silent for longer by this rate.
 const COMMITTED_BYTES_PER_SECOND: u64 = 20 << 20;
@@ -73,7 +69,6 @@ pub struct BuildStore {
     /// The registry's `host[:port]`, as it was written.
     host: String,
     path: String,
-    is_on_loopback: bool,
     login: Option<StoreLogin>,
     max_silence: Duration,
     client: OnceCell<Client>,
@@ -90,7 +85,7 @@ impl BuildStore {
             )
         };
         let (host, path) = repository.split_once('/').ok_or_else(invalid)?;
-        let url = Url::parse(&format!("https://{host}")).map_err(|_| invalid())?;
+        Url::parse(&format!("https://{host}")).map_err(|_| invalid())?;
         let names_a_host = host.contains(['.', ':']) || host == "localhost";
         if !names_a_host || host.contains(['@', '?', '#', '\\']) || !fits(PATH_PATTERN, path) {
             return Err(invalid());
@@ -98,7 +93,6 @@ impl BuildStore {
         Ok(Self {
             host: host.to_owned(),
             path: path.to_owned(),
-            is_on_loopback: is_loopback(&url),
             login,
             max_silence: MAX_SILENCE,
             client: OnceCell::new(),
@@ -225,55 +219,18 @@ impl BuildStore {
         let sign_in = || async {
             let auth = match &self.login {
                 Some(StoreLogin { username, password }) => {
-                    self.check_token_service().await?;
+                    if self.in_time(self.address().has_plain_token_service()).await? {
+                        return Err(Problem::PlainTokenService);
+                    }
                     RegistryAuth::Basic(username.clone(), password.expose_secret().to_owned())
                 }
                 None => RegistryAuth::Anonymous,
             };
-            let client = Client::try_from(self.client_config())?;
+            let client = Client::try_from(self.address().client_config())?;
             self.in_time(client.auth(&self.untagged(), &auth, operation)).await?;
             Ok(client)
         };
         self.client.get_or_try_init(sign_in).await
-    }
-
-    fn client_config(&self) -> ClientConfig {
-        let mut config = ClientConfig {
-            use_monolithic_push: true,
-            connect_timeout: Some(CONNECT_TIMEOUT),
-            user_agent: USER_AGENT,
-            ..ClientConfig::default()
-        };
-        if self.is_on_loopback {
-            config.protocol = ClientProtocol::Http;
-            // A proxy would see the password in plain HTTP. The client ignores the runner's proxies only if it is given
-            // one of its own, so it gets one from which every host is exempt.
-            config.https_proxy = Some(self.origin());
-            config.no_proxy = Some("*".to_owned());
-        }
-        config
-    }
-
-    /// Refuses a registry whose token service is not on HTTPS, since the client would send the password there anyway.
-    async fn check_token_service(&self) -> Result<(), Problem> {
-        let mut http = reqwest::Client::builder().user_agent(USER_AGENT).connect_timeout(CONNECT_TIMEOUT);
-        if self.is_on_loopback {
-            http = http.no_proxy().tls_certs_only([]);
-        }
-        let answer = self.in_time(http.build()?.get(format!("{}/v2/", self.origin())).send()).await?;
-        if answer.status().is_server_error() {
-            return Err(Problem::Status(answer.status().as_u16()));
-        }
-        let header = answer.headers().get(WWW_AUTHENTICATE).and_then(|header| header.to_str().ok());
-        let challenges = http_auth::ChallengeParser::new(header.unwrap_or_default()).flatten();
-        let bearers = challenges.filter(|challenge| challenge.scheme.eq_ignore_ascii_case("bearer"));
-        let is_private = |url: Url| url.scheme() == "https" || self.is_on_loopback && is_loopback(&url);
-        for (name, value) in bearers.flat_map(|challenge| challenge.params) {
-            if name.eq_ignore_ascii_case("realm") && !Url::parse(&value.to_unescaped()).is_ok_and(is_private) {
-                return Err(Problem::PlainTokenService);
-            }
-        }
-        Ok(())
     }
 
     async fn in_time<T, E: Into<Problem>>(&self, request: impl Future<Output = Result<T, E>>) -> Result<T, Problem> {
@@ -281,9 +238,8 @@ impl BuildStore {
         answer.map_err(Into::into)
     }
 
-    fn origin(&self) -> String {
-        let scheme = if self.is_on_loopback { "http" } else { "https" };
-        format!("{scheme}://{}", self.untagged().resolve_registry())
+    fn address(&self) -> RegistryAddress {
+        RegistryAddress::of(&self.untagged())
     }
 
     fn reference(&self, tag: &str) -> Reference {

@@ -31,9 +31,31 @@ impl Checks {
                     runner.run_isolated(job, move |tar| outputs::repack(tar, &outputs, &deployed, &archive)).await?;
                 (record, listed.map(|listed| (listed, None)))
             }
-            BuildKind::Image { dockerfile, context, args, timeout_seconds } => {
-                let (name, timeout_seconds, archive) = (id.name(), *timeout_seconds, archive.as_path());
-                let job = ImageBuild { name, dockerfile, context, args, timeout_seconds, values, files, logs, archive };
+            BuildKind::Image {
+                dockerfile,
+                context,
+                args,
+                target,
+                platforms,
+                setup_secrets,
+                layer_cache,
+                timeout_seconds,
+            } => {
+                let job = ImageBuild {
+                    id,
+                    dockerfile,
+                    context,
+                    args,
+                    target: target.as_deref(),
+                    platforms,
+                    setup_secrets,
+                    layer_cache: *layer_cache,
+                    timeout_seconds: *timeout_seconds,
+                    values,
+                    files,
+                    logs,
+                    archive: &archive,
+                };
                 let (record, image_id) = runner.build_image(job).await?;
                 (record, image_id.map(|image_id| (Vec::new(), Some(image_id))))
             }

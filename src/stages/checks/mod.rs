@@ -103,7 +103,9 @@ impl Checks {
                      `image`, or use the `host` action."
                 )));
             }
-            if let Some(name) = step.vars.iter().chain(&step.setup_secrets).find(|name| belongs_to_runner(name)) {
+        }
+        for id in self.selected.keys() {
+            if let Some(name) = self.job_variables(id).into_iter().find(|name| belongs_to_runner(name)) {
                 return Err(Reason::ConfigInvalid.because(format!(
                     "{id} names {name}, which belongs to the runner and must not reach a pull request's code. Remove \
                      it; for private packages, pass a read-only token under another name."
@@ -161,6 +163,17 @@ impl Checks {
             Need::Build(name) if self.input.reused.iter().any(|build| build.step.name == *name) => None,
             Need::Build(name) => Some((id, config.builds.get(name)?.step()?)),
         })
+    }
+
+    /// Returns the names of the job's variables that a gate or build gets.
+    fn job_variables(&self, id: &Need) -> Vec<&String> {
+        let config = &self.input.config;
+        match id {
+            Need::Gate(name) => {
+                config.gates.get(name).and_then(Gate::step).into_iter().flat_map(Step::job_variables).collect()
+            }
+            Need::Build(name) => config.builds.get(name).map(Build::job_variables).unwrap_or_default(),
+        }
     }
 
     /// The source, under the outputs of the builds in `needs`.

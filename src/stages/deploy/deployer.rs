@@ -111,6 +111,7 @@ impl StartedDeploy {
             steps: self.progress.records.clone(),
             url: self.rollout.url(),
             values: self.shown_values(),
+            pushed: self.rollout.pushed.iter().map(|image| self.rollout.runner.console().masked(image)).collect(),
             failure: self.progress.failure.clone(),
         }
     }

@@ -36,6 +36,8 @@ pub(super) struct Rollout {
     pub(super) candidate: Candidate,
     pub(super) session: Session,
     pub(super) values: Values,
+    /// `repository@sha256:…` of each image that has been pushed.
+    pub(super) pushed: Vec<String>,
     /// The folders that steps and probes name in `from`. They are hashed in a copy that no step can change.
     approved: BTreeMap<String, Arc<Tree>>,
     /// Holds that copy, which is removed with the rollout.
@@ -78,6 +80,7 @@ impl Rollout {
             approved: approved?,
             session: session?,
             values,
+            pushed: Vec::new(),
             _approved_copy: copy,
         };
         rollout.resolve_url();

@@ -1,69 +1,190 @@
-//! Builds an image from a Dockerfile, and saves it.
+//! Builds a Dockerfile with BuildKit, and saves the images.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
+use std::fs;
 use std::path::Path;
 
-use bollard::query_parameters::{BuildImageOptions, ExportImageOptions};
+use bollard::query_parameters::ExportImagesOptions;
 use futures::StreamExt;
 use tokio::io::AsyncWriteExt;
 
-use super::images::sign_in;
-use super::{Engine, context, refused};
+use super::buildkit::{BuildKit, Order, Progress, Supplies};
+use super::context::BuildContext;
+use super::layer_cache::LayerCache;
+use super::saved::SavedImages;
+use super::{Engine, refused};
 use crate::evidence::{Failure, Reason, Result};
+use crate::step::archive::MAX_ARCHIVE_GIB;
+use crate::step::cache::{new_tar, replace_tar};
 use crate::step::exit::EarlyEnd;
-use crate::step::output::{Stream, Transcript};
-use crate::support::locked;
+use crate::step::output::Transcript;
+use crate::support::{blocking, locked};
+
+/// What to build, with every value filled in.
+pub(in crate::step) struct BuildRequest<'a> {
+    pub(in crate::step) name: &'a str,
+    pub(in crate::step) context: BuildContext,
+    pub(in crate::step) args: BTreeMap<String, String>,
+    pub(in crate::step) target: Option<&'a str>,
+    /// Empty for the engine's own platform.
+    pub(in crate::step) platforms: &'a [String],
+    pub(in crate::step) secrets: BTreeMap<String, Vec<u8>>,
+    /// The tar that keeps the layers between runs, if the build has a cache.
+    pub(in crate::step) cache: Option<&'a Path>,
+}
+
+/// A build whose connection to BuildKit is open.
+pub(in crate::step) struct Builder<'a> {
+    engine: &'a Engine,
+    buildkit: BuildKit,
+    /// The frontend's options for each platform.
+    platforms: Vec<HashMap<String, String>>,
+    cache: Option<&'a Path>,
+    built: Vec<BuiltImage>,
+}
+
+/// The image for one platform.
+struct BuiltImage {
+    tag: String,
+    progress: Progress,
+}
 
 impl Engine {
-    /// Builds an image from the tar of its context, and returns the image's id.
-    pub(in crate::step) async fn build(
-        &self,
-        context: tokio_util::io::ReaderStream<tokio::fs::File>,
-        args: HashMap<String, String>,
+    /// Opens the build's cache, and connects to BuildKit.
+    pub(in crate::step) async fn builder<'a>(
+        &'a self,
+        request: BuildRequest<'a>,
         transcript: &mut Transcript,
-    ) -> Result<String, EarlyEnd> {
-        // Clean-up finds the image by this tag. A label, which other things get, would become part of the image.
-        let tag = self.new_name();
-        locked(&self.tags).push(tag.clone());
-        let options = BuildImageOptions {
-            dockerfile: context::DOCKERFILE.into(),
-            t: Some(tag.clone()),
-            buildargs: Some(args),
-            // What another pull request built on this engine never gets into a release.
-            nocache: true,
-            rm: true,
-            forcerm: true,
-            memory: self.memory_limit(None),
-            ..Default::default()
+    ) -> Result<Builder<'a>> {
+        let session = self.new_name();
+        let options = frontend_options(&request, &session);
+        let for_platform = |platform: &String| {
+            HashMap::from_iter(options.clone().into_iter().chain([("platform".into(), platform.clone())]))
         };
-        let known = self.registries.iter().filter_map(|(host, registry)| sign_in(host, registry).ok());
-        let credentials = known.filter_map(|known| Some((known.serveraddress.clone()?, known))).collect();
-        let progress = self.docker.build_image(options, Some(credentials), Some(bollard::body_try_stream(context)));
-        let mut progress = std::pin::pin!(progress);
-        while let Some(event) = transcript.while_waiting(progress.next()).await {
-            match event.map_err(refused(Reason::BuildFailed, "error")) {
-                Ok(event) => transcript.feed(Stream::Out, event.stream.unwrap_or_default().as_bytes()),
-                Err(Failure { reason: Reason::BuildFailed, message, .. }) => {
-                    transcript.note(&message);
-                    return Err(EarlyEnd::Failed(
-                        "Docker could not build its Dockerfile; the log ends with the reason".into(),
-                    ));
-                }
-                Err(fault) => return Err(fault.into()),
-            }
-        }
-        let id = self.inspect(&tag).await?.and_then(|image| image.id);
-        id.ok_or_else(|| EarlyEnd::Failed("Docker ended the build without an image".into()))
+        // The classic image store cannot hold an image for several platforms, so each platform is a build of its own.
+        let platforms = match request.platforms {
+            [] => vec![options.clone()],
+            named => named.iter().map(for_platform).collect(),
+        };
+        let cache = match request.cache {
+            Some(tar) => open_cache(tar, transcript).await,
+            None => None,
+        };
+        let supplies = Supplies::new(request.context, request.secrets, self.logins().await.clone(), cache);
+        let buildkit = BuildKit::connect(&self.host, session, supplies).await?;
+        Ok(Builder { engine: self, buildkit, platforms, cache: request.cache, built: Vec::new() })
     }
 
-    /// Writes an image to `archive`. It goes by id and not by tag, so that loading the archive moves no tag.
-    pub(in crate::step) async fn save(&self, id: &str, archive: &Path) -> Result<(), EarlyEnd> {
+    /// Returns an unused tag, which is removed at the end of the job. A label, which other things get, would become part
+    /// of the image.
+    pub(super) fn new_tag(&self) -> String {
+        let tag = format!("{}:latest", self.new_name());
+        locked(&self.tags).push(tag.clone());
+        tag
+    }
+
+    /// Writes the images with these names to a tar.
+    pub(super) async fn save(&self, names: &[&str], archive: &Path) -> Result<()> {
         let mut file = tokio::fs::File::create(archive).await?;
-        let mut parts = std::pin::pin!(self.docker.export_image(id, None::<ExportImageOptions>));
+        let mut parts = std::pin::pin!(self.docker.export_images(names, None::<ExportImagesOptions>));
         while let Some(part) = parts.next().await {
-            file.write_all(&part.map_err(refused(Reason::DockerUnavailable, "Docker cannot save the built image"))?)
-                .await?;
+            file.write_all(&part.map_err(refused(Reason::DockerUnavailable, "Docker cannot save an image"))?).await?;
         }
         Ok(file.flush().await?)
     }
+}
+
+impl Builder<'_> {
+    /// Builds the image for every platform.
+    pub(in crate::step) async fn build(&mut self, transcript: &mut Transcript) -> Result<(), EarlyEnd> {
+        for options in &self.platforms {
+            if let Some(platform) = options.get("platform") {
+                transcript.note(&format!("Building for {platform}"));
+            }
+            let tag = self.engine.new_tag();
+            let order = Order { tag: tag.clone(), options: options.clone(), is_cacheable: self.cache.is_some() };
+            let mut progress = Progress::default();
+            self.buildkit.build(order, &mut progress, transcript).await?;
+            self.built.push(BuiltImage { tag, progress });
+        }
+        Ok(())
+    }
+
+    /// Writes the images to `archive`, and returns their id.
+    pub(in crate::step) async fn save(&self, archive: &Path) -> Result<String, EarlyEnd> {
+        // They go by id and not by tag, so that loading the archive by hand moves no tag.
+        let mut ids = Vec::new();
+        for BuiltImage { tag, .. } in &self.built {
+            let id = self.engine.inspect(tag).await?.and_then(|image| image.id);
+            ids.push(id.ok_or_else(|| EarlyEnd::Failed("Docker ended the build without an image".into()))?);
+        }
+        self.engine.save(&Vec::from_iter(ids.iter().map(String::as_str)), archive).await?;
+        let saved = SavedImages::read(archive).await;
+        let saved = saved.map_err(|error| EarlyEnd::Failed(format!("Docker saved an incomplete image: {error}")))?;
+        if saved.images.len() != self.platforms.len() {
+            return Err(EarlyEnd::Failed("its `platforms` did not each give an image of their own".into()));
+        }
+        Ok(saved.id())
+    }
+
+    /// Replaces the cache with this build's layers. A failure is only noted in the log.
+    pub(in crate::step) async fn save_cache(&self, transcript: &mut Transcript) {
+        let Some(tar) = self.cache else { return };
+        if let Err(Failure { message, .. }) = self.write_cache(tar).await {
+            transcript.note(&format!("Did not save the layer cache: {message}"));
+        }
+    }
+
+    /// An image holds the layers of its last stage only, so each other stage is made an image too. BuildKit has just
+    /// built those, and runs nothing again.
+    async fn write_cache(&self, tar: &Path) -> Result<()> {
+        let mut tags = Vec::new();
+        for (image, options) in self.built.iter().zip(&self.platforms) {
+            tags.push(image.tag.clone());
+            for stage in image.progress.stages() {
+                let mut order = Order { tag: self.engine.new_tag(), options: options.clone(), is_cacheable: true };
+                order.options.insert("target".into(), stage.into());
+                tags.push(order.tag.clone());
+                let solved = self.buildkit.solve(order).await;
+                solved.map_err(|status| Reason::BuildFailed.because(status.message()))?;
+            }
+        }
+        let fresh = new_tar(tar)?;
+        self.engine.save(&Vec::from_iter(tags.iter().map(String::as_str)), &fresh).await?;
+        if fs::metadata(&fresh)?.len() > MAX_ARCHIVE_GIB << 30 {
+            return Err(Reason::BuildFailed.because(format!("it is over the limit of {MAX_ARCHIVE_GIB} GiB")));
+        }
+        Ok(replace_tar(fresh, tar)?)
+    }
+}
+
+/// Returns the options of BuildKit's Dockerfile frontend that all platforms share.
+fn frontend_options(request: &BuildRequest, session: &str) -> HashMap<String, String> {
+    let mut options =
+        HashMap::from_iter(request.args.iter().map(|(name, value)| (format!("build-arg:{name}"), value.clone())));
+    options.extend(request.target.map(|target| ("target".into(), target.into())));
+    // As for `docker build`, a base image is pulled only if the engine lacks it.
+    options.insert("image-resolve-mode".into(), "local".into());
+    // Without a cache, nothing that another pull request built on this engine gets into a release: neither a layer, nor
+    // what it left in a `RUN --mount=type=cache` folder.
+    if request.cache.is_none() {
+        options.insert("no-cache".into(), String::new());
+    }
+    let mounts_owner = if request.cache.is_some() { format!("sentinel-{}", request.name) } else { session.into() };
+    options.insert("build-arg:BUILDKIT_CACHE_MOUNT_NS".into(), mounts_owner);
+    options
+}
+
+/// Returns the layer cache, unless there is none yet or it is damaged.
+async fn open_cache(tar: &Path, transcript: &mut Transcript) -> Option<LayerCache> {
+    if !fs::symlink_metadata(tar).is_ok_and(|found| found.is_file()) {
+        return None;
+    }
+    let tar = tar.to_owned();
+    let opened = blocking(move || LayerCache::open(&tar)).await;
+    transcript.note(&match &opened {
+        Ok(_) => "Restored the layer cache".into(),
+        Err(why) => format!("Dropped the layer cache: {why}"),
+    });
+    opened.ok()
 }

@@ -1,46 +1,124 @@
-//! Packs an image build's context. It applies `.dockerignore`, since the engine leaves that to its clients.
+//! Lists the files that an image build may read: its Dockerfile, and what `.dockerignore` leaves of its context.
 
-use std::fs::{self, File};
-use std::io::{self, BufWriter, ErrorKind, Write};
+use std::fs::{self, Metadata};
+use std::io::{self, ErrorKind};
+use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
-use globset::{GlobBuilder, GlobSet, GlobSetBuilder};
-
+use super::dockerignore::{IgnoreRules, Ruling};
 use crate::step::archive::walk;
 
-/// The Dockerfile travels under this name, since it may lie outside the context or be ignored.
-pub(super) const DOCKERFILE: &str = ".sentinel.Dockerfile";
-const IGNORE_FILE: &str = ".dockerignore";
+pub(super) const IGNORE_FILE: &str = ".dockerignore";
+/// BuildKit gets the Dockerfile under this name, apart from the context.
+const DOCKERFILE: &str = "Dockerfile";
 
-/// Packs `context` and `dockerfile`, both relative to `tree`.
-pub(in crate::step) fn pack_context(tree: &Path, context: &str, dockerfile: &str, out: &Path) -> io::Result<()> {
-    let missing = |key, path| io::Error::other(format!("its `{key}`, {path}, is not in this commit"));
-    let folder = inside(tree, context)?.filter(|path| path.is_dir()).ok_or_else(|| missing("context", context))?;
-    let recipe = fs::read(inside(tree, dockerfile)?.ok_or_else(|| missing("dockerfile", dockerfile))?)?;
-    let rules =
-        inside(tree, &format!("{dockerfile}{IGNORE_FILE}"))?.or(inside(tree, &format!("{context}/{IGNORE_FILE}"))?);
-    let ignored = Ignored::parse(&rules.map(fs::read_to_string).transpose()?.unwrap_or_default())?;
+/// The files of one image build. They stay where they are, and are read when BuildKit asks for them.
+pub(in crate::step) struct BuildContext {
+    /// The Dockerfile, and the ignore file that is named after it if there is one.
+    pub(super) recipe: Vec<Entry>,
+    /// The context, sorted, with each folder before what it holds.
+    pub(super) files: Vec<Entry>,
+    /// The time that every file is given, in seconds since 1970.
+    pub(super) time: u64,
+}
 
-    let mut tar = tar::Builder::new(BufWriter::new(File::create(out)?));
-    tar.follow_symlinks(false);
-    tar.sparse(false);
-    tar.mode(tar::HeaderMode::Deterministic);
-    walk(&folder, &mut |path, _| match path.strip_prefix(&folder) {
-        Ok(name) if name.parent().is_some() && name != IGNORE_FILE && !ignored.covers(name) => {
-            tar.append_path_with_name(path, name)
-        }
-        _ => Ok(()),
-    })?;
-    // The engine takes these two out of the context if the second lists them.
-    for (name, content) in [(DOCKERFILE, recipe), (IGNORE_FILE, format!("{DOCKERFILE}\n{IGNORE_FILE}\n").into_bytes())]
-    {
-        let mut header = tar::Header::new_gnu();
-        header.set_entry_type(tar::EntryType::Regular);
-        header.set_mode(0o644);
-        header.set_size(content.len() as u64);
-        tar.append_data(&mut header, name, &content[..])?;
+/// A file, folder or symbolic link that a build can read.
+#[derive(Clone)]
+pub(super) struct Entry {
+    /// Its path in the context.
+    pub(super) name: String,
+    pub(super) kind: EntryKind,
+}
+
+#[derive(Clone)]
+pub(super) enum EntryKind {
+    Folder,
+    File { source: PathBuf, bytes: u64, is_executable: bool },
+    Link { target: String },
+}
+
+/// A folder above the path that is being visited.
+struct OpenFolder {
+    path: PathBuf,
+    ruling: Ruling,
+    /// An ignored folder waits here, and is listed only if an exception brings back something below it.
+    unlisted: Option<Entry>,
+}
+
+impl BuildContext {
+    /// `context` and `dockerfile` are relative to `tree`.
+    pub(in crate::step) fn list(tree: &Path, context: &str, dockerfile: &str, time: u64) -> io::Result<Self> {
+        let missing = |key, path| io::Error::other(format!("its `{key}`, {path}, is not in this commit"));
+        let folder = inside(tree, context)?.filter(|path| path.is_dir()).ok_or_else(|| missing("context", context))?;
+        let source = inside(tree, dockerfile)?.filter(|path| path.is_file());
+        let source = source.ok_or_else(|| missing("dockerfile", dockerfile))?;
+        let mut recipe = vec![Entry::new(DOCKERFILE, &source, &source.metadata()?)?];
+
+        let ignore_file = match inside(tree, &format!("{dockerfile}{IGNORE_FILE}"))? {
+            Some(own) => {
+                recipe.push(Entry::new(&format!("{DOCKERFILE}{IGNORE_FILE}"), &own, &own.metadata()?)?);
+                Some(own)
+            }
+            None => inside(tree, &format!("{context}/{IGNORE_FILE}"))?,
+        };
+        let text = ignore_file.map(fs::read).transpose()?.unwrap_or_default();
+        let rules =
+            read_rules(&text).map_err(|why| io::Error::other(format!("its {IGNORE_FILE} cannot be read: {why}")))?;
+        Ok(Self { recipe, files: list_files(&folder, &rules)?, time })
     }
-    tar.into_inner()?.flush()
+}
+
+fn read_rules(text: &[u8]) -> Result<IgnoreRules, String> {
+    // In UTF-16 no line would match, and the files that were meant to stay out would be in the image.
+    if text.contains(&0) {
+        return Err("it is not in UTF-8; save it again in that encoding".into());
+    }
+    IgnoreRules::parse(&String::from_utf8_lossy(text))
+}
+
+fn list_files(root: &Path, rules: &IgnoreRules) -> io::Result<Vec<Entry>> {
+    let mut entries = Vec::new();
+    let mut above: Vec<OpenFolder> = Vec::new();
+    walk(root, &mut |path, found| {
+        while above.pop_if(|folder| !path.starts_with(&folder.path)).is_some() {}
+        let name = path.strip_prefix(root).map_err(io::Error::other)?;
+        let Some(parent) = above.last() else {
+            above.push(OpenFolder { path: path.to_owned(), ruling: Ruling::default(), unlisted: None });
+            return Ok(());
+        };
+        let ruling = rules.rule_on(&name.to_string_lossy(), &parent.ruling);
+        let mut unlisted = None;
+        if !ruling.is_ignored {
+            entries.extend(above.iter_mut().filter_map(|folder| folder.unlisted.take()));
+            entries.push(Entry::new(as_text(name)?, path, found)?);
+        } else if found.is_dir() {
+            unlisted = Some(Entry::new(&name.to_string_lossy(), path, found)?);
+        }
+        if found.is_dir() {
+            above.push(OpenFolder { path: path.to_owned(), ruling, unlisted });
+        }
+        Ok(())
+    })?;
+    Ok(entries)
+}
+
+impl Entry {
+    fn new(name: &str, source: &Path, found: &Metadata) -> io::Result<Self> {
+        let kind = if found.is_dir() {
+            EntryKind::Folder
+        } else if found.is_symlink() {
+            EntryKind::Link { target: as_text(&fs::read_link(source)?)?.into() }
+        } else {
+            let is_executable = found.permissions().mode() & 0o100 != 0;
+            EntryKind::File { source: source.to_owned(), bytes: found.len(), is_executable }
+        };
+        Ok(Self { name: name.into(), kind })
+    }
+}
+
+fn as_text(path: &Path) -> io::Result<&str> {
+    let advice = "BuildKit takes only names in UTF-8; rename it, or list it in .dockerignore";
+    path.to_str().ok_or_else(|| io::Error::other(advice))
 }
 
 /// Resolves a path in `tree`, and refuses one that leaves it, since a pull request could aim a link at any file of
@@ -51,55 +129,5 @@ fn inside(tree: &Path, relative: &str) -> io::Result<Option<PathBuf>> {
         Ok(_) => Err(io::Error::other(format!("{relative} is a link that leaves the repository"))),
         Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
         Err(error) => Err(error),
-    }
-}
-
-/// The rules of a `.dockerignore` file.
-struct Ignored {
-    patterns: GlobSet,
-    /// For each pattern, whether it starts with `!`.
-    exceptions: Vec<bool>,
-}
-
-impl Ignored {
-    fn parse(text: &str) -> io::Result<Self> {
-        let unreadable = |error| io::Error::other(format!("its {IGNORE_FILE} cannot be read: {error}"));
-        let (mut patterns, mut exceptions) = (GlobSetBuilder::new(), Vec::new());
-        let lines = text.trim_start_matches('\u{feff}').lines().filter(|line| !line.starts_with('#'));
-        for line in lines.map(str::trim).filter(|line| !line.is_empty()) {
-            let pattern = line.strip_prefix('!').unwrap_or(line).trim();
-            let parts: Vec<&str> = pattern.split('/').filter(|part| !part.is_empty() && *part != ".").collect();
-            // Docker has no `{a,b}`, and reads `**.log` as any depth.
-            let mut pattern = parts.join("/").replace('{', "[{]").replace('}', "[}]");
-            if pattern.starts_with("**") && !pattern.starts_with("**/") {
-                pattern.replace_range(..2, "**/*");
-            }
-            patterns.add(GlobBuilder::new(&pattern).literal_separator(true).build().map_err(unreadable)?);
-            exceptions.push(line.starts_with('!'));
-        }
-        Ok(Self { patterns: patterns.build().map_err(unreadable)?, exceptions })
-    }
-
-    /// The last pattern that matches the path, or a folder above it, decides.
-    fn covers(&self, name: &Path) -> bool {
-        let paths = name.ancestors().filter(|path| path.parent().is_some());
-        paths.flat_map(|path| self.patterns.matches(path)).max().is_some_and(|last| !self.exceptions[last])
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn patterns_read_as_docker_reads_them() {
-        let ignored =
-            Ignored::parse("# notes\n/target/\n*.md\n!README.md\n**/*.log\n**.tmp\ndocs\n!docs/keep\n").unwrap();
-        for name in ["target/debug/app", "NOTES.md", "a/b/c.log", "c.log", "a/b.tmp", "docs/other"] {
-            assert!(ignored.covers(Path::new(name)), "{name}");
-        }
-        for name in ["README.md", "src/target/x", "src/NOTES.md", "docs/keep/page", "# notes"] {
-            assert!(!ignored.covers(Path::new(name)), "{name}");
-        }
     }
 }

@@ -1,22 +1,22 @@
 //! Images by name, each resolved once to a digest.
 
 use std::collections::BTreeMap;
+use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 
-use bollard::auth::DockerCredentials;
 use bollard::errors::Error;
 use bollard::models::{ImageConfig, ImageInspect};
 use bollard::query_parameters::{CreateImageOptions, InspectImageOptions};
 use futures::StreamExt;
 use tokio::sync::OnceCell;
 
+use super::logins::{DOCKER_HUB, canonical_host};
+use super::saved::SavedImages;
 use super::{Engine, refused};
-use crate::config::Registry;
 use crate::evidence::{Reason, Result};
 use crate::support::locked;
 
-const DOCKER_HUB: &str = "docker.io";
 /// How long a pull may go without any progress.
 const PULL_SILENCE: Duration = Duration::from_secs(300);
 
@@ -52,6 +52,10 @@ impl<'a> ImageReference<'a> {
         }
     }
 
+    pub(super) fn host(&self) -> &'a str {
+        self.location().0
+    }
+
     /// Returns the registry and the path in it, which are the same for every spelling of a name.
     fn location(&self) -> (&'a str, &'a str) {
         let (host, path) = match self.repository.split_once('/') {
@@ -63,10 +67,6 @@ impl<'a> ImageReference<'a> {
             _ => (host, path),
         }
     }
-}
-
-fn canonical_host(host: &str) -> &str {
-    if host == "index.docker.io" { DOCKER_HUB } else { host }
 }
 
 impl Engine {
@@ -87,11 +87,14 @@ impl Engine {
 
     /// Makes `name` stand for `pin`. The pin comes from the handover, so it must be a digest of the configured
     /// repository.
-    pub(in crate::step) async fn use_pin(&self, name: &str, pin: &str) -> Result<()> {
+    pub(in crate::step) async fn use_pin(&self, name: &str, pin: &str, scratch: &Path) -> Result<()> {
         let configured = ImageReference::parse(name);
         let pinned = ImageReference::parse(pin);
         let found = if pin.starts_with("sha256:") {
-            let found = self.inspect(name).await?.filter(|found| found.id.as_deref() == Some(pin));
+            let found = match self.inspect(name).await? {
+                Some(found) if self.has_id(&found, pin, scratch).await? => Some(found),
+                _ => None,
+            };
             found.ok_or_else(|| {
                 Reason::ImageUnavailable.because(format!(
                     "The plan ran with a local image {name} ({pin}), and that name is missing or another image here. \
@@ -108,6 +111,19 @@ impl Engine {
         };
         locked(&self.images).insert(name.into(), Arc::new(OnceCell::from(Image::new(pin.into(), found))));
         Ok(())
+    }
+
+    /// Tells whether an image has the id that the plan's engine gave it. That engine may have had the classic image store,
+    /// whose ids the containerd store reveals only in a saved image.
+    async fn has_id(&self, image: &ImageInspect, wanted: &str, scratch: &Path) -> Result<bool> {
+        let own = image.id.as_deref().unwrap_or_default();
+        if own == wanted {
+            return Ok(true);
+        }
+        std::fs::create_dir_all(scratch)?;
+        let archive = tempfile::NamedTempFile::new_in(scratch)?.into_temp_path();
+        self.save(&[own], &archive).await?;
+        Ok(SavedImages::read(&archive).await?.id() == wanted)
     }
 
     pub(in crate::step) fn pins(&self) -> BTreeMap<String, String> {
@@ -139,11 +155,7 @@ impl Engine {
             tag: Some(reference.digest.or(reference.tag).unwrap_or("latest").into()),
             ..Default::default()
         };
-        // A registry may be listed only for `push`, with a password that the plan job must not hold.
-        let (credentials, hint) = match self.credentials(&reference) {
-            Ok(credentials) => (credentials, "check its name, and `registries` if it is private".into()),
-            Err(unset) => (None, format!("it was tried without signing in. {unset}")),
-        };
+        let (credentials, hint) = self.logins().await.for_pull(reference.host()).await;
         let problem = format!("The image {name} cannot be pulled ({hint})");
         let failed = |why: &str| Reason::ImageUnavailable.because(format!("{problem}: {why}"));
         let mut pull = std::pin::pin!(self.docker.create_image(Some(options), None, credentials));
@@ -154,30 +166,6 @@ impl Engine {
         }
         self.inspect(name).await?.ok_or_else(|| failed("the engine does not have it afterwards"))
     }
-
-    pub(super) fn credentials(&self, reference: &ImageReference) -> Result<Option<DockerCredentials>> {
-        let (wanted, _) = reference.location();
-        let registry = self.registries.iter().find(|(host, _)| canonical_host(host) == wanted);
-        registry.map(|(host, registry)| sign_in(host, registry)).transpose()
-    }
-}
-
-/// Returns a registry's credentials, with the password from the job's variables.
-pub(super) fn sign_in(host: &str, registry: &Registry) -> Result<DockerCredentials> {
-    let name = &registry.password_secret;
-    let password = std::env::var(name).ok().filter(|password| !password.is_empty()).ok_or_else(|| {
-        Reason::SecretMissing.because(format!(
-            "The secret {name}, the password for {host}, is not set. Pass it under the action step's `env` in the workflow."
-        ))
-    })?;
-    // The engine knows Docker Hub's credentials by this address only.
-    let address = if canonical_host(host) == DOCKER_HUB { "https://index.docker.io/v1/" } else { host };
-    Ok(DockerCredentials {
-        username: Some(registry.username.clone()),
-        password: Some(password),
-        serveraddress: Some(address.into()),
-        ..Default::default()
-    })
 }
 
 #[cfg(test)]

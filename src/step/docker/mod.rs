@@ -2,11 +2,19 @@
 //! in a container, whose paths the engine cannot mount.
 
 mod build;
+mod buildkit;
 mod container;
 mod context;
+mod dockerignore;
 mod images;
+mod layer_cache;
+mod logins;
+mod platform_index;
 mod push;
+mod runner_settings;
+mod saved;
 mod services;
+mod tar_index;
 mod toolkit;
 
 use std::collections::{BTreeMap, HashMap};
@@ -28,17 +36,21 @@ use futures::future::join_all;
 use tokio::sync::OnceCell;
 use tokio_util::io::ReaderStream;
 
+pub(super) use build::BuildRequest;
 pub(super) use container::{CREDENTIALS, Container};
-pub(super) use context::pack_context;
+pub(super) use context::BuildContext;
 pub(super) use images::Image;
+pub(super) use logins::settings_folder;
 pub(super) use services::Services;
 
+use super::output::Console;
 use crate::config::Registry;
 use crate::evidence::{Failure, Reason, Result};
 use crate::support::locked;
 
 /// The label on everything that we create. Its value is the job's own id.
 const LABEL: &str = "release-sentinel.job";
+const DEFAULT_HOST: &str = "unix:///var/run/docker.sock";
 const CONNECT_WAIT: Duration = Duration::from_secs(30);
 /// How long the engine may take to start an answer. For a large upload that includes the whole upload.
 const REQUEST_WAIT: Duration = Duration::from_secs(30 * 60);
@@ -46,8 +58,12 @@ const REQUEST_WAIT: Duration = Duration::from_secs(30 * 60);
 /// The connection to Docker, with the images and other things that this job has there.
 pub(super) struct Engine {
     docker: Docker,
+    /// The engine's address, written as in `DOCKER_HOST`.
+    host: String,
     info: SystemInfo,
+    console: Console,
     registries: BTreeMap<String, Registry>,
+    logins: OnceCell<logins::Logins>,
     /// A random id for this job.
     job: String,
     /// How many names have been given out.
@@ -62,17 +78,21 @@ pub(super) struct Engine {
 }
 
 impl Engine {
-    pub(super) async fn connect(registries: &BTreeMap<String, Registry>) -> Result<Self> {
+    pub(super) async fn connect(registries: &BTreeMap<String, Registry>, console: &Console) -> Result<Self> {
         let connect = async {
-            let docker = Docker::connect_with_defaults()?.with_timeout(CONNECT_WAIT).negotiate_version().await?;
-            Ok((docker.info().await?, docker.with_timeout(REQUEST_WAIT)))
+            let host = bollard::context::resolve_host(DEFAULT_HOST)?;
+            let docker = Docker::connect_with_host(&host)?.with_timeout(CONNECT_WAIT).negotiate_version().await?;
+            Ok((host, docker.info().await?, docker.with_timeout(REQUEST_WAIT)))
         };
-        let (info, docker) = connect.await.map_err(|error: Error| unavailable(&error))?;
+        let (host, info, docker) = connect.await.map_err(|error: Error| unavailable(&error))?;
         // Process ids repeat from one container to the next; the standard library's random keys do not.
         let random = RandomState::new().hash_one(std::process::id());
         Ok(Self {
             docker,
+            host,
             info,
+            console: console.clone(),
+            logins: OnceCell::new(),
             registries: registries.clone(),
             job: format!("{random:016x}"),
             names: AtomicU64::new(0),
@@ -136,7 +156,7 @@ fn refused(reason: Reason, what: impl std::fmt::Display) -> impl FnOnce(Error) -
     }
 }
 
-fn unavailable(error: &Error) -> Failure {
+fn unavailable(error: &impl std::fmt::Display) -> Failure {
     Reason::DockerUnavailable.because(format!(
         "Docker cannot be reached ({error}), and a step with an `image` or a `dockerfile` needs it. Start the engine, \
          give this user access to its socket, or point DOCKER_HOST at it."
@@ -144,6 +164,6 @@ fn unavailable(error: &Error) -> Failure {
 }
 
 /// Opens a file as the body of a request.
-pub(super) async fn file_stream(path: &Path) -> io::Result<ReaderStream<tokio::fs::File>> {
+async fn file_stream(path: &Path) -> io::Result<ReaderStream<tokio::fs::File>> {
     Ok(ReaderStream::with_capacity(tokio::fs::File::open(path).await?, 1 << 20))
 }

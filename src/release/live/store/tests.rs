@@ -255,7 +255,7 @@ async fn the_password_is_not_sent_to_a_token_service_in_plain_http() {
 
 #[test]
 fn only_a_host_and_a_path_name_a_store_and_only_loopback_is_plain_http() {
-    let origin = |repository| BuildStore::new(repository, None).map(|store| store.origin());
+    let origin = |repository| BuildStore::new(repository, None).map(|store| store.address().origin);
     assert_eq!(origin("ghcr.io/acme/my-shop/releases").unwrap(), "https://ghcr.io");
     assert_eq!(origin("localhost.example.com:5000/a").unwrap(), "https://localhost.example.com:5000");
     assert_eq!(origin("[::1]:5000/a").unwrap(), "http://[::1]:5000");

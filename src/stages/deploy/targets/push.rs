@@ -37,10 +37,10 @@ impl DeployTarget for PushStep<'_> {
     }
 
     async fn prepare(&self, rollout: &Rollout) -> Result<()> {
-        self.saved_image(rollout)?;
+        let image = self.saved_image(rollout)?;
         // The tag may hold a value that an earlier step has yet to capture. Only the registry's name matters here.
         let repository = rollout.expand(self.repository).unwrap_or_else(|_| self.repository.into());
-        rollout.runner.check_push(&repository).await
+        rollout.runner.check_push(&image.archive, &image.id, &repository).await
     }
 
     async fn run(&self, rollout: &mut Rollout, limit: &Limit) -> StepEnd {
@@ -59,6 +59,7 @@ impl PushStep<'_> {
         let pushed = rollout.runner.push_image(&image.archive, &image.id, &repository, limit.deadline).await;
         let digest = pushed.map_err(|failure| failure.message)?;
         let reference = format!("{}@{digest}", without_tag(&repository));
+        rollout.pushed.push(reference.clone());
         rollout.values.insert(template::IMAGE_DIGEST.into(), digest);
         rollout.values.insert(template::IMAGE.into(), reference.clone());
         rollout.values.insert(template::image_of(self.build), reference.clone());
