@@ -1,16 +1,27 @@
-# Releases `main` to the environment `sandbox` after each merge, or on request. The scope is what changed since the
-# release that is live there, and the receipt goes to the merged pull request's comment.
+# After each merge, or on request: releases to `sandbox` whatever `main` has that is not there yet, and then promotes
+# those very files to `production`. Give `production` its own reviewers, its own secrets and, in the configuration,
+# `requires: sandbox`. With only one environment, delete the last three jobs.
 name: Release after merge
 on:
   push:
     branches: [main]
+    # Keep this the same as `ignore` in the configuration. A run compares the whole branch with what is live, so even a
+    # merge of only these files would ask to replace an open pull request's deploy, or to undo a restore.
+    paths-ignore: ["*.md", "docs/**"]
   workflow_dispatch:
+    inputs:
+      override:
+        description: To release during an overridable freeze, say why
+        type: string
+      redeploy:
+        description: Release again what is already live
+        type: boolean
 permissions: {}
 
 jobs:
   # Runs the change's code, so it holds no deploy credential and cannot push.
   plan:
-    name: Plan
+    name: Plan sandbox
     runs-on: ubuntu-latest
     permissions: {actions: read, checks: write, contents: read, packages: read, pull-requests: write}
     outputs:
@@ -23,6 +34,8 @@ jobs:
         with:
           step: plan
           environment: sandbox
+          override: ${{ inputs.override }}
+          redeploy: ${{ inputs.redeploy }}
       - if: always() && steps.plan.outputs.digest != ''
         uses: actions/upload-artifact@043fb46d1a93c77aae656e7c1c64a875d1fc6a0a # v7.0.1
         with:
@@ -31,7 +44,7 @@ jobs:
 
   # GitHub starts this job, and gives it the environment's secrets, only after a reviewer approves.
   release:
-    name: Release ${{ needs.plan.outputs.short-digest }}
+    name: Release ${{ needs.plan.outputs.short-digest }} to sandbox
     needs: plan
     if: needs.plan.outputs.outcome == 'awaiting_approval'
     runs-on: ubuntu-latest
@@ -62,7 +75,7 @@ jobs:
 
   # Writes the receipt if the release job did not, and gives the verdict.
   record:
-    name: Release verdict
+    name: Sandbox verdict
     needs: [plan, release]
     if: always()
     runs-on: ubuntu-latest
@@ -79,3 +92,80 @@ jobs:
           step: record
           environment: sandbox
           digest: ${{ needs.plan.outputs.digest }}
+
+  # The same three jobs for production, once sandbox has this commit's files. `release` above is skipped if it had them
+  # already. GitHub then skips every later job too, unless its `if` has `!cancelled()` or `always()`.
+  plan-production:
+    name: Plan production
+    needs: record
+    if: ${{ !cancelled() && needs.record.result == 'success' }}
+    runs-on: ubuntu-latest
+    permissions: {actions: read, checks: write, contents: read, packages: read, pull-requests: write}
+    outputs:
+      outcome: ${{ steps.plan.outputs.outcome }}
+      digest: ${{ steps.plan.outputs.digest }}
+      short-digest: ${{ steps.plan.outputs.short-digest }}
+    steps:
+      - id: plan
+        uses: OWNER/release-sentinel@v1
+        with:
+          step: plan
+          environment: production
+          override: ${{ inputs.override }}
+          redeploy: ${{ inputs.redeploy }}
+      - if: always() && steps.plan.outputs.digest != ''
+        uses: actions/upload-artifact@043fb46d1a93c77aae656e7c1c64a875d1fc6a0a # v7.0.1
+        with:
+          name: handover-${{ steps.plan.outputs.short-digest }}
+          path: release-handover
+
+  release-production:
+    name: Release ${{ needs.plan-production.outputs.short-digest }} to production
+    needs: plan-production
+    if: >-
+      !cancelled() && needs.plan-production.result == 'success'
+      && needs.plan-production.outputs.outcome == 'awaiting_approval'
+    runs-on: ubuntu-latest
+    environment:
+      name: production
+      url: ${{ steps.release.outputs.url }}
+    permissions: {actions: read, checks: write, contents: write, id-token: write, packages: write, pull-requests: write}
+    steps:
+      - uses: actions/download-artifact@3e5f45b2cfb9172054b4087a40e8e0b5a5461e7c # v8.0.1
+        continue-on-error: true
+        with:
+          name: handover-${{ needs.plan-production.outputs.short-digest }}
+          path: release-handover
+      - id: release
+        uses: OWNER/release-sentinel@v1
+        with:
+          step: release
+          environment: production
+          digest: ${{ needs.plan-production.outputs.digest }}
+        env:
+          DEPLOY_TOKEN: ${{ secrets.DEPLOY_TOKEN }}
+      - if: failure() || cancelled()
+        uses: actions/upload-artifact@043fb46d1a93c77aae656e7c1c64a875d1fc6a0a # v7.0.1
+        with:
+          name: handover-${{ needs.plan-production.outputs.short-digest }}-release-${{ github.run_attempt }}
+          path: release-handover/release*
+          if-no-files-found: ignore
+
+  record-production:
+    name: Production verdict
+    needs: [record, plan-production, release-production]
+    if: always() && needs.record.result == 'success'
+    runs-on: ubuntu-latest
+    permissions: {actions: read, checks: write, contents: write, pull-requests: write}
+    steps:
+      - uses: actions/download-artifact@3e5f45b2cfb9172054b4087a40e8e0b5a5461e7c # v8.0.1
+        continue-on-error: true
+        with:
+          pattern: handover-${{ needs.plan-production.outputs.short-digest }}*
+          merge-multiple: true
+          path: release-handover
+      - uses: OWNER/release-sentinel@v1
+        with:
+          step: record
+          environment: production
+          digest: ${{ needs.plan-production.outputs.digest }}

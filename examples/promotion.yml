@@ -1,14 +1,16 @@
-# Promotes `main` to the environment `production`, with the very files that were released to `sandbox`.
-# Use it beside workflow.yml, and give `production` its own reviewers, its own secrets and, in the configuration:
-#
-#   environments:
-#     production:
-#       requires: sandbox
+# Promotes `main` to `production` on request, with the very files that were released to `sandbox`. It suits a team that
+# picks the moment itself, or whose releases must soak first. Use it beside the first three jobs of after-merge.yml, and
+# give `production` its own reviewers, its own secrets and, in the configuration, `requires: sandbox`.
 name: Promote to production
 on:
-  push:
-    branches: [main]
   workflow_dispatch:
+    inputs:
+      override:
+        description: To release during an overridable freeze, say why
+        type: string
+      redeploy:
+        description: Release again what is already live
+        type: boolean
 permissions: {}
 
 jobs:
@@ -27,6 +29,8 @@ jobs:
         with:
           step: plan
           environment: production
+          override: ${{ inputs.override }}
+          redeploy: ${{ inputs.redeploy }}
       - if: always() && steps.plan.outputs.digest != ''
         uses: actions/upload-artifact@043fb46d1a93c77aae656e7c1c64a875d1fc6a0a # v7.0.1
         with:

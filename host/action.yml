@@ -27,6 +27,8 @@ inputs:
     description: The digest of an earlier `released` receipt. `plan` then plans the return to that release.
   redeploy:
     description: Set to true to release again what is already live, for example to pick up a patched dependency
+  override:
+    description: The reason for releasing during a freeze that is `overridable`. The reviewer reads it first.
 
 outputs:
   outcome:
@@ -76,3 +78,4 @@ runs:
         INPUT_APP-PRIVATE-KEY: ${{ inputs.app-private-key }}
         INPUT_RESTORE: ${{ inputs.restore }}
         INPUT_REDEPLOY: ${{ inputs.redeploy }}
+        INPUT_OVERRIDE: ${{ inputs.override }}

@@ -81,6 +81,7 @@ async fn perform(console: &Console, cancel: CancellationToken) -> Result<Ending>
             config_path: inside_path("config", &config_path).map_err(|cause| Reason::UsageInvalid.because(cause))?,
             restore: input("restore"),
             redeploy: redeploy()?,
+            override_reason: override_reason()?,
         },
         handover: Handover::at(handover),
         scratch: scratch.path().into(),
@@ -135,6 +136,10 @@ fn redeploy() -> Result<bool> {
         Some("true") => Ok(true),
         Some(_) => Err(Reason::UsageInvalid.because("The `redeploy` input must be `true` or `false`.")),
     }
+}
+
+fn override_reason() -> Result<Option<String>> {
+    input("override").map(|reason| release::check_override_reason(&reason).map(|()| reason)).transpose()
 }
 
 fn handover_folder(workspace: &Path) -> Result<PathBuf> {

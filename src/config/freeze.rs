@@ -23,6 +23,9 @@ pub struct Freeze {
     time_zone: Option<String>,
     /// Shown to whoever runs into the freeze.
     reason: Option<String>,
+    /// Lets a release through whose `override` input gives a reason. It still needs its approval.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    overridable: bool,
 }
 
 /// The times of a freeze, parsed.
@@ -44,6 +47,10 @@ impl Freeze {
             }
             Err(_) => true,
         }
+    }
+
+    pub fn is_overridable(&self) -> bool {
+        self.overridable
     }
 
     pub(super) fn check(&self) -> Result<(), String> {
@@ -114,7 +121,13 @@ mod tests {
     use super::*;
 
     fn berlin(from: &str, until: &str) -> Freeze {
-        Freeze { from: from.into(), until: until.into(), time_zone: Some("Europe/Berlin".into()), reason: None }
+        Freeze {
+            from: from.into(),
+            until: until.into(),
+            time_zone: Some("Europe/Berlin".into()),
+            reason: None,
+            overridable: false,
+        }
     }
 
     /// The freeze starts and ends exactly at these moments.

@@ -8,6 +8,7 @@ mod credentials;
 mod decision;
 mod deployed;
 mod ending;
+mod freeze_override;
 mod grant;
 mod ids;
 mod plan;
@@ -25,6 +26,7 @@ pub use credentials::{CREDENTIAL_CONTEXT_BYTES, MAX_CREDENTIAL_BYTES, find_crede
 pub use decision::{Decision, DecisionKind, Diagnosis, Moment};
 pub use deployed::Deployed;
 pub use ending::Ending;
+pub use freeze_override::FreezeOverride;
 pub use grant::{Grant, Review, ReviewState, User, logins_of};
 pub use ids::{CommitId, Digest, EnvironmentName, SHORT_DIGITS, is_git_id, is_sha256, short};
 pub use plan::{

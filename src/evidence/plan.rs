@@ -7,8 +7,8 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    BuildResult, CommitId, Decision, Deployed, Diagnosis, Digest, EntryRef, EnvironmentName, Failure, GateResult,
-    Outcome, Review, Scope, Shipment, StepStatus,
+    BuildResult, CommitId, Decision, Deployed, Diagnosis, Digest, EntryRef, EnvironmentName, Failure, FreezeOverride,
+    GateResult, Outcome, Review, Scope, Shipment, StepStatus,
 };
 use crate::config::{Environment, Need, RollbackMode, template};
 
@@ -243,6 +243,11 @@ pub struct Plan {
     /// Whose work the release carries. Only a plan that asks for approval has it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub shipment: Option<Shipment>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub freeze_override: Option<FreezeOverride>,
+    /// The reviewers whose approval would be refused. It only informs them: the release job works this out for itself.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub cannot_approve: Vec<String>,
     /// The run's reviews for this environment before the plan existed. None of them can grant it.
     pub reviews_before: Vec<Review>,
     /// A model's words, where one drove the plan.

@@ -8,8 +8,8 @@ use serde::{Deserialize, Serialize};
 
 use super::{
     BuildResult, CommitId, ConfigStamp, Decision, DeployRecord, Deployed, Diagnosis, Digest, Effect, Failure,
-    FileAllowance, Finding, GateResult, Grant, Intent, Moment, Outcome, Plan, PlannedComponent, Review, RollbackRecord,
-    Shipment, StoredTarget, Subject, Verdict, Verification, Version,
+    FileAllowance, Finding, FreezeOverride, GateResult, Grant, Intent, Moment, Outcome, Plan, PlannedComponent, Review,
+    RollbackRecord, Shipment, StoredTarget, Subject, Verdict, Verification, Version,
 };
 
 /// A receipt lists this many changed files, findings and files of each build. The digest covers the rest.
@@ -90,6 +90,8 @@ pub struct PlanSummary {
     pub builds: Vec<BuildResult>,
     pub images: BTreeMap<String, String>,
     pub justification: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub freeze_override: Option<FreezeOverride>,
 }
 
 impl PlanSummary {
@@ -126,6 +128,7 @@ impl PlanSummary {
             builds,
             images: plan.images.clone(),
             justification: plan.justification.clone(),
+            freeze_override: plan.freeze_override.clone(),
         }
     }
 }

@@ -22,7 +22,7 @@ mod states;
 pub mod working_tree;
 
 pub use actions::{Inputs, JobContext, closed, trigger};
-pub use approval::{Answer, GrantSource};
+pub use approval::{Answer, GrantSource, check_override_reason};
 pub use change::Change;
 pub use handover::Handover;
 pub use machine::{Release, Transition};

@@ -4,6 +4,7 @@ mod diff;
 mod export;
 mod git;
 mod history;
+mod merge;
 mod objects;
 mod remote;
 mod search;

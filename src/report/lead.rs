@@ -1,10 +1,13 @@
 //! The sentences under a report's heading: what happened, and what the reader should do now.
 
 use super::markdown::{Page, code, prose};
-use super::{Report, already_released, next_step, words};
+use super::{Report, already_released, approval, next_step, words};
 use crate::evidence::{Ending, Outcome, Plan, short};
 
 pub(super) fn write(page: &mut Page, report: &Report<'_>) {
+    if let Some(plan) = report.plan {
+        approval::freeze_override(page, plan);
+    }
     cause(page, report.ending);
     if let Some(rollback) = report.receipt.and_then(|receipt| receipt.rollback.as_ref()) {
         page.paragraph(&format!("**Rollback:** {}", prose(&rollback.detail)));
@@ -38,4 +41,5 @@ fn ask_for_review(page: &mut Page, report: &Report<'_>, plan: &Plan) {
         request += &format!(" Your comment must quote the digest {}.", code(short(report.digest)));
     }
     page.paragraph(&request);
+    approval::who_cannot_approve(page, plan);
 }

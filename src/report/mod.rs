@@ -1,6 +1,7 @@
 //! What people read. Every function here is pure.
 
 mod already_released;
+mod approval;
 mod facts;
 mod findings;
 mod lead;

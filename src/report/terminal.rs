@@ -25,6 +25,10 @@ pub fn plan_text(plan: &Plan, digest: &str) -> String {
         ),
         format!("  components  {}", components.as_deref().unwrap_or("none")),
     ];
+    if let Some(passing) = &plan.freeze_override {
+        let label = coloured(AnsiColor::Yellow, "override   ");
+        lines.insert(1, format!("  {label} {}", visible(&passing.reason, WIDTH)));
+    }
     let gates =
         plan.gates.iter().map(|gate| ("gate", &gate.step, (!gate.selected).then_some(&gate.why), words::tests(gate)));
     for (kind, step, why, tests) in gates

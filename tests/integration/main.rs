@@ -3,8 +3,10 @@
 
 mod act;
 mod actions;
+mod after_merge;
 mod agent;
 mod already_released;
+mod approvers;
 mod auditing;
 mod bench;
 mod builds;

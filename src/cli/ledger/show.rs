@@ -252,6 +252,10 @@ fn describe_plan(page: &mut Page, plan: &PlanSummary) {
     page.add("", findings);
     page.add("Gates", plan.gates.iter().map(|gate| step(&gate.step)));
     page.add("Builds", plan.builds.iter().map(|build| step(&build.step)));
+    if let Some(passing) = &plan.freeze_override {
+        let freezes = passing.freezes.iter().map(|freeze| format!("of the freeze {freeze}"));
+        page.add("Override", std::iter::once(passing.reason.clone()).chain(freezes));
+    }
     page.add("Justification", plan.justification.clone());
 }
 

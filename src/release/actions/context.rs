@@ -24,6 +24,8 @@ pub struct Inputs {
     pub restore: Option<String>,
     /// Whether to release again what is already live.
     pub redeploy: bool,
+    /// The reason for passing an overridable freeze, as the user typed it.
+    pub override_reason: Option<String>,
 }
 
 /// A running job: its inputs, its connection to GitHub, its log and its folders.

@@ -4,13 +4,9 @@ use jiff::{SignedDuration, Timestamp};
 
 use super::authors::Authors;
 use super::source::RERUN;
-use crate::config::Environment;
-use crate::evidence::{
-    CommitId, ConfigStamp, EnvironmentName, Failure, Intent, Plan, Reason, Result, Review, Subject, User,
-};
+use crate::evidence::{CommitId, ConfigStamp, Failure, Plan, Reason, Result, Review, Subject, User};
 use crate::github::PullRequest;
 use crate::ledger::View;
-use crate::release::restore;
 
 /// What may change while a plan waits, as it is now.
 pub struct CurrentState {
@@ -85,16 +81,6 @@ fn check_pull_request(planned: &Subject, now: &PullRequest, is_base_intact: bool
     }
 }
 
-/// Refuses a release during one of its environment's freezes.
-pub fn check_freeze(name: &EnvironmentName, target: &Environment, intent: &Intent, now: Timestamp) -> Result<()> {
-    match target.freeze.iter().find(|freeze| freeze.covers(now)) {
-        Some(freeze) if restore::heeds_freezes(intent) => {
-            Err(Reason::Frozen.because(format!("`{name}` is frozen {freeze}. Re-run all jobs afterwards.")))
-        }
-        _ => Ok(()),
-    }
-}
-
 /// Refuses a plan that has already started a deploy, or that a newer run has overtaken.
 pub fn check_unspent(plan: &Subject, view: &View) -> Result<()> {
     if let Some(entry) = view.started() {
@@ -136,8 +122,9 @@ fn check_approver(user: &User, allow_self: bool, authors: &Authors) -> Result<()
     if allow_self {
         Ok(())
     } else if authors.include(user) {
-        let message =
-            format!("`{login}` wrote this change or started its run. Re-run all jobs and ask another reviewer, {fix}.");
+        let message = format!(
+            "`{login}` wrote a change that needs another person's approval, or started this run. Ask another reviewer, {fix}."
+        );
         Err(Reason::SelfApproval.because(message))
     } else if authors.are_all_known() {
         Ok(())

@@ -1,15 +1,19 @@
 //! Whether a plan has a valid grant. Each way of failing has its own reason code.
 //!
 //! A [`GrantSource`] says who approved a plan, and each source has a file of its own here. The release job then applies
-//! the [`clauses`], which hold whatever the source is.
+//! the [`clauses`] and [`freezes`], which hold whatever the source is.
 
 mod authors;
 pub(super) mod clauses;
+mod earlier;
 pub(super) mod environment_review;
+pub(super) mod freezes;
 mod quoting;
 mod source;
 
 pub(super) use authors::Authors;
+pub(super) use earlier::EarlierApprovals;
+pub use freezes::check_override_reason;
 pub use source::{Answer, GrantSource};
 
 #[cfg(test)]

@@ -13,8 +13,8 @@ use super::selection::{Prospect, Selection};
 use super::warnings::Warnings;
 use crate::config::template;
 use crate::evidence::{
-    Digest, Ending, Evidence, Failure, Finding, Outcome, PLAN_FORMAT, Plan, Reason, RepoPath, Result, Scope, Verdict,
-    cancelled,
+    Digest, Ending, Evidence, Failure, Finding, FreezeOverride, Outcome, PLAN_FORMAT, Plan, Reason, RepoPath, Result,
+    Scope, Verdict, cancelled, without_credentials,
 };
 use crate::release::actions::publish;
 use crate::release::assessment::Assessment;
@@ -110,7 +110,8 @@ impl Draft {
         if self.failure().is_some() {
             return Verdict::Block;
         }
-        findings.first().map_or(Verdict::Allow, |worst| worst.verdict)
+        let least = if self.selection.freeze_override.is_some() { Verdict::Review } else { Verdict::Allow };
+        findings.first().map_or(least, |worst| worst.verdict.max(least))
     }
 
     /// Returns what stops this plan: policy first, then a gate or a build, a deploy step, and the state of the environment.
@@ -194,6 +195,8 @@ impl Draft {
             replaces: selection.replaces.clone(),
             displaces: warnings.map(|warnings| warnings.displaces.clone()).unwrap_or_default(),
             shipment: warnings.map(|warnings| warnings.shipment.clone()),
+            freeze_override: self.shown_override(),
+            cannot_approve: warnings.map(|warnings| warnings.cannot_approve.clone()).unwrap_or_default(),
             reviews_before: warnings.map(|warnings| warnings.reviews_before.clone()).unwrap_or_default(),
             justification: justification.map(|words| input.runner.console().masked(&words)),
             diagnosis: evidence.diagnosis.clone(),
@@ -205,6 +208,13 @@ impl Draft {
     fn pull_request_to_tell(&self) -> Option<u64> {
         let is_idle = matches!(self.selection.prospect, Prospect::NothingChanged | Prospect::NothingToDeploy);
         if is_idle || self.input.check_only.is_some() { None } else { self.actions.as_ref()?.merged_pull_request }
+    }
+
+    /// Returns the override as the plan holds it: on one line, and without any secret that is known by now.
+    fn shown_override(&self) -> Option<FreezeOverride> {
+        let passing = self.selection.freeze_override.clone()?;
+        let masked = without_credentials(self.input.runner.console().masked(&passing.reason).into());
+        Some(FreezeOverride { reason: Vec::from_iter(masked.split_whitespace()).join(" "), ..passing })
     }
 
     /// Returns the scope as the plan holds it. A plan that policy blocks has its paths masked, since a credential can

@@ -60,6 +60,8 @@ pub(super) struct ActionsInput {
     pub(super) branch_tip: CommitId,
     /// The environment's required reviewers. They are read only for a plan that may ask for approval.
     pub(super) reviewers: Vec<Reviewer>,
+    /// Whether GitHub itself stops whoever started the run from approving it.
+    pub(super) prevents_self_review: bool,
     pub(super) restore: Option<RestorePoint>,
     /// For a run on a branch: the pull request whose merge made the commit.
     pub(super) merged_pull_request: Option<u64>,

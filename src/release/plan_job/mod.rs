@@ -1,6 +1,7 @@
 //! The workflow's `plan` job, which goes from a change to a sealed plan. The local `plan` command runs the same code.
 
 mod draft;
+mod eligibility;
 mod input;
 mod job;
 mod open;

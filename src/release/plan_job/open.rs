@@ -2,7 +2,7 @@
 
 use super::input::{ActionsInput, LedgerInput, PlanInput};
 use crate::evidence::{CheckOnly, CommitId, EnvironmentName, Result};
-use crate::github::Reviewer;
+use crate::github::Protection;
 use crate::ledger::{Ledger, View};
 use crate::release::actions::{JobContext, rules, trigger};
 use crate::release::change::{Change, Comparison};
@@ -19,7 +19,8 @@ struct Environment {
     ledger: Ledger,
     /// None for a pull request that cannot release.
     view: Option<View>,
-    reviewers: Vec<Reviewer>,
+    /// The GitHub environment's rules. None if it has none, or if the run cannot release.
+    protection: Option<Protection>,
 }
 
 pub(super) async fn in_actions(context: JobContext) -> Result<(PlanInput, ActionsInput)> {
@@ -38,7 +39,7 @@ pub(super) async fn in_actions(context: JobContext) -> Result<(PlanInput, Action
         comparison.fetch(repo.clone()).await.map(Some)
     };
     let (pull_request, environment) = tokio::try_join!(pull_request, read_environment(&context, &tips.default_branch))?;
-    let Environment { settings, name, check_only, ledger, view, reviewers } = environment;
+    let Environment { settings, name, check_only, ledger, view, protection } = environment;
 
     let restore = match (&context.inputs.restore, &view) {
         (Some(wanted), Some(view)) => Some(RestorePoint::find(&ledger, view, &name, wanted).await?),
@@ -59,7 +60,19 @@ pub(super) async fn in_actions(context: JobContext) -> Result<(PlanInput, Action
     let runner = context.runner(&settings.config);
     let ledger = view.map(|view| LedgerInput { view, archive: Archive::in_actions(&context, &settings.config) });
     let input = PlanInput { settings, subject, change, runner, handover: context.handover.clone(), check_only, ledger };
-    Ok((input, ActionsInput { context, branch_tip: tips.run_branch, reviewers, restore, merged_pull_request }))
+    let reviewers = protection.as_ref().map(Protection::reviewers).unwrap_or_default();
+    let prevents_self_review = protection.as_ref().is_some_and(Protection::prevents_self_review);
+    Ok((
+        input,
+        ActionsInput {
+            context,
+            branch_tip: tips.run_branch,
+            reviewers,
+            prevents_self_review,
+            restore,
+            merged_pull_request,
+        },
+    ))
 }
 
 async fn read_environment(context: &JobContext, default_tip: &CommitId) -> Result<Environment> {
@@ -80,9 +93,9 @@ async fn read_environment(context: &JobContext, default_tip: &CommitId) -> Resul
             Ok(None)
         }
     };
-    let reviewers = async { if may_release { context.github.required_reviewers(&name).await } else { Ok(Vec::new()) } };
-    let (view, reviewers) = tokio::try_join!(view, reviewers)?;
-    Ok(Environment { settings, name, check_only, ledger, view, reviewers })
+    let protection = async { if may_release { context.github.protection(&name).await } else { Ok(None) } };
+    let (view, protection) = tokio::try_join!(view, protection)?;
+    Ok(Environment { settings, name, check_only, ledger, view, protection })
 }
 
 /// Fetches a branch's commit and the live one, and finds the pull request whose merge made the commit.

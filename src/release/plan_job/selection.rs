@@ -7,9 +7,10 @@ use jiff::Timestamp;
 use super::input::{ActionsInput, LedgerInput, PlanInput};
 use crate::config::{Environment, Need};
 use crate::evidence::{
-    AlreadyReleased, BuildResult, Deployed, Event, Failure, Intent, Outcome, PlannedComponent, Result, Rollback,
+    AlreadyReleased, BuildResult, Deployed, Event, Failure, FreezeOverride, Intent, Outcome, PlannedComponent, Result,
+    Rollback,
 };
-use crate::release::approval::{clauses, environment_review};
+use crate::release::approval::{environment_review, freezes};
 use crate::release::assessment::Assessment;
 use crate::release::change::Span;
 use crate::release::live::{Goal, Inquiry, RollbackOutlook};
@@ -71,6 +72,8 @@ pub(super) struct Selection {
     pub(super) replaces: BTreeMap<String, Deployed>,
     /// What a failure could go back to. It is read only for a plan that could deploy.
     pub(super) rollback: Option<RollbackOutlook>,
+    /// The freezes that the `override` input lets it pass. Its reason is not masked yet.
+    pub(super) freeze_override: Option<FreezeOverride>,
     pub(super) prospect: Prospect,
 }
 
@@ -122,6 +125,7 @@ impl Selection {
             reused_builds: Vec::new(),
             replaces,
             rollback: None,
+            freeze_override: None,
             prospect,
             goal,
         };
@@ -167,10 +171,14 @@ impl Selection {
         Ok(())
     }
 
-    /// Fails for what already shows that the release job would refuse.
-    fn check_open(&self, input: &PlanInput, actions: Option<&ActionsInput>) -> Result<()> {
+    /// Applies the `override` input, and fails for what already shows that the release job would refuse.
+    fn check_open(&mut self, input: &PlanInput, actions: Option<&ActionsInput>) -> Result<()> {
         let name = &input.subject.environment;
-        clauses::check_freeze(name, &self.target, &self.intent, Timestamp::now())?;
+        let now = Timestamp::now();
+        if let Some(reason) = actions.and_then(|actions| actions.context.inputs.override_reason.as_ref()) {
+            self.freeze_override = freezes::override_of(&self.target, &self.intent, reason, now);
+        }
+        freezes::check_freeze(name, &self.target, &self.intent, self.freeze_override.as_ref(), now)?;
         actions.map_or(Ok(()), |actions| environment_review::check_protected(name, &actions.reviewers))
     }
 }

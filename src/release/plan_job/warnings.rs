@@ -2,11 +2,10 @@
 
 use futures::FutureExt;
 
+use super::eligibility::Eligibility;
 use super::input::{ActionsInput, LedgerInput, PlanInput};
 use super::selection::Selection;
 use crate::evidence::{BuildResult, Digest, Displaced, Finding, Result, Review, Rollback, Shipment, Verdict};
-use crate::github::Reviewer;
-use crate::release::approval::Authors;
 use crate::release::live::{self, Displacement};
 use crate::release::shipment::{self, Compared};
 
@@ -17,6 +16,7 @@ pub(super) struct Warnings {
     pub(super) rollback: Rollback,
     pub(super) displaces: Vec<Displaced>,
     pub(super) shipment: Shipment,
+    pub(super) cannot_approve: Vec<String>,
     /// The run's reviews so far. They are read as late as possible, since none that exists by now can be for this plan.
     pub(super) reviews_before: Vec<Review>,
 }
@@ -51,6 +51,7 @@ impl Warnings {
             head: change.head(),
             history: &change.history,
         };
+        let eligibility = Eligibility::read(input, actions, ledger, selection).await;
         let (shipment, expired, losses, returning, reviews_before) = tokio::try_join!(
             shipment::read(&actions.context, compared).map(Result::Ok),
             expired_releases(ledger, selection),
@@ -71,8 +72,15 @@ impl Warnings {
             findings.extend(outlook.hindrance.as_deref().map(earlier_steps_cannot_run));
         }
         findings.extend(losses.displaced.iter().map(displaces_pull_request));
-        findings.extend(no_eligible_reviewer(input, actions, selection));
-        Ok(Self { findings, rollback, displaces: losses.displaced, shipment, reviews_before })
+        findings.extend(eligibility.finding());
+        Ok(Self {
+            findings,
+            rollback,
+            displaces: losses.displaced,
+            shipment,
+            cannot_approve: eligibility.cannot_approve,
+            reviews_before,
+        })
     }
 }
 
@@ -122,21 +130,4 @@ fn displaces_pull_request(Displaced { pull_request, components }: &Displaced) ->
         format!("This takes the work of the open pull request {pull_request} out of the environment ({components})."),
         "Check that its author is done with the environment.",
     )
-}
-
-fn no_eligible_reviewer(input: &PlanInput, actions: &ActionsInput, selection: &Selection) -> Option<Finding> {
-    let authors = Authors::of(&actions.context.job, &input.change.history);
-    let could_grant = |reviewer: &Reviewer| match reviewer {
-        Reviewer::User(user) => selection.target.approval.allow_self || !authors.include(user),
-        Reviewer::Team => true,
-    };
-    if actions.reviewers.iter().any(could_grant) {
-        return None;
-    }
-    Some(Finding::new(
-        "no_eligible_reviewer",
-        Verdict::Review,
-        "Every required reviewer wrote this change or started the run, so any approval will be refused as self-approval.",
-        "Add another required reviewer to the GitHub environment, or set `approval: {allow_self: true}` on the default branch.",
-    ))
 }

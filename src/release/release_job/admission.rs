@@ -14,10 +14,11 @@ use super::running::RunningRelease;
 use crate::evidence::{Displaced, Effect, Grant, Intent, Plan, Result, StoredTarget, cancelled};
 use crate::ledger::{SigningKey, View};
 use crate::release::approval::clauses::{self, CurrentState};
-use crate::release::approval::{Answer, Authors};
+use crate::release::approval::{Answer, Authors, freezes};
 use crate::release::change::Comparison;
 use crate::release::live::{self, Goal};
 use crate::release::{concerns, receipts};
+use crate::repo::Repo;
 use crate::stages::deploy::{PreparedDeploy, PreparedRollback};
 use crate::stages::scope::Sources;
 
@@ -131,7 +132,7 @@ impl<'a> Admission<'a> {
         clauses::check_current(plan, &reading.state)?;
         let comparison = comparison?;
         let preparation = Preparation { input, plan, repo: input.repo.clone()? };
-        let authors = input.platform.authors(&comparison);
+        let authors = self.barred(&reading.answer, &comparison, &preparation.repo, &view).await?;
         self.judge(&reading.answer, &authors)?;
 
         let (_, environment) = input.settings.environment(&plan.subject.environment)?;
@@ -229,13 +230,25 @@ impl<'a> Admission<'a> {
         Ok(Reading { state, answer })
     }
 
+    /// Returns those who may not approve. Earlier approvals cost requests, so they are looked for only for an author.
+    async fn barred(&self, answer: &Answer, comparison: &Comparison, repo: &Repo, view: &View) -> Result<Authors> {
+        let (input, plan) = (self.input, self.plan);
+        let authors = input.platform.authors(comparison);
+        let is_by_author = |grant: &Grant| grant.approvals.iter().any(|review| authors.include(&review.user));
+        if plan.target.approval.allow_self || !answer.grant.as_ref().is_ok_and(is_by_author) {
+            return Ok(authors);
+        }
+        Ok(input.platform.remaining_authors(plan, comparison, repo, &input.archive, view).await?.unwrap_or(authors))
+    }
+
     /// Returns the grant, if the source gave one and its approvers may approve this plan now.
     fn judge(&mut self, answer: &Answer, authors: &Authors) -> Result<Grant> {
         let plan = self.plan;
         self.notes.rejections = answer.rejections.clone();
         let mut grant = answer.grant.clone()?;
         clauses::check_approvers(plan, &grant.approvals, authors)?;
-        clauses::check_freeze(&plan.subject.environment, &plan.target, &plan.intent, Timestamp::now())?;
+        let passing = plan.freeze_override.as_ref();
+        freezes::check_freeze(&plan.subject.environment, &plan.target, &plan.intent, passing, Timestamp::now())?;
         grant.approvals = receipts::masked_reviews(self.input.runner.console(), grant.approvals);
         grant.automatic_approvals = receipts::masked_reviews(self.input.runner.console(), grant.automatic_approvals);
         Ok(grant)

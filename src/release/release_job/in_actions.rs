@@ -14,14 +14,15 @@ use crate::evidence::{
 use crate::ledger::{EnvironmentState, Ledger, View};
 use crate::release::actions::rules::{self, Tips};
 use crate::release::actions::{JobContext, lock, notices, publish, trigger};
-use crate::release::approval::Authors;
 use crate::release::approval::clauses::{self, CurrentState};
+use crate::release::approval::{Authors, EarlierApprovals, freezes};
 use crate::release::change::{Change, Comparison, Span};
 use crate::release::concerns;
-use crate::release::live::{self, Displacement, Losses};
+use crate::release::live::{self, Archive, Displacement, Losses};
 use crate::release::restore::{self, RestorePoint};
 use crate::release::settings::Settings;
 use crate::release::shipment::{self, Compared};
+use crate::repo::Repo;
 use crate::report::Report;
 use crate::stages::scope::Sources;
 
@@ -87,6 +88,10 @@ impl Platform for InActions {
                 "This plan or event cannot release. Give the release job `if: needs.plan.outputs.outcome == \
                  'awaiting_approval'`.",
             ));
+        }
+        if let Some(passing) = &plan.freeze_override {
+            let input = self.context.inputs.override_reason.as_deref();
+            freezes::check_override_was_asked_for(passing, job.trigger.event, input)?;
         }
         let restore_input = self.context.inputs.restore.as_deref();
         let is_for_this_run = match &plan.intent {
@@ -161,6 +166,29 @@ impl Platform for InActions {
 
     fn authors(&self, comparison: &Comparison) -> Authors {
         Authors::of(&self.context.job, &comparison.history)
+    }
+
+    async fn remaining_authors(
+        &self,
+        plan: &Plan,
+        comparison: &Comparison,
+        repo: &Repo,
+        archive: &Archive,
+        view: &View,
+    ) -> Result<Option<Authors>> {
+        let earlier = EarlierApprovals {
+            context: &self.context,
+            settings: &self.settings,
+            environment: &plan.subject.environment,
+            archive,
+            view,
+            repo,
+            span: comparison.span,
+            base: comparison.base.as_ref(),
+            history: &comparison.history,
+            overrides_freeze: plan.freeze_override.is_some(),
+        };
+        earlier.remaining_authors().await
     }
 
     async fn shipment(&self, Comparison { span, base, head, history }: &Comparison) -> Option<Shipment> {

@@ -13,7 +13,7 @@ use crate::ledger::{EnvironmentState, Ledger, View};
 use crate::release::approval::Authors;
 use crate::release::approval::clauses::CurrentState;
 use crate::release::change::{Change, Comparison};
-use crate::release::live::Losses;
+use crate::release::live::{Archive, Losses};
 use crate::repo::Repo;
 use crate::stages::scope::Sources;
 
@@ -66,6 +66,17 @@ impl Platform for OnThisMachine {
 
     fn authors(&self, _: &Comparison) -> Authors {
         Authors::nobody()
+    }
+
+    async fn remaining_authors(
+        &self,
+        _: &Plan,
+        _: &Comparison,
+        _: &Repo,
+        _: &Archive,
+        _: &View,
+    ) -> Result<Option<Authors>> {
+        Ok(None)
     }
 
     async fn shipment(&self, _: &Comparison) -> Option<Shipment> {

@@ -11,7 +11,8 @@ use crate::ledger::{EnvironmentState, Ledger, View};
 use crate::release::approval::Authors;
 use crate::release::approval::clauses::CurrentState;
 use crate::release::change::{Change, Comparison};
-use crate::release::live::Losses;
+use crate::release::live::{Archive, Losses};
+use crate::repo::Repo;
 use crate::stages::scope::Sources;
 
 /// Where a release job runs: GitHub Actions, or the demo's own machine.
@@ -39,6 +40,16 @@ pub(super) trait Platform: Send + Sync {
     async fn check_base(&self, plan: &Plan, comparison: &mut Comparison, ledger: &Ledger, view: &View) -> Result<()>;
 
     fn authors(&self, comparison: &Comparison) -> Authors;
+
+    /// Returns the authors whose work nobody else has approved before, or None if that is all of them.
+    async fn remaining_authors(
+        &self,
+        plan: &Plan,
+        comparison: &Comparison,
+        repo: &Repo,
+        archive: &Archive,
+        view: &View,
+    ) -> Result<Option<Authors>>;
 
     /// Works out whose work a release carries, if this place has pull requests and accounts.
     async fn shipment(&self, comparison: &Comparison) -> Option<Shipment>;

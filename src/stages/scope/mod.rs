@@ -2,12 +2,14 @@
 
 mod components;
 mod links;
+mod source_files;
 mod sources;
 
 use std::collections::HashSet;
 
 pub use components::Ownership;
 use links::LinkMap;
+pub use source_files::SourceFiles;
 pub use sources::{SourceRules, Sources};
 
 use crate::config::Config;

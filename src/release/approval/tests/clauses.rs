@@ -2,8 +2,9 @@ use std::sync::Arc;
 
 use jiff::{SignedDuration, Timestamp};
 
-use super::super::clauses::{self, CurrentState, check_attempt, check_current, check_unspent};
+use super::super::clauses::{CurrentState, check_attempt, check_current, check_unspent};
 use super::super::environment_review::{check_claims, check_protected};
+use super::super::freezes;
 use super::{DIGEST, changed, plan, pull_request, reason, user};
 use crate::evidence::{Grant, Holder, Intent, Plan, Reason, Result, Review, ReviewState};
 use crate::github::{Claims, Reviewer};
@@ -12,7 +13,7 @@ use crate::release::receipts;
 use crate::repo::Repo;
 
 fn check_freeze(plan: &Plan, now: Timestamp) -> Result<()> {
-    clauses::check_freeze(&plan.subject.environment, &plan.target, &plan.intent, now)
+    freezes::check_freeze(&plan.subject.environment, &plan.target, &plan.intent, plan.freeze_override.as_ref(), now)
 }
 
 fn judged(change: impl FnOnce(&mut CurrentState)) -> Option<Reason> {
@@ -66,6 +67,28 @@ fn a_freeze_holds_up_everything_but_a_restore() {
     assert_eq!(reason(check_freeze(&plan(), frozen)), Some(Reason::Frozen));
     assert_eq!(reason(check_freeze(&plan(), frozen + SignedDuration::from_secs(1))), None);
     assert_eq!(reason(check_freeze(&restore, frozen)), None);
+}
+
+#[test]
+fn an_override_passes_only_the_overridable_freezes_that_were_in_force_when_it_was_planned() {
+    let day = |day: u8| format!("2027-12-{day:02}T12:00:00Z").parse::<Timestamp>().unwrap();
+    let windows = serde_json::json!([
+        {"from": "2027-12-10", "until": "2027-12-20", "overridable": true},
+        {"from": "2027-12-12", "until": "2027-12-13", "overridable": true},
+        {"from": "2027-12-15", "until": "2027-12-16"},
+    ]);
+    let released = |planned_on, released_on| {
+        let mut plan = plan();
+        plan.target.freeze = serde_json::from_value(windows.clone()).unwrap();
+        plan.freeze_override = freezes::override_of(&plan.target, &plan.intent, "hotfix", day(planned_on));
+        reason(check_freeze(&plan, day(released_on)))
+    };
+    for (planned_on, released_on) in [(10, 11), (12, 13), (12, 14), (15, 21)] {
+        assert_eq!(released(planned_on, released_on), None, "from {planned_on} to {released_on}");
+    }
+    for (planned_on, released_on) in [(9, 10), (11, 12), (14, 15), (15, 15), (16, 17)] {
+        assert_eq!(released(planned_on, released_on), Some(Reason::Frozen), "from {planned_on} to {released_on}");
+    }
 }
 
 #[test]

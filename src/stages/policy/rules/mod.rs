@@ -25,7 +25,7 @@ mod lock_file_changed;
 mod new_binary;
 mod new_executable;
 mod review_path;
-mod step_file_changed;
+pub(super) mod step_file_changed;
 mod submodule_changed;
 mod tests_deleted;
 mod too_many_files;

@@ -34,7 +34,7 @@ fn check<'a>(input: &RuleInput<'a>) -> Result<Vec<Hit<'a>>> {
 }
 
 /// Maps each path to the keys of the steps that name it. Steps that hold secrets come first.
-fn named_files(config: &Config) -> HashMap<Vec<u8>, IndexSet<String>> {
+pub fn named_files(config: &Config) -> HashMap<Vec<u8>, IndexSet<String>> {
     let mut named = HashMap::<_, IndexSet<_>>::new();
     let mut note = |key: String, paths: Vec<String>| {
         for path in paths {

@@ -1,0 +1,44 @@
+//! GitHub's own record of the pushes to a branch. Unlike a commit's dates and addresses, it cannot be made up.
+
+use jiff::Timestamp;
+use serde::Deserialize;
+
+use super::api::GitHub;
+use super::call::encoded;
+use crate::evidence::{CommitId, Result, User};
+
+/// The latest hundred pushes to one branch, newest first.
+pub struct Pushes(Vec<Push>);
+
+#[derive(Deserialize)]
+struct Push {
+    after: CommitId,
+    timestamp: Timestamp,
+    activity_type: String,
+    actor: Option<User>,
+}
+
+/// A branch as it was at some moment.
+pub struct PastTip {
+    pub commit: CommitId,
+    /// Everyone who had pushed to the branch by then.
+    pub pushers: Vec<User>,
+}
+
+impl Pushes {
+    /// Returns the branch as it was before `moment`, if its pushes are known back to the one that made it.
+    pub fn tip_before(&self, moment: Timestamp) -> Option<PastTip> {
+        let earlier = Vec::from_iter(self.0.iter().filter(|push| push.timestamp < moment));
+        let creation = earlier.iter().position(|push| push.activity_type == "branch_creation")?;
+        let pushers = earlier[..=creation].iter().filter_map(|push| push.actor.clone()).collect();
+        Some(PastTip { commit: earlier[0].after.clone(), pushers })
+    }
+}
+
+impl GitHub {
+    /// Lists a branch's pushes. A server that keeps no such record lists none.
+    pub async fn pushes(&self, branch: &str) -> Result<Pushes> {
+        let path = format!("/activity?ref={}&direction=desc&per_page=100", encoded(&format!("refs/heads/{branch}")));
+        Ok(Pushes(self.get(&path, "contents: read").await?.found()?.unwrap_or_default()))
+    }
+}

@@ -1,0 +1,149 @@
+//! Lets the author of merged work approve a branch's release, once someone else has approved that work.
+//!
+//! The history is divided into [landings](landing). One is settled if it alters nothing that is deployed, or if a review
+//! of its pull request or an earlier release [approved](judge) it. Only the authors of the others stay barred. Whatever
+//! cannot be shown leaves a landing unsettled.
+
+mod content;
+mod judge;
+mod landing;
+mod releases;
+
+use std::sync::Arc;
+
+use jiff::Timestamp;
+
+use super::Authors;
+use crate::evidence::{CommitId, EnvironmentName, Event, Receipt, Result};
+use crate::github::History;
+use crate::ledger::View;
+use crate::release::actions::JobContext;
+use crate::release::change::Span;
+use crate::release::live::Archive;
+use crate::release::settings::Settings;
+use crate::repo::Repo;
+use crate::support::blocking;
+use content::DeployedFiles;
+use judge::Judge;
+use landing::Landing;
+use releases::Releases;
+
+/// A release of more landings than this bars all their authors, since each costs a few requests.
+const MAX_LANDINGS: usize = 50;
+
+/// What is needed to find the earlier approvals of a release's changes. Both jobs ask here, and so get the same answer.
+pub(in crate::release) struct EarlierApprovals<'a> {
+    pub context: &'a JobContext,
+    pub settings: &'a Settings,
+    pub environment: &'a EnvironmentName,
+    pub archive: &'a Archive,
+    pub view: &'a View,
+    pub repo: &'a Repo,
+    pub span: Span,
+    /// The live commit that the release is compared with.
+    pub base: Option<&'a CommitId>,
+    pub history: &'a History,
+    pub overrides_freeze: bool,
+}
+
+impl EarlierApprovals<'_> {
+    /// Returns those who still may not approve, or None if that is every author.
+    pub async fn remaining_authors(&self) -> Result<Option<Authors>> {
+        let job = &self.context.job;
+        let Some(unsettled) = self.unsettled_landings().await? else { return Ok(None) };
+        let authors = Authors::of_commits(unsettled.iter().flat_map(|landing| &landing.commits));
+        // To start a run by hand is to ask for something, which someone else must allow. To merge approved work is not.
+        // Otherwise the starter stays barred, since a commit's addresses are only claims and the starter's name is not.
+        let has_only_merged = job.trigger.event == Event::Push && !self.overrides_freeze && unsettled.is_empty();
+        Ok(Some(if has_only_merged { authors } else { authors.with_starter(job) }))
+    }
+
+    /// Returns the landings that nobody else is known to have approved, or None if the history cannot be divided.
+    async fn unsettled_landings(&self) -> Result<Option<Vec<Landing>>> {
+        let (github, branch) = (&self.context.github, &self.context.job.trigger.branch);
+        let is_first_release = self.span == Span::WholeBranch;
+        if !is_first_release && (self.span != Span::SinceLive || self.base.is_none()) {
+            return Ok(None);
+        }
+        let merged = github.merged_pulls(self.history, branch).await?;
+        let landings = Landing::all_of(self.history, &merged);
+        if !merged.is_complete || !(1..=MAX_LANDINGS).contains(&landings.len()) {
+            return Ok(None);
+        }
+        // Landings that do not start at the live commit also take out whatever else that has. That is usual for a pull
+        // request's deploy. On a branch it means that the history was rewritten.
+        let live = self.base_release().await?;
+        let is_live_a_pull_request = live.as_ref().is_some_and(|live| live.subject.pull_request.is_some());
+        if !is_first_release && !is_live_a_pull_request && landings[0].before.as_ref() != self.base {
+            return Ok(None);
+        }
+
+        let judge = Judge { github, files: self.deployed_files(&landings).await?, branch, history: self.history };
+        let mut unsettled = Vec::new();
+        for landing in landings {
+            // A first release deploys far more than its last landing, so that one needs an approval whatever it changed.
+            let needs_approval = is_first_release || judge.is_deployed(&landing).await?;
+            if needs_approval && !judge.was_reviewed(&landing).await? {
+                unsettled.push(landing);
+            }
+        }
+        let live_planned_at = live.and_then(|live| live.plan).map_or(Timestamp::MIN, |plan| plan.created_at);
+        self.not_approved_in_ledger(&judge, unsettled, live_planned_at).await.map(Some)
+    }
+
+    /// Returns the landings that no release approved, in the environments that must come first or in this one.
+    async fn not_approved_in_ledger(
+        &self,
+        judge: &Judge<'_>,
+        mut landings: Vec<Landing>,
+        live_planned_at: Timestamp,
+    ) -> Result<Vec<Landing>> {
+        // No release from before this time can have approved the landing.
+        let began_at = |landing: &Landing| landing.pull.as_ref().map_or(live_planned_at, |pull| pull.opened_at);
+        let config = &self.settings.config;
+        let required = |name: &&str| Some(config.environment(name)?.1.requires.as_ref()?.environment.as_str());
+        let own: &str = self.environment;
+        let environments = Vec::from_iter(std::iter::successors(required(&own), required).chain([own]));
+        for environment in environments {
+            if landings.is_empty() {
+                break;
+            }
+            let view = self.archive.ledger().view_beside(self.view, environment).await?;
+            let mut releases = Releases::of(self.archive, &view);
+            while let Some(since) = landings.iter().map(began_at).min()
+                && let Some(release) = releases.next().await?
+                && release.ended_at >= since
+            {
+                landings = judge.not_approved_by(&release, landings).await?;
+            }
+        }
+        Ok(landings)
+    }
+
+    /// Finds the release that put the compared commit into this environment.
+    async fn base_release(&self) -> Result<Option<Receipt>> {
+        let Some(base) = self.base else { return Ok(None) };
+        let mut releases = Releases::of(self.archive, self.view);
+        while let Some(release) = releases.next().await? {
+            if release.subject.commit == *base {
+                return Ok(Some(release));
+            }
+        }
+        Ok(None)
+    }
+
+    /// Fetches the landings' commits, and works out which files count.
+    async fn deployed_files(&self, landings: &[Landing]) -> Result<Arc<DeployedFiles>> {
+        let job = &self.context.job;
+        let commits: Vec<CommitId> =
+            landings.iter().flat_map(|landing| landing.before.iter().chain([&landing.after])).cloned().collect();
+        let (repo, settings, environment) = (self.repo.clone(), self.settings.clone(), self.environment.clone());
+        let (head, workflow_path) = (job.trigger.commit.clone(), job.workflow_path.clone());
+        let rules = settings.source_rules(&job.trigger.branch);
+        blocking(move || {
+            repo.fetch(&commits)?;
+            DeployedFiles::of(repo, &head, &settings, rules, environment, workflow_path).map(Arc::new)
+        })
+        .await
+    }
+}

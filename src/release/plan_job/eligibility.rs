@@ -1,0 +1,83 @@
+//! Tells people beforehand whose approval would be refused, so that none is wasted.
+
+use std::collections::BTreeSet;
+
+use super::input::{ActionsInput, LedgerInput, PlanInput};
+use super::selection::Selection;
+use crate::evidence::{Finding, Verdict};
+use crate::github::Reviewer;
+use crate::release::approval::{Authors, EarlierApprovals};
+
+/// Which of an environment's required reviewers cannot approve a plan.
+pub(super) struct Eligibility {
+    /// Their logins. A team's members are not known, so with a team this names every author.
+    pub(super) cannot_approve: Vec<String>,
+    is_anyone_left: bool,
+}
+
+impl Eligibility {
+    pub(super) async fn read(
+        input: &PlanInput,
+        actions: &ActionsInput,
+        ledger: &LedgerInput,
+        selection: &Selection,
+    ) -> Self {
+        let (context, change) = (&actions.context, &input.change);
+        let allows_self = selection.target.approval.allow_self;
+        let mut barred = if allows_self { Authors::nobody() } else { Authors::of(&context.job, &change.history) };
+        // Earlier approvals cost requests, so they are looked for only if an author could be asked.
+        if !allows_self && !Self::among(&actions.reviewers, &barred).cannot_approve.is_empty() {
+            let earlier = EarlierApprovals {
+                context,
+                settings: &input.settings,
+                environment: &input.subject.environment,
+                archive: &ledger.archive,
+                view: &ledger.view,
+                repo: &change.repo,
+                span: change.span,
+                base: change.range.base.as_ref(),
+                history: &change.history,
+                overrides_freeze: selection.freeze_override.is_some(),
+            };
+            match earlier.remaining_authors().await {
+                Ok(remaining) => barred = remaining.unwrap_or(barred),
+                // Anyone who is no author can still approve, so the plan goes on.
+                Err(failure) => context.warn(&failure),
+            }
+        }
+        if actions.prevents_self_review {
+            barred = barred.with_starter(&context.job);
+        }
+        Self::among(&actions.reviewers, &barred)
+    }
+
+    fn among(reviewers: &[Reviewer], barred: &Authors) -> Self {
+        let mut cannot_approve = BTreeSet::new();
+        let mut is_anyone_left = false;
+        for reviewer in reviewers {
+            match reviewer {
+                Reviewer::User(user) if barred.include(user) => cannot_approve.extend([user.login.clone()]),
+                Reviewer::User(_) => is_anyone_left = true,
+                Reviewer::Team => {
+                    cannot_approve.extend(barred.people());
+                    is_anyone_left = true;
+                }
+            }
+        }
+        Self { cannot_approve: cannot_approve.into_iter().collect(), is_anyone_left }
+    }
+
+    /// Returns the finding for a plan that nobody can approve.
+    pub(super) fn finding(&self) -> Option<Finding> {
+        (!self.is_anyone_left).then(|| {
+            Finding::new(
+                "no_eligible_reviewer",
+                Verdict::Review,
+                "Every required reviewer wrote this change or started the run, so any approval will be refused as \
+                 self-approval.",
+                "Add another required reviewer to the GitHub environment, or set `approval: {allow_self: true}` on the \
+                 default branch.",
+            )
+        })
+    }
+}

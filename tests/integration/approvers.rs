@@ -1,0 +1,276 @@
+//! Who may approve a branch's release, once others have approved its changes.
+//!
+//! Each situation has an author of its own, so that one plan shows the answer to many.
+
+use evals::github::Trigger;
+use evals::story::{CONFIG_PATH, Commit, Effect, Environment, Fault, Merge, NewPull, Pr, Run, World};
+
+use crate::support::BINARY;
+
+const CONFIG: &str = r#"
+version: 1
+ignore: ["docs/**", "tools/**"]
+environments:
+  sandbox:
+    deploy: [{argv: [./tools/deploy]}]
+  production:
+    requires: sandbox
+    deploy: [{argv: [./tools/deploy, production]}]
+"#;
+const LIST: &str = "1\n2\n3\n4\n5\n6\n7\n8\n9\n";
+
+/// Returns a world in which `main` is live in these environments. Their reviewers are a team, so anyone may be asked.
+fn world(environments: &[&str]) -> World {
+    let files = Commit::from([(CONFIG_PATH, CONFIG), ("tools/deploy", "#!/bin/sh\n"), ("app/list", LIST)]);
+    let world = World::builder(BINARY).only(files.symlink("app/help", "../docs/help")).build();
+    for environment in environments {
+        world.protect(environment, &["acme/everyone"]);
+        world.push_run("main").to(environment).approved().release().assert_outcome("released");
+    }
+    world
+}
+
+fn page(author: &str, text: &str) -> Commit {
+    Commit::new().file(format!("app/{author}"), text).by(author)
+}
+
+fn open(world: &World, author: &str) -> Pr {
+    world.open_pr(page(author, "as reviewed"))
+}
+
+fn reviewed(world: &World, commit: Commit) -> Pr {
+    let pr = world.open_pr(commit);
+    pr.review("rita", "APPROVED");
+    pr
+}
+
+fn release_approved_by(run: &Run, login: &str) {
+    run.plan().assert_outcome("awaiting_approval");
+    run.approve_as(login, "");
+    run.release().assert_outcome("released");
+}
+
+fn push_by(world: &World, actor: &str) -> Run {
+    world.start(&Trigger::Push("main".into()), Some(actor))
+}
+
+/// Plans, and returns those whom the plan names as unable to approve.
+fn barred(run: &Run) -> Vec<String> {
+    run.plan().assert_outcome("awaiting_approval");
+    serde_json::from_value::<Option<_>>(run.plan_json()["cannot_approve"].clone()).unwrap().unwrap_or_default()
+}
+
+#[test]
+fn two_people_who_approved_each_other_s_pull_requests_for_sandbox_may_approve_production() {
+    let world = world(&["sandbox", "production"]);
+    world.protect("production", &["alice", "bob"]);
+    for (author, reviewer, how) in [("alice", "bob", Merge::Squash), ("bob", "alice", Merge::Commit)] {
+        let pr = open(&world, author);
+        release_approved_by(&pr.run(), reviewer);
+        pr.push([("docs/note", author)]);
+        pr.merge(how);
+    }
+
+    let run = push_by(&world, "bob").to("production");
+    assert_eq!(barred(&run), [""; 0]);
+    assert!(!run.plan_json()["findings"].to_string().contains("no_eligible_reviewer"));
+    run.approve_as("bob", "");
+    run.release().assert_outcome("released");
+    world.assert_ledger_verifies();
+}
+
+#[test]
+fn a_review_counts_however_the_pull_request_is_merged_and_whoever_merges_it() {
+    let world = world(&["sandbox"]);
+    world.github().approvals_follow_head = true;
+    let edit = |author: &str, line: &str| Commit::new().file("app/list", LIST.replace(line, author)).by(author);
+    let same_file = [reviewed(&world, edit("first", "1")), reviewed(&world, edit("last", "9"))];
+    let updated = reviewed(&world, page("updated", "text"));
+    let rebased = reviewed(&world, page("rebased", "text"));
+    for (author, how) in [("merged", Merge::Commit), ("squashed", Merge::Squash), ("replayed", Merge::Rebase)] {
+        let pr = open(&world, author);
+        pr.push(page(author, "a second commit").co_authored_by("helper"));
+        pr.review("rita", "APPROVED");
+        pr.review("rita", "COMMENTED");
+        pr.merge_as("rita", how);
+    }
+    updated.update_branch("rita");
+    rebased.force_push(page("rebased", "text"));
+    for pr in same_file.iter().chain([&updated, &rebased]) {
+        pr.merge_as("rita", Merge::Commit);
+    }
+
+    let run = push_by(&world, "rita");
+    assert_eq!(barred(&run), [""; 0]);
+    run.approve_as("replayed", "");
+    run.release().assert_outcome("released");
+}
+
+#[test]
+fn a_review_covers_only_the_content_that_it_saw() {
+    let world = world(&["sandbox"]);
+    world.github().approvals_follow_head = true;
+    reviewed(&world, page("innocent", "text")).merge(Merge::Squash);
+
+    let pr = reviewed(&world, page("pushed-later", "text"));
+    pr.push(page("pushed-later", "more"));
+    pr.merge(Merge::Commit);
+
+    let pr = reviewed(&world, page("rewrote", "text"));
+    pr.force_push(page("rewrote", "other text"));
+    pr.merge(Merge::Rebase);
+
+    let pr = reviewed(&world, page("dropped-a-part", "text").file("app/guard", "text"));
+    pr.push(Commit::new().remove("app/guard"));
+    pr.merge(Merge::Squash);
+
+    let pr = open(&world, "old-page");
+    let shown = pr.head();
+    pr.push(page("old-page", "more"));
+    pr.review_commit("rita", "APPROVED", &shown);
+    pr.merge(Merge::Squash);
+
+    let pr = reviewed(&world, page("retargeted", "text"));
+    pr.retarget("main");
+    pr.merge(Merge::Squash);
+
+    let pr = reviewed(&world, page("overruled", "text"));
+    let (tip, altered) = (world.branch("main").unwrap(), page("overruled", "altered").committed_by("merger"));
+    let landed = world.github().commit_onto(Some(&tip), altered).unwrap();
+    world.github().land_pull(pr.number, vec![landed], "merger").unwrap();
+
+    world.commit("main", page("direct", "text"));
+
+    let run = push_by(&world, "starter");
+    let expected = [
+        "direct",
+        "dropped-a-part",
+        "merger",
+        "old-page",
+        "overruled",
+        "pushed-later",
+        "retargeted",
+        "rewrote",
+        "starter",
+    ];
+    assert_eq!(barred(&run), expected);
+    run.forge_plan(|plan| plan["cannot_approve"] = serde_json::json!([]));
+    run.approve_as("pushed-later", "");
+    run.release().assert_outcome("refused").assert_reason("self_approval");
+}
+
+#[test]
+fn only_a_standing_approval_by_another_person_with_write_access_counts() {
+    let world = world(&["sandbox"]);
+    world.github().readers.push("visitor".into());
+    let situations: [(&str, fn(&World, &Pr)); 7] = [
+        ("a-bot", |_, pr| pr.review("helper[bot]", "APPROVED")),
+        ("a-comment", |_, pr| pr.review("rita", "COMMENTED")),
+        ("a-reader", |_, pr| pr.review("visitor", "APPROVED")),
+        ("co-written", |_, pr| {
+            pr.push(page("co-written", "together").co_authored_by("rita"));
+            pr.review("rita", "APPROVED");
+        }),
+        ("dismissed", |_, pr| {
+            pr.review("rita", "APPROVED");
+            pr.dismiss_reviews();
+        }),
+        ("impersonated", |world, pr| {
+            pr.push(page("impersonated", "by the reviewer"));
+            world.github().set_last_pusher("rita");
+            pr.review("rita", "APPROVED");
+        }),
+        ("withdrawn", |_, pr| {
+            pr.review("rita", "APPROVED");
+            pr.review("rita", "CHANGES_REQUESTED");
+        }),
+    ];
+    for (author, review) in situations {
+        let pr = open(&world, author);
+        review(&world, &pr);
+        pr.merge(Merge::Squash);
+    }
+    assert_eq!(barred(&push_by(&world, "withdrawn")), situations.map(|(author, _)| author));
+}
+
+#[test]
+fn work_that_alters_nothing_deployed_bars_nobody() {
+    let world = world(&["sandbox"]);
+    let gated = format!("{CONFIG}    freeze: [{{from: Mon, until: Sun}}]\ngates: {{lint: {{argv: ['true']}}}}\n");
+    let changes = [
+        ("documented", "docs/guide", "text".to_owned()),
+        ("gated", CONFIG_PATH, gated.clone()),
+        ("linked", "docs/help", "text".into()),
+        ("scripted", "tools/deploy", "#!/bin/sh\ntrue\n".into()),
+        ("stepped", CONFIG_PATH, gated.replace("[./tools/deploy]", "[./tools/deploy, all]")),
+    ];
+    for (author, path, text) in changes {
+        world.open_pr(Commit::new().file(path, text).by(author)).merge(Merge::Squash);
+    }
+    assert_eq!(barred(&push_by(&world, "stepped")), ["linked", "scripted", "stepped"]);
+}
+
+#[test]
+fn a_release_to_sandbox_covers_only_what_it_carried() {
+    let world = world(&["sandbox", "production"]);
+    world.commit("main", page("carried", "text"));
+    release_approved_by(&push_by(&world, "carried"), "rita");
+
+    // The reviewer of a pull request is not shown what its base already has.
+    world.commit("main", page("beneath", "text"));
+    let pr = open(&world, "on-top");
+    release_approved_by(&pr.run(), "rita");
+    let last = pr.merge(Merge::Squash);
+
+    assert_eq!(barred(&push_by(&world, "starter").to("production")), ["beneath", "starter"]);
+    let summary = world.checks(&last).pop().unwrap().summary.unwrap();
+    assert!(summary.contains("**Cannot approve:** `beneath`, `starter`"), "{summary}");
+}
+
+#[test]
+fn an_author_s_own_approval_for_sandbox_does_not_count() {
+    let world = world(&["sandbox", "production"]);
+    world.commit(
+        "main",
+        [(CONFIG_PATH, CONFIG.replace("  sandbox:\n", "  sandbox:\n    approval: {allow_self: true}\n"))],
+    );
+    let pr = open(&world, "bob");
+    release_approved_by(&pr.run(), "bob");
+    pr.merge(Merge::Squash);
+    assert_eq!(barred(&push_by(&world, "bob").to("production")), ["bob"]);
+}
+
+#[test]
+fn whoever_asks_for_a_release_by_hand_or_is_stopped_by_github_cannot_approve() {
+    let world = world(&["sandbox"]);
+    reviewed(&world, page("alice", "text")).merge(Merge::Squash);
+    assert_eq!(barred(&world.start(&Trigger::WorkflowDispatch("main".into()), Some("bob"))), ["bob"]);
+
+    let strict = Environment { prevent_self_review: true, ..Environment::new("sandbox", &["alice", "bob"]) };
+    world.github().set_environment(strict);
+    assert_eq!(barred(&push_by(&world, "bob")), ["bob"]);
+}
+
+#[test]
+fn a_fork_a_rewritten_branch_and_an_outage_leave_authors_barred() {
+    let world = world(&["sandbox"]);
+    let fork = world.open_pr_with(NewPull { fork: true, ..NewPull::default() }, page("outsider", "text"));
+    fork.review("rita", "APPROVED");
+    let before = fork.merge(Merge::Squash);
+    reviewed(&world, page("alice", "text")).merge(Merge::Squash);
+    let run = push_by(&world, "outsider");
+    assert_eq!(barred(&run), ["outsider"]);
+
+    world.inject(Fault::on("GET .*/activity", Effect::Status(403)));
+    run.approve_as("alice", "");
+    run.release().assert_outcome("error");
+    let run = push_by(&world, "outsider");
+    assert_eq!(barred(&run), ["alice", "outsider"]);
+    run.approve();
+    run.release().assert_outcome("released");
+    world.clear_faults();
+
+    world.github().set_branch("main", &before).unwrap();
+    world.commit("main", Commit::new().file("docs/note", "text").by("rewinder"));
+    assert_eq!(barred(&push_by(&world, "rewinder")), ["rewinder"]);
+}
