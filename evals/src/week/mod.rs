@@ -1,0 +1,21 @@
+//! A team's ordinary week, played through the real binary, with a count of what it asks of people.
+//!
+//! Three people write a static site, and each may review. Pull requests are released to `sandbox`, their verdict is
+//! required for merging, and the after-merge workflow promotes each merge to `production`.
+#![expect(clippy::expect_used, reason = "a week that cannot be played is a failed test")]
+
+mod days;
+mod tally;
+mod team;
+
+use std::path::Path;
+
+pub use tally::{Approval, Merged, Tally, Worth};
+use team::Team;
+
+/// Plays Monday to Friday.
+pub fn play(binary: &Path) -> Tally {
+    let mut team = Team::new(binary);
+    days::play(&mut team);
+    team.finish()
+}

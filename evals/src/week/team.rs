@@ -1,0 +1,189 @@
+//! The team's repository and workflows. It runs the jobs that GitHub would run, and counts them.
+
+use std::collections::BTreeMap;
+use std::fs;
+use std::path::Path;
+
+use super::tally::{Approval, Merged, Tally, Worth};
+use crate::github::{NewPull, Trigger};
+use crate::story::{Commit, Merge, Pr, Report, Run, World};
+
+pub(super) const PRODUCTION: &str = "production";
+const SANDBOX: &str = crate::ENVIRONMENT;
+const PEOPLE: [&str; 3] = ["alice", "bob", "carol"];
+
+/// The configuration ends in production's keys, so that a freeze can be appended.
+pub(super) const CONFIG: &str = r#"version: 1
+ignore: ["*.md"]
+gates:
+  unit: {argv: [./test.sh], vars: [BAD_LUCK]}
+builds:
+  site: {argv: [./build.sh], outputs: [dist]}
+environments:
+  sandbox:
+    url: __SITE__/sandbox
+    deploy: [{argv: [./deploy.sh], secrets: [DEPLOY_TOKEN]}]
+    verify: {identity: [{url: $(SENTINEL_URL)/version}]}
+  production:
+    requires: sandbox
+    url: __SITE__/production
+    deploy: [{argv: [./deploy.sh], secrets: [DEPLOY_TOKEN]}]
+    verify: {identity: [{url: $(SENTINEL_URL)/version}]}
+"#;
+
+/// While the target holds a file of this name, every deploy fails.
+const OUTAGE: &str = "outage";
+
+/// The repository, and what the week has cost so far.
+pub(super) struct Team {
+    pub(super) world: World,
+    pub(super) day: &'static str,
+    tally: Tally,
+    /// The latest verdict on each pull request, by its number.
+    verdicts: BTreeMap<u64, Report>,
+}
+
+impl Team {
+    /// Sets the repository up as last week left it, with `main` live in both environments.
+    pub(super) fn new(binary: &Path) -> Self {
+        let world = World::builder(binary)
+            .config(CONFIG)
+            .file("README.md", "A site\n")
+            .file("test.sh", "#!/bin/sh\n[ -z \"$BAD_LUCK\" ]\n")
+            .file("app/before-deploy.sh", format!("[ ! -e __TARGET__/{OUTAGE} ]\n"))
+            .build();
+        let run = world.push_run("main");
+        for environment in [SANDBOX, PRODUCTION] {
+            world.protect(environment, &PEOPLE);
+            let jobs = run.to(environment);
+            jobs.plan().assert_outcome("awaiting_approval");
+            jobs.approve_as("bob", "");
+            jobs.release().assert_outcome("released");
+        }
+        Self { world, day: "", tally: Tally::default(), verdicts: BTreeMap::new() }
+    }
+
+    pub(super) fn open(&self, author: &str, title: &str, change: impl Into<Commit>) -> Pr {
+        let new = NewPull { author: Some(author.into()), title: Some(title.into()), ..NewPull::default() };
+        self.world.open_pr_with(new, change)
+    }
+
+    /// Runs the pull request workflow, in which `reviewer` approves if asked.
+    pub(super) fn check(&mut self, event: &str, pull: &Pr, reviewer: &str) {
+        self.check_in(event, pull, &pull.run(), reviewer);
+    }
+
+    /// As [`Self::check`], in a run that has already been started or re-run.
+    pub(super) fn check_in(&mut self, event: &str, pull: &Pr, run: &Run, reviewer: &str) {
+        let plan = self.plan(run);
+        self.conclude_check(event, pull, run, &plan, reviewer);
+    }
+
+    /// As [`Self::check_in`], for a run whose plan job has ended.
+    pub(super) fn conclude_check(&mut self, event: &str, pull: &Pr, run: &Run, plan: &Report, reviewer: &str) {
+        let verdict = self.conclude(event, run, plan, reviewer);
+        self.verdicts.insert(pull.number, verdict);
+    }
+
+    pub(super) fn plan(&mut self, run: &Run) -> Report {
+        self.tally.jobs += 1;
+        run.plan()
+    }
+
+    /// Runs one environment's three jobs, and returns the verdict.
+    pub(super) fn release(&mut self, event: &str, run: &Run, reviewer: &str) -> Report {
+        let plan = self.plan(run);
+        self.conclude(event, run, &plan, reviewer)
+    }
+
+    /// Runs the release job if the plan asks for approval, and then the record job.
+    fn conclude(&mut self, event: &str, run: &Run, plan: &Report, reviewer: &str) -> Report {
+        let environment = run.environment().to_owned();
+        let asks = plan.output("outcome") == "awaiting_approval";
+        if asks {
+            let before = self.pages(&environment);
+            run.approve_as(reviewer, "");
+            let is_released = run.release().output("outcome") == "released";
+            let worth = if is_released && self.pages(&environment) != before {
+                Worth::Deployed
+            } else if self.world.live(OUTAGE).is_some() {
+                Worth::LostToOutage
+            } else {
+                Worth::Wasted
+            };
+            self.tally.approvals.push(Approval { environment: environment.clone(), worth });
+            self.tally.jobs += 1;
+        }
+        let verdict = run.record();
+        self.tally.jobs += 1;
+        let approver = if asks { reviewer } else { "" };
+        let ending = format!("{} {}", verdict.output("outcome"), verdict.output("reason"));
+        self.tally.rows.push([self.day, event, &environment, approver, ending.trim_end()].map(String::from));
+        verdict
+    }
+
+    /// Merges a pull request, and returns the digest of what that put in production, if anything.
+    pub(super) fn merge(&mut self, pull: &Pr, by: &str, reviewer: &str) -> Option<String> {
+        let title = pull.edit(|pull| pull.title.clone());
+        let mut blocked_by = red_reason(&self.verdicts[&pull.number]);
+        let before = self.world.github().files("main").expect("main exists");
+        pull.merge_as(by, Merge::Squash);
+        let after = self.world.github().files("main").expect("main exists");
+        // The workflow's `paths-ignore` starts no run for a merge of only the root's Markdown files.
+        let is_ignored = |path: &str| path.ends_with(".md") && !path.contains('/');
+        let mut released = None;
+        if after.iter().any(|(path, content)| before.get(path) != Some(content) && !is_ignored(path)) {
+            let run = self.world.start(&Trigger::Push("main".into()), Some(by));
+            let verdict = self.after_merge(&format!("\"{title}\" is merged"), &run, &[], reviewer);
+            blocked_by = blocked_by.or(red_reason(&verdict));
+            released = (verdict.output("outcome") == "released").then(|| verdict.output("digest").to_owned());
+        }
+        self.tally.merges.push(Merged { title, blocked_by });
+        released
+    }
+
+    /// Runs the after-merge workflow, and returns its last verdict.
+    pub(super) fn after_merge(&mut self, event: &str, run: &Run, inputs: &[(&str, &str)], reviewer: &str) -> Report {
+        let jobs_for = |environment| {
+            inputs.iter().fold(run.to(environment), |jobs: Run, (name, value)| jobs.with_input(name, value))
+        };
+        let sandbox = self.release(event, &jobs_for(SANDBOX), reviewer);
+        if red_reason(&sandbox).is_some() {
+            return sandbox;
+        }
+        self.release(event, &jobs_for(PRODUCTION), reviewer)
+    }
+
+    /// Makes the target refuse every deploy while `work` runs.
+    pub(super) fn during_outage(&mut self, work: impl FnOnce(&mut Self)) {
+        let marker = self.world.target_dir().join(OUTAGE);
+        fs::write(&marker, "").expect("the outage begins");
+        work(self);
+        fs::remove_file(marker).expect("the outage ends");
+    }
+
+    /// Asks the ledger a question, as someone with only a clone would.
+    pub(super) fn audit(&mut self, arguments: &[&str]) {
+        let printed = self.world.ledger(arguments);
+        self.tally.audit_command = format!("release-sentinel ledger {}", arguments.join(" "));
+        self.tally.audit_answer = String::from_utf8_lossy(&[printed.stdout, printed.stderr].concat()).into_owned();
+    }
+
+    pub(super) fn finish(self) -> Tally {
+        self.world.assert_ledger_verifies();
+        self.world.assert_no_leaks();
+        self.tally
+    }
+
+    /// Returns what an environment serves, without the two files that differ in every build and every deploy.
+    fn pages(&self, environment: &str) -> BTreeMap<String, Option<String>> {
+        let entries = fs::read_dir(self.world.target_dir().join(environment)).expect("the environment is deployed");
+        let names = entries.map(|entry| entry.expect("a file").file_name().to_string_lossy().into_owned());
+        let pages = names.filter(|name| name != "build" && name != "version");
+        pages.map(|name| (name.clone(), self.world.live(&format!("{environment}/{name}")))).collect()
+    }
+}
+
+fn red_reason(verdict: &Report) -> Option<String> {
+    (verdict.exit != Some(0)).then(|| verdict.output("reason").to_owned())
+}
