@@ -22,6 +22,7 @@ jobs:
       - run: .ci/install
       - run: .ci/lint
       - run: cargo clippy --workspace --all-targets --locked -- -D warnings
+      - run: host/allow-namespaces
       - run: cargo test --workspace --locked
       - run: .ci/install-product
 

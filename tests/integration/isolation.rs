@@ -173,7 +173,8 @@ fn a_file_that_was_open_when_we_started_does_not_reach_a_gate() {
 fn no_gate_sees_what_another_wrote() {
     let vandal = "echo changed >src/change.txt; rm look; chmod -x vandal; mkdir -p new/locked; chmod 0 new/locked
 touch ~/left \"$TMPDIR/left\"";
-    let look = "grep -qx new src/change.txt; test -x vandal; test ! -e new; test -z \"$(ls -A ~)$(ls -A \"$TMPDIR\")\"";
+    let look = "grep -qx new src/change.txt; test -x vandal; test ! -e new; test -z \"$(ls -A ~)\"
+test ! -e \"$TMPDIR/left\"";
     let gates = "gates: {vandal: {argv: [./vandal]}, look: {argv: [./look], needs: [vandal]}}";
     let run = plan(&project(gates, &[("vandal", vandal), ("look", look)]));
     assert_statuses(&run, &[("vandal", "passed"), ("look", "passed")]);

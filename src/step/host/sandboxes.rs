@@ -7,7 +7,9 @@ use std::path::{Path, PathBuf};
 use tokio::sync::{Mutex, OnceCell};
 
 use super::readable::Readable;
-use super::{OWN_FOLDERS, engines, inherits_settings, start_supervisor, start_supervisor_in_namespaces};
+use super::{
+    OWN_FOLDERS, engines, inherits_settings, spawn_supervisor, start_supervisor, start_supervisor_in_namespaces,
+};
 use crate::config::Step;
 use crate::evidence::Isolation;
 use crate::step::archive::Overlay;
@@ -16,7 +18,7 @@ use crate::step::folders::{ROOT, WORK};
 use crate::step::runner::Runner;
 use crate::step::scratch::private_folder_in;
 use crate::step::supervisor::protocol::Order;
-use crate::step::supervisor::{PrivateRoot, Sandbox, SupervisorClient};
+use crate::step::supervisor::{MODE_ARGUMENT, PrivateRoot, Sandbox, SupervisorClient};
 use crate::step::variables::StepCommands;
 
 /// What the sandboxes of one job share.
@@ -91,7 +93,7 @@ impl Sandboxes {
         let copy = runner.new_folder()?;
         let archive = Some(std::path::absolute(tar)?);
         let order = Order::Unpack { archive, into: copy.join(WORK), overlay: Overlay::Layer };
-        start_supervisor(&copy)?.ask(&order).await?.map_err(EarlyEnd::cannot_unpack)?;
+        spawn_supervisor(&[MODE_ARGUMENT])?.ask(&order).await?.map_err(EarlyEnd::cannot_unpack)?;
         copies.insert(tar.to_owned(), copy.clone());
         Ok(copy)
     }

@@ -1,7 +1,8 @@
 //! Makes the system's own tables agree with a step's surroundings, for programs that trust only those.
 
-use std::fs::{self, File};
+use std::fs;
 use std::io::{self, Write};
+use std::net::{IpAddr, UdpSocket};
 use std::path::Path;
 
 use bstr::ByteSlice;
@@ -35,13 +36,23 @@ pub(super) fn write_with_step_home(copy: &Path, uid: u32, gid: u32) -> io::Resul
     fs::write(copy, rows)
 }
 
-/// Makes a container's host name resolve to loopback, unless it has an address. Docker lists the name only while the
-/// container is on a network, and Java's `getLocalHost()` throws without it.
+/// Makes a container's host name resolve to an address that it has, as Java's `getLocalHost()` and many test servers
+/// need. Docker lists no address for a container without a network, and can keep one that it has taken away.
 pub(super) fn list_host_name() -> io::Result<()> {
     let system = rustix::system::uname();
     let name = system.nodename().to_string_lossy();
-    if fs::read(HOSTS)?.fields().any(|word| word == name.as_bytes()) {
-        return Ok(());
+    let table = fs::read(HOSTS)?;
+    let names_us = |line: &[u8]| line.fields().any(|word| word == name.as_bytes());
+    let on_loopback = format!("127.0.0.1\t{name}");
+    let mut lines: Vec<&[u8]> = table.lines().filter(|line| !names_us(line) || has_own_address(line)).collect();
+    if !lines.iter().any(|line| names_us(line)) {
+        lines.push(on_loopback.as_bytes());
     }
-    writeln!(File::options().append(true).open(HOSTS)?, "\n127.0.0.1\t{name}")
+    fs::write(HOSTS, [bstr::join("\n", lines), b"\n".to_vec()].concat())
+}
+
+/// Tells whether a line of [`HOSTS`] starts with an address of this container, which is one that a socket can bind.
+fn has_own_address(line: &[u8]) -> bool {
+    let address = line.fields().next().and_then(|word| word.to_str().ok()?.parse::<IpAddr>().ok());
+    address.is_some_and(|address| UdpSocket::bind((address, 0)).is_ok())
 }
