@@ -231,6 +231,7 @@ fn within(key: &str, value: u64, least: u64, most: u64) -> Result<u64, String> {
 /// Refuses a configuration in which a step, probe or registry names the variable of the model's key.
 pub(super) fn refuse_shared_key(config: &Config) -> Result<(), String> {
     let mut named: Vec<&String> = config.registries.values().map(|registry| &registry.password_secret).collect();
+    named.extend(config.checkout.credentials.iter().map(|credential| &credential.password_secret));
     named.extend(config.gates.values().filter_map(|gate| gate.step()).flat_map(Step::job_variables));
     named.extend(config.builds.values().flat_map(|build| build.job_variables()));
     for environment in config.environments.values() {

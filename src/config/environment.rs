@@ -6,7 +6,7 @@ use std::fmt;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Argv, Freeze, Globs, Step, applies};
+use super::{Argv, Contents, Freeze, Globs, Step, applies};
 
 /// A target to release to, with its rules, deploy steps and probes.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -23,6 +23,9 @@ pub struct Environment {
     pub lock_wait_seconds: u64,
     /// The name of the job's variable that holds the key.
     pub signing_key: Option<String>,
+    /// What its deploy gets beyond the committed bytes. This is the top-level `checkout`, or an earlier release's own.
+    #[serde(default)]
+    pub checkout: Contents,
 }
 
 /// Who may approve, and for how long.

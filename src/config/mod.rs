@@ -3,6 +3,7 @@
 mod agent;
 mod argv;
 mod builtin;
+mod checkout;
 mod environment;
 mod file;
 mod freeze;
@@ -23,12 +24,13 @@ use serde::{Deserialize, Serialize};
 
 pub use agent::{Agent, AgentFile, CEDAR_HANDLER, HUMAN_HANDLER, Model, Oversight, Provider};
 pub use argv::Argv;
+pub use checkout::{AddressPrefix, CheckoutSettings, Contents, TOKEN_USER};
 pub use environment::{
     Approval, DeployAction, DeployStep, Dimension, Environment, Probe, ProbeTarget, Promotion, RollbackMode, UrlProbe,
 };
 pub use freeze::Freeze;
 pub use globs::Globs;
-pub use policy::Policy;
+pub use policy::{DefaultRule, Policy};
 pub use step::{Build, BuildKind, Gate, GateKind, GateRun, Need, Service, Step};
 pub use store::StoreSetting;
 pub use yaml::read as read_yaml;
@@ -55,6 +57,7 @@ pub struct Config {
     /// By registry host, such as `ghcr.io`.
     pub registries: BTreeMap<String, Registry>,
     pub store: StoreSetting,
+    pub checkout: CheckoutSettings,
     pub ledger: LedgerLocation,
     pub agent: Agent,
 }

@@ -44,6 +44,7 @@ pub enum DefaultRule {
     LockFileChanged,
     SubmoduleChanged,
     LfsFileChanged,
+    // No rule has this id any more, but configurations may name it.
     ContentNotFetched,
     NewBinary,
     NewExecutable,

@@ -26,6 +26,9 @@ pub struct Step {
     pub timeout_seconds: u64,
     pub memory_mb: Option<u64>,
     pub max_processes: Option<u64>,
+    /// Whether the step's files include a repository, with history and tags.
+    #[serde(default)]
+    pub git: bool,
 }
 
 /// Something that must pass before a gate or build starts.
@@ -110,6 +113,8 @@ pub enum BuildKind {
         platforms: Vec<String>,
         setup_secrets: Vec<String>,
         layer_cache: bool,
+        /// Whether the files that the context is taken from include a repository.
+        git: bool,
         timeout_seconds: u64,
     },
 }
@@ -131,6 +136,14 @@ impl Gate {
 }
 
 impl Build {
+    /// Tells whether the build's files include a repository.
+    pub fn needs_git(&self) -> bool {
+        match &self.kind {
+            BuildKind::Run { step, .. } => step.git,
+            BuildKind::Image { git, .. } => *git,
+        }
+    }
+
     pub fn step(&self) -> Option<&Step> {
         match &self.kind {
             BuildKind::Run { step, .. } => Some(step),

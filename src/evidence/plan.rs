@@ -167,6 +167,8 @@ pub enum Rollback {
     #[default]
     NoEarlierRelease,
     EarlierBuildExpired,
+    /// A submodule or Git LFS file of the earlier release can no longer be had.
+    EarlierCheckoutFailed,
     /// The earlier release's own steps need a secret or a runner that today's configuration does not have.
     EarlierStepsCannotRun,
     /// A component has only `once` steps, and those do not run again.

@@ -159,6 +159,8 @@ reasons! {
         SecretMissing => Refused 1,
         /// Another deploy held the environment for longer than `lock_wait_seconds`.
         LockTimeout => Refused 1,
+        /// A submodule, a Git LFS file's content or a file's encoding cannot be had.
+        CheckoutFailed => Blocked 1,
         /// An earlier release's built files have expired or are gone.
         EarlierBuildUnavailable => Blocked 1,
         /// The rollback that the plan promised cannot be made ready, so nothing was deployed.

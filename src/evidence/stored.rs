@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 
 use super::BuildResult;
 use crate::config::{
-    Argv, DeployAction, DeployStep, Dimension, Environment, Globs, Probe, ProbeTarget, Step, UrlProbe,
+    Argv, Contents, DeployAction, DeployStep, Dimension, Environment, Globs, Probe, ProbeTarget, Step, UrlProbe,
 };
 
 /// The little that is read from an earlier release's `plan.json`, whatever its format.
@@ -26,6 +26,9 @@ pub struct StoredTarget {
     url: Option<String>,
     deploy: Vec<StoredDeployStep>,
     verify: BTreeMap<Dimension, Vec<StoredProbe>>,
+    /// What the steps got beyond the committed bytes.
+    #[serde(default = "Contents::as_committed", skip_serializing_if = "Contents::is_as_committed")]
+    checkout: Contents,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -59,6 +62,8 @@ struct StoredCommand {
     timeout_seconds: u64,
     memory_mb: Option<u64>,
     max_processes: Option<u64>,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    git: bool,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -96,6 +101,7 @@ impl StoredTarget {
         let verify = environment.verify.into_iter();
         Self {
             url: environment.url,
+            checkout: environment.checkout,
             deploy: environment.deploy.into_iter().map(StoredDeployStep::of).collect(),
             verify: verify
                 .map(|(dimension, probes)| (dimension, probes.into_iter().map(StoredProbe::of).collect()))
@@ -110,7 +116,7 @@ impl StoredTarget {
             verify.insert(dimension, probes.into_iter().map(StoredProbe::load).collect::<Result<_, _>>()?);
         }
         let deploy = self.deploy.into_iter().map(StoredDeployStep::load).collect::<Result<_, _>>()?;
-        Ok(Environment { url: self.url, deploy, verify, ..today.clone() })
+        Ok(Environment { url: self.url, deploy, verify, checkout: self.checkout, ..today.clone() })
     }
 }
 
@@ -157,6 +163,7 @@ impl StoredCommand {
             timeout_seconds: step.timeout_seconds,
             memory_mb: step.memory_mb,
             max_processes: step.max_processes,
+            git: step.git,
         })
     }
 
@@ -174,6 +181,7 @@ impl StoredCommand {
             timeout_seconds: self.timeout_seconds,
             memory_mb: self.memory_mb,
             max_processes: self.max_processes,
+            git: self.git,
         }))
     }
 }

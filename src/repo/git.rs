@@ -69,6 +69,8 @@ pub struct Git {
 struct Ended<T> {
     status: ExitStatus,
     read: io::Result<T>,
+    /// The start of its standard error, on one line.
+    complaint: String,
     failure: Failure,
 }
 
@@ -94,6 +96,11 @@ impl Git {
             .env("GIT_INDEX_FILE", git_dir.join("no-index"))
     }
 
+    /// A command on a scratch repository of ours, with its index and the given working tree.
+    pub(super) fn in_work_tree(git_dir: &Path, work_tree: &Path) -> Self {
+        Self::at(work_tree).env("GIT_DIR", git_dir).env("GIT_WORK_TREE", work_tree)
+    }
+
     pub fn arg(mut self, argument: impl AsRef<OsStr>) -> Self {
         self.subcommand.get_or_insert_with(|| argument.as_ref().to_owned());
         self.command.arg(argument);
@@ -117,6 +124,12 @@ impl Git {
 
     pub fn run(self) -> Result<()> {
         self.output().map(drop)
+    }
+
+    /// Returns what a command that succeeded wrote to its standard error.
+    pub(super) fn complaint(self) -> Result<String> {
+        let ended = self.execute(read_all)?;
+        if ended.status.success() { Ok(ended.complaint) } else { Err(ended.failure) }
     }
 
     pub fn output(self) -> Result<Vec<u8>> {
@@ -166,12 +179,12 @@ impl Git {
         let status = child.wait().or_fail(Reason::GitFailed, "cannot wait for git")?;
         let cause = match (&read, complaint.is_empty()) {
             (Ok(_), true) => status.to_string(),
-            (Ok(_), false) => complaint,
+            (Ok(_), false) => complaint.clone(),
             (Err(error), true) => error.to_string(),
             (Err(error), false) => format!("{error}: {complaint}"),
         };
         let message = format!("`git {}` failed: {cause}", subcommand.unwrap_or_default().display());
-        Ok(Ended { status, read, failure: Reason::GitFailed.because(message) })
+        Ok(Ended { status, read, complaint, failure: Reason::GitFailed.because(message) })
     }
 }
 

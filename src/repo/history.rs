@@ -1,10 +1,9 @@
 //! Questions about ancestry, answered only where a shallow history cannot have changed the answer.
 
 use std::collections::HashSet;
-use std::io::ErrorKind;
 
-use super::{Repo, unreadable};
-use crate::evidence::{CommitId, OrFail, Reason, Result};
+use super::{Repo, read_if_present, unreadable};
+use crate::evidence::{CommitId, Reason, Result};
 
 /// The merge bases of two commits, unless missing history could change the answer.
 pub(super) enum MergeBases {
@@ -84,12 +83,6 @@ impl Repo {
     }
 
     fn shallow_commits(&self) -> Result<HashSet<String>> {
-        let read = |path: std::path::PathBuf| match std::fs::read_to_string(&path) {
-            Err(error) if error.kind() == ErrorKind::NotFound => Ok(String::new()),
-            other => other.or_fail(Reason::IoFailed, format!("cannot read {}", path.display())),
-        };
-        // A linked worktree keeps the list with the repository that it belongs to.
-        let common = self.git_dir.join(read(self.git_dir.join("commondir"))?.trim_end());
-        Ok(read(common.join("shallow"))?.lines().map(str::to_owned).collect())
+        Ok(read_if_present(&self.common_dir()?.join("shallow"))?.lines().map(str::to_owned).collect())
     }
 }

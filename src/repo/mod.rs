@@ -1,5 +1,7 @@
 //! Git, by fixed argv, with paths as bytes. Everything here blocks.
 
+mod attributes;
+mod clone;
 mod diff;
 mod export;
 mod git;
@@ -8,17 +10,27 @@ mod merge;
 mod objects;
 mod remote;
 mod search;
+mod server;
+mod snapshot;
 #[cfg(test)]
 mod tests;
 
+use std::ffi::OsStr;
+use std::io::ErrorKind;
+use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use secrecy::SecretString;
+use secrecy::{ExposeSecret, SecretString};
 
+pub use attributes::folder_of_attributes;
+pub use export::Export;
 pub use git::Git;
 pub use objects::{TreeEntry, mode};
+pub use server::{Server, basic_authorization, was_redirected};
+pub use snapshot::{Bytes, Snapshot};
 
+use crate::config::TOKEN_USER;
 use crate::evidence::{CommitId, OrFail, Reason, Result, is_git_id};
 use remote::Remote;
 
@@ -26,6 +38,8 @@ use remote::Remote;
 #[derive(Clone)]
 pub struct Repo {
     git_dir: PathBuf,
+    /// The folder of a local clone. It is used only to find the repositories of the clone's submodules.
+    clone_folder: Option<PathBuf>,
     remote: Option<Arc<Remote>>,
 }
 
@@ -44,16 +58,54 @@ impl Repo {
             } else {
                 continue;
             };
-            return Ok(Self { git_dir, remote: None });
+            return Ok(Self { git_dir, clone_folder: Some(folder.to_owned()), remote: None });
         }
         Err(Reason::UsageInvalid.because(format!("{} is not in a git repository; run this in one", dir.display())))
     }
 
     /// Makes a bare repository that fetches from `url`. The token reaches no argv and no file.
     pub fn create(dir: &Path, url: &str, token: &SecretString) -> Result<Self> {
+        let token = token.expose_secret();
+        let authorization = (!token.is_empty()).then(|| basic_authorization(TOKEN_USER, token));
+        Self::fetching_from(dir, Server { url: url.into(), authorization, is_named_by_commit: false })
+    }
+
+    /// Makes a bare repository that fetches from `server`.
+    pub fn fetching_from(dir: &Path, server: Server) -> Result<Self> {
         let git_dir = std::path::absolute(dir).or_fail(Reason::IoFailed, "cannot tell the current folder")?;
         init_bare(&git_dir)?;
-        Ok(Self { remote: Some(Arc::new(Remote::new(&git_dir, url, token))), git_dir })
+        Ok(Self { remote: Some(Arc::new(Remote::new(&git_dir, server))), clone_folder: None, git_dir })
+    }
+
+    /// Returns the server that it fetches from. A local clone has none.
+    pub fn server(&self) -> Option<&Server> {
+        self.remote.as_ref().map(|remote| &remote.server)
+    }
+
+    /// Returns the address of its server, or of a local clone's `origin`. The latter may hold a password.
+    pub fn origin(&self) -> Result<Option<String>> {
+        match self.server() {
+            Some(server) => Ok(Some(server.url.clone())),
+            None => self.git().args(["config", "--get", "remote.origin.url"]).answer(),
+        }
+    }
+
+    /// Returns the repository that a local clone has checked out at a submodule's path, if that has the commit.
+    pub fn checked_out_submodule(&self, path: &[u8], commit: &str) -> Option<Self> {
+        let folder = self.clone_folder.as_ref()?.join(OsStr::from_bytes(path));
+        // A link on the way could lead to any repository on the machine.
+        let is_in_clone = folder.canonicalize().is_ok_and(|real| real == folder) && folder.join(".git").exists();
+        is_in_clone.then(|| Self::open(&folder).ok())?.filter(|repo| repo.resolve(commit).is_ok())
+    }
+
+    /// Returns the folder in which git-lfs keeps a local clone's objects.
+    pub fn lfs_objects(&self) -> Result<PathBuf> {
+        Ok(self.common_dir()?.join("lfs/objects"))
+    }
+
+    /// Returns the folder that holds the objects, which a linked worktree shares with the repository that it belongs to.
+    fn common_dir(&self) -> Result<PathBuf> {
+        Ok(self.git_dir.join(read_if_present(&self.git_dir.join("commondir"))?.trim_end()))
     }
 
     /// A command on this repository. It has no working tree, and no index unless it sets `GIT_INDEX_FILE`.
@@ -89,8 +141,25 @@ impl Repo {
 }
 
 fn init_bare(dir: &Path) -> Result<()> {
+    init_command(dir)?.run()
+}
+
+/// Makes a bare repository that names its objects with the same hash function as `id` was made with.
+fn init_bare_like(dir: &Path, id: &str) -> Result<()> {
+    init_command(dir)?.arg(if id.len() == 64 { "--object-format=sha256" } else { "--object-format=sha1" }).run()
+}
+
+fn init_command(dir: &Path) -> Result<Git> {
     std::fs::create_dir_all(dir).or_fail(Reason::IoFailed, format!("cannot create {}", dir.display()))?;
-    Git::at(dir).args(["init", "--quiet", "--bare", "--template=", "--initial-branch=main"]).run()
+    Ok(Git::at(dir).args(["init", "--quiet", "--bare", "--template=", "--initial-branch=main"]))
+}
+
+/// Reads one of git's own files, for which a missing one means the same as an empty one.
+fn read_if_present(path: &Path) -> Result<String> {
+    match std::fs::read_to_string(path) {
+        Err(error) if error.kind() == ErrorKind::NotFound => Ok(String::new()),
+        other => other.or_fail(Reason::IoFailed, format!("cannot read {}", path.display())),
+    }
 }
 
 /// Git's output was not in the form that its manual gives.

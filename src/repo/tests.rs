@@ -7,7 +7,7 @@ use std::sync::mpsc;
 
 use crate::config::Config;
 use crate::evidence::Reason;
-use crate::repo::Repo;
+use crate::repo::{Export, Repo, Snapshot};
 use crate::stages::scope::{self, Range};
 use base64::prelude::{BASE64_STANDARD, Engine};
 
@@ -115,7 +115,7 @@ fn a_fetch_goes_through_the_proxy_and_gives_up_when_it_stalls() {
 }
 
 #[test]
-fn an_export_has_the_committed_bytes_whatever_the_attributes_say() {
+fn an_export_is_always_the_same_and_has_what_git_archive_would_drop() {
     let scratch = Scratch::new();
     let (long, far) = (format!("{}/file", "n".repeat(120)), "./t".repeat(50));
     scratch
@@ -124,11 +124,13 @@ fn an_export_has_the_committed_bytes_whatever_the_attributes_say() {
         .write_executable("run", "#!")
         .write(&long, "");
     scratch.link("link", "./x//../run").link("far", &far).commit("Files");
-    let attributes = "hidden export-ignore eol=crlf\nstamped export-subst ident\n";
+    let attributes = "hidden export-ignore\nstamped export-subst\n";
     scratch.write(".gitattributes", attributes).commit("Attributes");
     let commit = scratch.commit_submodule("sub", &"1".repeat(40));
     let export = |name: &str| {
-        Repo::open(scratch.path()).unwrap().export(&commit, &scratch.outside(name)).unwrap();
+        let snapshot = Snapshot::read(&Repo::open(scratch.path()).unwrap(), &commit).unwrap();
+        let mut export = Export::create(&scratch.outside(name), &snapshot).unwrap();
+        export.add(b"", &snapshot).and_then(|()| export.finish()).unwrap();
         std::fs::read(scratch.outside(name)).unwrap()
     };
     let bytes = export("first.tar");
@@ -163,7 +165,7 @@ fn a_tree_that_git_would_not_check_out_is_not_exported() {
         let listing: String = names.iter().map(|name| format!("100644 blob {blob}\t{name}\n")).collect();
         let tree = repo.git().arg("mktree").input(listing).text().unwrap();
         let commit = scratch.git(&["commit-tree", "-m", "Odd", &tree]);
-        assert!(repo.export(&commit, &scratch.outside("tar")).unwrap_err().message.contains(names[0]));
+        assert!(Snapshot::read(&repo, &commit).err().unwrap().message.contains(names[0]));
     }
 }
 
@@ -195,6 +197,27 @@ fn content_covers_own_files_needs_and_unowned_paths() {
     assert_eq!(changed(scratch.write("docs/a", "2")), "tool");
     assert_eq!(changed(scratch.write("web/a", "3")), "tool web");
     assert_eq!(changed(scratch.write("web/b", "1")), "web");
+}
+
+#[test]
+fn content_covers_the_attributes_and_submodules_that_its_files_depend_on() {
+    let scratch = Scratch::new();
+    let components = "ignore: ['**/.git*']\ncomponents:\n  site: {paths: [site]}\n  docs: {paths: [docs]}\n  \
+                      vendor: {paths: [vendor]}\n  sdk: {paths: ['vendor/lib/sdk/**']}\n";
+    let config = Config::parse(format!("{MINIMAL_CONFIG}{components}").as_bytes()).unwrap();
+    let rules = scope::SourceRules { config: config.into(), not_source: Vec::new() };
+    let sources = |commit: String| rules.sources(&Repo::open(scratch.path()).unwrap(), &commit).unwrap();
+    scratch.write("site/a", "1").write("docs/a", "1").link("site/style", "../vendor/lib/style").commit("Start");
+    std::fs::create_dir_all(scratch.path().join("vendor/lib")).unwrap();
+    let mut before = sources(scratch.commit_submodule("vendor/lib", &"1".repeat(40)));
+    let mut changed = |commit: String| {
+        let earlier = std::mem::replace(&mut before, sources(commit));
+        Vec::from_iter(earlier.keys().filter(|name| earlier[*name] != before[*name]).cloned()).join(" ")
+    };
+    assert_eq!(changed(scratch.write("docs/.gitattributes", "a -diff").commit("Harmless")), "");
+    assert_eq!(changed(scratch.write("docs/.gitattributes", "a eol=crlf").commit("Convert")), "docs");
+    assert_eq!(changed(scratch.commit_submodule("vendor/lib", &"2".repeat(40))), "sdk site vendor");
+    assert_eq!(changed(scratch.write(".gitmodules", "# None yet.").commit("List")), "sdk site vendor");
 }
 
 /// Ledgers hold these values. If this fails, every component would be deployed again.

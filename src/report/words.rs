@@ -64,6 +64,9 @@ pub(super) fn rollback(rollback: Rollback) -> &'static str {
         Rollback::OnlyOnceSteps => "It cannot be rolled back: its steps have `once: true`.",
         Rollback::Off => "Nothing is rolled back (`rollback: none`).",
         Rollback::NoEarlierRelease => "There is no earlier release to roll back to.",
+        Rollback::EarlierCheckoutFailed => {
+            "It cannot be rolled back: the earlier release can no longer be checked out."
+        }
         Rollback::EarlierBuildExpired => "It cannot be rolled back: the earlier build has expired.",
     }
 }

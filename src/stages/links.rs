@@ -1,11 +1,29 @@
 //! Follows a tree's symbolic links as a filesystem would.
 
 use std::collections::BTreeMap;
+use std::io::Read;
 
 use bstr::ByteSlice;
 
+use crate::evidence::Result;
+use crate::repo::Repo;
+
 /// The longest chain that is followed. Some programs follow any number of links, so a longer one counts as leaving.
 const MAX_HOPS: usize = 64;
+const MAX_TARGET_BYTES: u64 = 4096;
+
+/// Reads links' targets as a filesystem would, up to the first zero byte. One too long to be a path counts as leaving.
+pub(super) fn read_targets(repo: &Repo, blobs: &[&str]) -> Result<Vec<Vec<u8>>> {
+    let mut targets = Vec::new();
+    repo.read_blobs(blobs, |_, size, blob| {
+        let mut target = Vec::new();
+        blob.take(MAX_TARGET_BYTES).read_to_end(&mut target)?;
+        target.truncate(memchr::memchr(0, &target).unwrap_or(target.len()));
+        targets.push(if size > MAX_TARGET_BYTES { b"/".to_vec() } else { target });
+        Ok(())
+    })?;
+    Ok(targets)
+}
 
 /// The symbolic links of a tree, as a map from each link's path to its target.
 pub(super) struct Links<'a>(pub(super) BTreeMap<&'a [u8], &'a [u8]>);

@@ -11,6 +11,7 @@ mod auditing;
 mod bench;
 mod builds;
 mod builtin_gates;
+mod checkout;
 mod config;
 mod conformance;
 mod containers;

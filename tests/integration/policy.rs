@@ -157,7 +157,7 @@ fn what_a_diff_does_not_show_is_reviewed() {
         "new_executable script:1",
     ];
     assert_eq!(listed(&ran), expected.map(|finding| format!("REVIEW {finding}")));
-    assert_eq!(ran.says("see the pointer").json()["verdict"], "REVIEW");
+    assert_eq!(ran.says("only its pointer").json()["verdict"], "REVIEW");
 }
 
 #[test]
@@ -207,12 +207,4 @@ fn a_file_that_cannot_be_read_is_an_error() {
     repo.write("code", "1").commit("Change");
     let blob = repo.git(&["rev-parse", "HEAD:code"]);
     plan(repo.remove(format!(".git/objects/{}/{}", &blob[..2], &blob[2..]))).exits(3).says("git_failed");
-}
-
-#[test]
-fn unchanged_submodules_and_lfs_files_are_pointed_out_since_steps_see_only_stubs() {
-    for (file, text) in [(".gitmodules", "[submodule \"theme\"]\n"), (".gitattributes", "*.png filter=lfs -text\n")] {
-        let repo = forked("", |repo| _ = repo.write(file, text));
-        assert_eq!(findings(repo.write("code", "1")), ["REVIEW content_not_fetched"]);
-    }
 }

@@ -15,7 +15,7 @@ use tokio::task::JoinHandle;
 
 use super::http::{Reply, Request};
 use super::objects::Repository;
-use super::{Effect, State, Urls, control, routes, smart_http};
+use super::{Effect, State, Urls, control, lfs, routes, smart_http};
 
 pub struct Options {
     /// `owner/name`.
@@ -39,6 +39,7 @@ pub struct Exchange {
     pub method: String,
     pub path: String,
     pub query: String,
+    pub authorization: Option<String>,
     pub request_body: Bytes,
     pub status: u16,
     pub reply_is_json: bool,
@@ -168,6 +169,8 @@ fn exchange(shared: &Shared, site: Site, mut request: Request) -> Option<Reply> 
     request.stale = fault == Some(Effect::Stale);
     let mut reply = fault.and_then(Effect::refusal).unwrap_or_else(|| {
         let answer = match site {
+            Site::Storage if lfs::is_object(&request) => shared.lock().transfer_lfs_object(&request),
+            Site::Main if lfs::is_batch(&request) => shared.lock().answer_lfs_batch(&request),
             Site::Storage => shared.lock().download_artifact(&request),
             Site::Main if smart_http::is_git(&request) => smart_http::answer(shared, &request),
             Site::Main => routes::answer(&mut shared.lock(), &request),
@@ -189,6 +192,7 @@ fn exchange(shared: &Shared, site: Site, mut request: Request) -> Option<Reply> 
     }
     let reply_is_json = reply.headers.iter().any(|(_, value)| value.starts_with("application/json"));
     state.requests.push(Exchange {
+        authorization: request.header("authorization").map(str::to_owned),
         method: request.method.to_string(),
         path: request.path,
         query: request.query,

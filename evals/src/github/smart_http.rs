@@ -5,7 +5,7 @@ use std::process::Stdio;
 
 use anyhow::{Context, Result};
 
-use super::access::{Level, basic_password};
+use super::access::Level;
 use super::git;
 use super::http::{Answer, Reply, Request};
 use super::server::Shared;
@@ -13,32 +13,32 @@ use super::server::Shared;
 const ENDPOINTS: [&str; 3] = ["/info/refs", "/git-upload-pack", "/git-receive-pack"];
 
 pub(super) fn is_git(request: &Request) -> bool {
-    ENDPOINTS.iter().any(|end| request.path.strip_suffix(end).is_some_and(|name| name.matches('/').count() == 2))
+    split_path(request).is_some()
+}
+
+/// Splits a request's path into the repository's name and the endpoint.
+fn split_path(request: &Request) -> Option<(&str, &'static str)> {
+    let split = |endpoint| Some((request.path.strip_prefix('/')?.strip_suffix(endpoint)?, endpoint));
+    ENDPOINTS.into_iter().filter_map(split).find(|(name, _)| name.matches('/').count() == 1)
 }
 
 pub(super) fn answer(shared: &Shared, request: &Request) -> Answer {
     let state = shared.lock();
-    let refuse = |status, message: &'static str| Reply::bytes(status, "text/plain", message);
-    let Some(credential) = basic_password(request).and_then(|token| state.credential(&token)) else {
-        return Err(refuse(401, "Invalid username or token.\n").header("www-authenticate", "Basic realm=\"GitHub\""));
-    };
-    let endpoint = request.path[1..].strip_prefix(&state.full_name).map(|rest| rest.trim_start_matches(".git"));
-    let endpoint = endpoint.filter(|rest| ENDPOINTS.contains(rest));
-    let Some(endpoint) = endpoint.filter(|_| credential.permissions.allows("contents", Level::Read)) else {
-        return Err(refuse(404, "Repository not found.\n"));
-    };
+    let (name, endpoint) = split_path(request).ok_or_else(Reply::not_found)?;
+    let (git_dir, credential) = state.open_repository(name.trim_end_matches(".git"), request)?;
     let pushes = endpoint == "/git-receive-pack" || request.query.contains("git-receive-pack");
-    if pushes && !credential.permissions.allows("contents", Level::Write) {
-        return Err(refuse(403, "Write access to repository not granted.\n"));
+    if pushes && !credential.as_ref().is_some_and(|it| it.permissions.allows("contents", Level::Write)) {
+        return Err(Reply::bytes(403, "text/plain", "Write access to repository not granted.\n"));
     }
 
-    let mut backend = git(state.git_dir());
-    for rule in state.rules.iter().filter(|rule| rule.shuts_out(&credential)) {
+    let mut backend = git(&git_dir);
+    for rule in state.rules.iter().filter(|rule| credential.as_ref().is_some_and(|it| rule.shuts_out(it))) {
         backend.arg("-c").arg(format!("receive.hideRefs=refs/heads/{}", rule.branch));
     }
-    backend.arg("http-backend").env("GIT_PROJECT_ROOT", state.git_dir()).env("GIT_HTTP_EXPORT_ALL", "1");
+    backend.arg("http-backend").env("GIT_PROJECT_ROOT", &git_dir).env("GIT_HTTP_EXPORT_ALL", "1");
     drop(state);
-    backend.env("PATH_INFO", endpoint).env("QUERY_STRING", &request.query).env("REMOTE_USER", credential.login);
+    backend.env("PATH_INFO", endpoint).env("QUERY_STRING", &request.query);
+    backend.envs(credential.map(|credential| ("REMOTE_USER", credential.login)));
     backend.env("REQUEST_METHOD", request.method.as_str()).env("CONTENT_LENGTH", request.body.len().to_string());
     for (header, variable) in [
         ("content-type", "CONTENT_TYPE"),

@@ -10,7 +10,7 @@ use super::access::Credential;
 use super::faults::Armed;
 use super::objects::Repository;
 use super::pushes::Push;
-use super::{Artifact, Check, Comment, Environment, Exchange, Job, Oidc, Permissions, Pull, Rule, Run};
+use super::{Artifact, Check, Comment, Environment, Exchange, Job, Neighbour, Oidc, Permissions, Pull, Rule, Run};
 
 /// Where the stand-in says that it is. Change these when a proxy stands in front of it.
 #[derive(Clone)]
@@ -60,6 +60,12 @@ pub struct State {
     pub oidc: Oidc,
     /// What the App's installation may do; `None` when it is not installed.
     pub app: Option<Permissions>,
+    /// The server's other repositories, by `owner/name`.
+    pub neighbours: BTreeMap<String, Neighbour>,
+    /// The Git LFS objects of all repositories, by their ids.
+    pub lfs_objects: BTreeMap<String, Vec<u8>>,
+    /// Whether a link to an LFS object comes with a header to send, or is good by itself.
+    pub lfs_links_have_a_header: bool,
     /// Added to every request.
     pub latency: Duration,
     /// Every request, in the order of their replies.
@@ -97,6 +103,9 @@ impl State {
             shuffle_reviews: None,
             oidc: Oidc::default(),
             app: Some(Permissions::everything()),
+            neighbours: BTreeMap::new(),
+            lfs_objects: BTreeMap::new(),
+            lfs_links_have_a_header: true,
             latency: Duration::ZERO,
             requests: Vec::new(),
             repository,

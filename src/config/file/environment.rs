@@ -74,6 +74,7 @@ impl TryFrom<EnvironmentFile> for Environment {
             freeze,
             lock_wait_seconds: seconds("lock_wait_seconds", file.lock_wait_seconds, 900)?,
             signing_key: file.signing_key,
+            checkout: Default::default(),
         })
     }
 }

@@ -46,7 +46,7 @@ impl GateFile {
         macro_rules! inherit {
             ($($key:ident),*) => { $(self.$key = self.$key.take().or(base.$key);)* };
         }
-        inherit!(version, image, setup, argv, network, timeout_seconds, skip_exit_codes, junit, cache);
+        inherit!(version, git, image, setup, argv, network, timeout_seconds, skip_exit_codes, junit, cache);
         Ok(())
     }
 }
@@ -129,6 +129,7 @@ impl TryFrom<BuildFile> for Unlinked<Build> {
                 let setup_secrets = file.setup_secrets.take().unwrap_or_default();
                 check_variable_names(&setup_secrets)?;
                 let kind = BuildKind::Image {
+                    git: file.git.take().unwrap_or(false),
                     dockerfile: inside_path("dockerfile", &dockerfile)?,
                     context: inside_path("context", &file.context.take().unwrap_or(".".into()))?,
                     args: file.args.take().unwrap_or_default(),

@@ -12,6 +12,7 @@ use indexmap::IndexMap;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
+use super::checkout::{CheckoutFile, CheckoutSettings};
 use super::yaml::{self, Converted};
 use super::{
     Agent, AgentFile, Component, Config, DEFAULT_COMPONENT, Environment, Globs, LedgerLocation, Need, Policy, Registry,
@@ -37,6 +38,8 @@ pub(super) struct ConfigFile {
     components: Option<IndexMap<String, Component>>,
     /// What blocks a release, and what the reviewer is shown first.
     policy: Option<Policy>,
+    /// What steps get beyond the committed bytes: submodules, Git LFS content and line endings.
+    checkout: Option<Converted<CheckoutFile, CheckoutSettings>>,
     /// What must pass before anyone is asked to approve.
     gates: Option<IndexMap<String, Converted<GateFile, Unlinked<super::Gate>>>>,
     /// What is built, once, before approval.
@@ -87,6 +90,11 @@ impl TryFrom<ConfigFile> for Config {
             value.needs = link(&Need::Build(name.clone()), &needs, &known)?;
             Ok((name, value))
         });
+        let checkout = file.checkout.map(|checkout| checkout.0).unwrap_or_default();
+        let environments = file
+            .environments
+            .into_iter()
+            .map(|(name, environment)| (name, Environment { checkout: checkout.contents, ..environment.0 }));
         Ok(Self {
             release_from: file.release_from.unwrap_or_default(),
             ignore: file.ignore,
@@ -94,9 +102,10 @@ impl TryFrom<ConfigFile> for Config {
             policy: file.policy.unwrap_or_default(),
             gates: gates.collect::<Result<_, String>>()?,
             builds: builds.collect::<Result<_, String>>()?,
-            environments: file.environments.into_iter().map(|(name, environment)| (name, environment.0)).collect(),
+            environments: environments.collect(),
             registries: file.registries.unwrap_or_default(),
             store: StoreSetting::read(file.store)?,
+            checkout,
             ledger,
             agent: file.agent.map(|agent| agent.0).unwrap_or_default(),
         })

@@ -22,6 +22,8 @@ macro_rules! step_file {
             setup: Option<Vec<$crate::config::Argv>>,
             /// The folder to run in, from the repository's root.
             workdir: Option<String>,
+            /// Whether the files include a git repository, with history and tags and no credential.
+            git: Option<bool>,
             /// Variables with fixed values.
             #[schemars(with = "Option<std::collections::BTreeMap<String, crate::config::yaml::Scalar>>")]
             env: Option<std::collections::BTreeMap<String, String>>,
@@ -60,6 +62,7 @@ macro_rules! step_file {
                     timeout_seconds: seconds("timeout_seconds", self.timeout_seconds.take(), timeout)?,
                     memory_mb: self.memory_mb.take(),
                     max_processes: self.max_processes.take(),
+                    git: self.git.take().unwrap_or(false),
                 };
                 check_variable_names(step.env.keys().chain(&step.secrets).chain(&step.setup_secrets).chain(&step.vars))?;
                 if step.image.as_ref().is_some_and(|image| image.is_empty() || image.contains(char::is_whitespace)) {
@@ -80,6 +83,7 @@ macro_rules! step_file {
                     ("image", self.image.is_some()),
                     ("setup", self.setup.is_some()),
                     ("workdir", self.workdir.is_some()),
+                    ("git", self.git.is_some()),
                     ("env", self.env.is_some()),
                     ("secrets", self.secrets.is_some()),
                     ("setup_secrets", self.setup_secrets.is_some()),

@@ -52,7 +52,9 @@ pub(super) fn inputs_of(config: &Config, build: &str, served: &BTreeSet<&String>
 /// Hashes what a deploy step does. Two steps with the same hash are the same step, in any release.
 pub(super) fn step_hash(deploy: &DeployStep) -> String {
     hash(&match &deploy.action {
-        DeployAction::Run { step, capture, .. } => json!({"run": command(step), "capture": capture}),
+        DeployAction::Run { step, capture, .. } => {
+            with_git(json!({"run": command(step), "capture": capture}), step.git)
+        }
         DeployAction::Push { repository, from, .. } => json!({"push": repository, "from": from}),
         DeployAction::Directory { path, from, .. } => json!({"directory": path, "from": from}),
     })
@@ -65,6 +67,7 @@ fn definition(build: &Build) -> Value {
             json!({"dockerfile": dockerfile, "context": context, "args": args, "target": target, "platforms": platforms, "setup_secrets": setup_secrets})
         }
     };
+    let kind = with_git(kind, build.needs_git());
     json!({"kind": kind, "needs": Vec::from_iter(needed_builds(build)), "per_environment": build.per_environment})
 }
 
@@ -80,6 +83,14 @@ fn command(step: &Step) -> Value {
         "vars": step.vars,
         "network": step.network,
     })
+}
+
+/// Marks a definition whose files include a repository. Any other keeps the hash that ledgers hold for it.
+fn with_git(mut definition: Value, has_git: bool) -> Value {
+    if has_git {
+        definition["git"] = true.into();
+    }
+    definition
 }
 
 fn needed_builds(build: &Build) -> impl Iterator<Item = &String> {
@@ -121,6 +132,7 @@ environments:
     #[test]
     fn a_recipe_changes_only_with_what_can_alter_the_result() {
         assert_eq!(changes("[./build]", "[./build], env: {MODE: fast}"), [false, true]);
+        assert_eq!(changes("[./build]", "[./build], git: true"), [false, true]);
         assert_eq!(changes("[./assets]", "[./assets, --minify]"), [true, true]);
         assert_eq!(changes("[./restart]", "[./restart], secrets: [KEY]"), [true, false]);
         assert_eq!(changes("    deploy:", "    url: https://example.com\n    deploy:"), [true, true]);

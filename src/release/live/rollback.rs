@@ -8,9 +8,10 @@ use super::archive::{Archive, READS_AT_ONCE};
 use super::goal::Goal;
 use super::way_back::{LiveRelease, PlannedDeploy, Return};
 use crate::config::Environment;
-use crate::evidence::{Digest, OrFail, Reason, Receipt, Result, Rollback};
+use crate::evidence::{Digest, Failure, OrFail, Reason, Receipt, Result, Rollback};
 use crate::ledger::View;
 use crate::repo::Repo;
+use crate::stages::checkout::Checkout;
 use crate::stages::deploy::{self, Candidate, PreviousRelease, RunnerKind, WayBack};
 use crate::support::blocking;
 
@@ -74,6 +75,24 @@ impl RollbackOutlook {
             }
         }
         Ok(expired)
+    }
+
+    /// Returns why an earlier release's submodules or LFS files can no longer be had, if they cannot.
+    pub async fn checkout_failure(&self, repo: &Repo, checkout: &Checkout) -> Result<Option<Failure>> {
+        for earlier in &self.returns {
+            let commit = &earlier.receipt.subject.commit;
+            let (repo, commits) = (repo.clone(), [commit.clone()]);
+            let gathering = async {
+                blocking(move || repo.fetch(&commits)).await?;
+                checkout.gather(commit, earlier.target.checkout).await
+            };
+            match gathering.await {
+                Ok(_) => {}
+                Err(failure) if matches!(failure.reason, Reason::Cancelled | Reason::IoFailed) => return Err(failure),
+                Err(failure) => return Ok(Some(failure)),
+            }
+        }
+        Ok(None)
     }
 
     /// Fetches the earlier commits and built files. If a rollback was promised, files that are gone are a refusal.

@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 
 use super::input::{ActionsInput, PlanInput};
 use super::selection::{Prospect, Selection};
-use super::warnings::Warnings;
+use super::warnings::{Warnings, may_remove_fetched_content};
 use crate::config::template;
 use crate::evidence::{
     Digest, Ending, Evidence, Failure, Finding, FreezeOverride, Outcome, PLAN_FORMAT, Plan, Reason, RepoPath, Result,
@@ -21,6 +21,7 @@ use crate::release::assessment::Assessment;
 use crate::release::states::{DraftPlan, Evaluation, Facts, JobState};
 use crate::release::{concerns, restore};
 use crate::report::{Report, plan_text};
+use crate::stages::checkout::Checkout;
 use crate::stages::checks::{CheckRuns, Checks, ChecksInput};
 use crate::stages::deploy::{self, Preflight, StepFault};
 use crate::step::Values;
@@ -36,6 +37,7 @@ pub(super) struct Draft {
     assessment: Assessment,
     selection: Selection,
     checks: Checks,
+    checkout: Checkout,
     /// What is wrong with the deploy's steps. It is found once the built files are known.
     step_faults: Vec<StepFault>,
     /// Read once the plan is known to ask for approval.
@@ -50,10 +52,12 @@ impl Draft {
         let runner = &input.runner;
         let assessment = input.assess().await?;
         let selection = Selection::of(&input, actions.as_deref(), &assessment).await?;
+        let checkout = Checkout::new(input.change.repo.clone(), runner.clone(), input.settings.config.clone());
         let checks = Checks::new(ChecksInput {
             runner: runner.clone(),
             config: input.settings.config.clone(),
-            repo: input.change.repo.clone(),
+            checkout: checkout.clone(),
+            contents: selection.target.checkout,
             commit: input.subject.commit.clone(),
             components: selection.component_names(),
             values: step_values(&input, &selection),
@@ -73,6 +77,7 @@ impl Draft {
             assessment,
             selection,
             checks,
+            checkout,
             step_faults: Vec::new(),
             warnings: None,
             digest: None,
@@ -289,7 +294,14 @@ impl DraftPlan for Draft {
         let ending = self.early_ending();
         if let (None, Some(actions), Some(ledger)) = (&ending, &self.actions, &self.input.ledger) {
             let builds = self.checks.builds();
-            self.warnings = Some(Warnings::read(&self.input, actions, ledger, &self.selection, &builds).await?);
+            // The deploy needs the checkout even if no gate or build did.
+            let files = self.checks.commit_files().await?;
+            let mut warnings = Warnings::read(&self.input, actions, ledger, &self.selection, &builds).await?;
+            // Where neither this commit nor its change concerns such content, the earlier commits are not fetched.
+            if files.has_fetched_content() || self.assessment.scope.files.iter().any(may_remove_fetched_content) {
+                warnings.check_earlier_checkouts(&self.input, &self.selection, &self.checkout).await?;
+            }
+            self.warnings = Some(warnings);
         }
         let findings = self.findings(evidence);
         let verdict = self.verdict(&findings);

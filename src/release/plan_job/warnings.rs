@@ -5,9 +5,13 @@ use futures::FutureExt;
 use super::eligibility::Eligibility;
 use super::input::{ActionsInput, LedgerInput, PlanInput};
 use super::selection::Selection;
-use crate::evidence::{BuildResult, Digest, Displaced, Finding, Result, Review, Rollback, Shipment, Verdict};
+use crate::evidence::{
+    BuildResult, Digest, Displaced, FileChange, Finding, Result, Review, Rollback, Shipment, Verdict,
+};
 use crate::release::live::{self, Displacement};
 use crate::release::shipment::{self, Compared};
+use crate::repo::{folder_of_attributes, mode};
+use crate::stages::checkout::Checkout;
 
 /// What the environment's present state adds to a plan that asks for approval.
 pub(super) struct Warnings {
@@ -82,6 +86,37 @@ impl Warnings {
             reviews_before,
         })
     }
+
+    /// Withdraws the promise of a rollback if an earlier release's submodules or LFS files can no longer be had.
+    pub(super) async fn check_earlier_checkouts(
+        &mut self,
+        input: &PlanInput,
+        selection: &Selection,
+        checkout: &Checkout,
+    ) -> Result<()> {
+        if let (Rollback::Previous, Some(outlook)) = (self.rollback, &selection.rollback)
+            && let Some(failure) = outlook.checkout_failure(&input.change.repo, checkout).await?
+        {
+            self.rollback = Rollback::EarlierCheckoutFailed;
+            self.findings.push(earlier_checkout_failed(&input.runner.console().masked(&failure.message)));
+        }
+        Ok(())
+    }
+}
+
+/// Tells whether a change may have taken away a submodule or LFS file that the commit before it had.
+pub(super) fn may_remove_fetched_content(file: &FileChange) -> bool {
+    let is_attributes = folder_of_attributes(&file.path.0).is_some() && file.old_mode != mode::ABSENT;
+    file.old_mode == mode::SUBMODULE || file.path.0 == b".gitmodules" || is_attributes
+}
+
+fn earlier_checkout_failed(cause: &str) -> Finding {
+    Finding::new(
+        "earlier_checkout_failed",
+        Verdict::Review,
+        format!("The live release can no longer be checked out, so a failure cannot be rolled back. {cause}"),
+        "Approve only if you can repair the environment by hand.",
+    )
 }
 
 /// Returns the earlier releases whose built files a promised rollback would need, and that are gone.

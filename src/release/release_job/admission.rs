@@ -131,7 +131,7 @@ impl<'a> Admission<'a> {
         clauses::check_unspent(&plan.subject, &view)?;
         clauses::check_current(plan, &reading.state)?;
         let comparison = comparison?;
-        let preparation = Preparation { input, plan, repo: input.repo.clone()? };
+        let preparation = Preparation::new(input, plan)?;
         let authors = self.barred(&reading.answer, &comparison, &preparation.repo, &view).await?;
         self.judge(&reading.answer, &authors)?;
 

@@ -124,8 +124,8 @@ pub(super) fn check_rollback(plan: &Plan, derived: Rollback, state: &Environment
         (Rollback::Previous, _) => Err(Reason::RollbackUnavailable.because(
             "The rollback that was approved is not possible from what is live now. Re-run all jobs to make a new plan.",
         )),
-        // Whether the built files can be had is found out by fetching them.
-        (Rollback::EarlierBuildExpired, _) => Ok(()),
+        // Whether the earlier files can be had is found out by fetching them.
+        (Rollback::EarlierBuildExpired | Rollback::EarlierCheckoutFailed, _) => Ok(()),
         _ if plan.component_names().iter().all(is_unchanged) => Err(mismatch("its rollback")),
         _ => Ok(()),
     }

@@ -11,6 +11,7 @@ use crate::release::handover::Handover;
 use crate::release::live::{Goal, Inquiry, RollbackOutlook};
 use crate::release::restore::RestorePoint;
 use crate::repo::Repo;
+use crate::stages::checkout::Checkout;
 use crate::stages::deploy::{self, Candidate, DeployContext, PreparedDeploy, PreparedRollback, RunnerKind, WayBack};
 use crate::step::Logs;
 use crate::support::blocking;
@@ -20,6 +21,7 @@ pub(super) struct Preparation<'a> {
     pub(super) input: &'a ReleaseInput,
     pub(super) plan: &'a Plan,
     pub(super) repo: Repo,
+    checkout: Checkout,
 }
 
 /// What this job has worked out for itself, and found the plan to agree with.
@@ -29,7 +31,13 @@ pub(super) struct Derived {
     pub(super) goal: Goal,
 }
 
-impl Preparation<'_> {
+impl<'a> Preparation<'a> {
+    pub(super) fn new(input: &'a ReleaseInput, plan: &'a Plan) -> Result<Self> {
+        let repo = input.repo.clone()?;
+        let checkout = Checkout::new(repo.clone(), input.runner.clone(), input.settings.config.clone());
+        Ok(Self { input, plan, repo, checkout })
+    }
+
     /// Checks the handover's files, and derives the scope, findings and steps again.
     pub(super) async fn derive(&self, comparison: Comparison, view: &View) -> Result<Derived> {
         let (input, plan) = (self.input, self.plan);
@@ -125,7 +133,7 @@ impl Preparation<'_> {
 
     fn deploy_context(&self) -> Result<DeployContext> {
         let (environment, _) = self.input.settings.environment(&self.plan.subject.environment)?;
-        Ok(DeployContext { runner: self.input.runner.clone(), repo: self.repo.clone(), environment })
+        Ok(DeployContext { runner: self.input.runner.clone(), checkout: self.checkout.clone(), environment })
     }
 
     fn logs(&self) -> Logs {

@@ -11,7 +11,7 @@ use crate::support::{blocking, hash_file};
 
 impl Checks {
     pub(super) async fn run_build(&self, id: &Need, build: &Build) -> Result<(StepRecord, Option<BuildOutput>)> {
-        let files = &self.files(&build.needs).await?;
+        let files = &self.files(id, &build.needs).await?;
         let _slot = self.slot().await?;
         let (runner, logs) = (&self.input.runner, &self.logs);
         let mut values = self.input.values.clone();
@@ -40,6 +40,7 @@ impl Checks {
                 setup_secrets,
                 layer_cache,
                 timeout_seconds,
+                git: _,
             } => {
                 let job = ImageBuild {
                     id,

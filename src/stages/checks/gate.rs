@@ -20,7 +20,7 @@ impl Checks {
                 return Ok((self.require_check(id, name, *timeout_seconds).await?, None));
             }
         };
-        let files = self.files(&gate.needs).await?;
+        let files = self.files(id, &gate.needs).await?;
         let _slot = self.slot().await?;
         let job = Isolated {
             id,

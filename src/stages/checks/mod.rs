@@ -7,6 +7,7 @@ mod output_links;
 mod outputs;
 mod schedule;
 mod selection;
+mod source;
 mod verdict;
 
 use std::collections::BTreeMap;
@@ -18,11 +19,12 @@ use tokio::sync::{OnceCell, Semaphore};
 
 pub use selection::selection;
 
-use crate::config::{Build, Config, Gate, Need, Step};
+use crate::config::{Build, Config, Contents, Gate, Need, Step};
 use crate::evidence::{BuildResult, CommitId, Failure, Finding, GateResult, Reason, Result, StepRecord};
-use crate::repo::Repo;
-use crate::step::{Files, Logs, Runner, Values, belongs_to_runner};
-use crate::support::{blocking, locked};
+use crate::stages::checkout::{Checkout, CommitFiles};
+use crate::step::{Logs, Runner, Values, belongs_to_runner};
+use crate::support::locked;
+use source::SourceTars;
 
 /// Steps often wait more than they compute, so a small machine still runs this many at once.
 const MIN_PARALLEL: usize = 8;
@@ -45,8 +47,9 @@ pub enum CheckState {
 pub struct ChecksInput {
     pub runner: Runner,
     pub config: Arc<Config>,
-    pub repo: Repo,
+    pub checkout: Checkout,
     pub commit: CommitId,
+    pub contents: Contents,
     pub components: Vec<String>,
     pub values: Values,
     pub handover: PathBuf,
@@ -69,8 +72,9 @@ pub struct Checks {
     /// Those that are over, or that never will run.
     gates: Mutex<BTreeMap<String, GateResult>>,
     builds: Mutex<BTreeMap<String, BuildResult>>,
-    /// The commit as a tar, made when the first step needs it.
-    source: OnceCell<tempfile::TempPath>,
+    /// The commit with its submodules and LFS content, and then as tars. Each is made when it is first needed.
+    commit_files: OnceCell<Arc<CommitFiles>>,
+    source: OnceCell<SourceTars>,
     slots: Semaphore,
 }
 
@@ -88,6 +92,7 @@ impl Checks {
             builds: Mutex::new(
                 input.reused.iter().map(|build| (build.step.name.clone(), build::reused(build))).collect(),
             ),
+            commit_files: OnceCell::new(),
             source: OnceCell::new(),
             slots: Semaphore::new(cores.max(MIN_PARALLEL)),
             input,
@@ -160,7 +165,7 @@ impl Checks {
         let config = &self.input.config;
         self.selected.keys().filter_map(|id| match id {
             Need::Gate(name) => Some((id, config.gates.get(name)?.step()?)),
-            Need::Build(name) if self.input.reused.iter().any(|build| build.step.name == *name) => None,
+            Need::Build(_) if self.is_reused(id) => None,
             Need::Build(name) => Some((id, config.builds.get(name)?.step()?)),
         })
     }
@@ -174,23 +179,6 @@ impl Checks {
             }
             Need::Build(name) => config.builds.get(name).map(Build::job_variables).unwrap_or_default(),
         }
-    }
-
-    /// The source, under the outputs of the builds in `needs`.
-    async fn files(&self, needs: &[Need]) -> Result<Files> {
-        let export = || {
-            let (repo, commit) = (self.input.repo.clone(), self.input.commit.clone());
-            let scratch = self.input.runner.scratch().to_owned();
-            blocking(move || repo.export_into(&commit, &scratch))
-        };
-        let source = self.source.get_or_try_init(export).await?.to_path_buf();
-        let builds = locked(&self.builds);
-        let outputs = needs.iter().filter_map(|need| match need {
-            Need::Build(name) => builds.get(name)?.output.as_ref().filter(|output| output.image_id.is_none()),
-            Need::Gate(_) => None,
-        });
-        let outputs = outputs.map(|output| self.input.handover.join(&output.archive.file));
-        Ok(Files { layers: std::iter::once(source).chain(outputs).collect() })
     }
 
     fn gate_not_run(&self, name: &str, gate: &Gate) -> GateResult {

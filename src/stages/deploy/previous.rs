@@ -3,7 +3,7 @@
 use super::candidate::Candidate;
 use super::rollout::{DeployContext, Rollout};
 use super::{steps, verify};
-use crate::config::{DeployAction, Dimension, Environment, Probe, ProbeTarget, RollbackMode};
+use crate::config::{Contents, DeployAction, Dimension, Environment, Probe, ProbeTarget, RollbackMode};
 use crate::evidence::{Reason, Result};
 use crate::step::{Logs, Runner};
 
@@ -19,6 +19,7 @@ pub struct WayBack {
 }
 
 /// One earlier release's part in a rollback.
+#[derive(Clone)]
 pub struct PreviousRelease {
     pub candidate: Candidate,
     /// Its own steps that run again, and the probes that then verify it.
@@ -42,6 +43,29 @@ pub(super) struct UnpackedRelease {
 impl PreviousRelease {
     /// Unpacks the release. If a rollback was promised and cannot be made ready, that is a refusal.
     pub(super) async fn unpack(
+        self,
+        context: &DeployContext,
+        logs: &Logs,
+        was_promised: bool,
+    ) -> Result<UnpackedRelease> {
+        let failure = match self.clone().unpack_checkout(context, logs, was_promised).await {
+            Err(failure) if matches!(failure.reason, Reason::CheckoutFailed | Reason::SecretMissing) => failure,
+            other => return other,
+        };
+        // The committed bytes alone cannot be deployed, but they let probes verify an `undo`.
+        let mut without_content = self;
+        without_content.target.checkout = Contents::as_committed();
+        without_content.target.deploy.clear();
+        without_content.target.verify.remove(&Dimension::Integrity);
+        let name = without_content.candidate.description();
+        let mut unpacked = without_content.unpack_checkout(context, logs, was_promised).await?;
+        let cause = failure.message.trim_end_matches('.');
+        unpacked.cannot_deploy = Some(format!("the earlier release cannot be checked out ({cause})"));
+        unpacked.omissions.push(format!("Some files of {name} cannot be had, so integrity was not checked."));
+        Ok(unpacked)
+    }
+
+    async fn unpack_checkout(
         self,
         context: &DeployContext,
         logs: &Logs,

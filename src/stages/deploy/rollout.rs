@@ -12,7 +12,7 @@ use super::limit::{FILE_WORK_SECONDS, Limit};
 use super::tree::Tree;
 use crate::config::{DeployAction, Environment, template};
 use crate::evidence::{EnvironmentName, OrFail, Reason, Result, StepRecord, release_values};
-use crate::repo::Repo;
+use crate::stages::checkout::Checkout;
 use crate::step::{Files, Logs, Runner, Session, Values};
 use crate::support::blocking;
 
@@ -23,8 +23,8 @@ const MIN_HIDDEN_BYTES: usize = 7;
 #[derive(Clone)]
 pub struct DeployContext {
     pub runner: Runner,
-    /// A repository that holds the commit of each of those releases.
-    pub repo: Repo,
+    /// Its repository holds the commit of each of those releases.
+    pub checkout: Checkout,
     pub environment: EnvironmentName,
 }
 
@@ -54,13 +54,15 @@ impl Rollout {
         logs: Logs,
     ) -> Result<Self> {
         let runner = context.runner.clone();
-        let (repo, commit, scratch) = (context.repo.clone(), candidate.commit.clone(), runner.scratch().to_owned());
-        let source = blocking(move || repo.export_into(&commit, &scratch)).await?;
+        let commit = context.checkout.gather(&candidate.commit, target.checkout).await?;
+        let source = commit.clone().export().await?;
+        let needs_git = target.steps().any(|step| step.git);
+        let repositories = if needs_git { Some(commit.clone().export_repositories().await?) } else { None };
         let outputs = candidate.builds.iter().chain(&candidate.kept_builds).filter_map(|build| build.output.as_ref());
         let archives = outputs.filter(|output| output.image_id.is_none());
         let mut layers = vec![source.to_path_buf()];
         layers.extend(archives.map(|output| candidate.handover.join(&output.archive.file)));
-        let files = Files { layers };
+        let mut files = Files { layers };
 
         let copy = TempDir::new_in(runner.scratch()).or_fail(Reason::IoFailed, "Cannot make a scratch folder")?;
         let hashing = {
@@ -68,6 +70,8 @@ impl Rollout {
             let (files, root) = (files.clone(), copy.path().to_owned());
             blocking(move || read_approved(&files, &root, folders, &limit))
         };
+        // The approved copy has no repository, so that no `from` folder publishes one.
+        files.layers.extend(repositories.iter().map(|tar| tar.to_path_buf()));
         let (approved, session) = tokio::join!(hashing, runner.session(files, logs));
 
         let mut values = candidate.values.clone();

@@ -1,14 +1,10 @@
 //! Where a commit's symbolic links lead. A file that a component's link leads to is part of that component's source.
 
 use std::collections::BTreeSet;
-use std::io::Read;
 
 use crate::evidence::Result;
-use crate::repo::{Repo, mode};
-use crate::stages::links::Links;
-
-/// No path is longer, so a longer target leads nowhere.
-const MAX_TARGET_BYTES: u64 = 4096;
+use crate::repo::{Repo, TreeEntry, mode};
+use crate::stages::links::{Links, read_targets};
 
 /// The links of one commit that lead somewhere inside it.
 pub(super) struct LinkMap(Vec<ResolvedLink>);
@@ -19,29 +15,40 @@ struct ResolvedLink {
     target: Vec<u8>,
 }
 
+/// The entries of a commit that decide where its links lead.
+#[derive(Default)]
+pub(super) struct LinkEntries {
+    /// Each link's path and blob.
+    links: Vec<(Vec<u8>, String)>,
+    submodules: BTreeSet<Vec<u8>>,
+}
+
+impl LinkEntries {
+    pub(super) fn note(&mut self, entry: TreeEntry) {
+        match entry.mode {
+            mode::SYMLINK => self.links.push((entry.path.to_owned(), entry.id.to_owned())),
+            mode::SUBMODULE => _ = self.submodules.insert(entry.path.to_owned()),
+            _ => {}
+        }
+    }
+}
+
 impl LinkMap {
     pub(super) fn read(repo: &Repo, commit: &str) -> Result<Self> {
-        let mut found = Vec::new();
-        repo.walk(commit, |entry| {
-            if entry.mode == mode::SYMLINK {
-                found.push((entry.path.to_owned(), entry.id.to_owned()));
-            }
-        })?;
+        let mut found = LinkEntries::default();
+        repo.walk(commit, |entry| found.note(entry))?;
         Self::resolve(repo, &found)
     }
 
-    /// Follows each of a commit's links, which are given by their paths and blobs.
-    pub(super) fn resolve(repo: &Repo, links: &[(Vec<u8>, String)]) -> Result<Self> {
-        let mut texts = Vec::new();
-        repo.read_blobs(&Vec::from_iter(links.iter().map(|(_, blob)| blob.as_str())), |_, _, blob| {
-            let mut text = Vec::new();
-            blob.take(MAX_TARGET_BYTES).read_to_end(&mut text)?;
-            texts.push(text);
-            Ok(())
-        })?;
+    /// Follows each of a commit's links. One that leads into a submodule counts as leading to the whole submodule.
+    pub(super) fn resolve(repo: &Repo, LinkEntries { links, submodules }: &LinkEntries) -> Result<Self> {
+        let texts = read_targets(repo, &Vec::from_iter(links.iter().map(|(_, blob)| blob.as_str())))?;
         let all = Links(links.iter().zip(&texts).map(|((path, _), text)| (&path[..], &text[..])).collect());
-        let resolved =
-            links.iter().filter_map(|(path, _)| Some(ResolvedLink { path: path.clone(), target: all.resolve(path)? }));
+        let resolved = links.iter().filter_map(|(path, _)| {
+            let end = all.resolve(path)?;
+            let target = path_and_folders(&end).find(|folder| submodules.contains(*folder)).unwrap_or(&end);
+            Some(ResolvedLink { path: path.clone(), target: target.to_vec() })
+        });
         let mut resolved: Vec<ResolvedLink> = resolved.collect();
         resolved.sort_by(|left, right| left.path.cmp(&right.path));
         Ok(Self(resolved))

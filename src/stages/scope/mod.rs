@@ -1,6 +1,7 @@
 //! Which files a change touches, and which components they select.
 
 mod components;
+mod governing;
 mod links;
 mod source_files;
 mod sources;

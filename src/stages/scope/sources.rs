@@ -6,8 +6,9 @@ use std::sync::Arc;
 use sha2::{Digest, Sha256};
 
 use super::components::{Owners, with_needs};
-use super::links::{LinkMap, path_and_folders};
-use crate::config::Config;
+use super::governing::GoverningFiles;
+use super::links::{LinkEntries, LinkMap, path_and_folders};
+use crate::config::{Config, Contents};
 use crate::evidence::Result;
 use crate::repo::{Repo, TreeEntry, mode};
 
@@ -28,43 +29,63 @@ impl SourceRules {
     /// A set of files hashes as `mode id path\0` for each in git's order, and then the same for the files that its links
     /// lead to. A component hashes as the unowned set's hash, and then the distinct hashes of its own set and its needs'
     /// sets in ascending order, so that no name or order of keys counts.
+    ///
+    /// What decides how those files are checked out counts too: the attributes above them, `.gitmodules`, and `checkout`.
     pub fn sources(&self, repo: &Repo, commit: &str) -> Result<Sources> {
         let components = &self.config.components;
         let owners = Owners::among(components);
         let unowned = components.len();
-        let sets_of = |path: &[u8]| {
+        let sets_at = |path: &[u8]| {
             if !self.is_source(path) {
                 return BTreeSet::new();
             }
             let owning = owners.of(path);
             if owning.is_empty() { BTreeSet::from([unowned]) } else { owning }
         };
+        let sets_of = |entry: TreeEntry| {
+            let mut sets = sets_at(entry.path);
+            if entry.mode == mode::SUBMODULE && self.is_source(entry.path) && !sets.contains(&unowned) {
+                sets.extend((0..unowned).filter(|index| components[*index].paths.reaches_into(entry.path)));
+            }
+            sets
+        };
 
         let mut sets = vec![Sha256::new(); components.len() + 1];
-        let mut links = Vec::new();
+        let contents = self.config.checkout.contents;
+        if contents != Contents::default() {
+            sets[unowned].update([contents.submodules, contents.lfs, contents.convert].map(u8::from));
+        }
+        let mut links = LinkEntries::default();
+        let mut governing = GoverningFiles::default();
         repo.walk(commit, |entry| {
-            if entry.mode == mode::SYMLINK {
-                links.push((entry.path.to_owned(), entry.id.to_owned()));
-            }
+            links.note(entry);
             if entry.mode != mode::FOLDER {
-                add(&mut sets, sets_of(entry.path), entry);
+                let own_sets = sets_of(entry);
+                governing.note(entry, own_sets.contains(&unowned) || own_sets.len() == components.len());
+                add(&mut sets, own_sets, entry);
             }
         })?;
+        governing.drop_harmless(repo)?;
 
         let links = LinkMap::resolve(repo, &links)?;
         let mut linking_sets = HashMap::<&[u8], BTreeSet<usize>>::new();
         for (link, targets) in links.reaches() {
             for target in targets {
-                linking_sets.entry(target).or_default().extend(sets_of(link));
+                linking_sets.entry(target).or_default().extend(sets_at(link));
             }
         }
-        if !linking_sets.is_empty() {
+        if !linking_sets.is_empty() || !governing.is_empty() {
             repo.walk(commit, |entry| {
                 if entry.mode != mode::FOLDER && !self.is_about_releasing(entry.path) {
                     let linking = path_and_folders(entry.path).filter_map(|target| linking_sets.get(target));
-                    add(&mut sets, linking.flatten().copied().collect(), entry);
+                    let linking: BTreeSet<usize> = linking.flatten().copied().collect();
+                    governing.extend_to(entry, &(&linking | &sets_of(entry)));
+                    add(&mut sets, linking, entry);
                 }
             })?;
+        }
+        for (file, governed) in governing.files() {
+            add(&mut sets, governed - &sets_of(file), file);
         }
 
         let sets: Vec<[u8; 32]> = sets.into_iter().map(|files| files.finalize().into()).collect();

@@ -1,11 +1,10 @@
 //! Finds a link that leads out of the repository, and that this change wrote, moved or redirected.
 
 use std::collections::HashSet;
-use std::io::Read;
 
 use crate::evidence::{RepoPath, Result, Verdict};
 use crate::repo::mode;
-use crate::stages::links::Links;
+use crate::stages::links::{Links, read_targets};
 use crate::stages::policy::rule::{Hit, PolicyRule, RuleInput};
 
 pub(super) const RULE: PolicyRule = PolicyRule {
@@ -14,8 +13,6 @@ pub(super) const RULE: PolicyRule = PolicyRule {
     remedy: "Point the link at a relative path inside the repository, or have a step create it.",
     check,
 };
-
-const MAX_TARGET_BYTES: u64 = 4096;
 
 fn check<'a>(input: &RuleInput<'a>) -> Result<Vec<Hit<'a>>> {
     // Only a change to some link can alter where any link leads.
@@ -32,7 +29,7 @@ fn check<'a>(input: &RuleInput<'a>) -> Result<Vec<Hit<'a>>> {
     })?;
     let were_links = changed.iter().filter(|file| file.old_mode == mode::SYMLINK);
     let blobs = links.iter().map(|(_, blob)| blob).chain(were_links.clone().map(|file| &file.old_blob));
-    let targets = read_targets(input, blobs.map(String::as_str).collect())?;
+    let targets = read_targets(input.change.repo, &Vec::from_iter(blobs.map(String::as_str)))?;
     let (targets, old_targets) = targets.split_at(links.len());
     let now = Links(links.iter().zip(targets).map(|((path, _), target)| (&path[..], &target[..])).collect());
 
@@ -54,17 +51,4 @@ fn check<'a>(input: &RuleInput<'a>) -> Result<Vec<Hit<'a>>> {
         hits.push(Hit { path: Some(RepoPath(path.to_vec())), line: Some(1), ..Hit::on_change(message) });
     }
     Ok(hits)
-}
-
-/// Reads links' targets as a filesystem would, up to the first zero byte. One too long to be a path counts as leaving.
-fn read_targets(input: &RuleInput, blobs: Vec<&str>) -> Result<Vec<Vec<u8>>> {
-    let mut targets = Vec::new();
-    input.change.repo.read_blobs(&blobs, |_, size, blob| {
-        let mut target = Vec::new();
-        blob.take(MAX_TARGET_BYTES).read_to_end(&mut target)?;
-        target.truncate(memchr::memchr(0, &target).unwrap_or(target.len()));
-        targets.push(if size > MAX_TARGET_BYTES { b"/".to_vec() } else { target });
-        Ok(())
-    })?;
-    Ok(targets)
 }

@@ -6,11 +6,11 @@ use crate::stages::policy::rule::{Hit, PolicyRule, RuleInput};
 pub(super) const RULE: PolicyRule = PolicyRule {
     id: "lfs_file_changed",
     verdict: Verdict::Review,
-    remedy: "If a step needs the real file, have it fetch the object and check it against the pointer's `oid`.",
+    remedy: "Check the file itself, which is released but not audited.",
     check,
 };
 
 fn check<'a>(input: &RuleInput<'a>) -> Result<Vec<Hit<'a>>> {
-    let message = "A Git LFS file changed. The audit, gates, builds and deploy steps see the pointer, not its content";
+    let message = "A Git LFS file changed, and the audit reads only its pointer";
     Ok(input.hits_from(|file| input.contents.new_side(file)?.is_lfs_pointer.then_some(message)))
 }

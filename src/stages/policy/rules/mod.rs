@@ -16,7 +16,6 @@ pub(super) mod added_credential;
 mod behind_base;
 mod blocked_path;
 mod config_changed;
-mod content_not_fetched;
 mod escaping_symlink;
 mod file_too_large;
 mod ledger_changed;
@@ -48,7 +47,6 @@ rules![
     lock_file_changed,
     submodule_changed,
     lfs_file_changed,
-    content_not_fetched,
     new_binary,
     new_executable,
     behind_base

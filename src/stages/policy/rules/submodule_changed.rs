@@ -8,7 +8,7 @@ use crate::stages::scope::paths_of;
 pub(super) const RULE: PolicyRule = PolicyRule {
     id: "submodule_changed",
     verdict: Verdict::Review,
-    remedy: "Read the submodule's own commits, which are not audited. Steps see it as an empty folder.",
+    remedy: "Read the submodule's own commits, which are released but not audited.",
     check,
 };
 

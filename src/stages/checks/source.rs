@@ -1,0 +1,62 @@
+//! The files that a gate or build starts from.
+
+use std::sync::Arc;
+
+use futures::future::OptionFuture;
+use tempfile::TempPath;
+
+use super::Checks;
+use crate::config::{Build, Need};
+use crate::evidence::Result;
+use crate::stages::checkout::CommitFiles;
+use crate::step::Files;
+use crate::support::locked;
+
+/// The tars that all gates and builds share.
+pub(super) struct SourceTars {
+    files: TempPath,
+    /// The `.git` folders, if any step asks for them.
+    repositories: Option<TempPath>,
+}
+
+impl Checks {
+    /// Fetches the commit's submodules and LFS content, once.
+    pub async fn commit_files(&self) -> Result<&Arc<CommitFiles>> {
+        self.commit_files.get_or_try_init(|| self.input.checkout.gather(&self.input.commit, self.input.contents)).await
+    }
+
+    /// Returns the checkout, under its repository if the step asks for one, under the outputs of the builds in `needs`.
+    pub(super) async fn files(&self, id: &Need, needs: &[Need]) -> Result<Files> {
+        let source = self.source.get_or_try_init(|| self.export()).await?;
+        let mut layers = vec![source.files.to_path_buf()];
+        layers.extend(source.repositories.iter().filter(|_| self.needs_git(id)).map(|tar| tar.to_path_buf()));
+        let builds = locked(&self.builds);
+        let outputs = needs.iter().filter_map(|need| match need {
+            Need::Build(name) => builds.get(name)?.output.as_ref().filter(|output| output.image_id.is_none()),
+            Need::Gate(_) => None,
+        });
+        layers.extend(outputs.map(|output| self.input.handover.join(&output.archive.file)));
+        Ok(Files { layers })
+    }
+
+    /// Every step waits for both tars, so that no git process holds a token while a pull request's code runs.
+    async fn export(&self) -> Result<SourceTars> {
+        let commit = self.commit_files().await?;
+        let needs_git = self.selected.keys().any(|id| self.needs_git(id) && !self.is_reused(id));
+        let repositories = OptionFuture::from(needs_git.then(|| commit.clone().export_repositories()));
+        let (files, repositories) = tokio::join!(commit.clone().export(), repositories);
+        Ok(SourceTars { files: files?, repositories: repositories.transpose()? })
+    }
+
+    pub(super) fn is_reused(&self, id: &Need) -> bool {
+        matches!(id, Need::Build(name) if self.input.reused.iter().any(|build| build.step.name == *name))
+    }
+
+    fn needs_git(&self, id: &Need) -> bool {
+        let config = &self.input.config;
+        match id {
+            Need::Gate(name) => config.gates.get(name).and_then(|gate| gate.step()).is_some_and(|step| step.git),
+            Need::Build(name) => config.builds.get(name).is_some_and(Build::needs_git),
+        }
+    }
+}
