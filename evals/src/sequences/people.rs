@@ -31,9 +31,10 @@ impl Sequence {
         self.pull_moved("revert in a pull request", &pull, "its last commit")
     }
 
-    /// A new title starts a run on the same commit.
+    /// Gives a released pull request a new title, which starts a run on the same commit.
     pub(super) fn retitle(&mut self) -> Operation {
-        let pull = pick(&mut self.rng, &self.pulls).clone();
+        let released = self.released_pulls();
+        let pull = pick(&mut self.rng, &released).clone();
         self.pull_moved("edit a title", &pull, "its title")
     }
 

@@ -156,6 +156,14 @@ impl Sequence {
         (0..self.runs.len()).filter(|index| self.runs[*index].stage == stage).collect()
     }
 
+    /// The open pull requests that have a run whose plan was released.
+    pub(super) fn released_pulls(&self) -> Vec<Pr> {
+        let was_released = |run: &&Run| self.model.releases.iter().any(|release| release.digest == run.digest());
+        let runs = self.runs.iter().map(|tracked| &tracked.run).filter(was_released);
+        let numbers = Vec::from_iter(runs.filter_map(|run| run.edit(|run| run.pull)));
+        self.pulls.iter().filter(|pull| numbers.contains(&pull.number)).cloned().collect()
+    }
+
     /// Everything that can happen now, with its weight. A run mostly goes on to its end, so that there are releases for
     /// the rest to disturb.
     fn choices(&self) -> Vec<(Choice, u32)> {
@@ -195,9 +203,11 @@ impl Sequence {
         if !self.pulls.is_empty() {
             offer(Self::push_to_pull, 7);
             offer(Self::revert_in_pull, 4);
-            offer(Self::retitle, 9);
             offer(Self::merge, 9);
             offer(Self::squash, 9);
+        }
+        if !self.released_pulls().is_empty() {
+            offer(Self::retitle, 20);
         }
         if !self.runs_at(Stage::Ended).is_empty() {
             offer(Self::rerun, 7);
