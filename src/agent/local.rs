@@ -98,6 +98,7 @@ impl LocalRelease {
             runner,
             handover: handover.clone(),
             check_only,
+            proposal: None,
             ledger: None,
         };
         let release = Release::plan(Box::new(PlanJob::local(input)), cancel.clone());

@@ -85,6 +85,7 @@ async fn perform(console: &Console, cancel: CancellationToken) -> Result<Ending>
         },
         handover: Handover::at(handover),
         scratch: scratch.path().into(),
+        check_policies: |settings| agent::check(&settings.config.agent, &settings.policies),
     };
     let has_secrets = trigger::read_only(&context.job).is_none();
     let (settings, release) = match step {

@@ -19,7 +19,7 @@ pub(super) struct Args {
 }
 
 pub(super) fn run(args: Args, out: Output) -> Result<ExitCode> {
-    let Settings { config, stamp, policies } = load_config(args.file.as_deref())?;
+    let Settings { config, stamp, policies, .. } = load_config(args.file.as_deref())?;
     crate::agent::check(&config.agent, &policies)?;
     let sections = [
         ("components", Vec::from_iter(config.components.keys().map(String::as_str))),

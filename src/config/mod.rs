@@ -11,6 +11,7 @@ mod glob_syntax;
 mod globs;
 mod policy;
 mod references;
+mod remnant;
 mod step;
 mod store;
 pub mod template;
@@ -31,6 +32,7 @@ pub use environment::{
 pub use freeze::Freeze;
 pub use globs::Globs;
 pub use policy::{DefaultRule, Policy};
+pub use remnant::Remnant;
 pub use step::{Build, BuildKind, Gate, GateKind, GateRun, Need, Service, Step};
 pub use store::StoreSetting;
 pub use yaml::read as read_yaml;

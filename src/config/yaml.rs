@@ -44,6 +44,15 @@ pub fn read<T: DeserializeOwned>(bytes: &[u8]) -> Result<T, String> {
         .map_err(|error| slip_of_layout(&error, &text).unwrap_or_else(|| with_remedy(&error)))
 }
 
+/// Reads only the keys that `T` has, whatever is wrong with the others. Returns None if those keys cannot be read.
+pub(super) fn read_part<T: DeserializeOwned>(bytes: &[u8]) -> Option<T> {
+    let (text, ..) = encoding_rs::UTF_8.decode(bytes);
+    if bytes.len() > MAX_BYTES || refuse_deep_brackets(&text).is_err() {
+        return None;
+    }
+    serde_yaml::from_str(&text).ok()
+}
+
 /// Names a code fence or a tab as the cause of an error, since the parser's own words for them mention neither.
 fn slip_of_layout(error: &serde_yaml::Error, text: &str) -> Option<String> {
     let is_fence = |line: &str| line.starts_with("```") || line.starts_with("~~~");

@@ -30,8 +30,8 @@ pub use freeze_override::FreezeOverride;
 pub use grant::{Grant, Review, ReviewState, User, logins_of};
 pub use ids::{CommitId, Digest, EnvironmentName, SHORT_DIGITS, is_git_id, is_sha256, short};
 pub use plan::{
-    AlreadyReleased, CheckOnly, ConfigStamp, Displaced, Event, Finding, Intent, PLAN_FORMAT, Plan, PlannedComponent,
-    Rollback, Subject, Verdict, release_values,
+    AlreadyReleased, CheckOnly, ConfigStamp, Displaced, Event, Finding, Intent, LiveRules, PLAN_FORMAT, Plan,
+    PlannedComponent, Rollback, Subject, Verdict, release_values,
 };
 pub use reason::{Failure, Family, OrFail, Outcome, Reason, cancelled};
 pub use receipt::{EntryRef, Holder, PlanSummary, Receipt, Started, StoredCopy};

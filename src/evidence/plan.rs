@@ -151,6 +151,8 @@ pub enum CheckOnly {
     MergeQueue,
     OtherBranch,
     Adoption,
+    /// The change touches only the configuration, and ignored files.
+    ConfigOnly,
     Local,
 }
 
@@ -207,6 +209,15 @@ pub struct AlreadyReleased {
     pub has_tested_head: bool,
 }
 
+/// How a plan's rules compare with those of its environment's live release.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct LiveRules {
+    /// The environment's latest verified release when the plan was made.
+    pub release: Digest,
+    /// A masked unified difference. None if the rules are the same, or if that release's cannot be read any more.
+    pub difference: Option<String>,
+}
+
 /// The contents of `plan.json`.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Plan {
@@ -228,6 +239,12 @@ pub struct Plan {
     /// For a run on a branch: the pull request whose merge made the commit.
     pub merged_pull_request: Option<u64>,
     pub config: ConfigStamp,
+    /// The commit that the configuration was read from. A local plan reads the working tree.
+    #[serde(default)]
+    pub rules_commit: Option<CommitId>,
+    /// Set for a plan that asks for approval while something is live.
+    #[serde(default)]
+    pub live_rules: Option<LiveRules>,
     pub scope: Scope,
     pub components: Vec<PlannedComponent>,
     pub verdict: Verdict,

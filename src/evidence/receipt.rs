@@ -78,6 +78,9 @@ pub struct PlanSummary {
     #[schemars(with = "String")]
     pub merge_base: Option<CommitId>,
     pub config: ConfigStamp,
+    /// The commit of the default branch that the configuration was read from. Format 1 lacks it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub rules_commit: Option<CommitId>,
     /// The artifact of the release's run that holds the whole plan and the built files.
     pub artifact: String,
     pub files_changed: usize,
@@ -117,6 +120,7 @@ impl PlanSummary {
             tree: plan.tree.clone(),
             merge_base: plan.scope.merge_base.clone(),
             config: plan.config.clone(),
+            rules_commit: plan.rules_commit.clone(),
             artifact: Deployed::artifact_name(digest),
             files_changed: plan.scope.files.len(),
             files: plan.scope.files.iter().take(MAX_LISTED).map(|file| file.path.to_string()).collect(),

@@ -143,9 +143,13 @@ impl EnvironmentState {
         self.all_verified().map(|(name, verified)| (name.clone(), verified.release.clone())).collect()
     }
 
-    /// Returns the commit of the environment's latest verified release.
+    /// Returns the environment's latest verified release.
+    pub fn latest_release(&self) -> Option<&Deployed> {
+        self.all_verified().map(|(_, verified)| verified).max_by_key(|it| it.order()).map(|it| &it.release)
+    }
+
     pub fn latest_commit(&self) -> Option<&CommitId> {
-        self.all_verified().map(|(_, verified)| verified).max_by_key(|it| it.order()).map(|it| &it.release.commit)
+        self.latest_release().map(|release| &release.commit)
     }
 
     /// Returns the receipt of a pull request's last release here, for as long as its runs are remembered.

@@ -12,6 +12,7 @@ mod handover;
 mod live;
 mod machine;
 mod plan_job;
+mod proposal;
 mod receipts;
 mod record_job;
 mod release_job;

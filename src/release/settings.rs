@@ -3,8 +3,9 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use crate::config::{Config, Environment, spellings};
-use crate::evidence::{ConfigStamp, EnvironmentName, OrFail, Reason, Result};
+use crate::config::{Config, Environment, Remnant, spellings};
+use crate::evidence::{CommitId, ConfigStamp, EnvironmentName, Failure, OrFail, Reason, Result};
+use crate::repo::Repo;
 use crate::stages::scope::SourceRules;
 use crate::support::sha256_hex;
 
@@ -15,6 +16,30 @@ pub struct Settings {
     pub stamp: ConfigStamp,
     /// Cedar source, by its path in the repository.
     pub policies: BTreeMap<String, String>,
+    /// The file as it is written.
+    pub text: Arc<str>,
+    /// The commit that it was read from. None for the working tree.
+    pub commit: Option<CommitId>,
+}
+
+/// The default branch's copy of the configuration.
+#[derive(Clone)]
+pub(super) enum MergedCopy {
+    Valid(Settings),
+    /// It is invalid or missing, so only a change that repairs it can be planned.
+    Unusable {
+        failure: Failure,
+        remnant: Remnant,
+    },
+}
+
+impl MergedCopy {
+    pub(super) fn settings(&self) -> Result<&Settings> {
+        match self {
+            Self::Valid(settings) => Ok(settings),
+            Self::Unusable { failure, .. } => Err(failure.clone()),
+        }
+    }
 }
 
 impl Settings {
@@ -34,7 +59,20 @@ impl Settings {
             policies.insert(file.into(), encoding_rs::UTF_8.decode(&source).0.into_owned());
         }
         let stamp = ConfigStamp { path: path.into(), sha256: sha256_hex(stamped), concerning: None };
-        Ok(Self { config: Arc::new(config), stamp, policies })
+        let text = encoding_rs::UTF_8.decode(bytes).0.into();
+        Ok(Self { config: Arc::new(config), stamp, policies, text, commit: None })
+    }
+
+    /// Reads the configuration of a commit that is in the repository. Returns None if it has none. This blocks.
+    pub(super) fn at(repo: &Repo, commit: &CommitId, path: &str) -> Result<Option<Self>> {
+        for path in spellings(path) {
+            if let Some(bytes) = repo.read_file(commit, &path)? {
+                let read = |file: String| std::future::ready(repo.read_file(commit, &file));
+                let settings = futures::executor::block_on(Self::new(&path, &bytes, read))?;
+                return Ok(Some(Self { commit: Some(commit.clone()), ..settings }));
+            }
+        }
+        Ok(None)
     }
 
     /// Returns the rules by which a commit of `branch` is divided into the components' sources.

@@ -6,7 +6,7 @@ use std::iter::once;
 use super::markdown::{Page, code, row, table_head, web_address};
 use super::{Report, receipt_details, words};
 use crate::config::template;
-use crate::evidence::{Deployed, Intent, Outcome, Plan, Receipt, short};
+use crate::evidence::{CheckOnly, Deployed, Intent, Outcome, Plan, Receipt, short};
 
 /// The row "Replaces" names this many releases.
 const MAX_REPLACED: usize = 5;
@@ -64,7 +64,8 @@ fn of_plan(report: &Report<'_>, plan: &Plan) -> Vec<(&'static str, String)> {
             facts.push(("Restores", format!("release {}, without running gates", code(digest.short()))));
         }
     }
-    if !report.is_restore() && outcome != Outcome::NothingToRelease {
+    let alters_no_gate = plan.check_only == Some(CheckOnly::ConfigOnly) && plan.gates.is_empty();
+    if !report.is_restore() && outcome != Outcome::NothingToRelease && !alters_no_gate {
         facts.push(("Gates", words::tally(&plan.gates)));
     }
     // Findings are listed above the table, each with its verdict.

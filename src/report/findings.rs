@@ -2,12 +2,13 @@
 
 use std::cmp::Reverse;
 
-use super::markdown::{Page, code, prose};
+use super::markdown::{Page, code, difference_block, prose};
 use super::{Report, words};
 use crate::evidence::{Finding, Outcome, Verdict};
 
 /// More findings than this are folded away.
 const FINDINGS_IN_VIEW: usize = 8;
+const DIFFERENCE_LINES_IN_VIEW: usize = 30;
 
 pub(super) fn write(page: &mut Page, report: &Report<'_>) {
     let Some(plan) = report.plan.filter(|plan| !plan.findings.is_empty()) else { return };
@@ -21,6 +22,20 @@ pub(super) fn write(page: &mut Page, report: &Report<'_>) {
     let (first, rest) = ranked.split_at(ranked.len().min(FINDINGS_IN_VIEW));
     page.paragraph(&format!("**Needs attention**\n\n{}", page.lines(first.iter().copied().map(line))));
     page.folded(&words::count(rest.len(), "more finding"), rest.iter().copied().map(line));
+    if let Some(difference) = plan.live_rules.as_ref().and_then(|rules| rules.difference.as_deref()) {
+        rules_difference(page, difference);
+    }
+}
+
+/// Shows how the rules have changed since the live release. A long difference is folded.
+fn rules_difference(page: &mut Page, difference: &str) {
+    const TITLE: &str = "Rules changed since the live release";
+    let block = difference_block(difference);
+    match difference.lines().count() {
+        0 => {}
+        1..=DIFFERENCE_LINES_IN_VIEW => page.paragraph(&format!("**{TITLE}**\n\n{block}")),
+        _ => page.paragraph(&format!("<details><summary>{TITLE}</summary>\n\n{block}\n\n</details>")),
+    }
 }
 
 fn line(finding: &Finding) -> String {

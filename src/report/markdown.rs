@@ -32,10 +32,33 @@ pub(super) fn code(text: &str) -> String {
 }
 
 pub(super) fn code_block(text: &str) -> String {
-    let lines: Vec<String> =
-        text.lines().map(|line| visible(&line.replace('\t', "    "), MAX_CODE_CHARACTERS)).collect();
-    let text = lines[lines.len().saturating_sub(20)..].join("\n");
-    format!("{0}text\n{text}\n{0}", fence(&text, 3))
+    let lines = Vec::from_iter(text.lines());
+    fenced("text", &lines[lines.len().saturating_sub(20)..])
+}
+
+/// Shows as much of the start of a unified difference as fits in one section.
+pub(super) fn difference_block(text: &str) -> String {
+    let lines = Vec::from_iter(text.lines());
+    let mut bytes = 0;
+    let fits = |line: &&&str| {
+        bytes += code_line(line).len() + 1;
+        bytes < MAX_SECTION_BYTES
+    };
+    let shown = lines.iter().take_while(fits).count();
+    let block = fenced("diff", &lines[..shown]);
+    match lines.len() - shown {
+        0 => block,
+        left => format!("{block}\n\n…and {left} more lines, in `plan.json`."),
+    }
+}
+
+fn fenced(language: &str, lines: &[&str]) -> String {
+    let text = Vec::from_iter(lines.iter().map(|line| code_line(line))).join("\n");
+    format!("{0}{language}\n{text}\n{0}", fence(&text, 3))
+}
+
+fn code_line(line: &str) -> String {
+    visible(&line.replace('\t', "    "), MAX_CODE_CHARACTERS)
 }
 
 /// A sentence that may quote anything. What stands between backticks is shown as code, and the rest as it is.

@@ -24,6 +24,7 @@ pub(super) fn advice(report: &Report<'_>, reason: Reason) -> String {
             format!("Push a fix. If it failed by chance, {press}")
         }
         Reason::PolicyBlocked => format!("Push a fix. If the rule is changed on the default branch instead, {press}"),
+        Reason::ConfigInvalid if report.ending.outcome == Outcome::Blocked => "Push a fix.".into(),
         Reason::Frozen => format!("Once the freeze is over, {press}"),
         Reason::PromotionSoaking => format!("Once the time is up, {press}"),
         Reason::PromotionMissing | Reason::PromotionFailed => {

@@ -42,6 +42,9 @@ pub(super) fn check_only(why: CheckOnly) -> &'static str {
         CheckOnly::Adoption => {
             "This change adds release-sentinel. Releases start once its configuration is on the default branch."
         }
+        CheckOnly::ConfigOnly => {
+            "This pull request changes only the release rules, so it deploys nothing. The new rules apply after it is merged, and the next release in each environment shows them to its reviewer."
+        }
         CheckOnly::Local => "Nothing stands in the way of asking for approval, which only GitHub Actions does.",
     }
 }

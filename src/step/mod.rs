@@ -24,6 +24,7 @@ mod variables;
 mod workplace;
 
 pub use archive::Files;
+pub use docker::needs_sign_in;
 pub use image_build::ImageBuild;
 pub use isolated::{Collect, Isolated};
 pub use output::{Console, Logs};

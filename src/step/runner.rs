@@ -104,6 +104,11 @@ impl Runner {
         Err(EarlyEnd::CouldNotStart("the container action runs no step on the host; give it an `image`".into()))
     }
 
+    /// Tells whether a gate or build on the host is kept from this machine's files and from the network.
+    pub async fn isolates_host_steps(&self) -> bool {
+        self.host_steps() && self.sandboxes().have_namespaces(self).await
+    }
+
     pub(super) fn options(&self) -> &RunnerOptions {
         &self.0.options
     }

@@ -50,7 +50,7 @@ fn two_components(rest_of_config: &str) -> World {
 }
 
 /// Returns the sample's configuration, with each text that must be in it replaced.
-fn sample_with(replacements: &[(&str, &str)]) -> String {
+pub(crate) fn sample_with(replacements: &[(&str, &str)]) -> String {
     replacements.iter().fold(SAMPLE_CONFIG.to_owned(), |config, (from, to)| {
         assert!(config.contains(from), "{from:?} is not in the sample's configuration");
         config.replace(from, to)

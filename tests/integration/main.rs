@@ -29,6 +29,7 @@ mod isolation;
 mod layers;
 mod live;
 mod mcp;
+mod own_rules;
 mod policy;
 mod preflight;
 mod promotion;

@@ -115,6 +115,7 @@ async fn release(
         runner: runner.clone(),
         handover: handover.clone(),
         check_only: None,
+        proposal: None,
         ledger: Some(LedgerInput::local(ledger.clone(), view, &runner)),
     });
     let request = driver.model.as_ref().map(|_| format!("Ship this change safely to {}.", sample::ENVIRONMENT));

@@ -10,6 +10,7 @@ use crate::evidence::{EntryRef, EnvironmentName, Failure, Result};
 use crate::github::{GitHub, GitHubStore, WorkflowJob};
 use crate::ledger::Ledger;
 use crate::release::handover::Handover;
+use crate::release::settings::Settings;
 use crate::repo::Repo;
 use crate::step::{Console, Runner, RunnerOptions};
 use crate::support::blocking;
@@ -39,6 +40,8 @@ pub struct JobContext {
     pub handover: Handover,
     /// A folder that only this job uses, and that is removed when it ends.
     pub scratch: PathBuf,
+    /// Checks a configuration's policy files, which only the layer above this one can parse.
+    pub check_policies: fn(&Settings) -> Result<()>,
 }
 
 impl JobContext {

@@ -1,9 +1,9 @@
 //! Reads the configuration from the default branch, so that a pull request cannot change the rules that judge it.
 
 use super::context::JobContext;
-use crate::config;
+use crate::config::{self, Remnant};
 use crate::evidence::{CommitId, Event, Failure, Reason, Result};
-use crate::release::settings::Settings;
+use crate::release::settings::{MergedCopy, Settings};
 
 /// The newest commits of the two branches that a run depends on.
 #[derive(Clone)]
@@ -33,15 +33,31 @@ pub async fn tips(context: &JobContext) -> Result<Tips> {
     Ok(Tips { default_branch, run_branch })
 }
 
-/// Reads the configuration and its policy files at a commit. Returns None if that commit has no configuration.
-pub async fn find(context: &JobContext, commit: &CommitId) -> Result<Option<Settings>> {
-    let Some((path, bytes)) = find_file(context, commit, &context.inputs.config_path).await? else { return Ok(None) };
-    Settings::new(&path, &bytes, |file| async move { context.github.file(commit, &file).await }).await.map(Some)
+/// Reads the configuration and its policy files at a commit, where they may be missing or invalid.
+pub(in crate::release) async fn copy_at(context: &JobContext, commit: &CommitId) -> Result<MergedCopy> {
+    let Some((path, bytes)) = find_file(context, commit, &context.inputs.config_path).await? else {
+        return Ok(MergedCopy::Unusable { failure: missing(context), remnant: Remnant::default() });
+    };
+    match Settings::new(&path, &bytes, |file| async move { context.github.file(commit, &file).await }).await {
+        Ok(settings) => Ok(MergedCopy::Valid(Settings { commit: Some(commit.clone()), ..settings })),
+        Err(failure) if failure.reason == Reason::ConfigInvalid => {
+            Ok(MergedCopy::Unusable { failure, remnant: Remnant::read(&bytes) })
+        }
+        Err(failure) => Err(failure),
+    }
 }
 
-/// As [`find`], where the configuration must be there.
+/// As [`copy_at`], where the configuration must be there and valid.
 pub async fn read(context: &JobContext, commit: &CommitId) -> Result<Settings> {
-    find(context, commit).await?.ok_or_else(|| missing(context))
+    copy_at(context, commit).await?.settings().cloned()
+}
+
+/// As [`read`], and returns None if that commit has no configuration.
+pub async fn find(context: &JobContext, commit: &CommitId) -> Result<Option<Settings>> {
+    match read(context, commit).await {
+        Err(failure) if failure.reason == Reason::ConfigMissing => Ok(None),
+        found => found.map(Some),
+    }
 }
 
 /// Returns the failure for a default branch that has no configuration.
@@ -53,7 +69,7 @@ pub fn missing(context: &JobContext) -> Failure {
     ))
 }
 
-/// Tells whether this is the change that adds release-sentinel. Only that one is checked under its own rules.
+/// Tells whether this is the change that adds release-sentinel. It is checked under its own rules.
 pub async fn is_adoption(context: &JobContext, default_tip: &CommitId) -> Result<bool> {
     let Some(workflow) = &context.job.workflow_path else { return Ok(false) };
     if context.job.trigger.event == Event::Push {

@@ -10,6 +10,7 @@ use serde_json::{Value, json};
 
 use super::input::{ActionsInput, PlanInput};
 use super::selection::{Prospect, Selection};
+use super::trial::Trial;
 use super::warnings::{Warnings, may_remove_fetched_content};
 use crate::config::template;
 use crate::evidence::{
@@ -18,6 +19,7 @@ use crate::evidence::{
 };
 use crate::release::actions::publish;
 use crate::release::assessment::Assessment;
+use crate::release::proposal::Obstacle;
 use crate::release::states::{DraftPlan, Evaluation, Facts, JobState};
 use crate::release::{concerns, restore};
 use crate::report::{Report, plan_text};
@@ -37,6 +39,8 @@ pub(super) struct Draft {
     assessment: Assessment,
     selection: Selection,
     checks: Checks,
+    /// The gates and builds that the change's own copy of the configuration adds or alters.
+    trial: Option<Trial>,
     checkout: Checkout,
     /// What is wrong with the deploy's steps. It is found once the built files are known.
     step_faults: Vec<StepFault>,
@@ -53,7 +57,7 @@ impl Draft {
         let assessment = input.assess().await?;
         let selection = Selection::of(&input, actions.as_deref(), &assessment).await?;
         let checkout = Checkout::new(input.change.repo.clone(), runner.clone(), input.settings.config.clone());
-        let checks = Checks::new(ChecksInput {
+        let checks = ChecksInput {
             runner: runner.clone(),
             config: input.settings.config.clone(),
             checkout: checkout.clone(),
@@ -66,7 +70,9 @@ impl Draft {
             reused: selection.reused_builds.clone(),
             promotes_builds: input.settings.config.promotes(&input.subject.environment),
             runs_steps: restore::runs_steps(&selection.intent),
-        });
+        };
+        let trial = Trial::of(&input, &checks, input.runner_kind(actions.as_deref())).await?;
+        let checks = Checks::new(checks);
         if selection.prospect.why_nothing_runs().is_none() {
             checks.check_runtime()?;
             deploy::check_runtime(&selection.target, input.runner_kind(actions.as_deref()))?;
@@ -77,6 +83,7 @@ impl Draft {
             assessment,
             selection,
             checks,
+            trial,
             checkout,
             step_faults: Vec::new(),
             warnings: None,
@@ -98,6 +105,7 @@ impl Draft {
     /// Returns every finding so far, once each, with those that block first.
     fn findings(&self, evidence: &Evidence) -> Vec<Finding> {
         let mut findings = self.assessment.findings.clone();
+        findings.extend(self.trial.iter().flat_map(Trial::findings));
         let warnings = self.warnings.iter().flat_map(|warnings| warnings.findings.clone());
         let about_steps = self.step_faults.iter().filter_map(StepFault::finding).cloned();
         for finding in
@@ -119,18 +127,33 @@ impl Draft {
         findings.first().map_or(least, |worst| worst.verdict.max(least))
     }
 
-    /// Returns what stops this plan: policy first, then a gate or a build, a deploy step, and the state of the environment.
+    /// Returns what stops this plan: policy first, then an invalid copy of the configuration, a gate or a build, a deploy
+    /// step, and the state of the environment.
     fn failure(&self) -> Option<Failure> {
+        let proposal = self.input.proposal.as_ref();
+        // An edit of the rules does not help a change that is held to the merged copy, so its author is told what would.
+        let explained = |failure: Failure, cause: Obstacle| match proposal {
+            Some(proposal) if !self.input.changes_only_rules() => proposal.explain(failure, &cause),
+            _ => failure,
+        };
+        let of_target = || self.step_faults.iter().find_map(StepFault::failure).or(self.selection.prospect.obstacle());
         policy_failure(&self.assessment.findings)
-            .or_else(|| self.checks.failure())
-            .or_else(|| self.step_faults.iter().find_map(StepFault::failure).cloned())
-            .or_else(|| self.selection.prospect.obstacle().cloned())
+            .map(|failure| explained(failure, Obstacle::Policy))
+            .or_else(|| self.input.own_copy_fault())
+            .or_else(|| Some(explained(self.checks.failure()?, Obstacle::Steps(self.checks.failed()))))
+            .or_else(|| self.trial.as_ref()?.failure())
+            .or_else(|| Some(explained(of_target()?.clone(), Obstacle::Environment)))
     }
 
     /// Returns how the plan ends, or None if it goes on to ask for approval.
     fn early_ending(&self) -> Option<Ending> {
         if let Some(failure) = self.failure() {
-            Some(failure.into())
+            // Here only the change's own copy can be invalid. That is for its author to mend, like a failing gate.
+            let outcome =
+                if failure.reason == Reason::ConfigInvalid { Outcome::Blocked } else { failure.reason.outcome() };
+            Some(Ending::new(outcome, Some(failure)))
+        } else if self.input.changes_only_rules() {
+            Some(Ending::new(Outcome::Checked, None))
         } else if matches!(self.selection.prospect, Prospect::NothingChanged | Prospect::NothingToDeploy) {
             Some(Ending::new(Outcome::NothingToRelease, None))
         } else if let Some(release) = self.selection.prospect.already_released() {
@@ -173,6 +196,8 @@ impl Draft {
                 build.why = why.into();
             }
         }
+        gates.extend(self.trial.iter().flat_map(Trial::gates));
+        builds.extend(self.trial.iter().flat_map(Trial::builds));
         let findings = self.findings(evidence);
         let warnings = self.warnings.as_ref();
         Plan {
@@ -188,6 +213,8 @@ impl Draft {
             base_commit: input.change.range.base.clone(),
             merged_pull_request: self.pull_request_to_tell(),
             config: concerns::stamp_for(&input.settings, &input.subject.environment, &selection.component_names()),
+            rules_commit: input.settings.commit.clone(),
+            live_rules: warnings.and_then(|warnings| warnings.live_rules.clone()),
             scope: self.shown_scope(),
             components: selection.components.clone(),
             verdict: self.verdict(&findings),
@@ -282,6 +309,11 @@ impl DraftPlan for Draft {
         }
         if self.early_ending().is_none() {
             self.step_faults = self.find_step_faults().await?;
+        }
+        if let Some(trial) = &self.trial
+            && self.failure().is_none()
+        {
+            trial.run().await?;
         }
         let builds = self.checks.builds().into_iter().map(|build| {
             let step = build.step;

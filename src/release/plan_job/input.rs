@@ -1,6 +1,6 @@
 //! What a plan is made from.
 
-use crate::evidence::{CheckOnly, CommitId, Result, Subject};
+use crate::evidence::{CheckOnly, CommitId, Failure, Result, Subject};
 use crate::github::Reviewer;
 use crate::ledger::{Ledger, View};
 use crate::release::actions::JobContext;
@@ -8,6 +8,7 @@ use crate::release::assessment::Assessment;
 use crate::release::change::Change;
 use crate::release::handover::Handover;
 use crate::release::live::Archive;
+use crate::release::proposal::Proposal;
 use crate::release::restore::RestorePoint;
 use crate::release::settings::Settings;
 use crate::stages::deploy::RunnerKind;
@@ -22,6 +23,8 @@ pub struct PlanInput {
     pub handover: Handover,
     /// Why the plan may not ask for approval, if it may not.
     pub check_only: Option<CheckOnly>,
+    /// The change's own copy of the configuration, if it edits that. A local plan is already made under that copy.
+    pub proposal: Option<Proposal>,
     /// What the ledger says of the environment. Without it, only the components that the change touches are planned.
     pub ledger: Option<LedgerInput>,
 }
@@ -43,7 +46,21 @@ impl PlanInput {
     /// Works out the change's scope and findings, and its sources if there is a ledger to compare them with.
     pub(super) async fn assess(&self) -> Result<Assessment> {
         let rules = self.ledger.as_ref().map(|_| self.settings.source_rules(&self.subject.branch));
-        Assessment::of(&self.change, &self.settings, rules, self.runner.console()).await
+        let mut assessment = Assessment::of(&self.change, &self.settings, rules, self.runner.console()).await?;
+        if self.changes_only_rules() {
+            assessment.scope.components.clear();
+        }
+        Ok(assessment)
+    }
+
+    /// Tells whether the change touches only the configuration and ignored files, and so releases no component.
+    pub(super) fn changes_only_rules(&self) -> bool {
+        self.check_only == Some(CheckOnly::ConfigOnly)
+    }
+
+    /// Returns why the change's own copy of the configuration must not be merged, whatever its steps would say.
+    pub(super) fn own_copy_fault(&self) -> Option<Failure> {
+        self.proposal.as_ref()?.own().err()
     }
 
     /// Describes this job's machine, which the release job's is taken to be like.

@@ -6,6 +6,7 @@ mod input;
 mod job;
 mod open;
 mod selection;
+mod trial;
 mod verdict;
 mod warnings;
 

@@ -1,22 +1,20 @@
 //! Gathers a plan's input in GitHub Actions: the rules, the ledger, and the few commits that the plan needs.
 
 use super::input::{ActionsInput, LedgerInput, PlanInput};
-use crate::evidence::{CheckOnly, CommitId, EnvironmentName, Result};
+use crate::evidence::{CheckOnly, CommitId, Result};
 use crate::github::Protection;
-use crate::ledger::{Ledger, View};
+use crate::ledger::View;
+use crate::release::actions::governing::{self, Governing};
 use crate::release::actions::{JobContext, rules, trigger};
 use crate::release::change::{Change, Comparison};
 use crate::release::live::Archive;
 use crate::release::restore::{self, RestorePoint};
-use crate::release::settings::Settings;
+use crate::release::settings::MergedCopy;
 use crate::repo::Repo;
 
-/// The rules that a run is under, and what they say to read about its environment.
+/// What is known of the environment, for a run that needs it.
+#[derive(Default)]
 struct Environment {
-    settings: Settings,
-    name: EnvironmentName,
-    check_only: Option<CheckOnly>,
-    ledger: Ledger,
     /// None for a pull request that cannot release.
     view: Option<View>,
     /// The GitHub environment's rules. None if it has none, or if the run cannot release.
@@ -38,8 +36,19 @@ pub(super) async fn in_actions(context: JobContext) -> Result<(PlanInput, Action
         let comparison = Comparison::of_pull_request(&context.github, &tips.run_branch, &event.commit).await?;
         comparison.fetch(repo.clone()).await.map(Some)
     };
-    let (pull_request, environment) = tokio::try_join!(pull_request, read_environment(&context, &tips.default_branch))?;
-    let Environment { settings, name, check_only, ledger, view, protection } = environment;
+    let reading_rules = async {
+        let merged = rules::copy_at(&context, &tips.default_branch).await?;
+        let environment = read_environment(&context, &merged).await;
+        Ok((merged, environment))
+    };
+    let (pull_request, (merged, environment)) = tokio::try_join!(pull_request, reading_rules)?;
+    let Governing { settings, check_only, proposal } =
+        governing::decide(&context, &tips.default_branch, merged, pull_request.as_ref()).await?;
+    // A ledger that cannot be read must not hold up the change that points the configuration at another.
+    let Environment { view, protection } =
+        if check_only == Some(CheckOnly::ConfigOnly) { Environment::default() } else { environment? };
+    let (name, _) = settings.environment(&context.inputs.environment)?;
+    let ledger = context.ledger(&settings.config);
 
     let restore = match (&context.inputs.restore, &view) {
         (Some(wanted), Some(view)) => Some(RestorePoint::find(&ledger, view, &name, wanted).await?),
@@ -59,7 +68,16 @@ pub(super) async fn in_actions(context: JobContext) -> Result<(PlanInput, Action
     subject.commit = change.head().clone();
     let runner = context.runner(&settings.config);
     let ledger = view.map(|view| LedgerInput { view, archive: Archive::in_actions(&context, &settings.config) });
-    let input = PlanInput { settings, subject, change, runner, handover: context.handover.clone(), check_only, ledger };
+    let input = PlanInput {
+        settings,
+        subject,
+        change,
+        runner,
+        handover: context.handover.clone(),
+        check_only,
+        proposal,
+        ledger,
+    };
     let reviewers = protection.as_ref().map(Protection::reviewers).unwrap_or_default();
     let prevents_self_review = protection.as_ref().is_some_and(Protection::prevents_self_review);
     Ok((
@@ -75,17 +93,12 @@ pub(super) async fn in_actions(context: JobContext) -> Result<(PlanInput, Action
     ))
 }
 
-async fn read_environment(context: &JobContext, default_tip: &CommitId) -> Result<Environment> {
-    let (check_only, settings) = match rules::find(context, default_tip).await? {
-        Some(settings) => (trigger::check_only(&context.job, &settings.config), settings),
-        None if rules::is_adoption(context, default_tip).await? => {
-            (Some(CheckOnly::Adoption), rules::read(context, &context.job.trigger.commit).await?)
-        }
-        None => return Err(rules::missing(context)),
-    };
-    let (name, _) = settings.environment(&context.inputs.environment)?;
+/// Reads the environment's state and protection. Nothing is read if the default branch's copy does not define it.
+async fn read_environment(context: &JobContext, merged: &MergedCopy) -> Result<Environment> {
+    let Ok(settings) = merged.settings() else { return Ok(Environment::default()) };
+    let Ok((name, _)) = settings.environment(&context.inputs.environment) else { return Ok(Environment::default()) };
     let ledger = context.ledger(&settings.config);
-    let may_release = check_only.is_none();
+    let may_release = trigger::check_only(&context.job, &settings.config).is_none();
     let view = async {
         if may_release || context.job.trigger.is_branch_run() {
             ledger.view(&name, None).await.map(Some)
@@ -95,7 +108,7 @@ async fn read_environment(context: &JobContext, default_tip: &CommitId) -> Resul
     };
     let protection = async { if may_release { context.github.protection(&name).await } else { Ok(None) } };
     let (view, protection) = tokio::try_join!(view, protection)?;
-    Ok(Environment { settings, name, check_only, ledger, view, protection })
+    Ok(Environment { view, protection })
 }
 
 /// Fetches a branch's commit and the live one, and finds the pull request whose merge made the commit.

@@ -29,11 +29,17 @@ pub async fn derive_verdict(context: &JobContext, plan: &Plan) -> Result<Plan> {
         return refuse(&format!("the policy rule `{}` blocks the change", finding.rule));
     }
 
+    if input.own_copy_fault().is_some() {
+        return refuse("the change's own copy of the configuration is invalid");
+    }
+
     let goal = selection::goal(&input, Some(&actions), &assessment).await?;
     let mut components = Vec::from_iter(selection::changed_components(&input, &assessment, &goal).into_keys());
     let mut must_pass_checks = !components.is_empty() && restore::runs_steps(&plan.intent);
     let mut already_released = None;
-    let outcome = if !components.iter().any(|name| goal.deploys(name)) {
+    let outcome = if input.changes_only_rules() {
+        Outcome::Checked
+    } else if !components.iter().any(|name| goal.deploys(name)) {
         Outcome::NothingToRelease
     } else if input.check_only.is_some() {
         Outcome::Checked

@@ -6,7 +6,7 @@ use super::eligibility::Eligibility;
 use super::input::{ActionsInput, LedgerInput, PlanInput};
 use super::selection::Selection;
 use crate::evidence::{
-    BuildResult, Digest, Displaced, FileChange, Finding, Result, Review, Rollback, Shipment, Verdict,
+    BuildResult, Digest, Displaced, FileChange, Finding, LiveRules, Result, Review, Rollback, Shipment, Verdict,
 };
 use crate::release::live::{self, Displacement};
 use crate::release::shipment::{self, Compared};
@@ -18,6 +18,8 @@ pub(super) struct Warnings {
     pub(super) findings: Vec<Finding>,
     /// What a failure would lead to, now that it is known which earlier builds can be had.
     pub(super) rollback: Rollback,
+    /// How the rules compare with those of the live release, if there is one.
+    pub(super) live_rules: Option<LiveRules>,
     pub(super) displaces: Vec<Displaced>,
     pub(super) shipment: Shipment,
     pub(super) cannot_approve: Vec<String>,
@@ -64,7 +66,13 @@ impl Warnings {
             github.reviews(input.subject.run_id, &input.subject.environment),
         )?;
 
+        let console = input.runner.console();
+        let comparing =
+            live::compare_rules(&ledger.archive, &ledger.view, &input.settings, &input.change.repo, console);
+        let (live_rules, rules_changed) = comparing.await?.unzip();
+
         let mut findings = returning;
+        findings.extend(rules_changed.flatten());
         match &selection.goal.restore {
             // Taking merged work out is what a restore is for.
             Some(restore) => findings.extend(restore.own_steps_because.as_deref().map(restores_own_steps)),
@@ -80,6 +88,7 @@ impl Warnings {
         Ok(Self {
             findings,
             rollback,
+            live_rules,
             displaces: losses.displaced,
             shipment,
             cannot_approve: eligibility.cannot_approve,

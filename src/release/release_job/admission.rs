@@ -153,6 +153,7 @@ impl<'a> Admission<'a> {
             Some(preparation.fetch_way_back(&goal, &view).await)
         };
         let ((derived, deploy), way_back) = tokio::try_join!(unpacking, fetching_way_back.map(Result::Ok))?;
+        live::check_rules_were_shown(plan, &input.settings, &input.archive, &view, &preparation.repo).await?;
         let rollback = match way_back {
             Some(way_back) => Some((view.state.sequence, preparation.unpack_way_back(way_back?).await?)),
             None => None,

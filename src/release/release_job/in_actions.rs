@@ -6,6 +6,7 @@ use std::time::Instant;
 use async_trait::async_trait;
 use jiff::Timestamp;
 
+use super::derivation;
 use super::platform::{Conclusion, Platform};
 use crate::evidence::{
     CommitId, ConfigStamp, Deployed, Digest, EntryRef, Failure, Grant, Holder, Intent, Outcome, Plan, Reason, Result,
@@ -13,14 +14,14 @@ use crate::evidence::{
 };
 use crate::ledger::{EnvironmentState, Ledger, View};
 use crate::release::actions::rules::{self, Tips};
-use crate::release::actions::{JobContext, lock, notices, publish, trigger};
+use crate::release::actions::{JobContext, governing, lock, notices, publish, trigger};
 use crate::release::approval::clauses::{self, CurrentState};
 use crate::release::approval::{Authors, EarlierApprovals, freezes};
 use crate::release::change::{Change, Comparison, Span};
 use crate::release::concerns;
 use crate::release::live::{self, Archive, Displacement, Losses};
 use crate::release::restore::{self, RestorePoint};
-use crate::release::settings::Settings;
+use crate::release::settings::{MergedCopy, Settings};
 use crate::release::shipment::{self, Compared};
 use crate::repo::Repo;
 use crate::report::Report;
@@ -193,6 +194,18 @@ impl Platform for InActions {
 
     async fn shipment(&self, Comparison { span, base, head, history }: &Comparison) -> Option<Shipment> {
         Some(shipment::read(&self.context, Compared { span: *span, base: base.as_ref(), head, history }).await)
+    }
+
+    async fn check_own_copy(&self, change: &Change) -> Result<()> {
+        if change.span != Span::PullRequest {
+            return Ok(());
+        }
+        let merged = MergedCopy::Valid(self.settings.clone());
+        let run = governing::decide(&self.context, &self.first_tips.default_branch, merged, Some(change)).await?;
+        if run.check_only.is_some() || run.proposal.is_some_and(|proposal| proposal.own().is_err()) {
+            return Err(derivation::mismatch("what the change does to the configuration"));
+        }
+        Ok(())
     }
 
     fn run_commit<'a>(&'a self, _: &'a Plan) -> &'a CommitId {

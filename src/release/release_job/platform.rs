@@ -54,6 +54,11 @@ pub(super) trait Platform: Send + Sync {
     /// Works out whose work a release carries, if this place has pull requests and accounts.
     async fn shipment(&self, comparison: &Comparison) -> Option<Shipment>;
 
+    /// Refuses a pull request that changes only the configuration, or whose own copy of it is invalid.
+    async fn check_own_copy(&self, _change: &Change) -> Result<()> {
+        Ok(())
+    }
+
     /// Returns the commit that the run was started on. For a restore that is not the one which it deploys.
     fn run_commit<'a>(&'a self, plan: &'a Plan) -> &'a CommitId;
 

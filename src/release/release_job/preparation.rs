@@ -52,7 +52,8 @@ impl<'a> Preparation<'a> {
         let assessing = async {
             let change = comparison.fetch(self.repo.clone()).await?;
             let rules = settings.source_rules(&plan.subject.branch);
-            let assessment = Assessment::of(&change, settings, Some(rules), input.runner.console()).await?;
+            let assessing = Assessment::of(&change, settings, Some(rules), input.runner.console());
+            let (assessment, ()) = tokio::try_join!(assessing, input.platform.check_own_copy(&change))?;
             Ok((change, assessment))
         };
         let ((), (change, mut assessment)) = tokio::try_join!(checking_files, assessing)?;

@@ -17,7 +17,7 @@ use std::sync::{Arc, Mutex};
 use async_trait::async_trait;
 use tokio::sync::{OnceCell, Semaphore};
 
-pub use selection::selection;
+pub use selection::{needs_of, selection};
 
 use crate::config::{Build, Config, Contents, Gate, Need, Step};
 use crate::evidence::{BuildResult, CommitId, Failure, Finding, GateResult, Reason, Result, StepRecord};
@@ -44,6 +44,7 @@ pub enum CheckState {
 }
 
 /// What a release's gates and builds run on.
+#[derive(Clone)]
 pub struct ChecksInput {
     pub runner: Runner,
     pub config: Arc<Config>,
@@ -158,6 +159,11 @@ impl Checks {
 
     pub fn failure(&self) -> Option<Failure> {
         verdict::failure(&self.gates(), &self.builds())
+    }
+
+    /// Returns the gates and builds that were started and did not pass.
+    pub fn failed(&self) -> Vec<Need> {
+        verdict::failed(&self.gates(), &self.builds())
     }
 
     /// The commands that this release runs.

@@ -35,7 +35,8 @@ pub(super) fn explained(config: &Config, components: &[String]) -> BTreeMap<Need
     selected
 }
 
-pub(super) fn needs_of<'a>(config: &'a Config, id: &Need) -> &'a [Need] {
+/// Returns what must pass before a gate or build starts.
+pub fn needs_of<'a>(config: &'a Config, id: &Need) -> &'a [Need] {
     match id {
         Need::Gate(name) => config.gates.get(name).map_or(&[], |gate| &gate.needs),
         Need::Build(name) => config.builds.get(name).map_or(&[], |build| &build.needs),

@@ -1,5 +1,6 @@
 //! What the results of gates and builds mean for the release.
 
+use crate::config::Need;
 use crate::evidence::{BuildResult, Failure, Finding, GateResult, Reason, StepRecord, StepStatus, Verdict};
 
 /// A cancel comes first, since it explains the rest. Then the first gate that did not pass, then the first build.
@@ -12,6 +13,15 @@ pub(super) fn failure(gates: &[GateResult], builds: &[BuildResult]) -> Option<Fa
         first.message.push_str(&format!(" {} more did not pass.", failures.len() - 1));
     }
     Some(first)
+}
+
+pub(super) fn failed(gates: &[GateResult], builds: &[BuildResult]) -> Vec<Need> {
+    let gates =
+        gates.iter().filter_map(|gate| failure_of("gate", &gate.step).map(|_| Need::Gate(gate.step.name.clone())));
+    let builds = builds
+        .iter()
+        .filter_map(|build| failure_of("build", &build.step).map(|_| Need::Build(build.step.name.clone())));
+    gates.chain(builds).collect()
 }
 
 fn failure_of(kind: &str, step: &StepRecord) -> Option<Failure> {

@@ -14,6 +14,7 @@ use tokio::sync::OnceCell;
 use super::logins::{DOCKER_HUB, canonical_host};
 use super::saved::SavedImages;
 use super::{Engine, refused};
+use crate::config::Registry;
 use crate::evidence::{Reason, Result};
 use crate::support::locked;
 
@@ -67,6 +68,12 @@ impl<'a> ImageReference<'a> {
             _ => (host, path),
         }
     }
+}
+
+/// Tells whether an image is in one of these registries, and so is pulled with its credentials.
+pub fn needs_sign_in(registries: &BTreeMap<String, Registry>, image: &str) -> bool {
+    let (wanted, _) = ImageReference::parse(image).location();
+    registries.keys().any(|host| canonical_host(host) == wanted)
 }
 
 impl Engine {

@@ -80,6 +80,11 @@ impl Sandboxes {
         Ok(OpenSandbox { supervisor, sandbox: Sandbox::in_namespaces(), has_commit })
     }
 
+    /// Tells whether steps get namespaces of their own. A machine on which that cannot be found out gives none.
+    pub(in crate::step) async fn have_namespaces(&self, runner: &Runner) -> bool {
+        self.support(runner).await.is_ok_and(|support| support != Support::LandlockAtMost)
+    }
+
     async fn support(&self, runner: &Runner) -> Result<Support, EarlyEnd> {
         self.support.get_or_try_init(|| find_support(runner)).await.copied()
     }

@@ -7,7 +7,7 @@ use crate::stages::policy::rule::{Hit, PolicyRule, RuleInput};
 pub(super) const RULE: PolicyRule = PolicyRule {
     id: "config_changed",
     verdict: Verdict::Review,
-    remedy: "Read it as the rules for later releases. This one follows the default branch's copy.",
+    remedy: "The new rules apply after this change is merged.",
     check,
 };
 

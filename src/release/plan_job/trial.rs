@@ -1,0 +1,150 @@
+//! Tries the gates and builds that a change adds or alters, as its own copy of the configuration defines them.
+//!
+//! They run after the release's own, with no cache and in a folder of their own, so nothing that they make is deployed.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
+
+use super::input::PlanInput;
+use crate::config::{BuildKind, Config, GateKind, Need};
+use crate::evidence::{BuildResult, Failure, Finding, GateResult, Result, StepRecord, Verdict};
+use crate::release::proposal::Proposal;
+use crate::release::settings::Settings;
+use crate::stages::checks::{Checks, ChecksInput, needs_of};
+use crate::stages::deploy::{self, RunnerKind};
+
+/// The steps of a change's own copy that are tried, with their results so far.
+pub(super) struct Trial {
+    checks: Checks,
+    /// The steps that may not run before the change is merged, each with what it needs.
+    untried: BTreeMap<Need, String>,
+    /// What shows, before any step runs, that the copy cannot work on this runner.
+    fault: Option<Failure>,
+    /// Whether the release's own steps are listed beside these, under the same names.
+    is_beside_a_release: bool,
+}
+
+impl Trial {
+    /// Prepares the trial, if the change has a valid copy of its own. `release` is what the release's own steps run on.
+    pub(super) async fn of(input: &PlanInput, release: &ChecksInput, runner: RunnerKind) -> Result<Option<Self>> {
+        let Some(proposal) = &input.proposal else { return Ok(None) };
+        let Ok(Settings { config: own, .. }) = proposal.own() else { return Ok(None) };
+        let folder = input.runner.scratch().join("trial");
+        std::fs::create_dir_all(&folder)?;
+        let checks_of = |steps: &BTreeSet<Need>| {
+            Checks::new(ChecksInput {
+                config: Arc::new(with_only(steps, own, &release.config)),
+                handover: folder.clone(),
+                reused: Vec::new(),
+                promotes_builds: own.promotes(&input.subject.environment),
+                ..release.clone()
+            })
+        };
+        let mut steps = proposal.steps_to_try();
+        let can_deploy = || proposal.altered_target().map_or(Ok(()), |target| deploy::check_runtime(target, runner));
+        let fault = checks_of(&steps).check_runtime().and_then(|()| can_deploy()).err();
+        let isolates_host_steps = !steps.is_empty() && input.runner.isolates_host_steps().await;
+        let untried = untried(proposal, own, &steps, isolates_host_steps);
+        steps.retain(|id| !untried.contains_key(id));
+        Ok(Some(Self { checks: checks_of(&steps), untried, fault, is_beside_a_release: !input.changes_only_rules() }))
+    }
+
+    pub(super) async fn run(&self) -> Result<()> {
+        self.checks.run_gates().await?;
+        self.checks.run_builds().await
+    }
+
+    pub(super) fn failure(&self) -> Option<Failure> {
+        let mut failure = self.fault.clone().or_else(|| self.checks.failure())?;
+        failure.message.insert_str(0, "This change's own copy of the configuration does not pass. ");
+        Some(failure)
+    }
+
+    pub(super) fn findings(&self) -> Vec<Finding> {
+        let not_tried = |(id, needed): (&Need, &String)| {
+            Finding::new(
+                "step_not_tried",
+                Verdict::Review,
+                format!("`{id}` was not tried as this change defines it, because it needs {needed}."),
+                "Only merged rules can allow that, so it first runs after the merge. Try it with `release-sentinel plan`.",
+            )
+        };
+        self.untried.iter().map(not_tried).chain(self.checks.findings()).collect()
+    }
+
+    pub(super) fn gates(&self) -> Vec<GateResult> {
+        let mut gates = self.checks.gates();
+        for gate in &mut gates {
+            self.label(&mut gate.step, &mut gate.why);
+        }
+        gates
+    }
+
+    /// Returns the builds' results without their outputs, which are thrown away.
+    pub(super) fn builds(&self) -> Vec<BuildResult> {
+        let mut builds = self.checks.builds();
+        for build in &mut builds {
+            self.label(&mut build.step, &mut build.why);
+            build.output = None;
+        }
+        builds
+    }
+
+    /// Marks a result as the trial's. Its log is not in the handover, and only the job's own log has the whole output.
+    fn label(&self, step: &mut StepRecord, why: &mut String) {
+        if self.is_beside_a_release {
+            step.name.push_str(" (as changed)");
+        }
+        step.log = None;
+        *why = "it is tried under this change's own copy of the configuration".into();
+    }
+}
+
+/// Returns the steps that need more than a pull request may have, or that need the output of such a step.
+fn untried(
+    proposal: &Proposal,
+    own: &Config,
+    steps: &BTreeSet<Need>,
+    isolates_host_steps: bool,
+) -> BTreeMap<Need, String> {
+    let excess = |id: &Need| Some((id.clone(), proposal.excess(own, id, isolates_host_steps)?));
+    let mut untried: BTreeMap<Need, String> = steps.iter().filter_map(excess).collect();
+    let mut waiting = Vec::from_iter(untried.keys().filter(|id| matches!(id, Need::Build(_))).cloned());
+    while let Some(build) = waiting.pop() {
+        for id in steps.iter().filter(|id| needs_of(own, id).contains(&build)) {
+            if !untried.contains_key(id) {
+                untried.insert(id.clone(), format!("the output of `{build}`"));
+                waiting.extend(matches!(id, Need::Build(_)).then(|| id.clone()));
+            }
+        }
+    }
+    untried
+}
+
+/// Returns the release's configuration with these steps of the own copy in place of its own, and without their caches.
+fn with_only(steps: &BTreeSet<Need>, own: &Config, release: &Config) -> Config {
+    let mut config = Config {
+        gates: own.gates.clone(),
+        builds: own.builds.clone(),
+        environments: own.environments.clone(),
+        ..release.clone()
+    };
+    config.gates.retain(|name, _| steps.contains(&Need::Gate(name.clone())));
+    config.builds.retain(|name, _| steps.contains(&Need::Build(name.clone())));
+    for gate in config.gates.values_mut() {
+        gate.components.clear();
+        gate.needs.retain(|need| steps.contains(need));
+        if let GateKind::Run(run) = &mut gate.kind {
+            run.cache.clear();
+        }
+    }
+    for build in config.builds.values_mut() {
+        build.components.clear();
+        build.needs.retain(|need| steps.contains(need));
+        match &mut build.kind {
+            BuildKind::Run { cache, .. } => cache.clear(),
+            BuildKind::Image { layer_cache, .. } => *layer_cache = false,
+        }
+    }
+    config
+}

@@ -1,0 +1,81 @@
+//! What an author is told when the configuration stands in a change's way, and when it takes two pull requests.
+
+use serde_json::json;
+
+use super::Proposal;
+use crate::config::Need;
+use crate::evidence::{Failure, Reason};
+
+/// Adds a sentence to a failure's message.
+fn with_advice(mut failure: Failure, advice: &str) -> Failure {
+    failure.message =
+        format!("{}{} {advice}", failure.message, if failure.message.ends_with(['.', '?']) { "" } else { "." });
+    failure
+}
+
+/// Says how to repair the default branch's copy.
+pub(in crate::release) fn repair_alone(failure: Failure) -> Failure {
+    with_advice(failure, "This is the default branch's copy. Repair it in a pull request that changes only that file.")
+}
+
+/// Explains a run for an environment that only the change's own copy has.
+pub(in crate::release) fn unknown_environment(failure: Failure) -> Failure {
+    with_advice(
+        failure,
+        "Only this change's own copy has that environment, so it needs two pull requests. First add the environment \
+         in one that changes only the configuration. Then change the workflow.",
+    )
+}
+
+pub(super) fn invalid_copy(failure: Failure) -> Failure {
+    let message = format!("This change's own copy of the configuration is invalid: {}", failure.message);
+    with_advice(Reason::ConfigInvalid.because(message), "`release-sentinel validate` checks it on your own machine.")
+}
+
+pub(super) fn deleted_copy(path: &str) -> Failure {
+    Reason::ConfigInvalid.because(format!(
+        "This change deletes `{path}`, which the workflow still reads. To stop using release-sentinel, remove the \
+         workflow too. Moving the file needs two pull requests: first add the new copy, and then change the `config` \
+         input and delete the old one."
+    ))
+}
+
+pub(super) fn lost_environment(name: &str) -> Failure {
+    Reason::ConfigInvalid.because(format!(
+        "This change's own copy of the configuration has no environment `{name}`, which the workflow still names. \
+         Remove its jobs too. Renaming it needs two pull requests: first add the new name beside the old, and then \
+         change the workflow and remove the old one."
+    ))
+}
+
+/// The part of the merged copy that stops a change.
+pub(in crate::release) enum Obstacle {
+    Policy,
+    /// These gates and builds did not pass.
+    Steps(Vec<Need>),
+    /// The environment takes no release now, or one of its deploy steps cannot run.
+    Environment,
+}
+
+impl Proposal {
+    /// Tells the author to split the change, if it edits the very part of the configuration that stops it.
+    pub(in crate::release) fn explain(&self, failure: Failure, obstacle: &Obstacle) -> Failure {
+        let name = &self.environment;
+        let edited_key = match obstacle {
+            Obstacle::Policy => self.edits(|config| json!(config.policy)).then(|| "policy".to_owned()),
+            Obstacle::Steps(failed) => failed.iter().find(|id| self.alters(id)).map(Need::to_string),
+            Obstacle::Environment => {
+                self.edits(|config| json!(config.environment(name))).then(|| format!("environments.{name}"))
+            }
+        };
+        let Some(key) = edited_key.filter(|_| failure.reason != Reason::Cancelled) else { return failure };
+        let mut advice = format!(
+            "This change edits `{key}`, but it is released under the default branch's copy. If it depends on that edit, \
+             it needs two pull requests: first the configuration, and then the rest."
+        );
+        if !matches!(failure.reason, Reason::PolicyBlocked | Reason::Frozen) {
+            advice += " To rename a script, add the new one in the first, and delete the old one in the second.";
+        }
+        with_advice(failure, &advice)
+    }
+}

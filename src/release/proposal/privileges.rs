@@ -1,0 +1,199 @@
+//! Keeps a step of a change's own copy to what the merged copy already gives a pull request's code.
+//!
+//! The definitions are taken apart in full here, so that a new key cannot be added without a decision about it.
+
+use super::Proposal;
+use crate::config::{Build, BuildKind, Config, Gate, GateKind, GateRun, Need, Step};
+use crate::step::needs_sign_in;
+
+/// What a step asks for beyond what is allowed, in words that follow "it needs".
+type Excess = Option<String>;
+
+impl Proposal {
+    /// Says what a step of the own copy needs that the merged copy does not give a pull request, if anything.
+    ///
+    /// `isolates_host_steps` tells whether this machine keeps a step on the host from its files and from the network.
+    pub(in crate::release) fn excess(&self, own: &Config, id: &Need, isolates_host_steps: bool) -> Excess {
+        let allowed = Privileges { merged: self.merged.as_deref(), own, isolates_host_steps };
+        match id {
+            Need::Gate(name) => allowed.gate(own.gates.get(name)?),
+            Need::Build(name) => allowed.build(own.builds.get(name)?),
+        }
+    }
+}
+
+/// What the merged copy's gates and builds are given. Without a valid merged copy, that is nothing.
+struct Privileges<'a> {
+    merged: Option<&'a Config>,
+    own: &'a Config,
+    isolates_host_steps: bool,
+}
+
+impl Privileges<'_> {
+    fn gate(&self, gate: &Gate) -> Excess {
+        let GateKind::Run(run) = &gate.kind else { return None };
+        // A tried step is given no cache at all.
+        let GateRun { step, services, skip_exit_codes: _, junit: _, cache: _ } = &**run;
+        self.step(step).or_else(|| services.values().find_map(|service| self.image(&service.image)))
+    }
+
+    fn build(&self, build: &Build) -> Excess {
+        match &build.kind {
+            BuildKind::Run { step, outputs: _, cache: _ } => self.step(step),
+            BuildKind::Image {
+                setup_secrets,
+                dockerfile: _,
+                context: _,
+                args: _,
+                target: _,
+                platforms: _,
+                layer_cache: _,
+                git: _,
+                timeout_seconds: _,
+            } => {
+                // The Dockerfile is the pull request's, so whatever one image build is given, any other may be.
+                let is_given = |name: &String| self.any_image_build(|secrets| secrets.contains(name));
+                match setup_secrets.iter().find(|name| !is_given(name)) {
+                    Some(name) => Some(format!("the secret {name}")),
+                    None => (!self.builds_images()).then(|| "an image build, which has the network".into()),
+                }
+            }
+        }
+    }
+
+    fn step(&self, step: &Step) -> Excess {
+        let Step {
+            image,
+            setup,
+            workdir,
+            env,
+            setup_secrets,
+            vars,
+            network,
+            // No gate or build can have `secrets`.
+            secrets: _,
+            argv: _,
+            git: _,
+            timeout_seconds: _,
+            memory_mb: _,
+            max_processes: _,
+        } = step;
+
+        // A secret goes only to the very `setup` that the merged copy gives it to.
+        let has_same_setup = |merged: &Step| {
+            (&merged.image, &merged.setup, &merged.workdir, &merged.env) == (image, setup, workdir, env)
+        };
+        let is_given =
+            |name: &String| self.any_step(|merged| has_same_setup(merged) && merged.setup_secrets.contains(name));
+        if let Some(name) = setup_secrets.iter().find(|name| !is_given(name)) {
+            return Some(format!("the secret {name} in a new `setup`"));
+        }
+        if let Some(name) = vars.iter().find(|name| !self.any_step(|merged| merged.vars.contains(name))) {
+            return Some(format!("the job's variable {name}"));
+        }
+        if image.is_none() && !self.isolates_host_steps && !self.any_step(|merged| merged.image.is_none()) {
+            return Some("to run on the host, which this runner cannot isolate".into());
+        }
+
+        // The host's network reaches more than a container's does, such as the runner's own ports.
+        let has_network = |merged: &Step| {
+            let reaches_as_far = image.is_some() || merged.image.is_none();
+            reaches_as_far && (merged.network || (!network && !merged.setup.is_empty()))
+        };
+        let is_network_allowed = self.any_step(has_network) || (image.is_some() && self.builds_images());
+        if (*network || !setup.is_empty()) && !is_network_allowed {
+            return Some("the network".into());
+        }
+        self.image(image.as_ref()?)
+    }
+
+    /// A registry's credentials could fetch any of its images, so only those that the merged copy runs are allowed.
+    fn image(&self, image: &str) -> Excess {
+        let is_private =
+            self.merged.into_iter().chain([self.own]).any(|config| needs_sign_in(&config.registries, image));
+        let serves = |gate: &Gate| match &gate.kind {
+            GateKind::Run(run) => run.services.values().any(|service| service.image == image),
+            GateKind::Check { .. } => false,
+        };
+        let is_used = self.any_step(|merged| merged.image.as_deref() == Some(image))
+            || self.merged.is_some_and(|merged| merged.gates.values().any(serves));
+        (is_private && !is_used).then(|| format!("a registry's credentials for {image}"))
+    }
+
+    fn any_step(&self, test: impl Fn(&Step) -> bool) -> bool {
+        self.merged.is_some_and(|merged| {
+            let gates = merged.gates.values().filter_map(Gate::step);
+            gates.chain(merged.builds.values().filter_map(Build::step)).any(test)
+        })
+    }
+
+    fn builds_images(&self) -> bool {
+        self.any_image_build(|_| true)
+    }
+
+    /// Tells whether the merged copy has an image build whose `setup_secrets` pass the test.
+    fn any_image_build(&self, test: impl Fn(&[String]) -> bool) -> bool {
+        let passes =
+            |build: &Build| matches!(&build.kind, BuildKind::Image { setup_secrets, .. } if test(setup_secrets));
+        self.merged.is_some_and(|merged| merged.builds.values().any(passes))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const HOST: &str = "gates: {old: {argv: [test]}}";
+    const CONTAINER: &str = "gates: {old: {image: a, argv: [test]}}";
+    const INSTALLS: &str =
+        "gates: {old: {image: a, setup: [[install]], setup_secrets: [NPM], vars: [REGION], argv: [test]}}";
+    const REGISTRY: &str = "registries: {ghcr.io: {username: u, password_secret: P}}
+gates: {old: {image: ghcr.io/acme/ci, argv: [test]}}";
+
+    fn config(sections: &str) -> Config {
+        let text = format!("version: 1\nenvironments: {{sandbox: {{deploy: [{{argv: [up]}}]}}}}\n{sections}");
+        Config::parse(text.as_bytes()).unwrap()
+    }
+
+    /// Returns what a gate with these keys asks for beyond the merged sections.
+    fn excess(merged: Option<&str>, keys: &str, isolates_host_steps: bool) -> Excess {
+        let (merged, own) = (merged.map(config), config(&format!("gates: {{new: {{argv: [other], {keys}}}}}")));
+        Privileges { merged: merged.as_ref(), own: &own, isolates_host_steps }.gate(&own.gates["new"])
+    }
+
+    #[test]
+    fn a_step_may_have_what_the_merged_copy_already_gives() {
+        for (merged, keys) in [
+            (HOST, "cache: [target]"),
+            (HOST, "image: b"),
+            (INSTALLS, "image: b, setup: [[other]], vars: [REGION]"),
+            (INSTALLS, "image: a, setup: [[install]], setup_secrets: [NPM]"),
+            (REGISTRY, "image: ghcr.io/acme/ci"),
+            (REGISTRY, "image: python"),
+        ] {
+            assert_eq!(excess(Some(merged), keys, false), None, "{keys}");
+        }
+        assert_eq!(excess(None, "workdir: .", true), None);
+    }
+
+    #[test]
+    fn a_step_may_have_no_more() {
+        for (merged, keys, named) in [
+            (Some(HOST), "network: true", "the network"),
+            (Some(HOST), "setup: [[install]]", "the network"),
+            (Some(INSTALLS), "image: a, network: true", "the network"),
+            (Some(INSTALLS), "image: a, vars: [NPM]", "variable NPM"),
+            (Some(INSTALLS), "image: a, setup: [[env]], setup_secrets: [NPM]", "secret NPM"),
+            (Some(INSTALLS), "image: b, setup: [[install]], setup_secrets: [NPM]", "secret NPM"),
+            (Some(CONTAINER), "workdir: .", "on the host"),
+            (Some(REGISTRY), "image: ghcr.io/acme/private", "credentials"),
+            (Some(REGISTRY), "image: a, services: {db: {image: ghcr.io/acme/private}}", "credentials"),
+            (None, "workdir: .", "on the host"),
+            (None, "image: a, setup: [[install]]", "the network"),
+        ] {
+            let excess = excess(merged, keys, false).unwrap_or_default();
+            assert!(excess.contains(named), "{keys}: {excess}");
+        }
+        assert_eq!(excess(Some(INSTALLS), "setup: [[install]]", true).as_deref(), Some("the network"));
+    }
+}
