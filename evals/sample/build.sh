@@ -2,4 +2,4 @@
 set -eu
 cp -R app dist
 # No two builds are alike, so a rebuild cannot pass for the approved one.
-echo "$$" >dist/build
+date +%s%N >dist/build

@@ -103,6 +103,8 @@ fn a_merge_that_sandbox_already_has_is_promoted_and_a_hotfix_passes_the_freeze()
     };
     assert_eq!(play(&world.dispatch_run("main"), &[("override", "Checkout is down")], read_and_approve), promoted);
     assert_eq!(world.live("production/index.html").unwrap(), "hotfix");
+    let shown = String::from_utf8(world.ledger(&["show"]).stdout).unwrap();
+    assert!(shown.contains("Override      Checkout is down"), "{shown}");
     world.assert_ledger_verifies();
 }
 

@@ -163,7 +163,8 @@ fn a_review_covers_only_the_content_that_it_saw() {
 fn only_a_standing_approval_by_another_person_with_write_access_counts() {
     let world = world(&["sandbox"]);
     world.github().readers.push("visitor".into());
-    let situations: [(&str, fn(&World, &Pr)); 7] = [
+    type Reviewing = fn(&World, &Pr);
+    let situations: [(&str, Reviewing); 7] = [
         ("a-bot", |_, pr| pr.review("helper[bot]", "APPROVED")),
         ("a-comment", |_, pr| pr.review("rita", "COMMENTED")),
         ("a-reader", |_, pr| pr.review("visitor", "APPROVED")),
@@ -237,14 +238,29 @@ fn an_author_s_own_approval_for_sandbox_does_not_count() {
     let pr = open(&world, "bob");
     release_approved_by(&pr.run(), "bob");
     pr.merge(Merge::Squash);
+
+    // Sandbox has that work already, so the reviewer of its next release is not shown it.
+    open(&world, "carol").merge(Merge::Squash);
+    release_approved_by(&push_by(&world, "carol"), "rita");
     assert_eq!(barred(&push_by(&world, "bob").to("production")), ["bob"]);
 }
 
 #[test]
-fn whoever_asks_for_a_release_by_hand_or_is_stopped_by_github_cannot_approve() {
+fn whoever_starts_a_run_by_hand_overrides_a_freeze_or_is_stopped_by_github_cannot_approve() {
     let world = world(&["sandbox"]);
     reviewed(&world, page("alice", "text")).merge(Merge::Squash);
-    assert_eq!(barred(&world.start(&Trigger::WorkflowDispatch("main".into()), Some("bob"))), ["bob"]);
+    let by_hand = world.start(&Trigger::WorkflowDispatch("main".into()), Some("bob"));
+    assert_eq!(barred(&by_hand), ["bob"]);
+    by_hand.approve_as("bob", "");
+    by_hand.release().assert_reason("self_approval");
+
+    let freeze = "  sandbox:\n    freeze: [{from: Mon, until: Sun, overridable: true}]\n";
+    world.commit("main", [(CONFIG_PATH, CONFIG.replace("  sandbox:\n", freeze))]);
+    let overriding = push_by(&world, "bob").with_input("override", "Checkout is down");
+    assert_eq!(barred(&overriding), ["bob"]);
+    overriding.approve_as("bob", "");
+    overriding.release().assert_reason("self_approval");
+    world.commit("main", [(CONFIG_PATH, CONFIG)]);
 
     let strict = Environment { prevent_self_review: true, ..Environment::new("sandbox", &["alice", "bob"]) };
     world.github().set_environment(strict);

@@ -123,7 +123,8 @@ fn check_approver(user: &User, allow_self: bool, authors: &Authors) -> Result<()
         Ok(())
     } else if authors.include(user) {
         let message = format!(
-            "`{login}` wrote a change that needs another person's approval, or started this run. Ask another reviewer, {fix}."
+            "`{login}` wrote a change that needs another person's approval, or started this run. Ask another \
+             reviewer, {fix}."
         );
         Err(Reason::SelfApproval.because(message))
     } else if authors.are_all_known() {

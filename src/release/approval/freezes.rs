@@ -61,8 +61,8 @@ pub fn check_freeze(
 
 /// Refuses an override that the run cannot have asked for. `input` is the release job's own `override` input.
 ///
-/// Whoever starts a run by hand chooses its inputs, and so does a pull request, whose own copy of the workflow runs. The
-/// plan of a mere push must not be able to declare one.
+/// Whoever starts a run by hand chooses its inputs, and so does a pull request, whose own copy of the workflow runs.
+/// The plan of a mere push must not be able to declare one.
 pub fn check_override_was_asked_for(passing: &FreezeOverride, event: Event, input: Option<&str>) -> Result<()> {
     if passing.reason.trim().is_empty() || (event == Event::Push && input.is_none()) {
         return Err(Reason::PlanMismatch.because(

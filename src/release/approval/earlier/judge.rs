@@ -28,8 +28,8 @@ impl Judge<'_> {
 
     /// Tells whether a review of the landing's pull request approved it.
     ///
-    /// GitHub moves a review to later heads, and a reviewer's page can be out of date. So both the commit that the review
-    /// is filed under and the head that the branch had at the time must hold what landed.
+    /// GitHub moves a review to later heads, and a reviewer's page can be out of date. So both the commit that the
+    /// review is filed under and the head that the branch had at the time must hold what landed.
     pub(super) async fn was_reviewed(&self, landing: &Landing) -> Result<bool> {
         let Some(pull) = landing.pull.as_ref().filter(|pull| !pull.approvals.is_empty()) else { return Ok(false) };
         let Some(branch) = &pull.head_branch else { return Ok(false) };
@@ -61,12 +61,16 @@ impl Judge<'_> {
             None => self.commits_between(plan.merge_base.as_ref(), commit).await?,
         };
 
+        // A release that replaced a pull request's deploy was compared with it, so it did not show that work.
+        let replaced = release.before.values().filter(|live| plan.merge_base.as_ref() == Some(&live.commit));
+        let unshown = Vec::from_iter(replaced.filter_map(|live| live.pull_request));
+
         let mut remaining = Vec::new();
         for landing in landings {
             let number = landing.pull.as_ref().map(|pull| pull.number);
             let authors = if number.is_some() && number == release.subject.pull_request {
                 self.authors_if_landed(&landing, commit).await?
-            } else if carried.contains(&landing.after) {
+            } else if carried.contains(&landing.after) && !number.is_some_and(|number| unshown.contains(&number)) {
                 Some(landing.authors_with(&landing.commits).with_login(&release.subject.author))
             } else {
                 None

@@ -1,8 +1,8 @@
 //! Lets the author of merged work approve a branch's release, once someone else has approved that work.
 //!
-//! The history is divided into [landings](landing). One is settled if it alters nothing that is deployed, or if a review
-//! of its pull request or an earlier release [approved](judge) it. Only the authors of the others stay barred. Whatever
-//! cannot be shown leaves a landing unsettled.
+//! The history is divided into [landings](landing). One is settled if it alters nothing that is deployed, or if a
+//! review of its pull request or an earlier release [approved](judge) it. Only the authors of the others stay barred.
+//! Whatever cannot be shown leaves a landing unsettled.
 
 mod content;
 mod judge;
@@ -70,8 +70,8 @@ impl EarlierApprovals<'_> {
         if !merged.is_complete || !(1..=MAX_LANDINGS).contains(&landings.len()) {
             return Ok(None);
         }
-        // Landings that do not start at the live commit also take out whatever else that has. That is usual for a pull
-        // request's deploy. On a branch it means that the history was rewritten.
+        // If the landings do not start at the live commit, the release also takes out work that they do not show. That
+        // is usual when a pull request is live. Otherwise it means that the branch's history was rewritten.
         let live = self.base_release().await?;
         let is_live_a_pull_request = live.as_ref().is_some_and(|live| live.subject.pull_request.is_some());
         if !is_first_release && !is_live_a_pull_request && landings[0].before.as_ref() != self.base {
@@ -81,7 +81,7 @@ impl EarlierApprovals<'_> {
         let judge = Judge { github, files: self.deployed_files(&landings).await?, branch, history: self.history };
         let mut unsettled = Vec::new();
         for landing in landings {
-            // A first release deploys far more than its last landing, so that one needs an approval whatever it changed.
+            // A first release deploys far more than its last landing, so that needs an approval whatever it changed.
             let needs_approval = is_first_release || judge.is_deployed(&landing).await?;
             if needs_approval && !judge.was_reviewed(&landing).await? {
                 unsettled.push(landing);
