@@ -8,6 +8,7 @@ pub mod openapi;
 pub mod proxy;
 pub mod sequences;
 pub mod story;
+pub mod week;
 
 use sha2::{Digest, Sha256};
 

@@ -17,6 +17,8 @@ enum Command {
     Cases(Cases),
     /// Play random sequences of releases against a model of the target, and print counts by operation and outcome
     Sequences(Sequences),
+    /// Play a team's week, and print its approvals, jobs and blocked merges
+    Week(Binary),
     /// Time the product beside its peers and floors, and print the ratios; build with --release first
     Bench(Bench),
 }
@@ -88,6 +90,7 @@ fn main() -> Result<()> {
         Command::Serve(options) => serve(options),
         Command::Cases(options) => cases(options),
         Command::Sequences(options) => sequences(options),
+        Command::Week(binary) => week(binary),
         Command::Bench(options) => bench(options),
     }
 }
@@ -113,6 +116,13 @@ fn sequences(Sequences { seed, operations, binary }: Sequences) -> Result<()> {
     let results = evals::sequences::play(&binary.path()?, seed, operations);
     writeln!(std::io::stdout(), "{results}")?;
     ensure!(results.all_passed(), "a sequence failed, or none was played");
+    Ok(())
+}
+
+fn week(binary: Binary) -> Result<()> {
+    let tally = evals::week::play(&binary.path()?);
+    writeln!(std::io::stdout(), "{tally}")?;
+    ensure!(tally.count(evals::week::Worth::Wasted) == 0, "an approval was wasted");
     Ok(())
 }
 

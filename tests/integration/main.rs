@@ -46,4 +46,5 @@ mod sweep;
 mod upgrade;
 mod verdict;
 mod verify;
+mod week;
 mod workflow;

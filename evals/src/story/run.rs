@@ -36,6 +36,10 @@ impl Run {
         Self { environment: environment.to_owned(), ..Self::new(self.world.clone(), self.id) }
     }
 
+    pub fn environment(&self) -> &str {
+        &self.environment
+    }
+
     /// Gives every later job an input.
     pub fn with_input(self, name: &str, value: &str) -> Self {
         self.with_env(&super::job::input_variable(name), value)
