@@ -20,16 +20,17 @@ const ALTERING_WORDS: [&str; 4] = ["crlf", "ident", "working-tree-encoding", "lf
 /// Git ignores a larger attributes file.
 const MAX_ATTRIBUTES_BYTES: u64 = 100 << 20;
 
-/// Returns the folder, with its closing `/`, whose files an attributes file at this path governs.
+/// Returns the folder whose files an attributes file at this path governs. The root is empty.
 pub fn folder_of_attributes(path: &[u8]) -> Option<&[u8]> {
-    path.strip_suffix(b".gitattributes").filter(|folder| folder.is_empty() || folder.ends_with(b"/"))
+    path.strip_suffix(b".gitattributes")
+        .and_then(|rest| if rest.is_empty() { Some(rest) } else { rest.strip_suffix(b"/") })
 }
 
 impl Repo {
     /// Tells whether any of these attributes files, given by their blobs, may make a checkout differ from the commit.
-    pub fn attributes_may_alter_files(&self, blobs: &[&str]) -> Result<bool> {
+    pub fn attributes_may_alter_files(&self, blobs: &[impl AsRef<str>]) -> Result<bool> {
         let mut may_alter = false;
-        self.read_blobs(blobs, |_, _, blob| {
+        self.read_blobs(&Vec::from_iter(blobs.iter().map(AsRef::as_ref)), |_, _, blob| {
             let mut text = Vec::new();
             blob.take(MAX_ATTRIBUTES_BYTES).read_to_end(&mut text)?;
             may_alter |= ALTERING_WORDS.iter().any(|word| text.contains_str(word));

@@ -200,19 +200,25 @@ fn content_covers_own_files_needs_and_unowned_paths() {
 }
 
 #[test]
-fn content_covers_the_attributes_and_submodules_that_its_files_depend_on() {
+fn content_and_scope_cover_the_attributes_and_submodules_that_files_depend_on() {
     let scratch = Scratch::new();
     let components = "ignore: ['**/.git*']\ncomponents:\n  site: {paths: [site]}\n  docs: {paths: [docs]}\n  \
                       vendor: {paths: [vendor]}\n  sdk: {paths: ['vendor/lib/sdk/**']}\n";
     let config = Config::parse(format!("{MINIMAL_CONFIG}{components}").as_bytes()).unwrap();
     let rules = scope::SourceRules { config: config.into(), not_source: Vec::new() };
-    let sources = |commit: String| rules.sources(&Repo::open(scratch.path()).unwrap(), &commit).unwrap();
+    let repo = Repo::open(scratch.path()).unwrap();
+    let sources = |commit: &str| rules.sources(&repo, commit).unwrap();
     scratch.write("site/a", "1").write("docs/a", "1").link("site/style", "../vendor/lib/style").commit("Start");
     std::fs::create_dir_all(scratch.path().join("vendor/lib")).unwrap();
-    let mut before = sources(scratch.commit_submodule("vendor/lib", &"1".repeat(40)));
+    let mut parent = scratch.commit_submodule("vendor/lib", &"1".repeat(40));
+    // Names the components whose source a commit changes, which must be those that its scope selects.
     let mut changed = |commit: String| {
-        let earlier = std::mem::replace(&mut before, sources(commit));
-        Vec::from_iter(earlier.keys().filter(|name| earlier[*name] != before[*name]).cloned()).join(" ")
+        let (before, after) = (sources(&parent), sources(&commit));
+        let differing = Vec::from_iter(before.keys().filter(|name| before[*name] != after[*name]).cloned());
+        let range = Range { head: commit[..].into(), base: None, merge_bases: vec![parent[..].into()] };
+        assert_eq!(scope::inspect(&repo, &rules.config, &range).unwrap().components, differing);
+        parent = commit;
+        differing.join(" ")
     };
     assert_eq!(changed(scratch.write("docs/.gitattributes", "a -diff").commit("Harmless")), "");
     assert_eq!(changed(scratch.write("docs/.gitattributes", "a eol=crlf").commit("Convert")), "docs");

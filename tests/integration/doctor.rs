@@ -85,3 +85,11 @@ fn the_workflow_s_permissions_and_environment_are_checked() {
     assert_finds(&well_set_up(&workflow().replace("DEPLOY_TOKEN:", "OTHER:")), 1, &["secrets problem"]);
     assert_finds(&well_set_up("on: push\njobs: {}\n"), 1, &["workflow problem"]);
 }
+
+#[test]
+fn the_release_step_must_be_given_a_private_submodule_s_token() {
+    let world = well_set_up(&workflow());
+    let credentials = "checkout: {credentials: {git.example/theme: {password_secret: THEME_TOKEN}}}\n";
+    world.commit("main", [(evals::story::CONFIG_PATH, format!("{}{credentials}", evals::story::SAMPLE_CONFIG))]);
+    assert_finds(&world, 1, &["secrets problem"]);
+}

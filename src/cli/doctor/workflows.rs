@@ -1,6 +1,6 @@
 //! What the workflow files give each of our jobs.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::path::Path;
 
@@ -8,7 +8,7 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::{Check, Question, Status};
-use crate::config::{self, Config, Environment, same_name};
+use crate::config::{self, Config, same_name};
 
 /// The parts of a workflow file that the checks read.
 #[derive(Deserialize)]
@@ -112,7 +112,9 @@ fn check_workflow(
                 checks.push(check_release_job(&subject, workflow, job, environment, config));
                 if let Some((_, target)) = config.environment(environment) {
                     let passed = [&workflow.env, &job.env, &step.env];
-                    checks.push(check_secrets(&subject, target, passed, &job.steps[..index]));
+                    let mut secrets = target.secret_names();
+                    secrets.extend(config.checkout.credentials.iter().map(|it| it.password_secret.as_str()));
+                    checks.push(check_secrets(&subject, secrets, passed, &job.steps[..index]));
                 }
                 let on_branch = runs_on("push") || runs_on("workflow_dispatch");
                 releasing_jobs.push(ReleasingJob {
@@ -185,11 +187,9 @@ fn check_release_job(
 }
 
 /// Checks that the release step is given each secret. Otherwise a missing one shows only after someone has approved.
-fn check_secrets(subject: &str, target: &Environment, passed: [&Value; 3], earlier: &[StepYaml]) -> Check {
+fn check_secrets(subject: &str, secrets: BTreeSet<&str>, passed: [&Value; 3], earlier: &[StepYaml]) -> Check {
     let question = Question::new("secrets", subject);
-    let missing = Vec::from_iter(
-        target.secret_names().into_iter().filter(|name| passed.iter().all(|env| env.get(name).is_none())),
-    );
+    let missing = Vec::from_iter(secrets.into_iter().filter(|name| passed.iter().all(|env| env.get(name).is_none())));
     let Some(first) = missing.first() else {
         return question.ok("The step passes on every secret that the deploy names.");
     };

@@ -7,7 +7,7 @@ use tempfile::TempPath;
 
 use super::Checks;
 use crate::config::{Build, Need};
-use crate::evidence::Result;
+use crate::evidence::{Result, cancelled};
 use crate::stages::checkout::CommitFiles;
 use crate::step::Files;
 use crate::support::locked;
@@ -43,7 +43,10 @@ impl Checks {
     async fn export(&self) -> Result<SourceTars> {
         let commit = self.commit_files().await?;
         let needs_git = self.selected.keys().any(|id| self.needs_git(id) && !self.is_reused(id));
-        let repositories = OptionFuture::from(needs_git.then(|| commit.clone().export_repositories()));
+        let repositories = OptionFuture::from(needs_git.then_some(async {
+            let fetching = commit.clone().export_repositories();
+            self.input.runner.cancel().run_until_cancelled(fetching).await.ok_or_else(cancelled)?
+        }));
         let (files, repositories) = tokio::join!(commit.clone().export(), repositories);
         Ok(SourceTars { files: files?, repositories: repositories.transpose()? })
     }

@@ -27,12 +27,17 @@ impl<'a> Ownership<'a> {
     }
 
     /// The owners of these paths and their dependants, by name. A path without an owner selects every component.
-    pub(super) fn selected_by<'p>(&self, paths: impl Iterator<Item = &'p [u8]>) -> Vec<String> {
+    ///
+    /// Each of `submodules` also selects the components whose paths lie inside it.
+    pub(super) fn selected_by<'p>(&self, paths: impl Iterator<Item = &'p [u8]>, submodules: &[Vec<u8>]) -> Vec<String> {
         let mut paths = paths.filter(|path| !self.ignores(path));
         let Some((_, components)) = self.config else {
             return paths.next().map(|_| DEFAULT_COMPONENT.to_owned()).into_iter().collect();
         };
         let (owners, mut touched) = (Owners::among(components), BTreeSet::new());
+        for submodule in submodules.iter().filter(|path| !self.ignores(path)) {
+            touched.extend(owners.inside(submodule));
+        }
         for path in paths {
             match owners.of(path) {
                 none if none.is_empty() => touched.extend(0..components.len()),
@@ -65,6 +70,11 @@ impl<'a> Owners<'a> {
             }
         }
         Self { components, longest_root: by_root.keys().map(|root| root.len()).max().unwrap_or_default(), by_root }
+    }
+
+    /// Returns the components whose paths name the inside of a submodule.
+    pub(super) fn inside(&self, submodule: &[u8]) -> impl Iterator<Item = usize> {
+        (0..self.components.len()).filter(|index| self.components[*index].paths.reaches_into(submodule))
     }
 
     pub(super) fn of(&self, path: &[u8]) -> BTreeSet<usize> {

@@ -5,8 +5,66 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::links::path_and_folders;
-use crate::evidence::Result;
+use crate::evidence::{FileChange, Result};
 use crate::repo::{Repo, TreeEntry, folder_of_attributes, mode};
+
+const GITMODULES: &[u8] = b".gitmodules";
+
+/// Tells whether a file at this path can decide how others are checked out.
+pub(super) fn is_governing(path: &[u8]) -> bool {
+    path == GITMODULES || folder_of_attributes(path).is_some()
+}
+
+/// The paths whose checkout a change may alter, beyond those that it touches.
+#[derive(Default)]
+pub(super) struct Governed {
+    pub(super) files: Vec<Vec<u8>>,
+    /// These include the submodules that the change itself moves.
+    pub(super) submodules: Vec<Vec<u8>>,
+}
+
+impl Governed {
+    pub(super) fn by(changes: &[FileChange], repo: &Repo, head: &str) -> Result<Self> {
+        let mut governed = Self::default();
+        let mut folders = BTreeSet::new();
+        let mut attribute_blobs = Vec::new();
+        let mut changes_gitmodules = false;
+        for change in changes {
+            let old_path = change.old_path.as_ref().unwrap_or(&change.path);
+            let sides = [(old_path, &change.old_mode, &change.old_blob), (&change.path, &change.mode, &change.blob)];
+            for (path, file_mode, blob) in sides {
+                changes_gitmodules |= path.0 == GITMODULES;
+                if file_mode == mode::SUBMODULE {
+                    governed.submodules.push(path.0.clone());
+                } else if let Some(folder) = folder_of_attributes(&path.0).filter(|_| is_file(file_mode)) {
+                    folders.insert(folder);
+                    attribute_blobs.push(blob.clone());
+                }
+            }
+        }
+        if folders.is_empty() && !changes_gitmodules {
+            return Ok(governed);
+        }
+
+        repo.walk(head, |entry| {
+            if entry.mode == mode::SUBMODULE && changes_gitmodules {
+                governed.submodules.push(entry.path.into());
+            } else if is_file(entry.mode) && folder_of_attributes(entry.path).is_some() {
+                attribute_blobs.push(entry.id.into());
+            } else if is_file(entry.mode) && path_and_folders(entry.path).any(|folder| folders.contains(folder)) {
+                governed.files.push(entry.path.into());
+            }
+        })?;
+        if !repo.attributes_may_alter_files(&attribute_blobs)? {
+            governed.files.clear();
+        }
+        Ok(governed)
+    }
+}
+
+fn is_file(file_mode: &str) -> bool {
+    matches!(file_mode, mode::FILE | mode::EXECUTABLE)
+}
 
 /// The governing files of one commit that are not every component's source anyway.
 #[derive(Default)]
@@ -27,24 +85,23 @@ struct GoverningFile {
 
 impl GoverningFiles {
     pub(super) fn note(&mut self, entry: TreeEntry, is_source_of_all: bool) {
-        if !matches!(entry.mode, mode::FILE | mode::EXECUTABLE) {
+        if !is_file(entry.mode) {
             return;
         }
         let file = || GoverningFile { path: entry.path.into(), blob: entry.id.into(), governed: BTreeSet::new() };
         if let Some(folder) = folder_of_attributes(entry.path) {
             self.attribute_blobs.push(entry.id.into());
             if !is_source_of_all {
-                self.attributes.insert(folder.strip_suffix(b"/").unwrap_or(folder).into(), file());
+                self.attributes.insert(folder.into(), file());
             }
-        } else if entry.path == b".gitmodules" && !is_source_of_all {
+        } else if entry.path == GITMODULES && !is_source_of_all {
             self.gitmodules = Some(file());
         }
     }
 
     /// Forgets the attributes files if none of them can alter a file's bytes.
     pub(super) fn drop_harmless(&mut self, repo: &Repo) -> Result<()> {
-        let blobs = Vec::from_iter(self.attribute_blobs.iter().map(String::as_str));
-        if !self.attributes.is_empty() && !repo.attributes_may_alter_files(&blobs)? {
+        if !self.attributes.is_empty() && !repo.attributes_may_alter_files(&self.attribute_blobs)? {
             self.attributes.clear();
         }
         Ok(())

@@ -9,6 +9,7 @@ mod sources;
 use std::collections::HashSet;
 
 pub use components::Ownership;
+use governing::Governed;
 use links::LinkMap;
 pub use source_files::SourceFiles;
 pub use sources::{SourceRules, Sources};
@@ -56,10 +57,15 @@ pub fn inspect_with(repo: &Repo, ownership: &Ownership, range: &Range) -> Result
         let ignored = paths_of(file).all(|path| ownership.ignores(&path.0));
         file.ignored = ignored;
     }
-    let changed = || files.iter().flat_map(paths_of).map(|path| path.0.as_slice());
+    // A file counts as changed when the attributes that govern it have, and a submodule when `.gitmodules` has.
+    let governed = if ownership.is_divided() { Governed::by(&files, repo, &range.head)? } else { Governed::default() };
+    let changed = || {
+        let touched = files.iter().flat_map(paths_of).map(|path| &path.0);
+        touched.chain(&governed.files).chain(&governed.submodules).map(Vec::as_slice)
+    };
     // A link counts as changed when what it leads to has.
     let linking = links.as_ref().map(|links| links.leading_to(changed())).unwrap_or_default();
-    let components = ownership.selected_by(changed().chain(linking));
+    let components = ownership.selected_by(changed().chain(linking), &governed.submodules);
     Ok(Scope { merge_base, files, components })
 }
 
@@ -86,5 +92,5 @@ fn add_criss_cross(repo: &Repo, range: &Range, files: &mut Vec<FileChange>) -> R
 
 /// Returns the components that a change to one path selects.
 pub fn components_of(config: &Config, path: &RepoPath) -> Vec<String> {
-    Ownership::of(config).selected_by(std::iter::once(&path.0[..]))
+    Ownership::of(config).selected_by(std::iter::once(&path.0[..]), &[])
 }

@@ -2,12 +2,14 @@
 
 use std::collections::HashSet;
 
+use super::governing::is_governing;
 use super::links::{LinkMap, path_and_folders};
 use super::sources::SourceRules;
 use crate::evidence::Result;
 use crate::repo::Repo;
 
-/// The paths that are source in a commit, by their own names or because a link leads to them.
+/// The paths that are source in a commit, by their own names, because a link leads to them, or because they decide
+/// how other files are checked out.
 pub struct SourceFiles {
     rules: SourceRules,
     link_targets: HashSet<Vec<u8>>,
@@ -22,6 +24,8 @@ impl SourceFiles {
     }
 
     pub fn contains(&self, path: &[u8]) -> bool {
-        self.rules.is_source(path) || path_and_folders(path).any(|target| self.link_targets.contains(target))
+        self.rules.is_source(path)
+            || is_governing(path)
+            || path_and_folders(path).any(|target| self.link_targets.contains(target))
     }
 }

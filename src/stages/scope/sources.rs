@@ -45,7 +45,7 @@ impl SourceRules {
         let sets_of = |entry: TreeEntry| {
             let mut sets = sets_at(entry.path);
             if entry.mode == mode::SUBMODULE && self.is_source(entry.path) && !sets.contains(&unowned) {
-                sets.extend((0..unowned).filter(|index| components[*index].paths.reaches_into(entry.path)));
+                sets.extend(owners.inside(entry.path));
             }
             sets
         };
