@@ -34,6 +34,8 @@ pub fn check_owns(job: &WorkflowJob, environment: &EnvironmentName, theirs: &Sub
         format!("run (`{}`)", theirs.run_id)
     } else if !is_same_change {
         format!("pull request or branch (`{}`)", theirs.branch)
+    } else if !same_name(&theirs.author, &ours.author) {
+        format!("author (`{}`)", theirs.author)
     } else {
         return Ok(());
     };
