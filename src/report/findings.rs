@@ -2,7 +2,7 @@
 
 use std::cmp::Reverse;
 
-use super::markdown::{Page, code, difference_block, prose};
+use super::markdown::{Page, code, details, difference_block, prose};
 use super::{Report, words};
 use crate::evidence::{Finding, Outcome, Verdict};
 
@@ -10,12 +10,17 @@ use crate::evidence::{Finding, Outcome, Verdict};
 const FINDINGS_IN_VIEW: usize = 8;
 const DIFFERENCE_LINES_IN_VIEW: usize = 30;
 
+/// Tells whether the reviewer has decided. The findings are then only history, and go among the folded parts.
+pub(super) fn are_history(report: &Report<'_>) -> bool {
+    let asked = report.plan.is_some_and(|plan| plan.outcome == Outcome::AwaitingApproval);
+    asked && report.ending.outcome != Outcome::AwaitingApproval
+}
+
 pub(super) fn write(page: &mut Page, report: &Report<'_>) {
     let Some(plan) = report.plan.filter(|plan| !plan.findings.is_empty()) else { return };
     let mut ranked = ranked(&plan.findings);
     ranked.sort_by_key(|finding| Reverse(finding.verdict));
-    // Once the reviewer has decided, the findings are only history.
-    if plan.outcome == Outcome::AwaitingApproval && report.ending.outcome != Outcome::AwaitingApproval {
+    if are_history(report) {
         let title = format!("{} from before the review", words::count(ranked.len(), "finding"));
         return page.folded(&title, ranked.into_iter().map(line));
     }
@@ -34,7 +39,7 @@ fn rules_difference(page: &mut Page, difference: &str) {
     match difference.lines().count() {
         0 => {}
         1..=DIFFERENCE_LINES_IN_VIEW => page.paragraph(&format!("**{TITLE}**\n\n{block}")),
-        _ => page.paragraph(&format!("<details><summary>{TITLE}</summary>\n\n{block}\n\n</details>")),
+        _ => page.paragraph(&details(TITLE, &block)),
     }
 }
 

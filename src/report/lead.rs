@@ -2,7 +2,7 @@
 
 use super::markdown::{Page, code, prose};
 use super::{Report, already_released, approval, next_step, words};
-use crate::evidence::{Ending, Outcome, Plan, short};
+use crate::evidence::{Ending, Outcome, Plan, Receipt, StepRecord, StepStatus, short};
 
 pub(super) fn write(page: &mut Page, report: &Report<'_>) {
     if let Some(plan) = report.plan {
@@ -11,6 +11,9 @@ pub(super) fn write(page: &mut Page, report: &Report<'_>) {
     cause(page, report.ending);
     if let Some(rollback) = report.receipt.and_then(|receipt| receipt.rollback.as_ref()) {
         page.paragraph(&format!("**Rollback:** {}", prose(&rollback.detail)));
+    }
+    if report.receipt.is_some_and(may_have_left_changes) {
+        page.paragraph("**The target may be partly changed.** Check it now.");
     }
     if let Some(failure) = &report.ending.failure {
         page.paragraph(&format!("**Next:** {}", next_step::advice(report, failure.reason)));
@@ -27,6 +30,14 @@ pub(super) fn write(page: &mut Page, report: &Report<'_>) {
         (Outcome::NothingToRelease, Some(plan)) => page.paragraph(words::nothing_to_release(plan)),
         _ => {}
     }
+}
+
+/// Tells whether a deploy step may have run, with nothing to show that the target is in a known state.
+fn may_have_left_changes(receipt: &Receipt) -> bool {
+    let has_run = |step: &StepRecord| !matches!(step.status, StepStatus::NotRun | StepStatus::CouldNotStart);
+    receipt.started.is_some()
+        && matches!(receipt.outcome, Outcome::Failed | Outcome::Interrupted)
+        && receipt.deployment.as_ref().is_none_or(|deployment| deployment.steps.iter().any(has_run))
 }
 
 pub(super) fn cause(page: &mut Page, ending: &Ending) {

@@ -52,8 +52,13 @@ impl<'a> Report<'a> {
         lead::write(&mut page, self);
         step_output::write(&mut page, self);
         shipping::write(&mut page, self);
-        findings::write(&mut page, self);
-        facts::write(&mut page, self);
+        if findings::are_history(self) {
+            facts::write(&mut page, self);
+            findings::write(&mut page, self);
+        } else {
+            findings::write(&mut page, self);
+            facts::write(&mut page, self);
+        }
         self.model_words(&mut page);
         if let Some(receipt) = self.receipt {
             receipt_details::write(&mut page, receipt);

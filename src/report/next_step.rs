@@ -21,7 +21,7 @@ pub(super) fn advice(report: &Report<'_>, reason: Reason) -> String {
     };
     match reason {
         Reason::GateFailed | Reason::GateTimedOut | Reason::GateCouldNotStart | Reason::BuildFailed => {
-            format!("Push a fix. If it failed by chance, {press}")
+            format!("If it failed by chance, {press}")
         }
         Reason::PolicyBlocked => format!("Push a fix. If the rule is changed on the default branch instead, {press}"),
         Reason::ConfigInvalid if report.ending.outcome == Outcome::Blocked => "Push a fix.".into(),
@@ -30,7 +30,7 @@ pub(super) fn advice(report: &Report<'_>, reason: Reason) -> String {
         Reason::PromotionMissing | Reason::PromotionFailed => {
             format!("Once the earlier environment has released this, {press}")
         }
-        Reason::ApprovalRejected => format!("Push a change. To ask again for the same one, {press}"),
+        Reason::ApprovalRejected => format!("To ask again for the same change, {press}"),
         Reason::SelfApproval => format!("Find a reviewer who may approve, and {press}"),
         Reason::HeadMoved | Reason::Superseded | Reason::ChangeReverted | Reason::BaseChanged => {
             format!("Do not re-run this one. Go to the newest run; if there is none, {new_run}.")
@@ -51,7 +51,7 @@ pub(super) fn advice(report: &Report<'_>, reason: Reason) -> String {
              other jobs can lose the receipt."
         ),
         _ if report.receipt.is_some_and(|receipt| receipt.started.is_some()) => {
-            format!("If the change is at fault, push a fix. To deploy it again as it is, {press}")
+            format!("To deploy the same change again, {press}")
         }
         _ => format!("To try again, {press}"),
     }

@@ -6,7 +6,7 @@ use crate::evidence::{Outcome, short};
 
 /// The hidden lines before and after a notice. No report begins with the first.
 const START: &str = "<!-- notice -->\n";
-const END: &str = "\n\n<!-- end of notice -->\n";
+const END: &str = "\n\n<!-- end of notice -->";
 const MAX_COMPONENTS: usize = 10;
 
 /// What a release has done with the work of another pull request than the one that has its report.
@@ -32,17 +32,16 @@ impl Notice<'_> {
         };
         let (memory, rest) = comment.split_once('\n').unwrap_or((comment, ""));
         if rest.starts_with(START) {
-            let folded_report = rest.split_once(END).map_or("", |(_, after)| after);
-            return Some(format!("{memory}\n{notice}{folded_report}"));
+            let report = rest.split_once(END).map_or("", |(_, after)| after.trim_start());
+            return Some(format!("{memory}\n{notice}\n{report}"));
         }
-        let says_released = matches!(
-            Thread::read(comment, &release.subject.environment)?.latest_outcome(),
-            Outcome::Released | Outcome::AlreadyReleased
-        );
-        if says_released && matches!(self, Self::Carried) {
-            return None;
-        }
-        Some(format!("{memory}\n{notice}{}", details("The report from before", rest.trim_end())))
+        let report = match (self, Thread::read(comment, &release.subject.environment)?.latest_outcome()) {
+            (Self::Carried, Outcome::Released | Outcome::AlreadyReleased) => return None,
+            // An open pull request's newer plan may still be approved, so its request stays in view.
+            (Self::Displaced(_), Outcome::AwaitingApproval) => rest.into(),
+            _ => details("The report from before", rest.trim_end()),
+        };
+        Some(format!("{memory}\n{notice}\n{report}"))
     }
 
     fn text(self, release: &Report<'_>) -> String {

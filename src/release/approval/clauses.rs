@@ -65,7 +65,7 @@ fn check_pull_request(planned: &Subject, now: &PullRequest, is_base_intact: bool
         Err(Reason::PullRequestClosed.because("The pull request is no longer open. Reopen it to release it."))
     } else if now.head.sha != planned.commit {
         Err(Reason::HeadMoved.because(format!(
-            "The plan is for {}, and the head is now {}. Approve the newest run instead.",
+            "The plan is for commit {}, and the head is now commit {}. Approve the newest run instead.",
             planned.commit.short(),
             now.head.sha.short()
         )))

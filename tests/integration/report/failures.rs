@@ -51,6 +51,7 @@ environments:
         pr.run().approved().release().assert_outcome("failed");
         let comment = pr.comment();
         assert!(comment.contains(shown) && !comment.contains("s-7006652"), "{comment}");
+        assert!(comment.contains("The target may be partly changed"), "{comment}");
     }
 }
 

@@ -114,3 +114,16 @@ fn a_first_release_raises_findings_for_what_its_commit_changes_and_not_for_each_
         [["review_path", "migrations/0.sql"], ["review_path", "migrations/new.sql"], ["new_executable", "tools/new"]];
     assert_eq!(found, expected);
 }
+
+#[test]
+fn a_notice_does_not_fold_away_a_request_for_approval() {
+    let (world, _) = released_world();
+    let (waiting, _) = world.ship([("app/one.html", "one")]);
+    waiting.push([("app/one.html", "better")]);
+    waiting.run().plan().assert_outcome("awaiting_approval");
+    world.ship([("app/two.html", "two")]);
+
+    let comment = waiting.comment();
+    let (in_view, _) = comment.split_once("<details>").unwrap();
+    assert!(in_view.contains("no longer live") && in_view.contains("Approve or reject"), "{comment}");
+}
