@@ -109,6 +109,9 @@ impl Ledger {
         if let Some(indexed) = deploy {
             files.push((layout::state(&key), to_stored(state)?));
             head.environments.insert(key, state.overview());
+            if let Some((path, receipt)) = indexed.pull {
+                files.push((path, to_stored(&receipt)?));
+            }
             for (path, trial) in indexed.trials {
                 files.push((path, to_stored(&trial)?));
             }

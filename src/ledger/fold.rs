@@ -33,6 +33,8 @@ pub(super) struct Indexed {
     /// For an entry of format 1: the record that it offers for its git tree.
     pub(super) tree: Option<(String, TreeRecord)>,
     pub(super) trials: Vec<(String, Trial)>,
+    /// For a pull request's `released` receipt, except in format 1: the entry itself.
+    pub(super) pull: Option<(String, EntryRef)>,
 }
 
 /// Applies one entry. Returns None if it is no part of a deploy, and so changes no environment's state.
@@ -84,7 +86,10 @@ pub(super) fn fold(derived: DerivedFiles, entry: &EntryFields, this: &EntryRef) 
     let (Some(tree), Some(started)) = (tree, record.started.clone()) else { return Ok(None) };
     state.sequence = this.sequence;
     let tree_record = TreeRecord { started, receipt: record.receipt.clone() };
+    let is_release = entry.format != FIRST_FORMAT && entry.kind != Kind::Started && body.outcome == Some(Outcome::Released);
+    let released_pull = body.pull_request.filter(|_| is_release);
     Ok(Some(Indexed {
+        pull: released_pull.map(|number| (layout::pull_index(environment_key, number), this.clone())),
         tree: (entry.format == FIRST_FORMAT).then(|| (layout::tree_index(environment_key, &tree), tree_record)),
         trials: trials.into_iter().map(|(key, trial)| (layout::trial_index(environment_key, &key), trial)).collect(),
     }))
@@ -155,11 +160,10 @@ fn start_components(
 
 fn remember_run(state: &mut EnvironmentState, entry: &EntryFields) {
     state.runs.retain(|_, run| entry.time.duration_since(run.at) <= RUN_MEMORY);
-    let (run_id, at) = (entry.body.run_id, entry.time);
-    let newest = state.runs.entry(run_key(entry.body.pull_request)).or_insert(Run { run_id, at, released: None });
-    if newest.run_id <= run_id {
-        newest.run_id = run_id;
-        newest.at = at;
+    let this = Run { run_id: entry.body.run_id, at: entry.time };
+    let newest = state.runs.entry(run_key(entry.body.pull_request)).or_insert(this.clone());
+    if newest.run_id <= this.run_id {
+        *newest = this;
     }
     if state.runs.len() > MAX_RUNS {
         let oldest = state.runs.iter().min_by_key(|(_, run)| run.run_id).map(|(key, _)| key.clone());
@@ -231,13 +235,6 @@ fn end(
         && is_latest
     {
         state.restored_away = effect.restored_away.clone();
-    }
-    if released
-        && entry.format != FIRST_FORMAT
-        && body.pull_request.is_some()
-        && let Some(run) = state.runs.get_mut(&run_key(body.pull_request))
-    {
-        run.released = Some(this.clone());
     }
     Ok(deploy.tree)
 }

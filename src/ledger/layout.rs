@@ -8,6 +8,7 @@ pub(super) const ENTRIES: &str = "entries";
 pub(super) const ENVIRONMENTS: &str = "environments";
 pub(super) const DIGESTS: &str = "digests";
 pub(super) const TREES: &str = "trees";
+pub(super) const PULLS: &str = "pulls";
 pub(super) const TRIALS: &str = "trials";
 
 /// The ledger's folder on its branch, which may be the root.
@@ -61,6 +62,11 @@ pub(super) fn digest_index(digest: &str) -> String {
 /// `key` is a SHA-256 in hex.
 pub(super) fn trial_index(environment_key: &str, key: &str) -> String {
     format!("{TRIALS}/{environment_key}/{}/{}/{key}.json", &key[..2], &key[2..4])
+}
+
+/// A hundred pull requests to a folder.
+pub(super) fn pull_index(environment_key: &str, number: u64) -> String {
+    format!("{PULLS}/{environment_key}/{:02}/{:02}/{number}.json", number / 10_000, number / 100 % 100)
 }
 
 /// `tree` is the id of a git tree.

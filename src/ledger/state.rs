@@ -113,9 +113,6 @@ pub struct Lock {
 pub(super) struct Run {
     pub(super) run_id: u64,
     pub(super) at: Timestamp,
-    /// The pull request's last receipt that ended `released`, which may be of an older run. Format 1 lacks it.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub(super) released: Option<EntryRef>,
 }
 
 pub(super) fn run_key(pull_request: Option<u64>) -> String {
@@ -150,11 +147,6 @@ impl EnvironmentState {
 
     pub fn latest_commit(&self) -> Option<&CommitId> {
         self.latest_release().map(|release| &release.commit)
-    }
-
-    /// Returns the receipt of a pull request's last release here, for as long as its runs are remembered.
-    pub fn last_release_of(&self, pull_request: u64) -> Option<&EntryRef> {
-        self.runs.get(&run_key(Some(pull_request)))?.released.as_ref()
     }
 
     /// A later run of the same pull request, or for a run on a branch any later run, that has started a deploy here.

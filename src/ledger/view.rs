@@ -7,7 +7,7 @@ use serde::de::DeserializeOwned;
 use super::component::Trial;
 use super::entry::{Body, Entry, parse, parse_versioned};
 use super::layout::{self, Folder};
-use super::state::{DigestIndex, DigestRecord, EnvironmentState, Head};
+use super::state::{DigestIndex, DigestRecord, EnvironmentState, Head, run_key};
 use super::store::{Store, Tip};
 use crate::evidence::{EntryRef, Failure, Reason, Receipt, Result, Started, is_sha256};
 use crate::support::sha256_hex;
@@ -148,6 +148,15 @@ impl Ledger {
             return Ok(Some(trial));
         }
         self.load_json(view.tip.as_ref(), &layout::trial_index(&view.environment_key, key)).await
+    }
+
+    /// Returns a pull request's last `released` receipt in the view's environment, for as long as the state remembers
+    /// its runs. So nothing is read for one that has not deployed there.
+    pub async fn last_release_of(&self, view: &View, pull_request: u64) -> Result<Option<EntryRef>> {
+        if !view.state.runs.contains_key(&run_key(Some(pull_request))) {
+            return Ok(None);
+        }
+        self.load_json(view.tip.as_ref(), &layout::pull_index(&view.environment_key, pull_request)).await
     }
 
     async fn read_entry(&self, view: &View, entry: &EntryRef) -> Result<Body> {

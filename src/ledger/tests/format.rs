@@ -60,6 +60,25 @@ async fn the_first_ledger_opens_verifies_and_can_be_appended_to() {
 }
 
 #[tokio::test]
+async fn a_pull_request_s_last_release_is_indexed_and_verified() {
+    let book = Book::new();
+    let first = book.deploy(&Release::new(1, &["api"]), Outcome::Released).await;
+    let second = book.deploy(&Release::new(2, &["api"]), Outcome::Released).await;
+    let later_of_first = Release::new(3, &["api"]).with(|started| started.subject.pull_request = Some(1));
+    book.deploy(&later_of_first, Outcome::Failed).await;
+    let view = book.ledger.view("sandbox", None).await.unwrap();
+    for (number, receipt) in [(1, Some(first)), (2, Some(second)), (3, None)] {
+        assert_eq!(book.ledger.last_release_of(&view, number).await.unwrap(), receipt);
+    }
+
+    let scratch = book.check_out(BRANCH);
+    book.verifies();
+    scratch.write(book.file("pulls/"), r#"{"sequence": 6, "hash": ""}"#);
+    scratch.git(&["commit", "--quiet", "--all", "--amend", "--no-edit"]);
+    book.run(&["verify"]).exits(1).says("pulls/").says("disagrees with the entries");
+}
+
+#[tokio::test]
 async fn a_newer_format_is_an_error() {
     let book = Book::of_three_releases().await;
     book.check_out(BRANCH).write("ledger/head.json", r#"{"format": 3, "tip": "elsewhere"}"#).commit("Move on");

@@ -11,7 +11,7 @@ use bstr::ByteSlice;
 
 use super::{Fault, Problem};
 use crate::evidence::{Result, short};
-use crate::ledger::layout::{self, DIGESTS, ENTRIES, ENVIRONMENTS, HEAD, TREES, TRIALS};
+use crate::ledger::layout::{self, DIGESTS, ENTRIES, ENVIRONMENTS, HEAD, PULLS, TREES, TRIALS};
 use crate::ledger::objects::{self, Object};
 use crate::ledger::snapshot::Snapshot;
 
@@ -96,7 +96,7 @@ fn read_folders<'a>(snapshot: &Snapshot, commits: &[Commit<'a>], entries: &[Stri
             let Some((id, after)) = after.split_at_checked(snapshot.commit.len() / 2) else { break };
             match about.split_once_str(" ").and_then(|(_, name)| name.to_str().ok()) {
                 Some(ENTRIES) => found.length = lengths.get(id).copied(),
-                Some(HEAD | ENVIRONMENTS | DIGESTS | TREES | TRIALS) => {
+                Some(HEAD | ENVIRONMENTS | DIGESTS | TREES | TRIALS | PULLS) => {
                     found.derived = hasher.hash_one((found.derived, about, id))
                 }
                 _ => {}

@@ -23,13 +23,14 @@ pub(super) struct Replay {
     digests: HashMap<String, DigestIndex>,
     trees: HashMap<String, TreeRecord>,
     trials: HashMap<String, Trial>,
+    pulls: HashMap<String, EntryRef>,
     pub(super) broken_rule: Option<Problem>,
 }
 
 impl Replay {
     pub(super) fn new() -> Self {
-        let (states, digests, trees, trials) = Default::default();
-        Self { head: Head::empty(), states, digests, trees, trials, broken_rule: None }
+        let (states, digests, trees, trials, pulls) = Default::default();
+        Self { head: Head::empty(), states, digests, trees, trials, pulls, broken_rule: None }
     }
 
     /// Does nothing once a rule is broken.
@@ -46,8 +47,9 @@ impl Replay {
         };
         let state = self.states.entry(key.clone()).or_default();
         match fold(DerivedFiles { head: &mut self.head, environment_key: &key, state, index }, entry, this) {
-            Ok(Some(Indexed { tree, trials })) => {
+            Ok(Some(Indexed { tree, trials, pull })) => {
                 self.trials.extend(trials);
+                self.pulls.extend(pull);
                 if let Some((path, record)) = tree
                     && record.replaces(self.trees.get(&path))
                 {
@@ -79,6 +81,7 @@ impl Replay {
         wrong.extend(differences(snapshot, &mut self.digests, under(layout::DIGESTS))?);
         wrong.extend(differences(snapshot, &mut self.trees, under(layout::TREES))?);
         wrong.extend(differences(snapshot, &mut self.trials, under(layout::TRIALS))?);
+        wrong.extend(differences(snapshot, &mut self.pulls, under(layout::PULLS))?);
         let told = |(path, why): (String, String)| {
             let fault = if why == UNCALLED_FOR { Fault::Stray } else { Fault::Derived };
             Problem::new(fault, &format!("{} {why}", snapshot.folder.join(&path)))

@@ -5,7 +5,7 @@ use futures::{StreamExt, TryStreamExt, stream};
 use super::archive::READS_AT_ONCE;
 use super::goal::Goal;
 use super::inquiry::Inquiry;
-use crate::evidence::{EntryRef, Receipt, Result, Subject};
+use crate::evidence::{EntryRef, Outcome, Receipt, Result, Subject};
 use crate::ledger::{Trial, trial_key};
 use crate::release::concerns;
 
@@ -20,16 +20,19 @@ impl Inquiry<'_> {
         touched: &[String],
     ) -> Result<Option<(EntryRef, Receipt)>> {
         let Some(number) = subject.pull_request else { return Ok(None) };
-        let Some(entry) = self.view.state.last_release_of(number) else { return Ok(None) };
         if self.holds_other_work_of(number) {
             return Ok(None);
         }
-        let receipt = self.archive.receipt_at(self.view, entry).await?;
-        let covers_head = receipt.subject.branch == subject.branch
+        let Some(entry) = self.archive.ledger().last_release_of(self.view, number).await? else { return Ok(None) };
+        let receipt = self.archive.receipt_at(self.view, &entry).await?;
+        let is_own_release = receipt.outcome == Outcome::Released
+            && receipt.subject.pull_request == subject.pull_request
+            && receipt.subject.environment.matches(&subject.environment);
+        let covers_head = is_own_release && receipt.subject.branch == subject.branch
             && self.passed_todays_checks(&receipt, touched)
             && self.had_every_version(&receipt, goal, touched)
             && self.still_stands(goal, touched).await?;
-        Ok(covers_head.then(|| (entry.clone(), receipt)))
+        Ok(covers_head.then_some((entry, receipt)))
     }
 
     /// Tells whether the target may hold work of the pull request that its head lacks, which only a deploy takes out.
