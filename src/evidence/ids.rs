@@ -1,6 +1,6 @@
 //! The identifiers that releases pass around. Each has its own type, so that one cannot be mistaken for another.
 //!
-//! All of them are stored as plain strings. Reading one back does not check it, because a ledger must open whatever it
+//! All but [`EntryRef`] are plain strings. Reading one back does not check it, because a ledger must open whatever it
 //! holds, and that includes the receipt of a forged plan.
 
 use std::fmt;
@@ -143,4 +143,12 @@ pub(super) mod optional_commit {
         let commit = CommitId::deserialize(input)?;
         Ok(if commit.is_empty() { None } else { Some(commit) })
     }
+}
+
+/// Names one entry of a ledger.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct EntryRef {
+    pub sequence: u64,
+    /// The SHA-256 of the entry's stored bytes.
+    pub hash: String,
 }

@@ -28,13 +28,13 @@ pub use deployed::Deployed;
 pub use ending::Ending;
 pub use freeze_override::FreezeOverride;
 pub use grant::{Grant, Review, ReviewState, User, logins_of};
-pub use ids::{CommitId, Digest, EnvironmentName, SHORT_DIGITS, is_git_id, is_sha256, short};
+pub use ids::{CommitId, Digest, EntryRef, EnvironmentName, SHORT_DIGITS, is_git_id, is_sha256, short};
 pub use plan::{
     AlreadyReleased, CheckOnly, ConfigStamp, Displaced, Event, Finding, Intent, LiveRules, PLAN_FORMAT, Plan,
     PlannedComponent, Rollback, Subject, Verdict, release_values,
 };
 pub use reason::{Failure, Family, OrFail, Outcome, Reason, cancelled};
-pub use receipt::{EntryRef, Holder, PlanSummary, Receipt, Started, StoredCopy};
+pub use receipt::{Holder, PlanSummary, Receipt, Started, StoredCopy};
 pub use results::{
     BuildOutput, BuildResult, BuiltFile, DeployRecord, DimensionResult, DimensionStatus, FileRef, GateResult,
     Isolation, RollbackRecord, StepRecord, StepStatus, TestFailure, TestReport, Verification,

@@ -7,7 +7,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    BuildResult, CommitId, ConfigStamp, Decision, DeployRecord, Deployed, Diagnosis, Digest, Effect, Failure,
+    BuildResult, CommitId, ConfigStamp, Decision, DeployRecord, Deployed, Diagnosis, Digest, Effect, EntryRef, Failure,
     FileAllowance, Finding, FreezeOverride, GateResult, Grant, Intent, Moment, Outcome, Plan, PlannedComponent, Review,
     RollbackRecord, Shipment, StoredTarget, Subject, Verdict, Verification, Version,
 };
@@ -16,14 +16,6 @@ use super::{
 const MAX_LISTED: usize = 200;
 /// A receipt lists this many built files in all.
 const LISTED_BUILT_FILES: FileAllowance = FileAllowance::new(1_000, 128 << 10);
-
-/// Names one entry of a ledger.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-pub struct EntryRef {
-    pub sequence: u64,
-    /// The SHA-256 of the entry's stored bytes.
-    pub hash: String,
-}
 
 /// The job that holds an environment's lock. Its run and attempt are the release's.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]

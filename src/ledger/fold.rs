@@ -86,7 +86,8 @@ pub(super) fn fold(derived: DerivedFiles, entry: &EntryFields, this: &EntryRef) 
     let (Some(tree), Some(started)) = (tree, record.started.clone()) else { return Ok(None) };
     state.sequence = this.sequence;
     let tree_record = TreeRecord { started, receipt: record.receipt.clone() };
-    let is_release = entry.format != FIRST_FORMAT && entry.kind != Kind::Started && body.outcome == Some(Outcome::Released);
+    let is_release =
+        entry.format != FIRST_FORMAT && entry.kind != Kind::Started && body.outcome == Some(Outcome::Released);
     let released_pull = body.pull_request.filter(|_| is_release);
     Ok(Some(Indexed {
         pull: released_pull.map(|number| (layout::pull_index(environment_key, number), this.clone())),

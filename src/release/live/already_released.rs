@@ -28,7 +28,8 @@ impl Inquiry<'_> {
         let is_own_release = receipt.outcome == Outcome::Released
             && receipt.subject.pull_request == subject.pull_request
             && receipt.subject.environment.matches(&subject.environment);
-        let covers_head = is_own_release && receipt.subject.branch == subject.branch
+        let covers_head = is_own_release
+            && receipt.subject.branch == subject.branch
             && self.passed_todays_checks(&receipt, touched)
             && self.had_every_version(&receipt, goal, touched)
             && self.still_stands(goal, touched).await?;
