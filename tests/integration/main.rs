@@ -24,6 +24,7 @@ mod gates;
 mod going_back;
 mod handover;
 mod helm;
+mod images;
 mod init;
 mod isolation;
 mod layers;

@@ -5,7 +5,7 @@ use std::process::Command;
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
-use evals::story::{Commit, World};
+use evals::story::{Commit, PLAN_ENGINE, World};
 use serde_json::json;
 
 use crate::containers::{TestImage, docker};
@@ -87,6 +87,11 @@ fn a_service_that_a_deploy_starts_on_the_host_outlives_the_job_and_can_still_log
 #[ignore = "needs Docker"]
 fn deploy_steps_share_their_folder_and_home_wherever_and_as_whoever_they_run() {
     let user = TestImage::build("sentinel-test/deployer", "FROM sentinel-test/base\nUSER nobody");
+    // The image is in no registry, and has another id on the plan's engine if that has the other image store.
+    if let Ok(host) = std::env::var(PLAN_ENGINE) {
+        let copy = r#"docker save "$0" | docker --host "$1" load"#;
+        Run::of(Command::new("sh").args(["-c", copy, &user.0, &host])).exits(0);
+    }
     let config = format!(
         "version: 1
 environments:

@@ -9,7 +9,7 @@ use std::process::{Child, Stdio};
 use anyhow::{Context, Result};
 use rustix::process::{Pid, Signal, kill_process};
 
-use super::{CONFIG_PATH, DEPLOY_TOKEN, Permissions, Report, Run, wait_until};
+use super::{CONFIG_PATH, DEPLOY_TOKEN, PLAN_ENGINE, Permissions, Report, Run, wait_until};
 use crate::github::{APP_ID, Files, JobSpec, app_private_key};
 
 const HANDOVER: &str = "release-handover";
@@ -153,6 +153,9 @@ impl Job {
         let event = dir.join("temp/_github_workflow/event.json");
         fs::write(&event, self.event.as_deref().unwrap_or(payload.as_bytes()))?;
         command.env("GITHUB_EVENT_PATH", event);
+        if step == "plan" {
+            command.envs(std::env::var_os(PLAN_ENGINE).map(|host| ("DOCKER_HOST", host)));
+        }
         for (name, value) in &self.variables {
             match value {
                 Some(value) => command.env(name, value),

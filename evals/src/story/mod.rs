@@ -37,6 +37,8 @@ pub const WORKFLOW_PATH: &str = ".github/workflows/release.yml";
 pub const LEDGER_BRANCH: &str = "sentinel/ledger";
 /// The value of the `DEPLOY_TOKEN` secret that every release job has.
 pub const DEPLOY_TOKEN: &str = "deploy-secret-4f1d9c27b8";
+/// Where this variable is set, plan jobs get its value as `DOCKER_HOST`, and so another engine than release jobs.
+pub const PLAN_ENGINE: &str = "SENTINEL_TEST_PLAN_ENGINE";
 /// The sample project's configuration.
 pub const SAMPLE_CONFIG: &str = include_str!("../../sample/release-sentinel.yml");
 

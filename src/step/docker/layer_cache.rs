@@ -23,6 +23,9 @@ impl LayerCache {
     /// Opens a cache and checks all of it, since BuildKit would fail on a damaged layer and not build it again.
     pub(super) fn open(path: &Path) -> io::Result<Self> {
         let tar = TarIndex::read(path)?;
+        if !tar.files.contains_key(INDEX) {
+            return Err(io::Error::other("it is incomplete, as it always is from an engine before Docker 25"));
+        }
         let index_digest = digest_of(tar.document(INDEX)?);
         let mut blobs = HashMap::from([(index_digest.clone(), tar.find(INDEX)?)]);
         for (name, &span) in &tar.files {

@@ -132,6 +132,8 @@ impl BuildKit {
             session: self.session_id.clone(),
             frontend: "dockerfile.v0".into(),
             frontend_attrs: order.options,
+            // The engine would otherwise keep all of the output in its history of builds, unmasked.
+            internal: true,
             // Engines before Docker 26 know only these two fields for the exporter.
             exporter_deprecated: "moby".into(),
             exporter_attrs_deprecated: [("name".into(), order.tag)].into(),
