@@ -24,7 +24,7 @@ mod variables;
 mod workplace;
 
 pub use archive::Files;
-pub use docker::needs_sign_in;
+pub use docker::{is_official_image, is_same_repository};
 pub use image_build::ImageBuild;
 pub use isolated::{Collect, Isolated};
 pub use output::{Console, Logs};

@@ -58,7 +58,7 @@ pub(crate) fn sample_with(replacements: &[(&str, &str)]) -> String {
 }
 
 /// Returns a change that renames the sample's deploy script, in the repository and in the configuration.
-fn renamed_script(world: &World) -> Commit {
+pub(crate) fn renamed_script(world: &World) -> Commit {
     let script = world.github().files("main").unwrap()["deploy.sh"].clone();
     let config = sample_with(&[("./deploy.sh", "./publish.sh")]);
     Commit::new().file("publish.sh", script).remove("deploy.sh").file(CONFIG_PATH, config)

@@ -5,7 +5,7 @@ mod rules_changed;
 use evals::story::{CONFIG_PATH, Commit, Merge, NewPull, Report, SAMPLE_CONFIG, World};
 use serde_json::json;
 
-use crate::live::{raises, sample_with};
+use crate::live::{raises, renamed_script, sample_with};
 use crate::support::BINARY;
 
 const PAGE: (&str, &str) = ("app/index.html", "second");
@@ -66,11 +66,11 @@ fn a_copy_that_the_workflow_still_needs_cannot_be_deleted_or_lose_its_environmen
 #[test]
 fn an_added_or_altered_gate_or_build_must_pass() {
     let world = World::new(BINARY);
-    let failing_gate = with_gate("{argv: [sh, -c, 'echo new gate says no; exit 1']}");
+    let failing_gate = with_gate("{argv: [cat, absent-file]}");
     for change in [config(&failing_gate), with_page(config(&failing_gate))] {
         let plan = ends(&world, change, "blocked");
         plan.assert_reason("gate_failed").assert_log("own copy of the configuration does not pass");
-        assert!(plan.summary.contains("new gate says no"), "{}", plan.summary);
+        assert!(plan.summary.contains("cat: absent-file"), "{}", plan.summary);
     }
     ends(&world, config(&sample_with(&[("[dist]", "[public]")])), "blocked").assert_reason("build_failed");
     ends(&world, config(&with_gate("{argv: [test, -f, dist/build], needs: [site]}")), "checked");
@@ -79,8 +79,8 @@ fn an_added_or_altered_gate_or_build_must_pass() {
 #[test]
 fn a_change_is_released_under_the_merged_copy_and_never_with_what_its_own_built() {
     let world = World::new(BINARY);
-    let own = sample_with(&[("[./build.sh]", "[sh, -c, 'mkdir dist && echo from-own-copy >dist/index.html']")]);
-    let run = world.open_pr(with_page(config(&own))).run();
+    let own = sample_with(&[("[./build.sh]", "[cp, -R, other, dist]")]);
+    let run = world.open_pr(with_page(config(&own)).file("other/index.html", "from the own copy")).run();
     run.approved().release().assert_outcome("released");
     assert_eq!(world.live("sandbox/index.html").unwrap(), PAGE.1);
     let tried = &run.plan_json()["builds"][1];
@@ -171,7 +171,7 @@ fn a_step_of_the_own_copy_gets_no_secret_or_variable_that_the_merged_copy_withho
         plan.assert_outcome("checked").assert_log(needed);
         assert!(raises(&plan, "step_not_tried"), "{plan}");
     }
-    let model = "agent: {model: m, base_url: \"__SITE__/v1\", key_secret: PRIVATE}\n";
+    let model = "agent: {model: m, provider: openai, base_url: \"__SITE__/v1\", key_secret: PRIVATE}\n";
     let run = world.open_pr(config(&format!("{SAMPLE_CONFIG}{model}"))).run();
     run.job("plan").secret("PRIVATE", "value-for-the-workflow-alone").run().assert_outcome("checked");
     world.assert_no_leaks();
@@ -197,6 +197,13 @@ fn renaming_a_gate_s_script_takes_two_pull_requests_and_says_so() {
 
     world.ship(first()).0.merge(Merge::Squash);
     world.ship(Commit::new().remove("test.sh"));
+}
+
+#[test]
+fn renaming_the_deploy_script_is_explained_before_the_review() {
+    let world = World::new(BINARY);
+    let plan = world.open_pr(renamed_script(&world)).run().plan();
+    plan.assert_outcome("blocked").assert_log("edits `environments.sandbox`").assert_log("To rename a script");
 }
 
 #[test]

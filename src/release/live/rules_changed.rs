@@ -52,7 +52,7 @@ pub async fn compare_rules(
         };
         let message =
             format!("The release rules have changed since the live release {}. {what}", rules.release.short());
-        let remedy = "Check that the change is intended. Merging it needed no approval for this environment.";
+        let remedy = "Check that the edit is intended. This is the first release here under the new rules.";
         let finding = Finding { path: Some(today.stamp.path), ..Finding::new(RULE, Verdict::Review, message, remedy) };
         Ok(Some((rules, Some(finding))))
     })

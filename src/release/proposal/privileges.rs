@@ -4,7 +4,7 @@
 
 use super::Proposal;
 use crate::config::{Build, BuildKind, Config, Gate, GateKind, GateRun, Need, Step};
-use crate::step::needs_sign_in;
+use crate::step::{is_official_image, is_same_repository};
 
 /// What a step asks for beyond what is allowed, in words that follow "it needs".
 type Excess = Option<String>;
@@ -14,7 +14,7 @@ impl Proposal {
     ///
     /// `isolates_host_steps` tells whether this machine keeps a step on the host from its files and from the network.
     pub(in crate::release) fn excess(&self, own: &Config, id: &Need, isolates_host_steps: bool) -> Excess {
-        let allowed = Privileges { merged: self.merged.as_deref(), own, isolates_host_steps };
+        let allowed = Privileges { merged: self.merged.as_deref(), isolates_host_steps };
         match id {
             Need::Gate(name) => allowed.gate(own.gates.get(name)?),
             Need::Build(name) => allowed.build(own.builds.get(name)?),
@@ -25,7 +25,6 @@ impl Proposal {
 /// What the merged copy's gates and builds are given. Without a valid merged copy, that is nothing.
 struct Privileges<'a> {
     merged: Option<&'a Config>,
-    own: &'a Config,
     isolates_host_steps: bool,
 }
 
@@ -107,17 +106,18 @@ impl Privileges<'_> {
         self.image(image.as_ref()?)
     }
 
-    /// A registry's credentials could fetch any of its images, so only those that the merged copy runs are allowed.
+    /// A pull uses the job's logins, which could reach any private image. A Dockerfile's `FROM` can already do that.
     fn image(&self, image: &str) -> Excess {
-        let is_private =
-            self.merged.into_iter().chain([self.own]).any(|config| needs_sign_in(&config.registries, image));
+        let is_alike = |merged: &String| is_same_repository(merged, image);
         let serves = |gate: &Gate| match &gate.kind {
-            GateKind::Run(run) => run.services.values().any(|service| service.image == image),
+            GateKind::Run(run) => run.services.values().any(|service| is_alike(&service.image)),
             GateKind::Check { .. } => false,
         };
-        let is_used = self.any_step(|merged| merged.image.as_deref() == Some(image))
+        let is_allowed = is_official_image(image)
+            || self.builds_images()
+            || self.any_step(|merged| merged.image.as_ref().is_some_and(is_alike))
             || self.merged.is_some_and(|merged| merged.gates.values().any(serves));
-        (is_private && !is_used).then(|| format!("a registry's credentials for {image}"))
+        (!is_allowed).then(|| format!("the image {image}, which may be private"))
     }
 
     fn any_step(&self, test: impl Fn(&Step) -> bool) -> bool {
@@ -147,8 +147,7 @@ mod tests {
     const CONTAINER: &str = "gates: {old: {image: a, argv: [test]}}";
     const INSTALLS: &str =
         "gates: {old: {image: a, setup: [[install]], setup_secrets: [NPM], vars: [REGION], argv: [test]}}";
-    const REGISTRY: &str = "registries: {ghcr.io: {username: u, password_secret: P}}
-gates: {old: {image: ghcr.io/acme/ci, argv: [test]}}";
+    const PRIVATE_IMAGE: &str = "gates: {old: {image: ghcr.io/acme/ci, argv: [test]}}";
 
     fn config(sections: &str) -> Config {
         let text = format!("version: 1\nenvironments: {{sandbox: {{deploy: [{{argv: [up]}}]}}}}\n{sections}");
@@ -158,7 +157,7 @@ gates: {old: {image: ghcr.io/acme/ci, argv: [test]}}";
     /// Returns what a gate with these keys asks for beyond the merged sections.
     fn excess(merged: Option<&str>, keys: &str, isolates_host_steps: bool) -> Excess {
         let (merged, own) = (merged.map(config), config(&format!("gates: {{new: {{argv: [other], {keys}}}}}")));
-        Privileges { merged: merged.as_ref(), own: &own, isolates_host_steps }.gate(&own.gates["new"])
+        Privileges { merged: merged.as_ref(), isolates_host_steps }.gate(&own.gates["new"])
     }
 
     #[test]
@@ -168,12 +167,23 @@ gates: {old: {image: ghcr.io/acme/ci, argv: [test]}}";
             (HOST, "image: b"),
             (INSTALLS, "image: b, setup: [[other]], vars: [REGION]"),
             (INSTALLS, "image: a, setup: [[install]], setup_secrets: [NPM]"),
-            (REGISTRY, "image: ghcr.io/acme/ci"),
-            (REGISTRY, "image: python"),
+            (PRIVATE_IMAGE, "image: 'ghcr.io/acme/ci:2'"),
+            (PRIVATE_IMAGE, "image: python"),
         ] {
             assert_eq!(excess(Some(merged), keys, false), None, "{keys}");
         }
         assert_eq!(excess(None, "workdir: .", true), None);
+    }
+
+    #[test]
+    fn an_image_build_needs_a_merged_one_with_its_secrets() {
+        let own = config("builds: {new: {dockerfile: Other, setup_secrets: [NPM]}}");
+        let excess = |merged: &str| {
+            Privileges { merged: Some(&config(merged)), isolates_host_steps: true }.build(&own.builds["new"])
+        };
+        assert_eq!(excess("builds: {old: {dockerfile: Dockerfile, setup_secrets: [NPM]}}"), None);
+        assert_eq!(excess("builds: {old: {dockerfile: Dockerfile}}").as_deref(), Some("the secret NPM"));
+        assert_eq!(excess(INSTALLS).as_deref(), Some("the secret NPM"));
     }
 
     #[test]
@@ -186,8 +196,8 @@ gates: {old: {image: ghcr.io/acme/ci, argv: [test]}}";
             (Some(INSTALLS), "image: a, setup: [[env]], setup_secrets: [NPM]", "secret NPM"),
             (Some(INSTALLS), "image: b, setup: [[install]], setup_secrets: [NPM]", "secret NPM"),
             (Some(CONTAINER), "workdir: .", "on the host"),
-            (Some(REGISTRY), "image: ghcr.io/acme/private", "credentials"),
-            (Some(REGISTRY), "image: a, services: {db: {image: ghcr.io/acme/private}}", "credentials"),
+            (Some(PRIVATE_IMAGE), "image: ghcr.io/acme/private", "may be private"),
+            (Some(PRIVATE_IMAGE), "image: a, services: {db: {image: ghcr.io/acme/private}}", "may be private"),
             (None, "workdir: .", "on the host"),
             (None, "image: a, setup: [[install]]", "the network"),
         ] {

@@ -14,7 +14,6 @@ use tokio::sync::OnceCell;
 use super::logins::{DOCKER_HUB, canonical_host};
 use super::saved::SavedImages;
 use super::{Engine, refused};
-use crate::config::Registry;
 use crate::evidence::{Reason, Result};
 use crate::support::locked;
 
@@ -70,10 +69,15 @@ impl<'a> ImageReference<'a> {
     }
 }
 
-/// Tells whether an image is in one of these registries, and so is pulled with its credentials.
-pub fn needs_sign_in(registries: &BTreeMap<String, Registry>, image: &str) -> bool {
-    let (wanted, _) = ImageReference::parse(image).location();
-    registries.keys().any(|host| canonical_host(host) == wanted)
+/// Tells whether an image is one of Docker Hub's official ones, which anyone may pull.
+pub fn is_official_image(image: &str) -> bool {
+    let (host, path) = ImageReference::parse(image).location();
+    host == DOCKER_HUB && !path.contains('/')
+}
+
+/// Tells whether two images differ at most in their tag or digest.
+pub fn is_same_repository(left: &str, right: &str) -> bool {
+    ImageReference::parse(left).location() == ImageReference::parse(right).location()
 }
 
 impl Engine {

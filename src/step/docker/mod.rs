@@ -40,7 +40,7 @@ pub(super) use build::BuildRequest;
 pub(super) use container::{CREDENTIALS, Container};
 pub(super) use context::BuildContext;
 pub(super) use images::Image;
-pub use images::needs_sign_in;
+pub use images::{is_official_image, is_same_repository};
 pub(super) use logins::settings_folder;
 pub(super) use services::Services;
 

@@ -94,3 +94,26 @@ fn rules_that_cannot_be_read_any_more_are_still_reported() {
     next.approve();
     next.release().assert_outcome("released");
 }
+
+#[test]
+fn a_waiting_plan_outlasts_an_edit_that_does_not_concern_it_but_cannot_hide_one_that_does() {
+    let world = World::new(BINARY);
+    let first = push(&world, [PAGE]);
+    release(&first);
+    let live_stamp = first.plan_json()["config"]["sha256"].clone();
+    let waiting = world.open_pr([("app/index.html", "third")]).run();
+    waiting.approved();
+    world.commit("main", config(&format!("{SAMPLE_CONFIG}{PRODUCTION}")));
+    waiting.release().assert_outcome("released");
+
+    // This plan claims to be under the live release's copy.
+    world.commit("main", config(&without_gate()));
+    let forged = world.open_pr([("app/index.html", "fourth")]).run();
+    assert!(raises(&forged.plan(), "rules_changed"));
+    forged.forge_plan(|plan| {
+        plan["findings"].as_array_mut().unwrap().retain(|finding| finding["rule"] != "rules_changed");
+        plan["config"]["sha256"] = live_stamp;
+    });
+    forged.approve();
+    forged.release().assert_outcome("refused").assert_log("rules are not those of the live");
+}
