@@ -38,8 +38,9 @@ fn both_actions_take_the_same_inputs_and_give_the_same_outputs() {
     let [container, host] = ["action.yml", "host/action.yml"].map(|path| read_yaml(&project_path(path)));
     assert_eq!(host["inputs"], container["inputs"]);
     assert_eq!(names(&host["outputs"]), names(&container["outputs"]));
+    let run = host["runs"]["steps"].as_sequence().unwrap().iter().find(|step| step["id"] == "run").unwrap();
     for name in names(&host["inputs"]) {
-        let passed = &host["runs"]["steps"][1]["env"][format!("INPUT_{}", name.to_uppercase())];
+        let passed = &run["env"][format!("INPUT_{}", name.to_uppercase())];
         assert_eq!(passed, &format!("${{{{ inputs.{name} }}}}"));
     }
     for name in names(&host["outputs"]) {
