@@ -171,8 +171,11 @@ impl Sequence {
         if current.stage == Stage::Record && current.decided_by == Some(self.number - 1) {
             return vec![(Choice::Advance(self.current), 1)];
         }
-        // Restores and promotions need the most to have gone before them, so they are the least often disturbed.
-        let is_rare = matches!(current.purpose, Purpose::Restore(_) | Purpose::Promotion);
+        // Restores, promotions and a released pull request's runs need the most to have gone before them, so they are
+        // the least often disturbed.
+        let (released_pulls, number) = (self.released_pulls(), current.run.edit(|run| run.pull));
+        let is_of_released_pull = released_pulls.iter().any(|pull| Some(pull.number) == number);
+        let is_rare = is_of_released_pull || matches!(current.purpose, Purpose::Restore(_) | Purpose::Promotion);
         let onward_weight = match current.stage {
             Stage::Plan | Stage::Review if is_rare => 900,
             Stage::Plan | Stage::Record => 110,
@@ -206,8 +209,9 @@ impl Sequence {
             offer(Self::merge, 9);
             offer(Self::squash, 9);
         }
-        if !self.released_pulls().is_empty() {
-            offer(Self::retitle, 20);
+        if !released_pulls.is_empty() {
+            let has_just_released = is_of_released_pull && current.has_release_job && current.stage == Stage::Ended;
+            offer(Self::retitle, if has_just_released { 300 } else { 20 });
         }
         if !self.runs_at(Stage::Ended).is_empty() {
             offer(Self::rerun, 7);
