@@ -7,13 +7,16 @@ RUN cargo build --release --locked --bin release-sentinel \
 FROM debian:bookworm-slim AS runtime
 RUN apt-get update && apt-get install -y --no-install-recommends ca-certificates git
 # Git, its HTTP transport and the libraries that they load. Their licences and package records come along, so that
-# vulnerability scanners can see what is in the image.
+# vulnerability scanners can see what is in the image. The encodings are for the attribute `working-tree-encoding`.
 RUN set -eu; \
     programs="/usr/bin/git /usr/lib/git-core/git-remote-http"; \
     libraries="$(ldd $programs | grep -o '/[^ ]*\.so[^ ]*' | sort -u) $(echo /lib/*/libgcc_s.so.1 /lib/*/libm.so.6)"; \
     mkdir -p /image/var/lib/dpkg/status.d /image/usr/share/git-core/templates /image/root; \
     mkdir -m 1777 /image/tmp; \
     cp -L --parents $programs $libraries /etc/ssl/certs/ca-certificates.crt /etc/os-release /image; \
+    for encoding in UTF-16 UTF-32 ISO8859-1 ISO8859-15 CP1252 SJIS; do \
+      cp --parents /usr/lib/*/gconv/"$encoding".so /usr/lib/*/gconv/gconv-modules.cache /image; \
+    done; \
     ln -s git-remote-http /image/usr/lib/git-core/git-remote-https; \
     ln -s ../../bin/git /image/usr/lib/git-core/git; \
     echo 'root:x:0:0::/root:' > /image/etc/passwd; \
