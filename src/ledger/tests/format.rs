@@ -73,7 +73,7 @@ async fn a_pull_request_s_last_release_is_indexed_and_verified() {
 
     let scratch = book.check_out(BRANCH);
     book.verifies();
-    scratch.write(book.file("pulls/"), r#"{"sequence": 6, "hash": ""}"#);
+    scratch.write(book.file("/00/00/1.json"), r#"{"sequence": 6, "hash": ""}"#);
     scratch.git(&["commit", "--quiet", "--all", "--amend", "--no-edit"]);
     book.run(&["verify"]).exits(1).says("pulls/").says("disagrees with the entries");
 }
