@@ -121,7 +121,7 @@ impl GitHub {
             }
         }
         Err(Reason::GithubUnavailable.because(format!(
-            "GitHub does not compare {} with {}, and they are thousands of commits apart. Bring the change up to date \
+            "GitHub does not compare commits {} and {}, which are thousands apart. Bring the change up to date \
              with its base, or re-run all jobs.",
             base.short(),
             head.short()

@@ -54,7 +54,7 @@ impl Comparison {
     pub(super) async fn of_pull_request(github: &GitHub, base: &CommitId, head: &CommitId) -> Result<Self> {
         let history = github.history(base, head).await?.ok_or_else(|| {
             Reason::GitFailed.because(format!(
-                "GitHub finds no common ancestor of {} and {}. Rebase the change onto its base.",
+                "GitHub finds no common ancestor of commits {} and {}. Rebase the change onto its base.",
                 base.short(),
                 head.short()
             ))

@@ -9,7 +9,7 @@ const MAX_NAMED: usize = 20;
 pub(super) fn freeze_override(page: &mut Page, plan: &Plan) {
     let Some(passing) = &plan.freeze_override else { return };
     page.paragraph(&format!(
-        "> [!WARNING]\n> **This release overrides a freeze.** The reason given: {}\n>\n> {} is frozen {}.",
+        "⚠️ **This release overrides a freeze.** The reason given: {}\n\n{} is frozen {}.",
         prose(&passing.reason),
         code(&plan.subject.environment),
         prose(&passing.freezes.join(", and "))

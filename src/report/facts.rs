@@ -6,7 +6,7 @@ use std::iter::once;
 use super::markdown::{Page, code, row, table_head, web_address};
 use super::{Report, receipt_details, words};
 use crate::config::template;
-use crate::evidence::{CheckOnly, Deployed, Intent, Outcome, Plan, Receipt, short};
+use crate::evidence::{CheckOnly, Deployed, Intent, Outcome, Plan, Receipt, Verdict, short};
 
 /// The row "Replaces" names this many releases.
 const MAX_REPLACED: usize = 5;
@@ -65,11 +65,16 @@ fn of_plan(report: &Report<'_>, plan: &Plan) -> Vec<(&'static str, String)> {
         }
     }
     let alters_no_gate = plan.check_only == Some(CheckOnly::ConfigOnly) && plan.gates.is_empty();
-    if !report.is_restore() && outcome != Outcome::NothingToRelease && !alters_no_gate {
+    let passed_before = plan.already_released.as_ref().is_some_and(|release| release.has_tested_head);
+    let needs_no_gate = report.is_restore() || outcome == Outcome::NothingToRelease || alters_no_gate || passed_before;
+    if !needs_no_gate {
         facts.push(("Gates", words::tally(&plan.gates)));
     }
     // Findings are listed above the table, each with its verdict.
-    if plan.findings.is_empty() && matches!(outcome, Outcome::AwaitingApproval | Outcome::Checked) {
+    if plan.verdict == Verdict::Allow
+        && plan.findings.is_empty()
+        && matches!(outcome, Outcome::AwaitingApproval | Outcome::Checked)
+    {
         facts.push(("Policy", format!("**{}**, with no findings", plan.verdict)));
     }
     if matches!(outcome, Outcome::AwaitingApproval | Outcome::Released) {

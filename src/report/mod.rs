@@ -17,7 +17,7 @@ mod terminal;
 mod thread;
 mod words;
 
-use crate::evidence::{Ending, EntryRef, Intent, Plan, Receipt, Subject, short};
+use crate::evidence::{Ending, EntryRef, Intent, Outcome, Plan, Receipt, Subject, short};
 pub use findings::ranked;
 use markdown::{Page, code, details, prose};
 pub use notice::Notice;
@@ -72,7 +72,12 @@ impl<'a> Report<'a> {
     fn heading(&self, quoted: impl Fn(&str) -> String) -> String {
         let outcome = words::outcome(self.ending.outcome).1;
         let restore = if self.is_restore() { "restore of " } else { "" };
-        format!("{outcome}: {restore}{} (digest {})", quoted(&self.subject.environment), quoted(short(self.digest)))
+        let heading = format!("{outcome}: {restore}{}", quoted(&self.subject.environment));
+        match self.ending.outcome {
+            // Such a plan is never approved and gets no receipt, so nobody has a use for its digest.
+            Outcome::Checked | Outcome::NothingToRelease | Outcome::AlreadyReleased => heading,
+            _ => format!("{heading} (digest {})", quoted(short(self.digest))),
+        }
     }
 
     /// Returns the pull request whose comment holds this report.

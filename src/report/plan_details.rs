@@ -29,7 +29,7 @@ fn write_deploy(page: &mut Page, plan: &Plan) {
         let probes = Vec::from_iter(probes.iter().map(|probe| code(&words::probe(probe))));
         lines.push(format!("- {dimension}: {}", probes.join(", ")));
     }
-    lines.extend(plan.check_only.is_none().then(|| format!("\n**Rollback:** {}", words::rollback(plan.rollback))));
+    lines.extend(plan.check_only.is_none().then(|| format!("\n**If it fails:** {}", words::rollback(plan.rollback))));
     let steps = words::count(plan.target.deploy.len(), "deploy step");
     page.folded(&format!("{steps}, verification and rollback"), lines);
 }
@@ -40,7 +40,7 @@ fn write_checks(page: &mut Page, plan: &Plan) {
         step_row("gate", &gate.step, note)
     });
     let builds = plan.builds.iter().map(|build| step_row("build", &build.step, build_note(build)));
-    let title = format!("{} and {}", words::count(plan.gates.len(), "gate"), words::count(plan.builds.len(), "build"));
+    let title = words::counts([(plan.gates.len(), "gate"), (plan.builds.len(), "build")]);
     page.folded(&title, once(table_head(&["Step", "Result", "Time", "Ran in", "Notes"])).chain(gates).chain(builds));
 }
 
@@ -70,11 +70,7 @@ fn write_scope(page: &mut Page, plan: &Plan) {
         None => "\n**Files**, since nothing is live yet\n".into(),
         Some(base) => format!("\n**Files** changed since commit {}\n", code(short(base))),
     };
-    let title = format!(
-        "{} and {}",
-        words::count(plan.components.len(), "component"),
-        words::count(plan.scope.files.len(), "changed file")
-    );
+    let title = words::counts([(plan.components.len(), "component"), (plan.scope.files.len(), "changed file")]);
     page.folded(&title, components.chain(once(since)).chain(files));
 }
 

@@ -78,6 +78,14 @@ pub(super) fn count(number: usize, noun: &str) -> String {
     format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
 }
 
+/// Such as `2 gates and 1 build`. A noun of which there is none is left out, as long as the other remains.
+pub(super) fn counts([first, second]: [(usize, &str); 2]) -> String {
+    match (first, second) {
+        ((0, _), (number, noun)) | ((number, noun), (0, _)) => count(number, noun),
+        _ => format!("{} and {}", count(first.0, first.1), count(second.0, second.1)),
+    }
+}
+
 pub(super) fn duration(milliseconds: u64) -> String {
     match milliseconds {
         0..1000 => format!("{milliseconds} ms"),
