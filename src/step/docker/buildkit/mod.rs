@@ -27,6 +27,7 @@ use http::{StatusCode, Uri};
 use hyper::body::Incoming;
 use hyper::client::conn::http2::{SendRequest, handshake};
 use hyper_util::rt::{TokioExecutor, TokioIo};
+use serde_json::json;
 use tokio_util::task::AbortOnDropHandle;
 use tonic::body::Body;
 use tonic::client::Grpc;
@@ -118,15 +119,13 @@ impl BuildKit {
     }
 
     /// Builds an image without showing its progress.
-    pub(super) fn solve(&self, order: Order) -> BoxFuture<'static, Result<(), Status>> {
-        let cache_entry = |kind: &str, attrs| CacheOptionsEntry { r#type: kind.into(), attrs };
-        let imports = self.supplies.cache.iter().map(|cache| {
-            cache_entry(
-                "local",
-                [("src".into(), "layers".into()), ("digest".into(), cache.index_digest.clone())].into(),
-            )
-        });
-        let exports = order.is_cacheable.then(|| cache_entry("inline", HashMap::new()));
+    pub(super) fn solve(&self, mut order: Order) -> BoxFuture<'static, Result<(), Status>> {
+        if let Some(cache) = &self.supplies.cache {
+            // For a `local` cache BuildKit asks the session, so its `src` is only a name.
+            let imports = json!([{"Type": "local", "Attrs": {"src": "layers", "digest": cache.index_digest}}]);
+            order.options.insert("cache-imports".into(), imports.to_string());
+        }
+        let exports = order.is_cacheable.then(|| CacheOptionsEntry { r#type: "inline".into(), attrs: HashMap::new() });
         let request = SolveRequest {
             r#ref: order.tag.clone(),
             session: self.session_id.clone(),
@@ -137,11 +136,7 @@ impl BuildKit {
             // Engines before Docker 26 know only these two fields for the exporter.
             exporter_deprecated: "moby".into(),
             exporter_attrs_deprecated: [("name".into(), order.tag)].into(),
-            cache: Some(CacheOptions {
-                imports: imports.collect(),
-                exports: Vec::from_iter(exports),
-                ..Default::default()
-            }),
+            cache: Some(CacheOptions { exports: Vec::from_iter(exports), ..Default::default() }),
             ..Default::default()
         };
         let mut client = self.client();
