@@ -5,6 +5,7 @@ The argument is the gate's tool: pytest, unittest or ruff. The Python gates pass
 
 from __future__ import annotations
 
+import glob
 import os
 import re
 import subprocess
@@ -21,6 +22,15 @@ else:
 DEFAULT_RUFF = "ruff==0.16.9"
 TEST_NAMES = ("test", "tests", "testing")
 REQUIREMENTS = ("requirements", "requirements?test*", "requirements?dev", "requirements/test*", "test?requirements")
+SCRIPTS = (".pre-commit-config.yaml", "Makefile", "justfile", "Justfile", "noxfile.py", "tox.ini")
+RUFF_IN_SCRIPT = re.compile(
+    r"""(?x)
+    (?: ruff-pre-commit\S* \s+ rev: .*? \bv                # a pre-commit hook
+      | ruff-action@.* \s+ with: \s+ version: \s* ["']?    # ruff's own action
+      | RUFF_VERSION [\s?:="']+                            # a variable
+      | \bruff (?: @ | == )                                # uvx or pip
+    ) (\d+\.\d+\.\d+)"""
+)
 HERE = Path.cwd()
 FOLDERS = (HERE, *HERE.parents)
 
@@ -105,16 +115,21 @@ def pinned(tool: str, lock_file: Path | None) -> str | None:
     return found and f"{tool}=={found[1]}"
 
 
+def workflows(folder: Path) -> list[Path]:
+    return [Path(name) for name in sorted(glob.glob(glob.escape(str(folder)) + "/.github/workflows/*.y*ml"))]
+
+
 def ruff_of_settings() -> str | None:
-    """Returns a requirement for the version that ruff's own settings ask for, or else that of its pre-commit hook."""
+    """Returns a requirement for the version that ruff's own settings ask for, or else that a script runs."""
     for folder in FOLDERS:
         own_file = table(folder / ".ruff.toml") or table(folder / "ruff.toml")
         settings = own_file or table(folder / "pyproject.toml", "tool", "ruff")
         if "required-version" in settings:
             return "ruff" + as_specifier(settings["required-version"])
-        hook = re.search(r"ruff-pre-commit\S*\s+rev:.*?\bv(\d+\.\d+\.\d+)", read(folder / ".pre-commit-config.yaml"))
-        if hook:
-            return f"ruff=={hook[1]}"
+        scripts = [folder / name for name in SCRIPTS] + workflows(folder)
+        found = RUFF_IN_SCRIPT.search("\n".join(map(read, scripts)))
+        if found:
+            return f"ruff=={found[1]}"
     return None
 
 

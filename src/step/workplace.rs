@@ -162,7 +162,7 @@ impl Workplace {
         if command.time_left.is_zero() {
             return Err(EarlyEnd::TimedOut);
         }
-        execution.transcript.note(&format!("$ {}", command.argv.join(" ")));
+        execution.transcript.note(&format!("$ {}", shown(&command.argv)));
         self.supervisor.start(command).await?;
         match tokio::time::timeout_at(deadline.into(), self.supervisor.follow(&mut execution.transcript)).await {
             Ok(Ok(Ok(exit @ Exit::Code(_)))) => Ok(exit),
@@ -181,4 +181,14 @@ impl Workplace {
     pub(super) async fn close(self, execution: &mut Execution) {
         self.supervisor.close(&mut execution.transcript).await;
     }
+}
+
+/// Spells a command for the log. An argument of many lines, such as a built-in gate's program, shows only their number.
+fn shown(argv: &[String]) -> String {
+    const MAX_LINES: usize = 10;
+    let word = |word: &String| match word.lines().count() {
+        lines if lines > MAX_LINES => format!("<{lines} lines>"),
+        _ => word.clone(),
+    };
+    Vec::from_iter(argv.iter().map(word)).join(" ")
 }

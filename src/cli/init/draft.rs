@@ -91,8 +91,8 @@ impl StepWriter<'_> {
         }
         keys.extend(step.keys);
 
-        let off = if step.obstacle.is_some() { "# " } else { "" };
-        let mut lines = Vec::from_iter(step.obstacle.map(|obstacle| format!("  # {obstacle}")));
+        let off = if step.is_off { "# " } else { "" };
+        let mut lines = Vec::from_iter(step.note.map(|note| format!("  # {note}")));
         lines.push(format!("  {off}{}:", scalar(&name)));
         lines.extend(keys.iter().map(|key| format!("  {off}  {key}")));
         lines

@@ -98,10 +98,9 @@ impl<'a> Projects<'a> {
         self.scripts(folder).any(|scripts| texts.iter().any(|text| scripts.mention(text)))
     }
 
-    /// Returns the arguments that the folder's own scripts give to `program`. Those of outer scripts may name paths that
-    /// mean something else here.
-    pub(super) fn arguments_of(&self, folder: Folder, program: &str) -> Option<Vec<&str>> {
-        self.scripts.get(folder.path)?.arguments_of(program)
+    /// Returns the folder's own scripts. The commands of outer ones may name paths that mean something else here.
+    pub(super) fn own_scripts(&self, folder: Folder) -> Option<&Scripts> {
+        self.scripts.get(folder.path)
     }
 }
 

@@ -1,6 +1,9 @@
 //! The commands that a project already runs, in its workflows, makefiles, hooks and shell scripts.
 
+use std::collections::BTreeMap;
+
 use super::tree::Folder;
+use crate::config::template::is_variable_name;
 
 const FILES: &[&str] = &[
     ".gitlab-ci.yml",
@@ -43,16 +46,32 @@ impl Scripts {
         self.lines().any(|line| line.contains(text))
     }
 
-    /// Returns the arguments of the first command that starts with `program`, such as `cargo clippy`, and that needs no
-    /// shell to be understood.
+    /// Returns the arguments of a command that starts with `program`, such as `cargo clippy`, and that needs no shell to
+    /// be understood. One that only checks comes before one that also fixes.
     pub(super) fn arguments_of(&self, program: &str) -> Option<Vec<&str>> {
-        let is_plain = |letter: char| letter.is_ascii_alphanumeric() || " -_=./:,".contains(letter);
-        let commands = self.lines().filter(|line| !line.trim_start_matches(['-', ' ']).starts_with("name:"));
-        let mut endings = commands.filter_map(|line| Some(line.split_once(program)?.1));
-        let arguments =
-            endings.find(|rest| (rest.is_empty() || rest.starts_with(' ')) && rest.chars().all(is_plain))?;
-        Some(arguments.split_whitespace().collect())
+        let endings = self.around(program).map(|(_, after)| after).filter(|after| is_plain(after));
+        Some(endings.min_by_key(|after| after.contains("--fix"))?.split_whitespace().collect())
     }
+
+    /// Returns the variables that are set in front of a command, as in `APP_ENV=test pytest`.
+    pub(super) fn variables_of(&self, program: &str) -> BTreeMap<&str, &str> {
+        let before = self.around(program).map(|(before, _)| before).next().unwrap_or_default();
+        let words = before.trim_start_matches("- ").trim_start_matches("run:").split_whitespace();
+        let assignments = words.map_while(|word| word.split_once('='));
+        assignments.filter(|(name, value)| is_variable_name(name) && is_plain(value)).collect()
+    }
+
+    /// Lists what stands before and after `program` in each command that has it.
+    fn around(&self, program: &str) -> impl Iterator<Item = (&str, &str)> {
+        let commands = self.lines().filter(|line| !line.trim_start_matches(['-', ' ']).starts_with("name:"));
+        let parts = commands.filter_map(move |line| line.split_once(program));
+        parts.filter(|(_, after)| after.is_empty() || after.starts_with(' '))
+    }
+}
+
+/// Tells whether a shell would take the text as it stands.
+fn is_plain(text: &str) -> bool {
+    text.chars().all(|letter| letter.is_ascii_alphanumeric() || " -_=./:,".contains(letter))
 }
 
 /// Joins each line that ends in a backslash to the next, as shells, make and Docker do.

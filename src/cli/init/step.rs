@@ -1,5 +1,7 @@
 //! A gate or build of the drafted configuration.
 
+use std::collections::BTreeMap;
+
 use super::yaml::{list, scalar};
 
 /// The section of the configuration that a step goes in.
@@ -23,14 +25,26 @@ pub(super) struct DraftStep {
     pub(super) covers: Option<String>,
     /// Its other keys, as lines of YAML.
     pub(super) keys: Vec<String>,
-    /// Why the step cannot pass as it is. Such a step is written as a comment.
-    pub(super) obstacle: Option<&'static str>,
+    /// A sentence for the user, which is written above it.
+    pub(super) note: Option<&'static str>,
+    /// Whether it cannot pass as it is, and so is written as a comment.
+    pub(super) is_off: bool,
 }
 
 impl DraftStep {
     pub(super) fn new(section: Section, name: &str) -> Self {
         let name = name.to_owned();
-        Self { section, name, uses: None, image: None, workdir: None, covers: None, keys: Vec::new(), obstacle: None }
+        Self {
+            section,
+            name,
+            uses: None,
+            image: None,
+            workdir: None,
+            covers: None,
+            keys: Vec::new(),
+            note: None,
+            is_off: false,
+        }
     }
 
     pub(super) fn built_in(uses: &'static str, image: &str) -> Self {
@@ -67,14 +81,23 @@ impl DraftStep {
         if is_set { self.key(key, "true") } else { self }
     }
 
-    pub(super) fn key(mut self, key: &str, yaml: &str) -> Self {
+    fn key(mut self, key: &str, yaml: &str) -> Self {
         self.keys.push(format!("{key}: {yaml}"));
         self
     }
 
-    /// Turns the step into a comment if `is_blocked`. `obstacle` is a sentence.
-    pub(super) fn off_if(self, is_blocked: bool, obstacle: &'static str) -> Self {
-        Self { obstacle: self.obstacle.or(is_blocked.then_some(obstacle)), ..self }
+    pub(super) fn env(self, variables: &BTreeMap<&str, &str>) -> Self {
+        let entries = Vec::from_iter(variables.iter().map(|(name, value)| format!("{name}: {}", scalar(value))));
+        if entries.is_empty() { self } else { self.key("env", &format!("{{{}}}", entries.join(", "))) }
+    }
+
+    pub(super) fn note_if(self, applies: bool, note: &'static str) -> Self {
+        Self { note: self.note.or(applies.then_some(note)), ..self }
+    }
+
+    /// Turns the step into a comment if `is_off`, with the reason as its note.
+    pub(super) fn off_if(self, is_off: bool, reason: &'static str) -> Self {
+        Self { is_off: self.is_off || is_off, ..self }.note_if(is_off, reason)
     }
 }
 

@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use jiff::civil::Date;
 use serde_json::Value;
 
 use crate::evidence::Result;
@@ -138,6 +139,12 @@ impl<'a> Folder<'a> {
             _ => serde_yaml::from_str(&text).map_err(|error| error.to_string()),
         };
         self.or_note(name, parsed)
+    }
+
+    /// Returns the day of the last commit that changed a file.
+    pub(super) fn last_changed(self, name: &str) -> Option<Date> {
+        let log = Git::at(&self.tree.root).args(["log", "-1", "--format=%as", "--"]);
+        log.arg(self.tree.root.join(self.join(name))).text().ok()?.parse().ok()
     }
 
     /// One broken file, such as a template's, must not keep the other projects from their gates.

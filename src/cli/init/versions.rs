@@ -44,13 +44,13 @@ pub(super) fn leading_version(text: &str) -> Option<String> {
 }
 
 /// Returns the release nearest to `preferred` that a range such as `>=20 <23` or `^3.10` allows. A release is the number
-/// at `position` of a version: the first for Node, and the second for Python.
-pub(super) fn nearest_allowed(range: &str, position: usize, preferred: u32) -> u32 {
-    let choices = range.split("||").map(|bounds| nearest_within(bounds, position, preferred));
+/// that follows `series` in a version: Node has no series, and Python's is 3.
+pub(super) fn nearest_allowed(range: &str, series: &[u32], preferred: u32) -> u32 {
+    let choices = range.split("||").map(|bounds| nearest_within(bounds, series, preferred));
     choices.min_by_key(|release| release.abs_diff(preferred)).unwrap_or(preferred)
 }
 
-fn nearest_within(bounds: &str, position: usize, preferred: u32) -> u32 {
+fn nearest_within(bounds: &str, series: &[u32], preferred: u32) -> u32 {
     let mut release = preferred;
     let mut operator = String::new();
     for word in bounds.split([',', ' ']) {
@@ -60,14 +60,13 @@ fn nearest_within(bounds: &str, position: usize, preferred: u32) -> u32 {
             continue;
         }
         let numbers = Vec::from_iter(version.split('.').map_while(|number| number.parse::<u32>().ok()));
-        if let Some(&bound) = numbers.get(position) {
-            let later_numbers = &numbers[position + 1..];
+        if let Some(&[bound, ref later_numbers @ ..]) = numbers.strip_prefix(series) {
             release = match operator.as_str() {
                 "!=" => release,
                 "<" if later_numbers.iter().all(|number| *number == 0) => release.min(bound.saturating_sub(1)),
                 "<" | "<=" => release.min(bound),
                 ">" | ">=" => release.max(bound),
-                "^" if position > 0 => release.max(bound),
+                "^" if !series.is_empty() => release.max(bound),
                 "~=" if later_numbers.is_empty() => release.max(bound),
                 _ => bound,
             };

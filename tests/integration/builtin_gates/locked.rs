@@ -67,6 +67,22 @@ fn requirements_with_hashes_are_installed_beside_those_without() {
 }
 
 #[test]
+#[ignore = "needs Python and PyPI"]
+fn ruff_has_the_version_that_a_script_or_hook_runs() {
+    let places = [
+        ("make", "Makefile", "RUFF_VERSION ?= 0.9.10\n"),
+        ("hook", ".pre-commit-config.yaml", "- repo: ../ruff-pre-commit\n  rev: 0a1b2c # frozen: v0.9.9\n"),
+    ];
+    let gates = places
+        .map(|(name, ..)| format!("{name}: {{uses: ruff, workdir: {name}, argv: [.sentinel-venv/bin/ruff, -V]}}"));
+    let project = project_with(&format!("{{{}}}", gates.join(", ")));
+    for (folder, file, text) in places {
+        project.write(format!("{folder}/{file}"), text);
+    }
+    plan(&project).exits(0).says("make | ruff 0.9.10").says("hook | ruff 0.9.9");
+}
+
+#[test]
 #[ignore = "needs npm"]
 fn npm_follows_its_own_lock_file_and_refuses_another_tool_s() {
     let project = NODE.open("");

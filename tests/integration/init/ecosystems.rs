@@ -61,7 +61,8 @@ fn a_linter_gets_the_project_s_own_arguments() {
     assert_eq!(line(&rust["gates"]["cargo-clippy"]["argv"]), "cargo clippy --all-features -- -D warnings");
     assert_eq!(line(&rust["gates"]["cargo-test"]["setup"][0]), "cargo fetch --locked");
 
-    let python = drafted(&[("setup.py", ""), ("app/a.py", ""), ("scripts/lint.sh", "ruff check app --fix")]);
+    let python =
+        drafted(&[("setup.py", ""), ("app/a.py", ""), ("scripts/lint.sh", "ruff check . --fix\nruff check app")]);
     assert_eq!(line(&python["gates"]["ruff"]["argv"]), ".sentinel-venv/bin/ruff check --no-fix app");
 }
 
@@ -97,7 +98,12 @@ fn each_package_manager_installs_from_its_lock_file() {
         ("", "package-lock.json", "", "npm ci"),
         ("", "pnpm-lock.yaml", "lockfileVersion: '6.0'", "npx --yes pnpm@8 install --frozen-lockfile"),
         ("pnpm@10.33.0+sha512.ab", "pnpm-lock.yaml", "", "npx --yes pnpm@10.33.0 install --frozen-lockfile"),
-        ("", "yarn.lock", "# yarn lockfile v1", "npx --yes yarn@1 install --frozen-lockfile"),
+        (
+            "",
+            "yarn.lock",
+            "# yarn lockfile v1",
+            "npx --yes yarn@1 install --frozen-lockfile --cache-folder node_modules/.cache/yarn",
+        ),
         ("", "yarn.lock", "#\n__metadata:\n", "npx --yes @yarnpkg/cli-dist@4 install --immutable"),
         ("yarn@3.8.7", "yarn.lock", "", "npx --yes @yarnpkg/cli-dist@3.8.7 install --immutable"),
         ("", "bun.lock", "", "bun install --frozen-lockfile"),
@@ -134,12 +140,14 @@ fn a_dockerfile_is_built_where_its_files_are() {
         ("api/Dockerfile", "FROM scratch\nCOPY --chown=1 [\"main.py\", \"/\"]\nCOPY --from=other /bin/x /x"),
         ("api/main.py", ""),
         ("web/Dockerfile", "FROM scratch\ncopy ./shared/ \\\n  web/*.html /site/"),
+        ("job/Dockerfile", "FROM scratch\nRUN --mount=source=shared,target=/a --mount=type=cache,source=b,target=/b x"),
         ("shared/style.css", ""),
         ("cli/Dockerfile", "FROM scratch\nCOPY built/cli /"),
     ]);
     let expected = json!({
-        "api-image": {"components": ["api"], "dockerfile": "api/Dockerfile", "context": "api"},
-        "web-image": {"dockerfile": "web/Dockerfile"},
+        "api-image": {"components": ["api"], "dockerfile": "api/Dockerfile", "context": "api", "layer_cache": true},
+        "web-image": {"dockerfile": "web/Dockerfile", "layer_cache": true},
+        "job-image": {"dockerfile": "job/Dockerfile", "layer_cache": true},
     });
     assert_eq!(config["builds"], expected);
 }
@@ -175,4 +183,50 @@ fn a_module_or_chart_selects_those_that_use_it() {
     let setup = &config["gates"]["app-helm-template"]["setup"];
     assert_eq!(line(&setup[0]), "helm repo add repository-1 https://charts.example.com");
     assert_eq!(line(&setup[1]), "helm dependency build");
+}
+
+#[test]
+fn a_step_gets_the_repository_where_the_version_comes_from_git() {
+    let tests = ("tests/test_a.py", "def test_a(): ...");
+    let cases: &[(Files, &str)] = &[
+        (&[("pyproject.toml", "[tool.setuptools_scm]"), tests], "/gates/pytest"),
+        (&[("pyproject.toml", "[build-system]\nrequires = ['hatch-vcs>=0.4']"), tests], "/gates/pytest"),
+        (&[("Cargo.toml", "[build-dependencies]\nvergen-gitcl = '1'")], "/gates/cargo-test"),
+        (&[("package.json", r#"{"scripts": {"build": "V=$(git describe) vite build"}}"#)], "/builds/build"),
+        (&[("hugo.yaml", "enableGitInfo: true"), ("content/a.md", "")], "/builds/site"),
+        (&[("Dockerfile", "FROM scratch\nCOPY .git/ /src/.git")], "/builds/image"),
+    ];
+    for (files, step) in cases {
+        assert_eq!(drafted(files).pointer(step).unwrap()["git"], true, "{files:?}");
+    }
+    assert_eq!(drafted(&[("pyproject.toml", ""), tests])["gates"]["pytest"]["git"], Value::Null);
+}
+
+#[test]
+fn old_pins_get_a_python_that_they_have_wheels_for() {
+    for (day, requirement, image) in [
+        ("2023-12-03", "six==1.16.0", "python:3.11"),
+        ("2024-04-01", "six==1.16.0", "python:3.12"),
+        ("2016-01-01", "six==1.10.0", "python:3.9"),
+        ("2016-01-01", "six", "python:3.13"),
+    ] {
+        let repo = holding(&[("requirements.txt", requirement), ("tests.py", TEST_CASE)]);
+        repo.git(&["add", "."]);
+        repo.git(&["commit", "--message=Pin", &format!("--date={day}T12:00:00Z")]);
+        initialised(&repo, &[]);
+        assert!(repo.read(CONFIG_PATH).contains(image), "{}", repo.read(CONFIG_PATH));
+    }
+}
+
+#[test]
+fn tests_get_the_variables_of_their_script_and_a_note_on_their_database() {
+    let repo = holding(&[
+        ("requirements.txt", "pytest\npsycopg[binary]"),
+        ("test_a.py", ""),
+        ("compose.yml", ""),
+        ("scripts/test.sh", "APP_ENV=test TOKEN=$SECRET coverage run --rcfile=a -m pytest"),
+    ]);
+    initialised(&repo, &[]);
+    let config = repo.read(CONFIG_PATH);
+    assert!(config.contains("    env: {APP_ENV: test}\n") && config.contains("add it under `services`"), "{config}");
 }

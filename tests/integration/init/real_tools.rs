@@ -68,6 +68,7 @@ fn a_pnpm_project_on_a_node_that_has_no_corepack() {
     let (registry, version) = registry_with_pnpm();
     let manifest = json!({
         "packageManager": format!("pnpm@{version}"),
+        "devEngines": {"packageManager": {"name": "pnpm"}},
         "scripts": {"test": "pnpm run unit", "unit": "node --version && node test.js"},
         "dependencies": {"double": "link:double"},
     });
@@ -118,4 +119,19 @@ fn an_opentofu_module_whose_state_is_elsewhere() {
     let (passed, failed) = passes_then_fails(&repo, &search_path(), ("name/main.tofu", ""));
     passed.says("The configuration is valid");
     failed.says("Unsupported attribute");
+}
+
+#[test]
+#[ignore = "needs Python and PyPI"]
+fn a_package_whose_version_is_its_tag() {
+    let pyproject = "[build-system]\nrequires = ['setuptools', 'setuptools-scm']\n\
+                     [project]\nname = 'shop'\ndynamic = ['version']\n[tool.setuptools_scm]\n";
+    let test = "from importlib.metadata import version\n\ndef test_version():\n    assert version('shop').startswith('2.4.')\n";
+    let repo = holding(&[("pyproject.toml", pyproject), ("src/shop/__init__.py", ""), ("tests/test_version.py", test)]);
+    repo.commit("Release");
+    repo.git(&["tag", "v2.4.0"]);
+    let (passed, failed) =
+        passes_then_fails(&repo, &search_path(), ("tests/test_version.py", &test.replace("2.4", "9")));
+    passed.says("1 passed").says(" lines> pytest").never_says("import subprocess");
+    failed.says("2.4.1.dev");
 }

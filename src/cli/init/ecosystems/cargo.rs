@@ -66,7 +66,8 @@ fn clippy(folder: Folder, projects: &Projects) -> Option<DraftStep> {
     let is_used = folder.has_any(&["clippy.toml", ".clippy.toml"])
         || ["/lints/clippy", "/workspace/lints/clippy"].iter().any(|table| manifest.pointer(table).is_some())
         || projects.scripts_mention(folder, &["cargo clippy"]);
-    let own = projects.arguments_of(folder, "cargo clippy").filter(|arguments| !arguments.contains(&"--fix"));
+    let own =
+        projects.own_scripts(folder)?.arguments_of("cargo clippy").filter(|arguments| !arguments.contains(&"--fix"));
     let argv = [vec!["cargo", "clippy"], own.unwrap_or(vec!["--workspace"])].concat();
     is_used.then(|| DraftStep::built_in("cargo-clippy", IMAGE).argv(&argv))
 }

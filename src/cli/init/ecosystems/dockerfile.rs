@@ -1,5 +1,8 @@
 //! Images that are built from a `Dockerfile`.
 
+use std::collections::HashMap;
+
+use super::{asks_git, python};
 use crate::cli::init::projects::Links;
 use crate::cli::init::scripts::join_continued_lines;
 use crate::cli::init::step::{DraftStep, Section};
@@ -13,13 +16,16 @@ pub(super) fn recognise(folder: Folder) -> Option<Links> {
 
 /// Builds in the nearest folder that has everything that the Dockerfile copies.
 pub(super) fn steps(folder: Folder) -> Vec<DraftStep> {
-    let sources = copied_paths(folder);
+    let (from_git, sources): (Vec<_>, Vec<_>) =
+        context_paths(folder).into_iter().partition(|path| path.split('/').any(|name| name == ".git"));
     let found = folder.and_parents().find(|context| sources.iter().all(|source| has_source(*context, source)));
     let context = found.unwrap_or(folder);
     let mut build = DraftStep::new(Section::Builds, "image").text("dockerfile", &folder.join(FILE));
     if !context.is_root() {
         build = build.text("context", context.path);
     }
+    let needs_git = !from_git.is_empty() || asks_git(&folder.text(FILE)) || python::takes_version_from_git(context);
+    let build = build.flag("layer_cache", true).flag("git", needs_git && context.is_root());
     let build = build.off_if(found.is_none(), "The Dockerfile copies files that are not in the repository.");
     vec![DraftStep { workdir: Some(".".into()), covers: Some(context.path.to_owned()), ..build }]
 }
@@ -51,16 +57,25 @@ fn instructions(folder: Folder, names: &[&str]) -> Vec<Vec<String>> {
 }
 
 /// Lists the paths that must be in the context. A pattern, variable, address or here-document shows nothing about it.
-fn copied_paths(folder: Folder) -> Vec<String> {
+fn context_paths(folder: Folder) -> Vec<String> {
     let mut paths = Vec::new();
     for mut words in instructions(folder, &["COPY", "ADD"]) {
         if !words.iter().any(|word| word.starts_with("--from")) {
             let _destination = words.pop();
-            words.retain(|word| !word.starts_with("--") && !word.contains(['*', '?', '[', '$', ':', '<']));
-            paths.extend(words);
+            paths.extend(words.into_iter().filter(|word| !word.starts_with("--")));
         }
     }
+    paths.extend(instructions(folder, &["RUN"]).concat().iter().filter_map(|word| mounted_path(word)));
+    paths.retain(|path| !path.contains(['*', '?', '[', '$', ':', '<']));
     paths
+}
+
+/// Returns the path that an option such as `--mount=type=bind,source=uv.lock,target=uv.lock` takes from the context.
+fn mounted_path(option: &str) -> Option<String> {
+    let fields = option.strip_prefix("--mount=")?.split(',').filter_map(|field| field.split_once('='));
+    let fields: HashMap<&str, &str> = fields.collect();
+    let is_from_context = fields.get("type").is_none_or(|kind| *kind == "bind") && !fields.contains_key("from");
+    fields.get("source").or(fields.get("src")).filter(|_| is_from_context).map(|path| (*path).to_owned())
 }
 
 fn has_source(context: Folder, source: &str) -> bool {

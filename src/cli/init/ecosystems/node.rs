@@ -98,7 +98,7 @@ impl<'a> Package<'a> {
 
     /// Without `CI`, some test runners wait for changes.
     fn gate(&self, name: &str, argv: &[impl AsRef<str>]) -> DraftStep {
-        self.installed(Section::Gates, name, argv).key("env", "{CI: \"true\"}").list("cache", self.manager.caches())
+        self.installed(Section::Gates, name, argv).env(&[("CI", "true")].into()).list("cache", self.manager.caches())
     }
 
     /// A build is deployed, so it gets only a cache that an earlier commit's code cannot forge.

@@ -8,6 +8,8 @@ use crate::cli::init::versions::{Toolchain, leading_version, nearest_allowed};
 pub(super) const MANIFEST: &str = "package.json";
 /// npm checks what it takes from this folder against the lock file's hashes.
 pub(super) const NPM_CACHE: &str = "~/.npm/_cacache";
+/// Run as root, Yarn 1 would keep its downloads outside the home, where no cache can follow.
+const YARN_CLASSIC_CACHE: &str = "node_modules/.cache/yarn";
 const NODE: Toolchain = Toolchain { files: &[".nvmrc", ".node-version"], names: &["nodejs", "node"] };
 const BUN: Toolchain = Toolchain { files: &[".bun-version"], names: &["bun"] };
 const DEFAULT_NODE_VERSION: u32 = 24;
@@ -79,7 +81,7 @@ impl<'a> Manager<'a> {
         let version = NODE.pinned(self.folder).unwrap_or_else(|| {
             let manifest = self.folder.data(MANIFEST);
             let range = manifest["volta"]["node"].as_str().or(manifest["engines"]["node"].as_str());
-            nearest_allowed(range.unwrap_or_default(), 0, DEFAULT_NODE_VERSION).to_string()
+            nearest_allowed(range.unwrap_or_default(), &[], DEFAULT_NODE_VERSION).to_string()
         });
         format!("node:{version}")
     }
@@ -90,6 +92,8 @@ impl<'a> Manager<'a> {
             (Tool::Npm, true) => &["ci"],
             (Tool::YarnBerry, true) => &["install", "--immutable"],
             (Tool::YarnBerry, false) => &["install", "--no-immutable"],
+            (Tool::YarnClassic, true) => &["install", "--frozen-lockfile", "--cache-folder", YARN_CLASSIC_CACHE],
+            (Tool::YarnClassic, false) => &["install", "--cache-folder", YARN_CLASSIC_CACHE],
             (_, true) => &["install", "--frozen-lockfile"],
             (_, false) => &["install"],
         };
@@ -113,7 +117,7 @@ impl<'a> Manager<'a> {
         match self.tool {
             Tool::Npm => &[NPM_CACHE],
             Tool::Pnpm => &[NPM_CACHE, "~/.local/share/pnpm/store"],
-            Tool::YarnClassic => &[NPM_CACHE, "~/.cache/yarn"],
+            Tool::YarnClassic => &[NPM_CACHE, YARN_CLASSIC_CACHE],
             Tool::YarnBerry => &[NPM_CACHE, "~/.yarn/berry/cache"],
             Tool::Bun => &["~/.bun/install/cache"],
         }
@@ -124,7 +128,13 @@ impl<'a> Manager<'a> {
     fn command(&self, npx_option: &str, arguments: &[&str]) -> Vec<String> {
         let through_npx = |package: &str, default_version: &str| {
             let version = self.version.as_deref().unwrap_or(default_version);
-            vec!["npx".into(), npx_option.into(), format!("{package}@{version}")]
+            let mut words = vec!["npx".into(), npx_option.into()];
+            // npx refuses to run where `devEngines` names another package manager.
+            if !self.folder.data(MANIFEST)["devEngines"].is_null() {
+                words.push("--force".into());
+            }
+            words.push(format!("{package}@{version}"));
+            words
         };
         let mut words = match self.tool {
             Tool::Npm => vec!["npm".into()],

@@ -9,7 +9,12 @@ use crate::cli::init::versions::{Toolchain, nearest_allowed};
 const PYPROJECT: &str = "pyproject.toml";
 const MANIFESTS: &[&str] = &[PYPROJECT, "setup.py", "setup.cfg", "requirements.txt"];
 const PYTHON: Toolchain = Toolchain { files: &[".python-version"], names: &["python"] };
+const PIN_FILES: &[&str] = &["uv.lock", "poetry.lock", "requirements.txt"];
 const DEFAULT_MINOR_VERSION: u32 = 13;
+/// The gates need pip 25.1, which runs on nothing older.
+const OLDEST_MINOR_VERSION: u32 = 9;
+const DATABASE_DRIVERS: &[&str] = &["asyncpg", "mysqlclient", "psycopg", "pymongo", "pymysql"];
+const COMPOSE_FILES: &[&str] = &["compose.yaml", "compose.yml", "docker-compose.yaml", "docker-compose.yml"];
 /// Packages that take a project's version from its tags.
 const GIT_VERSIONERS: &[&str] = &[
     "dunamai",
@@ -28,7 +33,8 @@ pub(super) fn recognise(folder: Folder) -> Option<Links> {
     // A program that needs only the standard library has no manifest.
     let is_at_the_top = |file: &&str| !file.trim_start_matches("tests/").contains('/');
     let has_bare_suite = || test_files(folder).filter(is_at_the_top).any(|file| folder.text(file).contains("TestCase"));
-    if !folder.has_any(MANIFESTS) && !(folder.is_root() && has_bare_suite()) {
+    let is_project = folder.has_any(MANIFESTS) || folder.is_root() && has_bare_suite();
+    if !is_project {
         return None;
     }
     let pyproject = folder.data(PYPROJECT);
@@ -38,7 +44,12 @@ pub(super) fn recognise(folder: Folder) -> Option<Links> {
 
 pub(super) fn steps(folder: Folder, projects: &Projects) -> Vec<DraftStep> {
     let image = format!("python:{}", version(folder));
-    let tests = tests(folder, projects, &image).map(|gate| gate.flag("git", takes_version_from_git(folder)));
+    let tests = tests(folder, projects, &image).map(|gate| {
+        let variables = gate.uses.zip(projects.own_scripts(folder)).map(|(runner, own)| own.variables_of(runner));
+        let note = "If these tests need the database that Compose starts, add it under `services`.";
+        let gate = gate.env(&variables.unwrap_or_default()).flag("git", takes_version_from_git(folder));
+        gate.note_if(uses_database_of_compose(folder), note)
+    });
     tests.into_iter().chain(ruff(folder, projects, &image)).collect()
 }
 
@@ -60,11 +71,25 @@ fn version(folder: Folder) -> String {
         let pyproject = folder.data(PYPROJECT);
         let by_poetry = &pyproject["tool"]["poetry"]["dependencies"]["python"];
         let range = pyproject["project"]["requires-python"].as_str().or(by_poetry.as_str()).unwrap_or_default();
-        format!("3.{}", nearest_allowed(range, 1, DEFAULT_MINOR_VERSION))
+        format!("3.{}", nearest_allowed(range, &[3], newest_for_pins(folder)))
     })
 }
 
-fn takes_version_from_git(folder: Folder) -> bool {
+/// Returns the newest minor version of Python that the pinned packages are likely to have wheels for. Python 3.12 came
+/// out in October 2023, one follows each year, and most packages have caught up by the next April.
+fn newest_for_pins(folder: Folder) -> u32 {
+    let has_pins = |file: &&str| file.ends_with(".lock") && folder.has(file) || folder.text(file).contains("==");
+    let pinned_on = PIN_FILES.iter().copied().find(has_pins).and_then(|file| folder.last_changed(file));
+    let minor = pinned_on.and_then(|day| u32::try_from(day.year() - 2012 - i16::from(day.month() < 4)).ok());
+    minor.map_or(DEFAULT_MINOR_VERSION, |minor| minor.clamp(OLDEST_MINOR_VERSION, DEFAULT_MINOR_VERSION))
+}
+
+fn uses_database_of_compose(folder: Folder) -> bool {
+    folder.and_parents().any(|outer| outer.has_any(COMPOSE_FILES))
+        && names_used(folder).iter().any(|name| DATABASE_DRIVERS.iter().any(|driver| name.starts_with(driver)))
+}
+
+pub(super) fn takes_version_from_git(folder: Folder) -> bool {
     names_used(folder).iter().any(|name| GIT_VERSIONERS.contains(&name.trim_start_matches("tool-")))
         || folder.data(PYPROJECT)["tool"]["pdm"]["version"]["source"] == "scm"
         || asks_git(&folder.text("setup.py"))
@@ -117,7 +142,7 @@ fn ruff(folder: Folder, projects: &Projects, image: &str) -> Option<DraftStep> {
         return None;
     }
     let gate = DraftStep::built_in("ruff", image);
-    let mut paths = projects.arguments_of(folder, "ruff check").unwrap_or_default();
+    let mut paths = projects.own_scripts(folder)?.arguments_of("ruff check").unwrap_or_default();
     paths.retain(|path| folder.has(path) || folder.has_folder(path.trim_end_matches('/')));
     if paths.is_empty() {
         return Some(gate);
