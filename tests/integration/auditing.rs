@@ -201,3 +201,15 @@ fn receipts_without_a_list_are_matched_by_a_pull_request_s_files_and_by_their_or
         assert!(ask(&world, &format!("log {filters}")).contains(&format!("#{} \"Change number", pr.number)));
     }
 }
+
+#[test]
+fn restores_are_followed_after_another_pull_request_has_taken_the_environment() {
+    let (world, _) = released_world();
+    let (first, its_run) = world.ship([("app/a.html", "a")]);
+    let (_, other_run) = world.ship([("app/b.html", "b")]);
+    release(&restore(&world, &its_run.digest()));
+    release(&restore(&world, &other_run.digest()));
+
+    let found = roles(&world, &format!("--pr {}", first.number));
+    assert_eq!(found, ["released own", "released carries", "released restores_away"]);
+}

@@ -1,5 +1,7 @@
 //! The part of a receipt that lists and searches read. It takes reason codes and fields that this version does not know.
 
+use std::collections::BTreeMap;
+
 use jiff::Timestamp;
 use serde::Deserialize;
 
@@ -29,6 +31,8 @@ pub(super) struct Summary {
     pub(super) ended_at: Timestamp,
     pub(super) plan: Option<PlanOutline>,
     pub(super) shipment: Option<Shipment>,
+    /// The last verified release of each component before this one.
+    before: BTreeMap<String, ReleaseOutline>,
     grant: Option<Grant>,
     #[serde(default)]
     unused_approvals: Vec<Review>,
@@ -45,6 +49,17 @@ pub(super) struct PlanOutline {
     pub(super) tree: String,
     /// Empty when the release was compared with nothing.
     pub(super) merge_base: String,
+    components: Vec<ComponentOutline>,
+}
+
+#[derive(Deserialize)]
+struct ComponentOutline {
+    name: String,
+}
+
+#[derive(Deserialize)]
+struct ReleaseOutline {
+    digest: String,
 }
 
 #[derive(Deserialize)]
@@ -87,6 +102,13 @@ impl Summary {
     /// Returns the digest of the release whose built files this one takes from an earlier environment.
     pub(super) fn promotes(&self) -> Option<&str> {
         self.intent_digest("promote")
+    }
+
+    /// Tells whether some of the chosen releases were live before this one, and it replaces all that they had there.
+    pub(super) fn replaces(&self, is_chosen: impl Fn(&str) -> bool) -> bool {
+        let planned = Vec::from_iter(self.plan.iter().flat_map(|plan| &plan.components).map(|it| &it.name));
+        let mut held = self.before.iter().filter(|(_, release)| is_chosen(&release.digest)).peekable();
+        held.peek().is_some() && held.all(|(component, _)| planned.contains(&component))
     }
 
     fn intent_digest(&self, kind: &str) -> Option<&str> {

@@ -123,7 +123,8 @@ impl<'a> Trace<'a> {
             pull.merge_commit.iter().try_for_each(|commit| self.add_holder(commit))?;
         }
         if receipt.outcome == Outcome::Released {
-            let has_arrived = role.map_or(before.has_arrived, |role| role != Role::RestoresAway);
+            let stays = before.has_arrived && !self.is_displaced_by(receipt);
+            let has_arrived = role.map_or(stays, |role| role != Role::RestoresAway);
             let returns_to_own = receipt.restores().is_some_and(|restored| self.own_releases.contains(restored));
             let is_latest = role == Some(Role::Own) || returns_to_own;
             let is_in_history = self.holders.contains(&receipt.commit);
@@ -181,6 +182,13 @@ impl<'a> Trace<'a> {
             return None;
         };
         Some(Relation { role, inferred })
+    }
+
+    /// Tells whether another pull request's release, which lacks the change, takes the place of the change's own.
+    fn is_displaced_by(&self, receipt: &Summary) -> bool {
+        receipt.pull_request.is_some()
+            && !self.holders.contains(&receipt.commit)
+            && receipt.replaces(|digest| self.own_releases.contains(digest))
     }
 
     /// Tells whether the receipt would list the change if it had to do with it. Receipts list no single commits.
