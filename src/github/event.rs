@@ -1,6 +1,9 @@
 //! What started the run.
 
+use std::collections::BTreeMap;
+
 use serde::Deserialize;
+use serde_json::Value;
 
 use crate::evidence::{CommitId, Event, OrFail, Reason, Result, User};
 
@@ -58,6 +61,8 @@ pub struct Trigger {
     pub default_branch: String,
     pub pull_request: Option<PullRequest>,
     pub sender: Option<User>,
+    /// The texts that were typed into the form of a run that was started by hand.
+    pub inputs: Vec<String>,
 }
 
 #[derive(Deserialize)]
@@ -66,6 +71,7 @@ struct Payload {
     sender: Option<User>,
     pull_request: Option<PullRequest>,
     merge_group: Option<MergeGroup>,
+    inputs: Option<BTreeMap<String, Value>>,
     #[serde(default)]
     deleted: bool,
 }
@@ -85,6 +91,16 @@ impl Trigger {
     /// Tells whether the run releases a branch, and so is compared with what is live rather than with a base.
     pub fn is_branch_run(&self) -> bool {
         matches!(self.event, Event::Push | Event::WorkflowDispatch)
+    }
+
+    /// Tells whether the run was given an input that a plan claims, which `is_claimed` recognises.
+    ///
+    /// The job's own input decides if it has one. Otherwise any of the event's will do, since workflows name them freely.
+    pub fn was_given(&self, own_input: Option<&str>, is_claimed: impl Fn(&str) -> bool) -> bool {
+        match own_input {
+            Some(input) => is_claimed(input),
+            None => self.inputs.iter().any(|input| is_claimed(input)),
+        }
     }
 
     /// `variable` reads the runner's variables, which name the commit and branch of a run that has no pull request.
@@ -116,8 +132,11 @@ impl Trigger {
         let Some(commit) = CommitId::parse(&commit) else {
             return Err(invalid(format!("The event names the commit {commit:?}, which is not a full hash.")));
         };
-        let Payload { repository: Repository { default_branch }, sender, pull_request, .. } = payload;
+        let Payload { repository: Repository { default_branch }, sender, pull_request, inputs, .. } = payload;
         let pull_request = if event == Event::PullRequest { pull_request } else { None };
-        Ok(Self { event, commit, branch, default_branch, pull_request, sender })
+        let form = inputs.unwrap_or_default();
+        let texts = form.values().filter_map(Value::as_str).map(str::trim).filter(|text| !text.is_empty());
+        let inputs = texts.map(String::from).collect();
+        Ok(Self { event, commit, branch, default_branch, pull_request, sender, inputs })
     }
 }

@@ -1,7 +1,7 @@
 situation: A hotfix goes out during an overridable freeze. Only the plan job is given the reason.
 config: {environments: {sandbox: {freeze: [{from: 2020-01-01, until: 2999-01-01, reason: Stocktaking, overridable: true}]}}}
 steps:
-  - run: {event: workflow_dispatch}
+  - run: {event: workflow_dispatch, event_inputs: {why: " Checkout is down "}}
   - plan: {gives: awaiting_approval, inputs: {override: "Checkout is down"}}
   - approve
   - release

@@ -166,6 +166,8 @@ pub(super) struct NewRun {
     pub actor: Option<String>,
     pub environment: Option<String>,
     pub inputs: BTreeMap<String, String>,
+    /// The fields of a `workflow_dispatch` that the workflow does not hand to every job.
+    pub event_inputs: BTreeMap<String, String>,
 }
 
 #[derive(Default, Deserialize)]

@@ -237,6 +237,7 @@ impl<'a> Player<'a> {
         let run = self.world.start(&trigger, new.actor.as_deref());
         let run = run.to(new.environment.as_deref().unwrap_or(crate::ENVIRONMENT));
         let run = new.inputs.iter().fold(run, |run, (name, value)| run.with_input(name, &self.text(value)));
+        let run = new.event_inputs.iter().fold(run, |run, (name, value)| run.with_event_input(name, &self.text(value)));
         self.enter(run, self.current.and_then(|index| self.runs[index].1.clone()));
     }
 

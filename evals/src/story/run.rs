@@ -40,9 +40,19 @@ impl Run {
         &self.environment
     }
 
-    /// Gives every later job an input.
+    /// Gives every later job an input. In a run that was started by hand, it is in the event too.
     pub fn with_input(self, name: &str, value: &str) -> Self {
-        self.with_env(&super::job::input_variable(name), value)
+        self.with_event_input(name, value).with_env(&super::job::input_variable(name), value)
+    }
+
+    /// Fills in a field of the form that started the run, if one did. No job gets it as an input.
+    pub fn with_event_input(self, name: &str, value: &str) -> Self {
+        self.edit(|run| {
+            if let Some(inputs) = run.payload.get_mut("inputs") {
+                inputs[name] = value.into();
+            }
+        });
+        self
     }
 
     /// Gives every later job a variable.

@@ -1,9 +1,11 @@
 //! Whether a freeze holds a release up, and the `override` input that an overridable one yields to.
 
 use jiff::Timestamp;
+use regex::Regex;
 
 use crate::config::{Environment, Freeze};
-use crate::evidence::{EnvironmentName, Event, FreezeOverride, Intent, Reason, Result};
+use crate::evidence::{EnvironmentName, FreezeOverride, Intent, Reason, Result};
+use crate::github::Trigger;
 use crate::release::restore;
 use crate::support::is_unsafe;
 
@@ -59,18 +61,22 @@ pub fn check_freeze(
     }
 }
 
-/// Refuses an override that the run cannot have asked for. `input` is the release job's own `override` input.
-///
-/// Whoever starts a run by hand chooses its inputs, and so does a pull request, whose own copy of the workflow runs.
-/// The plan of a mere push must not be able to declare one.
-pub fn check_override_was_asked_for(passing: &FreezeOverride, event: Event, input: Option<&str>) -> Result<()> {
-    if passing.reason.trim().is_empty() || (event == Event::Push && input.is_none()) {
-        return Err(Reason::PlanMismatch.because(
-            "The plan overrides a freeze, and this run gives no reason for that. On a push, give the release job the \
-             `override` input too.",
-        ));
+/// Refuses an override whose reason the run was not given. `input` is the release job's own `override` input.
+pub fn check_override_was_asked_for(passing: &FreezeOverride, trigger: &Trigger, input: Option<&str>) -> Result<()> {
+    if trigger.was_given(input, |typed| check_override_reason(typed).is_ok() && is_shown_as(typed, &passing.reason)) {
+        return Ok(());
     }
-    Ok(())
+    Err(Reason::PlanMismatch.because(
+        "The plan overrides a freeze for a reason that this run was not given. Give the `release` step the same \
+         `override` input as the `plan` step.",
+    ))
+}
+
+/// Tells whether a plan could show a typed reason as `shown`. It joins the lines, and masks secrets that this job lacks.
+fn is_shown_as(typed: &str, shown: &str) -> bool {
+    let legible_parts = Vec::from_iter(shown.split("***").map(regex::escape));
+    let one_line = Vec::from_iter(typed.split_whitespace()).join(" ");
+    Regex::new(&format!("^{}$", legible_parts.join(".*"))).is_ok_and(|pattern| pattern.is_match(&one_line))
 }
 
 fn in_force<'a>(target: &'a Environment, intent: &Intent, now: Timestamp) -> Vec<&'a Freeze> {

@@ -92,7 +92,7 @@ impl Platform for InActions {
         }
         if let Some(passing) = &plan.freeze_override {
             let input = self.context.inputs.override_reason.as_deref();
-            freezes::check_override_was_asked_for(passing, job.trigger.event, input)?;
+            freezes::check_override_was_asked_for(passing, &job.trigger, input)?;
         }
         let restore_input = self.context.inputs.restore.as_deref();
         let is_for_this_run = match &plan.intent {

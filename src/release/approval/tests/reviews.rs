@@ -12,6 +12,7 @@ fn authors(is_complete: bool) -> Authors {
         default_branch: "main".into(),
         pull_request: Some(pull_request()),
         sender: Some(user("sender", 3)),
+        inputs: Vec::new(),
     };
     let job = WorkflowJob {
         api_url: String::new(),
