@@ -103,7 +103,7 @@ impl Repo {
         Ok(self.common_dir()?.join("lfs/objects"))
     }
 
-    /// Returns the folder that holds the objects, which a linked worktree shares with the repository that it belongs to.
+    /// Returns the folder that holds the objects, which a linked worktree shares with its repository.
     fn common_dir(&self) -> Result<PathBuf> {
         Ok(self.git_dir.join(read_if_present(&self.git_dir.join("commondir"))?.trim_end()))
     }

@@ -115,7 +115,7 @@ fn a_local_plan_runs_no_filter_and_reads_no_attributes_but_the_commit_s() {
 #[ignore = "needs Docker"]
 fn an_image_s_context_and_a_container_have_the_checkout_and_its_repository() {
     let world = world(
-        "gates: {git: {image: sentinel-test/base, git: true, argv: [test, -d, .git/refs/heads, -a, -f, theme/layout]}}\n\
+        "gates: {git: {image: sentinel-test/base, git: true, argv: [ls, .git/refs/heads, theme/layout]}}\n\
          builds: {image: {dockerfile: Dockerfile, git: true}}\n",
     );
     let (theme, commit) = library("layout", "wide");

@@ -60,7 +60,8 @@ impl State {
         match (operation, self.lfs_objects.contains_key(oid)) {
             ("download", true) => json!({"oid": oid, "size": size, "actions": {"download": link}}),
             ("download", false) => {
-                json!({"oid": oid, "size": size, "error": {"code": 404, "message": "Object does not exist on the server"}})
+                let error = json!({"code": 404, "message": "Object does not exist on the server"});
+                json!({"oid": oid, "size": size, "error": error})
             }
             (_, true) => json!({"oid": oid, "size": size}),
             (_, false) => json!({"oid": oid, "size": size, "actions": {"upload": link}}),

@@ -11,7 +11,6 @@ use tempfile::{NamedTempFile, TempDir, TempPath};
 use url::Url;
 
 use super::address;
-use super::submodules::Submodule;
 use crate::evidence::{OrFail, Reason, RepoPath, Result};
 use crate::repo::{Export, Snapshot, mode};
 use crate::stages::links::{self, Links};
@@ -23,21 +22,16 @@ pub(super) struct Module {
     /// Where it is checked out. The folder is empty for the commit itself, and otherwise ends in `/`.
     pub(super) folder: Vec<u8>,
     /// The address that `.gitmodules` gives a submodule.
-    address: Option<Url>,
+    pub(super) listed_address: Option<Url>,
     /// The address of the job's own repository, in GitHub Actions.
-    github: Option<Url>,
+    pub(super) github: Option<Url>,
 }
 
 impl Module {
-    pub(super) fn new(snapshot: Snapshot, submodule: Option<Submodule>, github: Option<Url>) -> Self {
-        let folder = submodule.as_ref().map(|submodule| [&submodule.path[..], b"/"].concat()).unwrap_or_default();
-        Self { snapshot, folder, address: submodule.and_then(|submodule| submodule.address.ok()), github }
-    }
-
     /// Returns the web address of its repository, which a local clone need not have.
     pub(super) fn address(&self) -> Result<Option<Url>> {
         let origin = self.snapshot.repo.origin()?;
-        Ok(origin.and_then(|origin| self.resolve(&origin, None).ok()).or_else(|| self.address.clone()))
+        Ok(origin.and_then(|origin| self.resolve(&origin, None).ok()).or_else(|| self.listed_address.clone()))
     }
 
     /// Turns an address that one of its files gives into one that may be fetched from.

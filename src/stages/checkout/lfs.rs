@@ -95,8 +95,9 @@ fn unavailable(module: &Module, file: &LfsFile, failure: Failure) -> Failure {
         return failure;
     }
     Reason::CheckoutFailed.because(format!(
-        "The content of the Git LFS file `{}` cannot be had: {failure}. Upload it with `git lfs push --all origin`, and \
-         give a private server a token in `checkout.credentials`. If no step needs it, set `checkout: {{lfs: false}}`.",
+        "The content of the Git LFS file `{}` cannot be had: {failure}. Upload it with `git lfs push --all origin`, \
+         and give a private server a token in `checkout.credentials`. If no step needs it, set \
+         `checkout: {{lfs: false}}`.",
         RepoPath(module.path_of(&module.snapshot.entries[file.position].path))
     ))
 }
@@ -189,8 +190,8 @@ impl Download<'_> {
             let request = self.request_for(object).map_err(|miss| (*pointer, miss))?;
             downloads.push(self.download(pointer, request, &slots));
         }
-        let ends = wanted.iter().zip(join_all(downloads).await);
-        ends.into_iter().try_for_each(|(pointer, end)| end.map_err(|miss| (*pointer, miss)))
+        let mut ends = wanted.iter().zip(join_all(downloads).await);
+        ends.try_for_each(|(pointer, end)| end.map_err(|miss| (*pointer, miss)))
     }
 
     async fn ask_for_links(&self, wanted: &[&Pointer]) -> Result<BatchAnswer, Miss> {

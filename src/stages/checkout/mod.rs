@@ -111,7 +111,9 @@ impl Checkout {
         let (mut module, lfs_files, nested) = blocking(move || {
             let mut snapshot = Snapshot::read(&repo, &commit)?;
             let filtered = snapshot.apply_attributes(contents, &scratch)?;
-            let module = Module::new(snapshot, submodule, github);
+            let folder = submodule.as_ref().map(|submodule| [&submodule.path[..], b"/"].concat()).unwrap_or_default();
+            let listed_address = submodule.and_then(|submodule| submodule.address.ok());
+            let module = Module { snapshot, folder, listed_address, github };
             let lfs_files = LfsFile::find(&module, &filtered)?;
             let nested = if contents.submodules { Submodule::list(&module)? } else { Vec::new() };
             Result::<_>::Ok((module, lfs_files, nested))
