@@ -156,7 +156,7 @@ impl IsolatedRun<'_> {
             runner.new_folder()?
         } else {
             runner.require_host()?;
-            runner.sandboxes().new_folder(runner).await?
+            runner.sandboxes().new_folder().await?
         };
         self.folder = Some(folder.clone());
         let (place, mut commit) = self.open(&folder, &commands, execution).await?;
@@ -205,7 +205,7 @@ impl IsolatedRun<'_> {
         let Some(image) = &job.step.image else {
             // A build gets a copy of its own: builds move folders about, and an overlay cannot rename a committed one.
             let to_share = matches!(job.id, Need::Gate(_)).then_some(source.as_path());
-            let open = runner.sandboxes().open(runner, folder, commands, to_share).await?;
+            let open = runner.sandboxes().open(folder, commands, to_share).await?;
             execution.record.isolation = Some(host::isolation(&open.sandbox, job.step));
             let commit = if open.has_commit { CommitFiles::InPlace } else { CommitFiles::ToSend };
             return Ok((Workplace::in_sandbox(runner, folder, open), commit));

@@ -18,6 +18,7 @@ use super::execution::Execution;
 use super::exit::EarlyEnd;
 use super::host::Sandboxes;
 use super::output::{Console, Logs, Transcript};
+use super::scratch::new_folder_in;
 use super::variables::{self, NamedVariables};
 use crate::config::{Registry, Step};
 use crate::evidence::{Reason, Result, StepRecord};
@@ -44,7 +45,7 @@ pub struct RunnerOptions {
 impl RunnerOptions {
     /// Returns every path that a sandboxed step is kept from, which includes the other steps' folders and caches,
     /// and the runner's registry logins.
-    pub(super) fn hidden_paths(&self) -> Vec<PathBuf> {
+    fn hidden_paths(&self) -> Vec<PathBuf> {
         let logins = docker::settings_folder();
         let hidden = self.private.iter().chain(&self.cache_folder).chain([&self.scratch]).chain(&logins);
         hidden.filter_map(|path| std::path::absolute(path).ok()).collect()
@@ -69,9 +70,9 @@ impl Runner {
         // Keeps /proc/PID/environ and our memory from steps of the same user, with or without Landlock.
         let _ = set_dumpable_behavior(DumpableBehavior::NotDumpable);
         let runner = Self(Arc::new(RunnerState {
+            sandboxes: Sandboxes::new(options.scratch.clone(), options.hidden_paths(), options.console.clone()),
             options,
             engine: OnceCell::new(),
-            sandboxes: Sandboxes::default(),
             chores: TaskTracker::new(),
         }));
         for password in runner.options().registries.values().filter_map(|known| runner.var(&known.password_secret)) {
@@ -106,7 +107,7 @@ impl Runner {
 
     /// Tells whether a gate or build on the host is kept from this machine's files and from the network.
     pub async fn isolates_host_steps(&self) -> bool {
-        self.host_steps() && self.sandboxes().have_namespaces(self).await
+        self.host_steps() && self.sandboxes().have_namespaces().await
     }
 
     pub(super) fn options(&self) -> &RunnerOptions {
@@ -191,8 +192,7 @@ impl Runner {
 
     /// Makes a new, empty folder in the scratch folder.
     pub(super) fn new_folder(&self) -> std::io::Result<PathBuf> {
-        std::fs::create_dir_all(self.scratch())?;
-        tempfile::Builder::new().prefix("s").tempdir_in(self.scratch())?.keep().canonicalize()
+        new_folder_in(self.scratch())
     }
 
     pub(super) fn sandboxes(&self) -> &Sandboxes {

@@ -44,6 +44,12 @@ pub fn scratch() -> Result<ScratchFolder> {
     folder.map(ScratchFolder).or_fail(Reason::IoFailed, "cannot make a scratch folder; check RUNNER_TEMP or TMPDIR")
 }
 
+/// Makes a new, empty folder in `scratch`, and returns its path without links.
+pub(super) fn new_folder_in(scratch: &Path) -> io::Result<PathBuf> {
+    std::fs::create_dir_all(scratch)?;
+    tempfile::Builder::new().prefix("s").tempdir_in(scratch)?.keep().canonicalize()
+}
+
 /// Makes a folder that only this user can enter. Its name is short, because the path of a Unix socket that a step makes
 /// below it may have only 107 bytes.
 pub(super) fn private_folder_in(parent: &Path) -> io::Result<PathBuf> {

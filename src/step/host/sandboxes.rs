@@ -12,18 +12,21 @@ use super::{
 };
 use crate::config::Step;
 use crate::evidence::Isolation;
-use crate::step::archive::Overlay;
+use crate::step::archive::{Overlay, remove_tree};
 use crate::step::exit::EarlyEnd;
 use crate::step::folders::{ROOT, WORK};
-use crate::step::runner::Runner;
-use crate::step::scratch::private_folder_in;
+use crate::step::output::Console;
+use crate::step::scratch::{new_folder_in, private_folder_in};
 use crate::step::supervisor::protocol::Order;
 use crate::step::supervisor::{MODE_ARGUMENT, PrivateRoot, Sandbox, SupervisorClient};
 use crate::step::variables::StepCommands;
 
 /// What the sandboxes of one job share.
-#[derive(Default)]
 pub(in crate::step) struct Sandboxes {
+    scratch: PathBuf,
+    /// The paths that no step may see.
+    hidden: Vec<PathBuf>,
+    console: Console,
     /// This is found once, before any step runs. A step could otherwise use up the machine's namespaces, so that the
     /// next one ran without.
     support: OnceCell<Support>,
@@ -48,31 +51,34 @@ pub(in crate::step) struct OpenSandbox {
 }
 
 impl Sandboxes {
+    pub(in crate::step) fn new(scratch: PathBuf, hidden: Vec<PathBuf>, console: Console) -> Self {
+        Self { scratch, hidden, console, support: OnceCell::new(), copies: Mutex::default() }
+    }
+
     /// Makes the folder for one step's sandbox. It is in the scratch folder, unless the step's tools would find
     /// settings above that which Landlock keeps them from reading.
-    pub(in crate::step) async fn new_folder(&self, runner: &Runner) -> Result<PathBuf, EarlyEnd> {
-        if self.support(runner).await? == Support::LandlockAtMost && inherits_settings(runner.scratch()) {
+    pub(in crate::step) async fn new_folder(&self) -> Result<PathBuf, EarlyEnd> {
+        if self.support().await? == Support::LandlockAtMost && inherits_settings(&self.scratch) {
             return Ok(private_folder_in(&std::env::temp_dir())?.canonicalize()?);
         }
-        Ok(runner.new_folder()?)
+        Ok(new_folder_in(&self.scratch)?)
     }
 
     /// Opens a sandbox in `folder`. With `commit`, which is a tar, it shows the job's one copy of that if it can.
     pub(in crate::step) async fn open(
         &self,
-        runner: &Runner,
         folder: &Path,
         commands: &StepCommands,
         commit: Option<&Path>,
     ) -> Result<OpenSandbox, EarlyEnd> {
-        let readable = Readable::for_step(commands, &runner.options().hidden_paths());
-        let shared = match (self.support(runner).await?, commit) {
+        let readable = Readable::for_step(commands, &self.hidden);
+        let shared = match (self.support().await?, commit) {
             (Support::LandlockAtMost, _) => {
                 let writable = OWN_FOLDERS.iter().map(|own| folder.join(own)).collect();
                 let sandbox = Sandbox::of_landlock(readable.paths, writable);
                 return Ok(OpenSandbox { supervisor: start_supervisor(folder)?, sandbox, has_commit: false });
             }
-            (Support::NamespacesAndOverlay, Some(tar)) => Some(self.shared_copy(runner, tar).await?),
+            (Support::NamespacesAndOverlay, Some(tar)) => Some(self.shared_copy(tar).await?),
             _ => None,
         };
         let has_commit = shared.is_some();
@@ -81,26 +87,59 @@ impl Sandboxes {
     }
 
     /// Tells whether steps get namespaces of their own. A machine on which that cannot be found out gives none.
-    pub(in crate::step) async fn have_namespaces(&self, runner: &Runner) -> bool {
-        self.support(runner).await.is_ok_and(|support| support != Support::LandlockAtMost)
+    pub(in crate::step) async fn have_namespaces(&self) -> bool {
+        self.support().await.is_ok_and(|support| support != Support::LandlockAtMost)
     }
 
-    async fn support(&self, runner: &Runner) -> Result<Support, EarlyEnd> {
-        self.support.get_or_try_init(|| find_support(runner)).await.copied()
+    async fn support(&self) -> Result<Support, EarlyEnd> {
+        self.support.get_or_try_init(|| self.find_support()).await.copied()
     }
 
     /// Returns a folder whose [`WORK`] holds the tar's files. A supervisor unpacks them, so that a cancel stops that.
-    async fn shared_copy(&self, runner: &Runner, tar: &Path) -> Result<PathBuf, EarlyEnd> {
+    async fn shared_copy(&self, tar: &Path) -> Result<PathBuf, EarlyEnd> {
         let mut copies = self.copies.lock().await;
         if let Some(copy) = copies.get(tar) {
             return Ok(copy.clone());
         }
-        let copy = runner.new_folder()?;
+        let copy = new_folder_in(&self.scratch)?;
         let archive = Some(std::path::absolute(tar)?);
         let order = Order::Unpack { archive, into: copy.join(WORK), overlay: Overlay::Layer };
         spawn_supervisor(&[MODE_ARGUMENT])?.ask(&order).await?.map_err(EarlyEnd::cannot_unpack)?;
         copies.insert(tar.to_owned(), copy.clone());
         Ok(copy)
+    }
+
+    /// Finds what the machine supports by building a sandbox, since kernels, security modules and disks each have a say.
+    async fn find_support(&self) -> Result<Support, EarlyEnd> {
+        let mut obstacle = String::new();
+        for support in [Support::NamespacesAndOverlay, Support::Namespaces] {
+            let (folder, shared) = (new_folder_in(&self.scratch)?, new_folder_in(&self.scratch)?);
+            let tried =
+                self.try_sandbox(&folder, (support == Support::NamespacesAndOverlay).then_some(shared.as_path())).await;
+            let _ = remove_tree(&folder);
+            match tried {
+                Ok(()) => return Ok(support),
+                Err(EarlyEnd::CouldNotStart(why) | EarlyEnd::Failed(why)) => obstacle = why,
+                Err(fault) => return Err(fault),
+            }
+        }
+        self.console.say(&format!(
+            "Host gates and builds run without namespaces, so they keep the network and have no /tmp ({obstacle})."
+        ));
+        Ok(Support::LandlockAtMost)
+    }
+
+    /// Enters namespaces, and replaces a folder there. An overlay mounts even where it cannot do that, as on a disk without
+    /// extended attributes, or in a folder that gives its files to another group.
+    async fn try_sandbox(&self, folder: &Path, shared: Option<&Path>) -> Result<(), EarlyEnd> {
+        let mut replaced = Path::new(WORK).to_owned();
+        if let Some(shared) = shared {
+            replaced.push("outer/inner");
+            fs::create_dir_all(shared.join(&replaced))?;
+        }
+        let readable = Readable::for_step(&StepCommands::default(), &self.hidden);
+        let mut supervisor = enter_namespaces(folder, shared.map(Path::to_owned), readable).await?;
+        supervisor.ask(&Order::Empty(vec![Path::new(ROOT).join(replaced)])).await?.map_err(EarlyEnd::CouldNotStart)
     }
 }
 
@@ -116,39 +155,6 @@ pub(in crate::step) fn isolation(sandbox: &Sandbox, step: &Step) -> Isolation {
         isolation.enforced.push("docker_socket".into());
     }
     isolation
-}
-
-/// Finds what the machine supports by building a sandbox, since kernels, security modules and disks each have a say.
-async fn find_support(runner: &Runner) -> Result<Support, EarlyEnd> {
-    let mut obstacle = String::new();
-    for support in [Support::NamespacesAndOverlay, Support::Namespaces] {
-        let (folder, shared) = (runner.new_folder()?, runner.new_folder()?);
-        let tried =
-            try_sandbox(runner, &folder, (support == Support::NamespacesAndOverlay).then_some(shared.as_path())).await;
-        runner.discard(folder);
-        match tried {
-            Ok(()) => return Ok(support),
-            Err(EarlyEnd::CouldNotStart(why) | EarlyEnd::Failed(why)) => obstacle = why,
-            Err(fault) => return Err(fault),
-        }
-    }
-    runner.console().say(&format!(
-        "Gates and builds on this host run without namespaces, so they keep the network and have no /tmp ({obstacle})."
-    ));
-    Ok(Support::LandlockAtMost)
-}
-
-/// Enters namespaces, and replaces a folder there. An overlay mounts even where it cannot do that, as on a disk without
-/// extended attributes, or in a folder that gives its files to another group.
-async fn try_sandbox(runner: &Runner, folder: &Path, shared: Option<&Path>) -> Result<(), EarlyEnd> {
-    let mut replaced = Path::new(WORK).to_owned();
-    if let Some(shared) = shared {
-        replaced.push("outer/inner");
-        fs::create_dir_all(shared.join(&replaced))?;
-    }
-    let readable = Readable::for_step(&StepCommands::default(), &runner.options().hidden_paths());
-    let mut supervisor = enter_namespaces(folder, shared.map(Path::to_owned), readable).await?;
-    supervisor.ask(&Order::Empty(vec![Path::new(ROOT).join(replaced)])).await?.map_err(EarlyEnd::CouldNotStart)
 }
 
 async fn enter_namespaces(

@@ -81,7 +81,7 @@ impl Launcher {
     }
 }
 
-pub(super) fn joined<T>(thread: JoinHandle<io::Result<T>>) -> io::Result<T> {
+fn joined<T>(thread: JoinHandle<io::Result<T>>) -> io::Result<T> {
     thread.join().unwrap_or_else(|_| Err(io::Error::other("a thread of the supervisor panicked")))
 }
 

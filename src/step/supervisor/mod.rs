@@ -4,6 +4,7 @@
 mod accounts;
 mod channel;
 mod client;
+mod kernel;
 mod launcher;
 mod namespaces;
 mod network;

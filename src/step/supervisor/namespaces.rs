@@ -7,10 +7,10 @@ use std::fs;
 use std::io::{self, Write};
 use std::process::Command;
 
-use rustix::io::Errno;
 use rustix::process::{self, DumpableBehavior};
 use rustix::thread::{self, CapabilitySet, UnshareFlags};
 
+use super::kernel::{unshare, while_trying_to};
 use super::protocol::{self, OrderReply};
 use super::{MODE_ARGUMENT, OWN_PROGRAM};
 
@@ -59,22 +59,4 @@ fn make_user_namespace() -> io::Result<()> {
         thread::configure_capability_in_ambient_set(capability, true)?;
     }
     Ok(())
-}
-
-/// Moves the calling thread into new namespaces.
-#[expect(deprecated, reason = "the call is unsound only with the flag for file descriptors, which we never give")]
-pub(super) fn unshare(namespaces: UnshareFlags) -> io::Result<()> {
-    thread::unshare(namespaces).map_err(|error| match error {
-        // The kernel reports its limit in the words for a full disk, which would end the job.
-        Errno::NOSPC => io::Error::other("the limit in /proc/sys/user allows no more"),
-        error => error.into(),
-    })
-}
-
-/// Puts what was being done in front of an error's message, since the kernel's own says only "not permitted".
-pub(super) fn while_trying_to<E: Into<io::Error>>(what: impl std::fmt::Display) -> impl FnOnce(E) -> io::Error {
-    move |error| {
-        let error: io::Error = error.into();
-        io::Error::new(error.kind(), format!("cannot {what}: {error}"))
-    }
 }

@@ -8,7 +8,7 @@ use std::sync::OnceLock;
 use rustix::net::{AddressFamily, SocketFlags, SocketType, socket_with};
 use rustix::thread::{LinkNameSpaceType, UnshareFlags, move_into_link_name_space};
 
-use super::namespaces::{unshare, while_trying_to};
+use super::kernel::{unshare, while_trying_to};
 
 static NAMESPACE: OnceLock<File> = OnceLock::new();
 
@@ -20,7 +20,8 @@ pub(super) fn prepare() -> io::Result<()> {
         bring_loopback_up()?;
         File::open("/proc/thread-self/ns/net")
     })?;
-    let namespace = super::launcher::joined(maker).map_err(while_trying_to("make a network namespace"))?;
+    let made = maker.join().unwrap_or_else(|_| Err(io::Error::other("its thread panicked")));
+    let namespace = made.map_err(while_trying_to("make a network namespace"))?;
     NAMESPACE.get_or_init(|| namespace);
     Ok(())
 }

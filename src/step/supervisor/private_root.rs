@@ -15,7 +15,7 @@ use rustix::process;
 use serde::{Deserialize, Serialize};
 
 use super::accounts;
-use super::namespaces::while_trying_to;
+use super::kernel::while_trying_to;
 use crate::step::folders::{HOME, ROOT, WORK};
 
 /// The mounts that a step can write to. Every other one is read-only.
