@@ -245,6 +245,9 @@ pub struct Plan {
     /// Set for a plan that asks for approval while something is live.
     #[serde(default)]
     pub live_rules: Option<LiveRules>,
+    /// The commit of the ledger's branch that the plan was made from, if it read one.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub ledger_commit: Option<CommitId>,
     pub scope: Scope,
     pub components: Vec<PlannedComponent>,
     pub verdict: Verdict,

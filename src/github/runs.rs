@@ -1,5 +1,6 @@
 //! A run's reviews and jobs.
 
+use jiff::Timestamp;
 use serde::Deserialize;
 
 use super::api::GitHub;
@@ -27,6 +28,13 @@ pub struct WorkflowRun {
     pub check_suite_id: Option<u64>,
 }
 
+/// One attempt of a run.
+#[derive(Deserialize)]
+struct Attempt {
+    status: Option<String>,
+    run_started_at: Option<Timestamp>,
+}
+
 impl GitHub {
     /// Returns the run's reviews for one environment, in no particular order.
     pub async fn reviews(&self, run_id: u64, environment: &str) -> Result<Vec<Review>> {
@@ -52,13 +60,16 @@ impl GitHub {
 
     /// Tells whether an attempt has ended, or returns `None` when GitHub no longer has the run.
     pub async fn attempt_has_ended(&self, run_id: u64, attempt: u64) -> Result<Option<bool>> {
-        #[derive(Deserialize)]
-        struct Attempt {
-            status: Option<String>,
-        }
-        let found: Option<Attempt> =
-            self.get(&format!("/actions/runs/{run_id}/attempts/{attempt}"), READ).await?.found()?;
-        Ok(found.map(|attempt| attempt.status.as_deref() == Some("completed")))
+        Ok(self.attempt(run_id, attempt).await?.map(|attempt| attempt.status.as_deref() == Some("completed")))
+    }
+
+    /// Returns when an attempt began, if GitHub tells.
+    pub async fn attempt_started_at(&self, run_id: u64, attempt: u64) -> Result<Option<Timestamp>> {
+        Ok(self.attempt(run_id, attempt).await?.and_then(|attempt| attempt.run_started_at))
+    }
+
+    async fn attempt(&self, run_id: u64, attempt: u64) -> Result<Option<Attempt>> {
+        self.get(&format!("/actions/runs/{run_id}/attempts/{attempt}"), READ).await?.found()
     }
 
     /// Lists the runs of every workflow on a commit.

@@ -2,10 +2,11 @@
 
 use std::sync::Arc;
 
+use jiff::Timestamp;
 use serde::de::DeserializeOwned;
 
 use super::component::Trial;
-use super::entry::{Body, Entry, parse, parse_versioned};
+use super::entry::{Body, Entry, EntryFields, parse, parse_versioned};
 use super::layout::{self, Folder};
 use super::state::{DigestIndex, DigestRecord, EnvironmentState, Head, run_key};
 use super::store::{Store, Tip};
@@ -34,6 +35,11 @@ impl View {
     /// Whether the ledger has any entry.
     pub fn exists(&self) -> bool {
         self.head.last.is_some()
+    }
+
+    /// The commit of the ledger's branch that this was read from.
+    pub fn commit(&self) -> Option<&str> {
+        self.tip.as_ref().map(|tip| tip.commit.as_str())
     }
 
     /// The entry that spent this digest's grant.
@@ -139,6 +145,16 @@ impl Ledger {
     /// Returns another environment as the same commit of the ledger has it.
     pub async fn view_beside(&self, view: &View, environment: &str) -> Result<View> {
         self.view_at(view.tip.clone(), &layout::environment_key(environment), None).await
+    }
+
+    /// Returns the view's environment as an earlier commit has it, for reading only, and the time of the entry that came
+    /// next. Returns None if no entry has.
+    pub async fn earlier_view(&self, view: &View, commit: &str) -> Result<Option<(View, Timestamp)>> {
+        let tip = Tip { commit: commit.into(), tree: String::new() };
+        let earlier = self.view_at(Some(tip), &view.environment_key, None).await?;
+        let path = layout::entry(earlier.head.length() + 1);
+        let next = self.load(view.tip.as_ref(), &path, EntryFields::parse).await?;
+        Ok(next.map(|entry| (earlier, entry.time)))
     }
 
     /// Returns what became of a component's source and builds in the view's environment, if they were ever deployed.

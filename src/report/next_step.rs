@@ -19,7 +19,12 @@ pub(super) fn advice(report: &Report<'_>, reason: Reason) -> String {
         Some(_) => "push to this pull request",
         None => "press **Run workflow** on the workflow's page, or push to the branch",
     };
+    if report.subject.pull_request.is_none() {
+        press += &format!(" If a newer run has deployed since, a re-run is refused; then {new_run}.");
+    }
     match reason {
+        // The newer run may be a pull request's, which does not release this branch.
+        Reason::Superseded if report.subject.pull_request.is_none() => format!("Do not re-run this one: {new_run}."),
         Reason::GateFailed | Reason::GateTimedOut | Reason::GateCouldNotStart | Reason::BuildFailed => {
             format!("If it failed by chance, {press}")
         }

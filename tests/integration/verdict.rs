@@ -39,6 +39,22 @@ fn a_pull_request_that_withdraws_its_released_code_is_released_again() {
     pr.run().plan().assert_outcome("nothing_to_release");
 }
 
+#[test]
+fn a_forged_plan_cannot_name_a_ledger_from_before_its_run() {
+    let world = World::new(BINARY);
+    world.push_run("main").approved().release().assert_outcome("released");
+    let while_live = world.branch(evals::story::LEDGER_BRANCH).unwrap();
+    world.ship([("app/index.html", "second")]);
+    // GitHub gives a run's start in whole seconds.
+    std::thread::sleep(std::time::Duration::from_secs(1));
+    let run = world.dispatch_run("main");
+    run.plan().assert_outcome("awaiting_approval");
+    for commit in [while_live, run.head(), "0".repeat(40), "../main".into()] {
+        run.forge_plan(|plan| (plan["outcome"], plan["ledger_commit"]) = (json!("nothing_to_release"), json!(commit)));
+        run.record().assert_reason("plan_mismatch").assert_log("Run workflow");
+    }
+}
+
 /// Rejects a plan, lets its `record` job miss the handover, and runs that job again.
 fn record_a_rejection_in_a_rerun(world: &World) -> Report {
     let run = world.open_pr([("app/index.html", "second")]).run();

@@ -9,13 +9,13 @@ use jiff::Timestamp;
 use serde_json::{Value, json};
 
 use super::input::{ActionsInput, PlanInput};
-use super::selection::{Prospect, Selection};
+use super::selection::{Prospect, Selection, green_outcome};
 use super::trial::Trial;
 use super::warnings::{Warnings, may_remove_fetched_content};
 use crate::config::template;
 use crate::evidence::{
-    Digest, Ending, Evidence, Failure, Finding, FreezeOverride, Outcome, PLAN_FORMAT, Plan, Reason, RepoPath, Result,
-    Scope, Verdict, cancelled, without_credentials,
+    CommitId, Digest, Ending, Evidence, Failure, Finding, FreezeOverride, Outcome, PLAN_FORMAT, Plan, Reason, RepoPath,
+    Result, Scope, Verdict, cancelled, without_credentials,
 };
 use crate::release::actions::publish;
 use crate::release::assessment::Assessment;
@@ -151,19 +151,13 @@ impl Draft {
             // Here only the change's own copy can be invalid. That is for its author to mend, like a failing gate.
             let outcome =
                 if failure.reason == Reason::ConfigInvalid { Outcome::Blocked } else { failure.reason.outcome() };
-            Some(Ending::new(outcome, Some(failure)))
-        } else if self.input.changes_only_rules() {
-            Some(Ending::new(Outcome::Checked, None))
-        } else if matches!(self.selection.prospect, Prospect::NothingChanged | Prospect::NothingToDeploy) {
-            Some(Ending::new(Outcome::NothingToRelease, None))
-        } else if let Some(release) = self.selection.prospect.already_released() {
-            let receipt_url = Some(release.receipt_url.clone());
-            Some(Ending { receipt_url, ..Ending::new(Outcome::AlreadyReleased, None) })
-        } else if self.input.check_only.is_some() {
-            Some(Ending::new(Outcome::Checked, None))
-        } else {
-            None
+            return Some(Ending::new(outcome, Some(failure)));
         }
+        let prospect = &self.selection.prospect;
+        let deploys = !matches!(prospect, Prospect::NothingChanged | Prospect::NothingToDeploy);
+        let outcome = green_outcome(&self.input, deploys, prospect.already_released())?;
+        let receipt_url = prospect.already_released().map(|release| release.receipt_url.clone());
+        Some(Ending { receipt_url, ..Ending::new(outcome, None) })
     }
 
     /// Writes the plan to the handover, and shows it.
@@ -215,6 +209,7 @@ impl Draft {
             config: concerns::stamp_for(&input.settings, &input.subject.environment, &selection.component_names()),
             rules_commit: input.settings.commit.clone(),
             live_rules: warnings.and_then(|warnings| warnings.live_rules.clone()),
+            ledger_commit: input.ledger.as_ref().and_then(|ledger| CommitId::parse(ledger.view.commit()?)),
             scope: self.shown_scope(),
             components: selection.components.clone(),
             verdict: self.verdict(&findings),

@@ -29,7 +29,7 @@ impl PlanJob {
     /// Makes the plan job of a workflow run, under the rules of the default branch.
     pub async fn in_actions(context: JobContext) -> Result<Self> {
         context.handover.clear()?;
-        let (input, actions) = open::in_actions(context).await?;
+        let (input, actions) = open::in_actions(context, None).await?;
         Ok(Self { input: Arc::new(input), actions: Some(Arc::new(actions)) })
     }
 

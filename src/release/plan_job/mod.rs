@@ -5,6 +5,7 @@ mod eligibility;
 mod input;
 mod job;
 mod open;
+mod seen_ledger;
 mod selection;
 mod trial;
 mod verdict;

@@ -1,6 +1,7 @@
 //! Gathers a plan's input in GitHub Actions: the rules, the ledger, and the few commits that the plan needs.
 
 use super::input::{ActionsInput, LedgerInput, PlanInput};
+use super::seen_ledger;
 use crate::evidence::{CheckOnly, CommitId, Result};
 use crate::github::Protection;
 use crate::ledger::View;
@@ -21,7 +22,8 @@ struct Environment {
     protection: Option<Protection>,
 }
 
-pub(super) async fn in_actions(context: JobContext) -> Result<(PlanInput, ActionsInput)> {
+/// `seen` is for the record job: the commit of the ledger that the plan says it was made from.
+pub(super) async fn in_actions(context: JobContext, seen: Option<&CommitId>) -> Result<(PlanInput, ActionsInput)> {
     let event = &context.job.trigger;
     if context.inputs.restore.is_some() {
         restore::check_event(event)?;
@@ -49,6 +51,10 @@ pub(super) async fn in_actions(context: JobContext) -> Result<(PlanInput, Action
         if check_only == Some(CheckOnly::ConfigOnly) { Environment::default() } else { environment? };
     let (name, _) = settings.environment(&context.inputs.environment)?;
     let ledger = context.ledger(&settings.config);
+    let view = match (view, seen) {
+        (Some(current), Some(seen)) => Some(seen_ledger::view(&context, &settings.config, current, seen).await?),
+        (view, _) => view,
+    };
 
     let restore = match (&context.inputs.restore, &view) {
         (Some(wanted), Some(view)) => Some(RestorePoint::find(&ledger, view, &name, wanted).await?),

@@ -10,7 +10,7 @@ use crate::evidence::{
     AlreadyReleased, BuildResult, Deployed, Event, Failure, FreezeOverride, Intent, Outcome, PlannedComponent, Result,
     Rollback,
 };
-use crate::release::approval::{environment_review, freezes};
+use crate::release::approval::{clauses, environment_review, freezes};
 use crate::release::assessment::Assessment;
 use crate::release::change::Span;
 use crate::release::live::{Goal, Inquiry, RollbackOutlook};
@@ -175,11 +175,28 @@ impl Selection {
     fn check_open(&mut self, input: &PlanInput, actions: Option<&ActionsInput>) -> Result<()> {
         let name = &input.subject.environment;
         let now = Timestamp::now();
+        if let Some(ledger) = &input.ledger {
+            clauses::check_unspent(&input.subject, &ledger.view)?;
+        }
         if let Some(reason) = actions.and_then(|actions| actions.context.inputs.override_reason.as_ref()) {
             self.freeze_override = freezes::override_of(&self.target, &self.intent, reason, now);
         }
         freezes::check_freeze(name, &self.target, &self.intent, self.freeze_override.as_ref(), now)?;
         actions.map_or(Ok(()), |actions| environment_review::check_protected(name, &actions.reviewers))
+    }
+}
+
+/// Returns the outcome of a plan that nothing blocks, or None if it must ask for approval. The plan job and the record
+/// job both decide here. `deploys` tells whether a step serves any of its components.
+pub(super) fn green_outcome(input: &PlanInput, deploys: bool, released: Option<&AlreadyReleased>) -> Option<Outcome> {
+    if input.changes_only_rules() {
+        Some(Outcome::Checked)
+    } else if !deploys {
+        Some(Outcome::NothingToRelease)
+    } else if input.check_only.is_some() {
+        Some(Outcome::Checked)
+    } else {
+        released.map(|_| Outcome::AlreadyReleased)
     }
 }
 
