@@ -3,7 +3,7 @@
 //! A restore puts back what was live after an earlier release, usually during an incident. It needs a grant like any
 //! release. Its files were tested and approved once, so the rules that would only delay it do not apply.
 
-use crate::evidence::{EntryRef, Event, Intent, Outcome, Reason, Receipt, Result, SHORT_DIGITS};
+use crate::evidence::{EntryRef, Intent, Outcome, Reason, Receipt, Result, SHORT_DIGITS};
 use crate::github::Trigger;
 use crate::ledger::{Ledger, View};
 
@@ -28,14 +28,12 @@ pub(super) fn check_event(trigger: &Trigger) -> Result<()> {
     Err(Reason::UsageInvalid.because("`restore` works only in a run on a branch; start it with `workflow_dispatch`."))
 }
 
-/// Tells whether a run can have asked to restore the release `digest`. `input` is the release job's `restore` input.
+/// Tells whether a run asked to restore the release `digest`. `input` is this job's own `restore` input.
 ///
-/// A restore skips gates and freezes, so the plan of a mere push must not be able to declare itself one.
+/// A restore skips gates and freezes, so a plan must not be able to declare itself one.
 pub(super) fn was_asked_for(trigger: &Trigger, input: Option<&str>, digest: &str) -> bool {
-    match input {
-        Some(wanted) => trigger.is_branch_run() && digest.starts_with(&wanted.to_lowercase()),
-        None => trigger.event == Event::WorkflowDispatch,
-    }
+    let names_it = |given: &str| given.len() >= SHORT_DIGITS && digest.starts_with(&given.to_lowercase());
+    trigger.is_branch_run() && trigger.was_given(input, names_it)
 }
 
 /// The release that a restore goes back to.
