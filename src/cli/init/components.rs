@@ -4,9 +4,8 @@ use std::collections::{HashMap, HashSet};
 
 use indexmap::IndexMap;
 
-use super::ecosystems::Ecosystem;
 use super::names::Names;
-use super::projects::Project;
+use super::projects::{Ecosystem, Project};
 use super::yaml::{list, scalar};
 use crate::config::is_within;
 
@@ -33,13 +32,13 @@ impl<'a> Components<'a> {
             let path = project.folder.path;
             let last = path.rsplit('/').next().unwrap_or_default();
             components.0.entry(path).or_insert_with(|| Component { name: names.take(last), needs: Vec::new() });
-            if let Some(name) = &project.links.name {
+            if let Some(name) = &project.manifest.name {
                 packages.entry((project.kind, name.as_str())).or_default().push(path);
             }
         }
         for user in inner {
-            let by_name = user.links.names_used.iter().filter_map(|name| packages.get(&(user.kind, name.as_str())));
-            let by_path = user.links.folders_used.iter().map(String::as_str);
+            let by_name = user.manifest.names_used.iter().filter_map(|name| packages.get(&(user.kind, name.as_str())));
+            let by_path = user.manifest.folders_used.iter().map(String::as_str);
             for needed in by_name.flatten().copied().chain(by_path) {
                 components.link(user.folder.path, needed);
             }

@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use super::components::Components;
+use super::ecosystems;
 use super::names::Names;
 use super::projects::Projects;
 use super::step::{DraftStep, Section};
@@ -29,7 +30,7 @@ pub(super) fn configuration(root: &Path, projects: &Projects, host: bool) -> Str
     let mut writer = StepWriter { components: &components, host, names: Names::default() };
     let (mut gates, mut builds) = (Vec::new(), Vec::new());
     for project in &projects.all {
-        for step in project.kind.steps(project.folder, projects) {
+        for step in ecosystems::steps(project.kind, project.folder, projects) {
             let section = if step.section == Section::Gates { &mut gates } else { &mut builds };
             section.extend(writer.lines(project.folder.path, step));
         }

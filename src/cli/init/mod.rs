@@ -1,6 +1,7 @@
 //! `init`: a first configuration and workflow, and the commands that set up GitHub.
 
 mod components;
+mod dockerfile;
 mod draft;
 mod ecosystems;
 mod names;
@@ -62,7 +63,7 @@ struct InitSummary<'a> {
 pub(super) fn run(args: Args, out: Output) -> Result<ExitCode> {
     let root = repository_root()?;
     let tree = Tree::list(&root)?;
-    let projects = Projects::find(&tree);
+    let projects = Projects::find(&tree, ecosystems::recognise);
     let mut files = Vec::new();
     let mut kept = Vec::new();
     let config = match find_config(None)? {

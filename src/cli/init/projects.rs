@@ -4,7 +4,6 @@ use std::collections::{BTreeSet, HashMap};
 
 use serde::{Serialize, Serializer};
 
-use super::ecosystems::Ecosystem;
 use super::scripts::Scripts;
 use super::tree::{Folder, Tree};
 
@@ -37,15 +36,36 @@ const SKIPPED: &[&str] = &[
     "venv",
 ];
 
-/// What a manifest says about its place among the repository's other projects.
+/// A kind of project.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub(super) enum Ecosystem {
+    Rust,
+    Node,
+    Python,
+    Go,
+    Hugo,
+    Helm,
+    Terraform,
+    Dockerfile,
+}
+
+impl Ecosystem {
+    const ALL: [Self; 8] =
+        [Self::Rust, Self::Node, Self::Python, Self::Go, Self::Hugo, Self::Helm, Self::Terraform, Self::Dockerfile];
+}
+
+/// What a project's manifest says that matters to the repository's other projects.
 #[derive(Default)]
-pub(super) struct Links {
+pub(super) struct Manifest {
     /// The name that other manifests of its ecosystem would depend on.
     pub(super) name: Option<String>,
     /// The names that it may depend on. One too many only selects more, and one too few would skip tests.
     pub(super) names_used: BTreeSet<String>,
     /// The folders that it depends on, from the repository's root.
     pub(super) folders_used: Vec<String>,
+    /// Whether its tests drive a browser, and with them those of a workspace that runs them.
+    pub(super) has_browser_tests: bool,
 }
 
 /// A folder that holds a manifest.
@@ -55,7 +75,7 @@ pub(super) struct Project<'a> {
     #[serde(serialize_with = "as_path")]
     pub(super) folder: Folder<'a>,
     #[serde(skip)]
-    pub(super) links: Links,
+    pub(super) manifest: Manifest,
 }
 
 /// A repository's projects, with outer folders first, and the scripts that it runs on them.
@@ -66,11 +86,11 @@ pub(super) struct Projects<'a> {
 }
 
 impl<'a> Projects<'a> {
-    pub(super) fn find(tree: &'a Tree) -> Self {
+    pub(super) fn find(tree: &'a Tree, recognise: fn(Ecosystem, Folder) -> Option<Manifest>) -> Self {
         let mut all = Vec::new();
         for folder in tree.folders().filter(|folder| may_hold_a_project(*folder)) {
             for kind in Ecosystem::ALL {
-                all.extend(kind.recognise(folder).map(|links| Project { kind, folder, links }));
+                all.extend(recognise(kind, folder).map(|manifest| Project { kind, folder, manifest }));
             }
         }
         let mut scripts = HashMap::new();

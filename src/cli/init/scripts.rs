@@ -55,10 +55,8 @@ impl Scripts {
 
     /// Returns the variables that are set in front of a command, as in `APP_ENV=test pytest`.
     pub(super) fn variables_of(&self, program: &str) -> BTreeMap<&str, &str> {
-        let before = self.around(program).map(|(before, _)| before).next().unwrap_or_default();
-        let words = before.trim_start_matches("- ").trim_start_matches("run:").split_whitespace();
-        let assignments = words.map_while(|word| word.split_once('='));
-        assignments.filter(|(name, value)| is_variable_name(name) && is_plain(value)).collect()
+        let mut found = self.around(program).map(|(before, _)| leading_assignments(before));
+        found.find(|variables| !variables.is_empty()).unwrap_or_default()
     }
 
     /// Lists what stands before and after `program` in each command that has it.
@@ -67,6 +65,12 @@ impl Scripts {
         let parts = commands.filter_map(move |line| line.split_once(program));
         parts.filter(|(_, after)| after.is_empty() || after.starts_with(' '))
     }
+}
+
+fn leading_assignments(command: &str) -> BTreeMap<&str, &str> {
+    let words = command.trim_start_matches("- ").trim_start_matches("run:").split_whitespace();
+    let assignments = words.map_while(|word| word.split_once('='));
+    assignments.filter(|(name, value)| is_variable_name(name) && is_plain(value)).collect()
 }
 
 /// Tells whether a shell would take the text as it stands.

@@ -2,12 +2,14 @@
 
 use std::cell::RefCell;
 use std::collections::{BTreeMap, BTreeSet};
-use std::fs;
+use std::fs::File;
+use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use jiff::civil::Date;
 use serde_json::Value;
 
+use crate::config::read_yaml;
 use crate::evidence::Result;
 use crate::repo::Git;
 use crate::support::{inert, is_unsafe};
@@ -119,11 +121,18 @@ impl<'a> Folder<'a> {
 
     /// Returns a file's text, which is empty if there is no such file.
     pub(super) fn text(self, name: &str) -> String {
+        self.start_of(name, u64::MAX)
+    }
+
+    /// Returns the text of a file's first bytes.
+    pub(super) fn start_of(self, name: &str, max_bytes: u64) -> String {
         let path = self.tree.root.join(self.join(name));
         if !self.has(name) || !path.is_file() {
             return String::new();
         }
-        let bytes = self.or_note(name, fs::read(path).map_err(|error| error.to_string()));
+        let mut bytes = Vec::new();
+        let read = File::open(path).and_then(|file| file.take(max_bytes).read_to_end(&mut bytes));
+        self.or_note(name, read.map_err(|error| error.to_string()));
         encoding_rs::UTF_8.decode(&bytes).0.into_owned()
     }
 
@@ -136,14 +145,14 @@ impl<'a> Folder<'a> {
         let parsed = match name.rsplit('.').next() {
             Some("toml") => toml::from_str(&text).map_err(|error| error.message().to_owned()),
             Some("json") => serde_json::from_str(&text).map_err(|error| error.to_string()),
-            _ => serde_yaml::from_str(&text).map_err(|error| error.to_string()),
+            _ => read_yaml(text.as_bytes()),
         };
         self.or_note(name, parsed)
     }
 
     /// Returns the day of the last commit that changed a file.
     pub(super) fn last_changed(self, name: &str) -> Option<Date> {
-        let log = Git::at(&self.tree.root).args(["log", "-1", "--format=%as", "--"]);
+        let log = Git::at(&self.tree.root).args(["log", "-1", "--format=%cs", "--"]);
         log.arg(self.tree.root.join(self.join(name))).text().ok()?.parse().ok()
     }
 

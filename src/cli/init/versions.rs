@@ -1,6 +1,6 @@
 //! The version of a toolchain that a project asks for.
 
-use super::ecosystems::dockerfile;
+use super::dockerfile;
 use super::tree::Folder;
 
 /// The names under which a toolchain's version is pinned.

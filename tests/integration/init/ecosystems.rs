@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::{holding, initialised};
-use crate::support::CONFIG_PATH;
+use crate::support::{CONFIG_PATH, Run};
 
 type Files<'a> = &'a [(&'a str, &'a str)];
 
@@ -212,7 +212,8 @@ fn old_pins_get_a_python_that_they_have_wheels_for() {
     ] {
         let repo = holding(&[("requirements.txt", requirement), ("tests.py", TEST_CASE)]);
         repo.git(&["add", "."]);
-        repo.git(&["commit", "--message=Pin", &format!("--date={day}T12:00:00Z")]);
+        let time = format!("{day}T12:00:00Z");
+        Run::of(repo.command("git").args(["commit", "--message=Pin"]).env("GIT_COMMITTER_DATE", time)).exits(0);
         initialised(&repo, &[]);
         assert!(repo.read(CONFIG_PATH).contains(image), "{}", repo.read(CONFIG_PATH));
     }
@@ -224,7 +225,7 @@ fn tests_get_the_variables_of_their_script_and_a_note_on_their_database() {
         ("requirements.txt", "pytest\npsycopg[binary]"),
         ("test_a.py", ""),
         ("compose.yml", ""),
-        ("scripts/test.sh", "APP_ENV=test TOKEN=$SECRET coverage run --rcfile=a -m pytest"),
+        ("scripts/test.sh", "pip install pytest\nAPP_ENV=test TOKEN=$SECRET coverage run --rcfile=a -m pytest"),
     ]);
     initialised(&repo, &[]);
     let config = repo.read(CONFIG_PATH);

@@ -1,7 +1,6 @@
 //! Rust packages and workspaces.
 
-use super::Ecosystem;
-use crate::cli::init::projects::{Links, Projects, words};
+use crate::cli::init::projects::{Ecosystem, Manifest, Projects, words};
 use crate::cli::init::step::DraftStep;
 use crate::cli::init::tree::Folder;
 use crate::config::is_within;
@@ -12,11 +11,11 @@ const IMAGE: &str = "rust:1";
 /// Crates that put the commit or tag into a build.
 const GIT_CRATES: &[&str] = &["git-testament", "git-version", "shadow-rs", "vergen"];
 
-pub(super) fn recognise(folder: Folder) -> Option<Links> {
-    folder.has(MANIFEST).then(|| Links {
+pub(super) fn recognise(folder: Folder) -> Option<Manifest> {
+    folder.has(MANIFEST).then(|| Manifest {
         name: folder.data(MANIFEST)["package"]["name"].as_str().map(str::to_owned),
         names_used: words(&folder.text(MANIFEST)).map(|word| word.trim_end_matches(".workspace").to_owned()).collect(),
-        ..Links::default()
+        ..Manifest::default()
     })
 }
 

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use crate::cli::init::projects::{Links, Projects};
+use crate::cli::init::projects::{Manifest, Projects};
 use crate::cli::init::step::{DraftStep, Section};
 use crate::cli::init::tree::Folder;
 use crate::cli::init::versions::Toolchain;
@@ -12,13 +12,13 @@ const HELM: Toolchain = Toolchain { files: &[], names: &["helm"] };
 const DEFAULT_VERSION: &str = "3.19.0";
 
 /// A chart inside another is a part of that one.
-pub(super) fn recognise(folder: Folder) -> Option<Links> {
+pub(super) fn recognise(folder: Folder) -> Option<Manifest> {
     if !folder.has(MANIFEST) || folder.and_parents().skip(1).any(|outer| outer.has(MANIFEST)) {
         return None;
     }
     let repositories = repositories(folder);
     let folders_used = repositories.iter().filter_map(|url| folder.resolve(url.strip_prefix("file://")?)).collect();
-    Some(Links { folders_used, ..Links::default() })
+    Some(Manifest { folders_used, ..Manifest::default() })
 }
 
 /// Renders the chart, and lints it if the project does.

@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use super::node_manager::{MANIFEST, Manager, Tool};
-use crate::cli::init::projects::{Links, Projects};
+use crate::cli::init::projects::{Manifest, Projects};
 use crate::cli::init::step::{DraftStep, Section};
 use crate::cli::init::tree::Folder;
 use crate::cli::init::versions::{Toolchain, leading_version};
@@ -15,10 +15,10 @@ const IMAGE: &str = "ghcr.io/gohugoio/hugo";
 const FIRST_IMAGE: [u32; 2] = [0, 136];
 
 /// Other programs have a `config.toml` too, so that name counts only with Hugo's `baseURL` in it.
-pub(super) fn recognise(folder: Folder) -> Option<Links> {
+pub(super) fn recognise(folder: Folder) -> Option<Manifest> {
     let has_pages = ["content", "layouts", "archetypes"].iter().any(|name| folder.has_folder(name));
     let file = has_pages.then(|| settings_file(folder))??;
-    (file.contains("hugo.") || !setting(folder, "baseURL").is_null()).then(Links::default)
+    (file.contains("hugo.") || !setting(folder, "baseURL").is_null()).then(Manifest::default)
 }
 
 pub(super) fn steps(folder: Folder, projects: &Projects) -> Vec<DraftStep> {

@@ -3,8 +3,8 @@
 use serde_json::Value;
 
 use super::node_manager::{MANIFEST, Manager, NPM_CACHE, Tool};
-use super::{Ecosystem, asks_git, hugo};
-use crate::cli::init::projects::{Links, Projects};
+use super::{asks_git, hugo};
+use crate::cli::init::projects::{Ecosystem, Manifest, Projects};
 use crate::cli::init::step::{DraftStep, Section};
 use crate::cli::init::tree::Folder;
 
@@ -25,11 +25,12 @@ const OUTPUTS: &[(&str, &str)] = &[
 const OTHER_OUTPUT: &[&str] =
     &["outDir", "outputDir", "--out", "--dest", "BUILD_PATH", "root:", "sveltekit", "adapter"];
 
-pub(super) fn recognise(folder: Folder) -> Option<Links> {
+pub(super) fn recognise(folder: Folder) -> Option<Manifest> {
     folder.has(MANIFEST).then(|| {
         let manifest = folder.data(MANIFEST);
         let names_used = dependencies(&manifest).map(str::to_owned).collect();
-        Links { name: manifest["name"].as_str().map(str::to_owned), names_used, ..Links::default() }
+        let name = manifest["name"].as_str().map(str::to_owned);
+        Manifest { name, names_used, has_browser_tests: has_browser_tests(folder), ..Manifest::default() }
     })
 }
 
@@ -165,11 +166,12 @@ fn is_run_for_all(workspace: Folder, name: &str, projects: &Projects) -> bool {
     script(workspace, name).is_some() && !needs_browser(workspace, name, projects)
 }
 
+fn has_browser_tests(package: Folder) -> bool {
+    script(package, "test").is_some_and(|command| BROWSER_TESTS.iter().any(|runner| command.contains(runner)))
+}
+
 /// Tells whether a script drives a browser. A workspace's script is taken to run those of its packages.
 fn needs_browser(folder: Folder, name: &str, projects: &Projects) -> bool {
-    let drives_one = |package: Folder| {
-        script(package, name).is_some_and(|command| BROWSER_TESTS.iter().any(|runner| command.contains(runner)))
-    };
-    let mut inner = projects.inside(folder, Ecosystem::Node).map(|project| project.folder);
-    name == "test" && (drives_one(folder) || inner.any(|package| drives_one(package) && is_member(package, folder)))
+    let mut inner = projects.inside(folder, Ecosystem::Node).filter(|package| package.manifest.has_browser_tests);
+    name == "test" && (has_browser_tests(folder) || inner.any(|package| is_member(package.folder, folder)))
 }

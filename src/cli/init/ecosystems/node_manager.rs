@@ -10,6 +10,8 @@ pub(super) const MANIFEST: &str = "package.json";
 pub(super) const NPM_CACHE: &str = "~/.npm/_cacache";
 /// Run as root, Yarn 1 would keep its downloads outside the home, where no cache can follow.
 const YARN_CLASSIC_CACHE: &str = "node_modules/.cache/yarn";
+/// A lock file may have megabytes, and names its format at the top.
+const HEADER_BYTES: u64 = 1024;
 const NODE: Toolchain = Toolchain { files: &[".nvmrc", ".node-version"], names: &["nodejs", "node"] };
 const BUN: Toolchain = Toolchain { files: &[".bun-version"], names: &["bun"] };
 const DEFAULT_NODE_VERSION: u32 = 24;
@@ -49,7 +51,7 @@ impl Tool {
         if folder.has("pnpm-workspace.yaml") {
             return Self::Pnpm;
         }
-        if folder.has(".yarnrc.yml") || folder.text("yarn.lock").contains("\n__metadata:") {
+        if folder.has(".yarnrc.yml") || folder.start_of("yarn.lock", HEADER_BYTES).contains("\n__metadata:") {
             return Self::YarnBerry;
         }
         let others = [Self::Pnpm, Self::YarnClassic, Self::Bun];
@@ -149,7 +151,7 @@ impl<'a> Manager<'a> {
 
     /// Returns a major version of pnpm that reads the lock file's format.
     fn pnpm_of_lock_file(&self) -> &'static str {
-        let text = self.folder.text("pnpm-lock.yaml");
+        let text = self.folder.start_of("pnpm-lock.yaml", HEADER_BYTES);
         let format = text.lines().find_map(|line| line.strip_prefix("lockfileVersion:")).unwrap_or_default();
         match format.trim_matches([' ', '\'', '"']).split('.').next() {
             Some("5") => "7",

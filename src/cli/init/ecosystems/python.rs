@@ -1,7 +1,7 @@
 //! Python projects. The built-in gates choose between uv, Poetry and pip each time they run.
 
-use super::{Ecosystem, asks_git};
-use crate::cli::init::projects::{Links, Projects, words};
+use super::asks_git;
+use crate::cli::init::projects::{Ecosystem, Manifest, Projects, words};
 use crate::cli::init::step::DraftStep;
 use crate::cli::init::tree::Folder;
 use crate::cli::init::versions::{Toolchain, nearest_allowed};
@@ -29,7 +29,7 @@ const GIT_VERSIONERS: &[&str] = &[
     "versioningit",
 ];
 
-pub(super) fn recognise(folder: Folder) -> Option<Links> {
+pub(super) fn recognise(folder: Folder) -> Option<Manifest> {
     // A program that needs only the standard library has no manifest.
     let is_at_the_top = |file: &&str| !file.trim_start_matches("tests/").contains('/');
     let has_bare_suite = || test_files(folder).filter(is_at_the_top).any(|file| folder.text(file).contains("TestCase"));
@@ -39,7 +39,11 @@ pub(super) fn recognise(folder: Folder) -> Option<Links> {
     }
     let pyproject = folder.data(PYPROJECT);
     let name = pyproject["project"]["name"].as_str().or(pyproject["tool"]["poetry"]["name"].as_str());
-    Some(Links { name: name.map(normalise), names_used: names_used(folder).into_iter().collect(), ..Links::default() })
+    Some(Manifest {
+        name: name.map(normalise),
+        names_used: names_used(folder).into_iter().collect(),
+        ..Manifest::default()
+    })
 }
 
 pub(super) fn steps(folder: Folder, projects: &Projects) -> Vec<DraftStep> {

@@ -1,6 +1,6 @@
 //! Terraform and OpenTofu modules.
 
-use crate::cli::init::projects::{Links, Projects};
+use crate::cli::init::projects::{Manifest, Projects};
 use crate::cli::init::step::{DraftStep, Section};
 use crate::cli::init::tree::Folder;
 use crate::cli::init::versions::Toolchain;
@@ -23,17 +23,17 @@ const OPENTOFU: Program = Program {
     toolchain: Toolchain { files: &[".opentofu-version"], names: &["opentofu"] },
 };
 
-pub(super) fn recognise(folder: Folder) -> Option<Links> {
+pub(super) fn recognise(folder: Folder) -> Option<Manifest> {
     sources(folder).next()?;
     let code: String = sources(folder).map(|file| folder.text(file) + "\n").collect();
     let folders_used = code.lines().filter_map(local_module).filter_map(|path| folder.resolve(path)).collect();
-    Some(Links { folders_used, ..Links::default() })
+    Some(Manifest { folders_used, ..Manifest::default() })
 }
 
 /// Validates a module without its state, which would need credentials. `init` installs the providers' locked versions.
 pub(super) fn steps(folder: Folder, projects: &Projects) -> Vec<DraftStep> {
     // A module is validated with each one that calls it, and may be incomplete alone.
-    if projects.all.iter().any(|caller| caller.links.folders_used.iter().any(|path| path == folder.path)) {
+    if projects.all.iter().any(|caller| caller.manifest.folders_used.iter().any(|path| path == folder.path)) {
         return Vec::new();
     }
     let Program { name, image, toolchain } = if uses_opentofu(folder, projects) { OPENTOFU } else { TERRAFORM };

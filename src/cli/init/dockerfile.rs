@@ -1,37 +1,14 @@
-//! Images that are built from a `Dockerfile`.
+//! What a folder's `Dockerfile` starts from, and what it takes from its context.
 
 use std::collections::HashMap;
 
-use super::{asks_git, python};
-use crate::cli::init::projects::Links;
-use crate::cli::init::scripts::join_continued_lines;
-use crate::cli::init::step::{DraftStep, Section};
-use crate::cli::init::tree::Folder;
+use super::scripts::join_continued_lines;
+use super::tree::Folder;
 
-const FILE: &str = "Dockerfile";
-
-pub(super) fn recognise(folder: Folder) -> Option<Links> {
-    folder.has(FILE).then(Links::default)
-}
-
-/// Builds in the nearest folder that has everything that the Dockerfile copies.
-pub(super) fn steps(folder: Folder) -> Vec<DraftStep> {
-    let (from_git, sources): (Vec<_>, Vec<_>) =
-        context_paths(folder).into_iter().partition(|path| path.split('/').any(|name| name == ".git"));
-    let found = folder.and_parents().find(|context| sources.iter().all(|source| has_source(*context, source)));
-    let context = found.unwrap_or(folder);
-    let mut build = DraftStep::new(Section::Builds, "image").text("dockerfile", &folder.join(FILE));
-    if !context.is_root() {
-        build = build.text("context", context.path);
-    }
-    let needs_git = !from_git.is_empty() || asks_git(&folder.text(FILE)) || python::takes_version_from_git(context);
-    let build = build.flag("layer_cache", true).flag("git", needs_git && context.is_root());
-    let build = build.off_if(found.is_none(), "The Dockerfile copies files that are not in the repository.");
-    vec![DraftStep { workdir: Some(".".into()), covers: Some(context.path.to_owned()), ..build }]
-}
+pub(super) const FILE: &str = "Dockerfile";
 
 /// Lists the images that the folder's Dockerfile starts from, with the defaults of its `ARG`s filled in.
-pub(in crate::cli::init) fn base_images(folder: Folder) -> Vec<String> {
+pub(super) fn base_images(folder: Folder) -> Vec<String> {
     let defaults = instructions(folder, &["ARG"]).concat();
     let fill_in = |image: String| {
         defaults.iter().filter_map(|default| default.split_once('=')).fold(image, |image, (name, value)| {
@@ -57,7 +34,7 @@ fn instructions(folder: Folder, names: &[&str]) -> Vec<Vec<String>> {
 }
 
 /// Lists the paths that must be in the context. A pattern, variable, address or here-document shows nothing about it.
-fn context_paths(folder: Folder) -> Vec<String> {
+pub(super) fn context_paths(folder: Folder) -> Vec<String> {
     let mut paths = Vec::new();
     for mut words in instructions(folder, &["COPY", "ADD"]) {
         if !words.iter().any(|word| word.starts_with("--from")) {
@@ -76,11 +53,4 @@ fn mounted_path(option: &str) -> Option<String> {
     let fields: HashMap<&str, &str> = fields.collect();
     let is_from_context = fields.get("type").is_none_or(|kind| *kind == "bind") && !fields.contains_key("from");
     fields.get("source").or(fields.get("src")).filter(|_| is_from_context).map(|path| (*path).to_owned())
-}
-
-fn has_source(context: Folder, source: &str) -> bool {
-    let root = context.root();
-    context
-        .resolve(source.trim_matches('"'))
-        .is_some_and(|path| path == "." || root.has(&path) || root.has_folder(&path))
 }
