@@ -68,8 +68,9 @@ fn audit(change: &Change, settings: &Settings) -> Result<(Scope, policy::PolicyA
 
 /// Drops or softens a finding that is unfair to anything but one pull request, such as one about a change's size.
 fn weigh(span: Span, mut finding: Finding) -> Option<Finding> {
-    // A ledger that lives on the released branch grows with every release.
-    if span != Span::PullRequest && finding.rule == "ledger_changed" {
+    // A ledger that lives on the released branch grows with every release. Rules that are already merged are for
+    // `rules_changed` to show.
+    if span != Span::PullRequest && matches!(finding.rule.as_str(), "ledger_changed" | "config_changed") {
         return None;
     }
     let may_block = match span {

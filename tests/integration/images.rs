@@ -4,6 +4,7 @@ mod context;
 mod dockerfiles;
 mod layer_cache;
 mod logins;
+mod own_copy;
 mod pushing;
 
 use std::path::Path;

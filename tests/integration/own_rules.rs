@@ -1,6 +1,7 @@
 //! A change's own copy of the configuration is checked, and no merged copy can lock a repository out.
 
 mod rules_changed;
+mod withdrawal;
 
 use evals::story::{CONFIG_PATH, Commit, Merge, NewPull, Report, SAMPLE_CONFIG, World};
 use serde_json::json;
@@ -164,7 +165,6 @@ fn a_step_of_the_own_copy_gets_no_secret_or_variable_that_the_merged_copy_withho
     for (keys, needed) in [
         ("vars: [PRIVATE]", "variable PRIVATE"),
         ("setup: [[printenv, PRIVATE]], setup_secrets: [PRIVATE]", "secret PRIVATE"),
-        ("network: true", "the network"),
     ] {
         let run = world.open_pr(config(&with_gate(&format!("{{argv: [./absent], {keys}}}")))).run();
         let plan = run.job("plan").secret("PRIVATE", "value-for-the-workflow-alone").run();
@@ -175,6 +175,85 @@ fn a_step_of_the_own_copy_gets_no_secret_or_variable_that_the_merged_copy_withho
     let run = world.open_pr(config(&format!("{SAMPLE_CONFIG}{model}"))).run();
     run.job("plan").secret("PRIVATE", "value-for-the-workflow-alone").run().assert_outcome("checked");
     world.assert_no_leaks();
+}
+
+#[test]
+fn a_step_of_the_own_copy_is_tried_with_the_network() {
+    let world = World::new(BINARY);
+    // The stand-in answers this address with an error, which curl takes as success.
+    let reach = format!("[curl, --silent, --noproxy, '*', '{}/from-the-own-copy']", world.github().urls.server);
+    for keys in [format!("setup: [{reach}], argv: ['true']"), format!("network: true, argv: {reach}")] {
+        let plan = ends(&world, config(&with_gate(&format!("{{{keys}}}"))), "checked");
+        assert!(!raises(&plan, "step_not_tried"), "{plan}");
+    }
+    assert_eq!(world.requests().iter().filter(|request| request.path == "/from-the-own-copy").count(), 2);
+    ends(&world, config(&with_gate("{setup: [['true']], argv: ['false']}")), "blocked").assert_reason("gate_failed");
+}
+
+#[test]
+fn an_image_build_or_a_service_of_the_own_copy_gets_no_secret_or_login() {
+    let world = World::new(BINARY);
+    let with_build =
+        |keys: &str| sample_with(&[("builds:\n", &format!("builds:\n  api: {{dockerfile: Dockerfile{keys}}}\n"))]);
+    let registry = world.github().urls.server.replace("http://", "");
+    let gate = format!("image: '{registry}/ci', argv: ['true']");
+    world.commit("main", config(&with_gate(&format!("{{{gate}}}"))));
+    let service = format!("{{{gate}, services: {{db: {{image: '{registry}/private'}}}}}}");
+    let login = format!("registries: {{'{registry}': {{username: bot, password_secret: PRIVATE}}}}\n");
+    for (own, needed) in [
+        (with_build(", setup_secrets: [PRIVATE]"), "the secret PRIVATE"),
+        (with_build(", layer_cache: true"), "registry logins"),
+        (with_gate(&service), "/private, which may be private"),
+    ] {
+        let run = world.open_pr(config(&format!("{own}{login}"))).run();
+        let plan = run.job("plan").secret("PRIVATE", "value-for-the-workflow-alone").run();
+        plan.assert_outcome("checked").assert_log(needed);
+    }
+    world.assert_no_leaks();
+}
+
+#[test]
+fn the_steps_of_every_environment_that_the_own_copy_alters_must_be_able_to_run() {
+    let world = World::new(BINARY);
+    let with_production = |step: &str| format!("{SAMPLE_CONFIG}  production: {{deploy: [{step}]}}\n");
+    let misspelt = sample_with(&[("./deploy.sh", "./depoly.sh")]);
+    for (change, environment) in [
+        (config(&misspelt), "sandbox"),
+        (with_page(config(&misspelt)), "sandbox"),
+        (config(&with_production("{argv: [./depoly.sh]}")), "production"),
+    ] {
+        let plan = ends(&world, change, "blocked");
+        plan.assert_reason("deploy_cannot_run").assert_log(&format!("`{environment}` in this change's own copy"));
+    }
+    let forged = world.open_pr(config(&misspelt)).run();
+    forged.plan();
+    forged.forge_plan(|plan| plan["outcome"] = json!("checked"));
+    forged.record().assert_exit(1);
+
+    let runs_an_output = with_production("{argv: [./dist/bin/publish]}");
+    ends(&world, config(&runs_an_output), "checked");
+    world.commit("main", config(&runs_an_output));
+    ends(&world, config(&runs_an_output.replace("[dist]", "[public]")), "blocked").assert_reason("deploy_cannot_run");
+
+    // A fault that the default branch already has does not stop an edit of something else.
+    let broken = with_production("{argv: [./depoly.sh]}");
+    world.commit("main", config(&broken));
+    ends(&world, config(&format!("{broken}# edited\n")), "checked");
+}
+
+#[test]
+fn naming_a_source_file_as_the_cedar_file_does_not_exempt_its_change() {
+    let permits = "permit(principal, action, resource);";
+    let naming = |path: &str| config(&format!("{SAMPLE_CONFIG}agent: {{interventions: {path}}}\n"));
+    let world = World::builder(BINARY).file("app/rules.cedar", permits).build();
+    let edited = format!("// edited\n{permits}");
+    let with_source = world.open_pr(naming("app/rules.cedar").file("app/rules.cedar", &edited));
+    with_source.run().plan().assert_outcome("awaiting_approval");
+    ends(&world, naming("app/rules.cedar"), "checked");
+    ends(&world, naming("new.cedar").file("new.cedar", permits), "checked");
+
+    world.commit("main", naming("app/rules.cedar"));
+    ends(&world, Commit::new().file("app/rules.cedar", &edited), "checked");
 }
 
 #[test]

@@ -1,6 +1,7 @@
 //! Decides whether a run may release or only checks, and under which rules. All three jobs decide it here.
 
 use super::context::JobContext;
+use super::withdrawal::{self, WithdrawnWork};
 use super::{rules, trigger};
 use crate::evidence::{CheckOnly, CommitId, Reason, Result};
 use crate::release::change::Change;
@@ -30,20 +31,27 @@ pub(in crate::release) async fn decide(
         let settings = rules::read(context, &context.job.trigger.commit).await?;
         return Ok(Governing { settings, check_only: Some(CheckOnly::Adoption), proposal: None });
     }
-    let (context, pull_request) = (context.clone(), pull_request.cloned());
-    blocking(move || {
-        let mut proposal = None;
-        if let Some(change) = &pull_request {
-            proposal = read_proposal(&context, &merged, change)?;
-            if let Some(settings) =
-                proposal.as_ref().map(|it| it.rules_if_alone(change, &merged)).transpose()?.flatten()
-            {
-                return Ok(Governing { settings, check_only: Some(CheckOnly::ConfigOnly), proposal });
-            }
+    let Some(change) = pull_request else { return under_merged_copy(context, &merged, None) };
+    let reading = {
+        let (context, merged, change) = (context.clone(), merged.clone(), change.clone());
+        blocking(move || -> Result<_> {
+            let Some(proposal) = read_proposal(&context, &merged, &change)? else { return Ok(None) };
+            Ok(Some((proposal.rules_if_alone(&change, &merged)?, proposal)))
+        })
+    };
+    let (settings, mut proposal) = match reading.await? {
+        Some((Some(settings), proposal)) => (settings, proposal),
+        Some((None, proposal)) => return under_merged_copy(context, &merged, Some(proposal)),
+        None => return under_merged_copy(context, &merged, None),
+    };
+    if let Ok(valid) = merged.settings() {
+        match withdrawal::decide(context, valid, change, &proposal).await? {
+            WithdrawnWork::TakenOut => return under_merged_copy(context, &merged, Some(proposal)),
+            WithdrawnWork::LeftLive => proposal.leave_work_live(),
+            WithdrawnWork::None => {}
         }
-        under_merged_copy(&context, &merged, proposal)
-    })
-    .await
+    }
+    Ok(Governing { settings, check_only: Some(CheckOnly::ConfigOnly), proposal: Some(proposal) })
 }
 
 fn read_proposal(context: &JobContext, merged: &MergedCopy, change: &Change) -> Result<Option<Proposal>> {

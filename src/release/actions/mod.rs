@@ -10,5 +10,6 @@ pub(super) mod notices;
 pub(super) mod publish;
 pub(super) mod rules;
 pub mod trigger;
+mod withdrawal;
 
 pub use context::{Inputs, JobContext, warn};

@@ -60,7 +60,7 @@ impl PlanInput {
 
     /// Returns why the change's own copy of the configuration must not be merged, whatever its steps would say.
     pub(super) fn own_copy_fault(&self) -> Option<Failure> {
-        self.proposal.as_ref()?.own().err()
+        self.proposal.as_ref()?.fault()
     }
 
     /// Describes this job's machine, which the release job's is taken to be like.

@@ -8,10 +8,11 @@ use std::sync::Arc;
 use super::input::PlanInput;
 use crate::config::{BuildKind, Config, GateKind, Need};
 use crate::evidence::{BuildResult, Failure, Finding, GateResult, Result, StepRecord, Verdict};
-use crate::release::proposal::Proposal;
+use crate::release::proposal::{Confinement, Proposal};
 use crate::release::settings::Settings;
 use crate::stages::checks::{Checks, ChecksInput, needs_of};
 use crate::stages::deploy::{self, RunnerKind};
+use crate::step;
 
 /// The steps of a change's own copy that are tried, with their results so far.
 pub(super) struct Trial {
@@ -20,6 +21,8 @@ pub(super) struct Trial {
     untried: BTreeMap<Need, String>,
     /// What shows, before any step runs, that the copy cannot work on this runner.
     fault: Option<Failure>,
+    /// What a reviewer should know of the copy, apart from its gates and builds.
+    findings: Vec<Finding>,
     /// Whether the release's own steps are listed beside these, under the same names.
     is_beside_a_release: bool,
 }
@@ -43,10 +46,19 @@ impl Trial {
         let mut steps = proposal.steps_to_try();
         let can_deploy = || proposal.altered_target().map_or(Ok(()), |target| deploy::check_runtime(target, runner));
         let fault = checks_of(&steps).check_runtime().and_then(|()| can_deploy()).err();
-        let isolates_host_steps = !steps.is_empty() && input.runner.isolates_host_steps().await;
-        let untried = untried(proposal, own, &steps, isolates_host_steps);
+        let machine = Confinement {
+            isolates_host_steps: !steps.is_empty() && input.runner.isolates_host_steps().await,
+            has_open_engine_port: step::has_open_engine_port(),
+        };
+        let untried = untried(proposal, own, &steps, machine);
         steps.retain(|id| !untried.contains_key(id));
-        Ok(Some(Self { checks: checks_of(&steps), untried, fault, is_beside_a_release: !input.changes_only_rules() }))
+        Ok(Some(Self {
+            checks: checks_of(&steps),
+            untried,
+            fault,
+            findings: proposal.findings(),
+            is_beside_a_release: !input.changes_only_rules(),
+        }))
     }
 
     pub(super) async fn run(&self) -> Result<()> {
@@ -69,7 +81,7 @@ impl Trial {
                 "Only merged rules can allow that, so it first runs after the merge. Try it with `release-sentinel plan`.",
             )
         };
-        self.untried.iter().map(not_tried).chain(self.checks.findings()).collect()
+        self.untried.iter().map(not_tried).chain(self.checks.findings()).chain(self.findings.clone()).collect()
     }
 
     pub(super) fn gates(&self) -> Vec<GateResult> {
@@ -101,13 +113,8 @@ impl Trial {
 }
 
 /// Returns the steps that need more than a pull request may have, or that need the output of such a step.
-fn untried(
-    proposal: &Proposal,
-    own: &Config,
-    steps: &BTreeSet<Need>,
-    isolates_host_steps: bool,
-) -> BTreeMap<Need, String> {
-    let excess = |id: &Need| Some((id.clone(), proposal.excess(own, id, isolates_host_steps)?));
+fn untried(proposal: &Proposal, own: &Config, steps: &BTreeSet<Need>, machine: Confinement) -> BTreeMap<Need, String> {
+    let excess = |id: &Need| Some((id.clone(), proposal.excess(own, id, machine)?));
     let mut untried: BTreeMap<Need, String> = steps.iter().filter_map(excess).collect();
     let mut waiting = Vec::from_iter(untried.keys().filter(|id| matches!(id, Need::Build(_))).cloned());
     while let Some(build) = waiting.pop() {

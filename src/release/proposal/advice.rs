@@ -4,7 +4,8 @@ use serde_json::json;
 
 use super::Proposal;
 use crate::config::Need;
-use crate::evidence::{Failure, Reason};
+use crate::evidence::{Failure, Finding, Reason, Verdict};
+use crate::stages::deploy::StepFault;
 
 /// Adds a sentence to a failure's message.
 fn with_advice(mut failure: Failure, advice: &str) -> Failure {
@@ -46,6 +47,22 @@ pub(super) fn lost_environment(name: &str) -> Failure {
          Remove its jobs too. Renaming it needs two pull requests: first add the new name beside the old, and then \
          change the workflow and remove the old one."
     ))
+}
+
+/// Says whose step has the fault, since the release's own may have the same name.
+pub(super) fn faulty_step(mut fault: StepFault, environment: &str) -> StepFault {
+    let (StepFault::Certain(Failure { message, .. }) | StepFault::Likely(Finding { message, .. })) = &mut fault;
+    message.insert_str(0, &format!("This is about `{environment}` in this change's own copy of the configuration. "));
+    fault
+}
+
+pub(super) fn work_left_live(environment: &str) -> Finding {
+    Finding::new(
+        "withdrawn_work_live",
+        Verdict::Review,
+        format!("`{environment}` may still hold work that this pull request deployed and has since taken back."),
+        "A release now could hold up this edit of the rules. After the merge, release the default branch there.",
+    )
 }
 
 /// The part of the merged copy that stops a change.

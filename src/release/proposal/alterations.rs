@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use serde_json::{Value, json};
 
 use super::Proposal;
-use crate::config::{Config, Environment, Need};
+use crate::config::{Config, Environment, Need, same_name};
 use crate::stages::checks::needs_of;
 
 impl Proposal {
@@ -30,9 +30,30 @@ impl Proposal {
     /// Returns this run's environment in the change's own copy, if the change edits its deploy steps or probes.
     pub(in crate::release) fn altered_target(&self) -> Option<&Environment> {
         let (_, target) = self.own.as_ref().ok()?.config.environment(&self.environment)?;
-        let steps =
-            |config: &Config| json!(config.environment(&self.environment).map(|(_, it)| (&it.deploy, &it.verify)));
-        self.edits(steps).then_some(target)
+        self.alters_steps_of(&self.environment).then_some(target)
+    }
+
+    /// Tells whether the change edits an environment's deploy steps or probes.
+    pub(super) fn alters_steps_of(&self, name: &str) -> bool {
+        self.edits(|config| json!(config.environment(name).map(|(_, it)| (&it.deploy, &it.verify))))
+    }
+
+    pub(in crate::release) fn moves_ledger(&self) -> bool {
+        self.edits(|config| json!(config.ledger))
+    }
+
+    /// Tells whether the change edits anything that could stop a release to this run's environment under the merged
+    /// copy. A comment, a new gate or build, and another environment cannot.
+    pub(in crate::release) fn may_be_a_repair(&self) -> bool {
+        let Some(merged) = &self.merged else { return true };
+        let in_the_way = |config: &Config| {
+            let mut config = config.clone();
+            config.gates.retain(|name, _| merged.gates.contains_key(name));
+            config.builds.retain(|name, _| merged.builds.contains_key(name));
+            config.environments.retain(|name, _| same_name(name, &self.environment));
+            json!(config)
+        };
+        self.edits_policy_file || self.edits(in_the_way)
     }
 
     /// Returns the gates and builds of the own copy that must be tried: those that the change adds or alters, those

@@ -4,16 +4,19 @@
 
 mod advice;
 mod alterations;
+mod preflight;
 mod privileges;
 
 use std::sync::Arc;
 
 pub(super) use advice::{Obstacle, repair_alone, unknown_environment};
+pub(super) use privileges::Confinement;
 
 use super::change::Change;
 use super::settings::{MergedCopy, Settings};
 use crate::config::{Agent, CheckoutSettings, Config, LedgerLocation, Policy, Remnant, spellings};
-use crate::evidence::{CommitId, Reason, Result, Scope};
+use crate::evidence::{ChangeKind, CommitId, Failure, Finding, Reason, Result, Scope};
+use crate::stages::deploy::StepFault;
 use crate::stages::scope::{self, SourceRules};
 
 /// The copy of the configuration that a change proposes, with those that it is compared with.
@@ -24,10 +27,17 @@ pub struct Proposal {
     start: Option<Arc<Config>>,
     /// The default branch's copy, if it is valid.
     merged: Option<Arc<Config>>,
-    /// The configuration file in both spellings, and the policy files that the own or the merged copy names.
+    /// The configuration file in both spellings, the policy files that the merged copy names, and those that the change
+    /// adds for its own copy. A file that was already there may be a component's source.
     files: Vec<String>,
+    /// Whether the change edits a policy file that the merged copy names.
+    edits_policy_file: bool,
     /// The environment that this run is for.
     environment: String,
+    /// What is wrong with the deploy steps and probes that the change edits.
+    step_faults: Vec<StepFault>,
+    /// Whether the environment keeps work that the pull request has taken back.
+    leaves_work_live: bool,
 }
 
 /// What a change's own copy is held against.
@@ -48,10 +58,10 @@ impl Proposal {
         let mut files = spellings(config_path);
         let mut touched = Vec::new();
         for base in &change.range.merge_bases {
-            touched.extend(change.repo.diff_paths(Some(base), change.head())?.into_iter().map(|file| file.path.0));
+            touched.extend(change.repo.diff_paths(Some(base), change.head())?);
         }
-        let touches = |files: &[String]| touched.iter().any(|path| is_among(path, files));
-        if !touches(&files) && !touched.iter().any(|path| path.ends_with(b".cedar")) {
+        let touches = |files: &[String]| touched.iter().any(|file| is_among(&file.path.0, files));
+        if !touches(&files) && !touched.iter().any(|file| file.path.0.ends_with(b".cedar")) {
             return Ok(None);
         }
 
@@ -66,23 +76,54 @@ impl Proposal {
             None => return Ok(None),
         };
         let merged = input.merged.settings().ok();
-        files.extend(own.iter().chain(merged).flat_map(|settings| settings.policies.keys().cloned()));
-        if !touches(&files) {
+        let (merged_policies, own_policies) = (policy_files(merged), policy_files(own.as_ref().ok()));
+        let edits_policy_file = touches(&merged_policies);
+        files.extend(merged_policies);
+        if !touches(&files) && !touches(&own_policies) {
             return Ok(None);
         }
+        let is_added = |path: &String| {
+            touched.iter().any(|file| file.status == ChangeKind::Added && file.path.0 == path.as_bytes())
+        };
+        files.extend(own_policies.into_iter().filter(is_added));
         let start = match change.range.merge_bases.first() {
             Some(base) => copy_at(base)?.and_then(Result::ok).map(|settings| settings.config),
             None => None,
         };
         let merged = merged.map(|settings| settings.config.clone());
-        let mut proposal = Self { own, start, merged, files, environment: environment.into() };
+        let mut proposal = Self {
+            own,
+            start,
+            merged,
+            files,
+            edits_policy_file,
+            environment: environment.into(),
+            step_faults: Vec::new(),
+            leaves_work_live: false,
+        };
         proposal.check(|own, proposal| proposal.check_environment(own));
+        proposal.step_faults = proposal.find_step_faults(change)?;
         Ok(Some(proposal))
     }
 
     /// Returns the change's own copy, or why it must not be merged.
     pub(super) fn own(&self) -> Result<&Settings> {
         self.own.as_ref().map_err(Clone::clone)
+    }
+
+    /// Returns why the own copy must not be merged, whatever its gates and builds would say.
+    pub(super) fn fault(&self) -> Option<Failure> {
+        self.own().err().or_else(|| self.step_faults.iter().find_map(StepFault::failure).cloned())
+    }
+
+    pub(super) fn findings(&self) -> Vec<Finding> {
+        let about_steps = self.step_faults.iter().filter_map(StepFault::finding).cloned();
+        about_steps.chain(self.leaves_work_live.then(|| advice::work_left_live(&self.environment))).collect()
+    }
+
+    /// Notes that the pull request is only checked, although the environment holds work that it has taken back.
+    pub(super) fn leave_work_live(&mut self) {
+        self.leaves_work_live = true;
     }
 
     /// Refuses a copy whose policy files `check` does not accept.
@@ -167,6 +208,10 @@ fn without_privileges(own: &Config, remnant: &Remnant) -> Config {
         ledger: LedgerLocation::default(),
         agent: Agent::default(),
     }
+}
+
+fn policy_files(settings: Option<&Settings>) -> Vec<String> {
+    settings.iter().flat_map(|settings| settings.policies.keys().cloned()).collect()
 }
 
 fn is_among(path: &[u8], files: &[String]) -> bool {

@@ -1,4 +1,5 @@
-//! Keeps a step of a change's own copy to what the merged copy already gives a pull request's code.
+//! Keeps from a step of a change's own copy the secrets, variables, private images and unisolated host that the merged
+//! copy does not already give a pull request's code.
 //!
 //! The definitions are taken apart in full here, so that a new key cannot be added without a decision about it.
 
@@ -9,12 +10,19 @@ use crate::step::{is_official_image, is_same_repository};
 /// What a step asks for beyond what is allowed, in words that follow "it needs".
 type Excess = Option<String>;
 
+/// How well this machine keeps itself from a step.
+#[derive(Clone, Copy)]
+pub(in crate::release) struct Confinement {
+    /// Whether a step on the host is kept from the machine's files and processes.
+    pub(in crate::release) isolates_host_steps: bool,
+    /// Whether the container engine takes orders from anyone on the network, and so would hand over the machine.
+    pub(in crate::release) has_open_engine_port: bool,
+}
+
 impl Proposal {
     /// Says what a step of the own copy needs that the merged copy does not give a pull request, if anything.
-    ///
-    /// `isolates_host_steps` tells whether this machine keeps a step on the host from its files and from the network.
-    pub(in crate::release) fn excess(&self, own: &Config, id: &Need, isolates_host_steps: bool) -> Excess {
-        let allowed = Privileges { merged: self.merged.as_deref(), isolates_host_steps };
+    pub(in crate::release) fn excess(&self, own: &Config, id: &Need, machine: Confinement) -> Excess {
+        let allowed = Privileges { merged: self.merged.as_deref(), machine };
         match id {
             Need::Gate(name) => allowed.gate(own.gates.get(name)?),
             Need::Build(name) => allowed.build(own.builds.get(name)?),
@@ -25,7 +33,7 @@ impl Proposal {
 /// What the merged copy's gates and builds are given. Without a valid merged copy, that is nothing.
 struct Privileges<'a> {
     merged: Option<&'a Config>,
-    isolates_host_steps: bool,
+    machine: Confinement,
 }
 
 impl Privileges<'_> {
@@ -54,7 +62,7 @@ impl Privileges<'_> {
                 let is_given = |name: &String| self.any_image_build(|secrets| secrets.contains(name));
                 match setup_secrets.iter().find(|name| !is_given(name)) {
                     Some(name) => Some(format!("the secret {name}")),
-                    None => (!self.builds_images()).then(|| "an image build, which has the network".into()),
+                    None => (!self.builds_images()).then(|| "the job's registry logins, as any Dockerfile may".into()),
                 }
             }
         }
@@ -90,18 +98,13 @@ impl Privileges<'_> {
         if let Some(name) = vars.iter().find(|name| !self.any_step(|merged| merged.vars.contains(name))) {
             return Some(format!("the job's variable {name}"));
         }
-        if image.is_none() && !self.isolates_host_steps && !self.any_step(|merged| merged.image.is_none()) {
+        if image.is_none() && !self.machine.isolates_host_steps && !self.any_step(|merged| merged.image.is_none()) {
             return Some("to run on the host, which this runner cannot isolate".into());
         }
-
-        // The host's network reaches more than a container's does, such as the runner's own ports.
-        let has_network = |merged: &Step| {
-            let reaches_as_far = image.is_some() || merged.image.is_none();
-            reaches_as_far && (merged.network || (!network && !merged.setup.is_empty()))
-        };
-        let is_network_allowed = self.any_step(has_network) || (image.is_some() && self.builds_images());
-        if (*network || !setup.is_empty()) && !is_network_allowed {
-            return Some("the network".into());
+        let has_network = |merged: &Step| merged.network || !merged.setup.is_empty();
+        let reaches_engine = self.machine.has_open_engine_port && (*network || !setup.is_empty());
+        if reaches_engine && !self.any_step(has_network) && !self.builds_images() {
+            return Some("the network, on which this runner's Docker engine obeys anyone".into());
         }
         self.image(image.as_ref()?)
     }
@@ -149,15 +152,18 @@ mod tests {
         "gates: {old: {image: a, setup: [[install]], setup_secrets: [NPM], vars: [REGION], argv: [test]}}";
     const PRIVATE_IMAGE: &str = "gates: {old: {image: ghcr.io/acme/ci, argv: [test]}}";
 
+    const ISOLATING: Confinement = Confinement { isolates_host_steps: true, has_open_engine_port: false };
+    const BARE: Confinement = Confinement { isolates_host_steps: false, ..ISOLATING };
+
     fn config(sections: &str) -> Config {
         let text = format!("version: 1\nenvironments: {{sandbox: {{deploy: [{{argv: [up]}}]}}}}\n{sections}");
         Config::parse(text.as_bytes()).unwrap()
     }
 
     /// Returns what a gate with these keys asks for beyond the merged sections.
-    fn excess(merged: Option<&str>, keys: &str, isolates_host_steps: bool) -> Excess {
+    fn excess(merged: Option<&str>, keys: &str, machine: Confinement) -> Excess {
         let (merged, own) = (merged.map(config), config(&format!("gates: {{new: {{argv: [other], {keys}}}}}")));
-        Privileges { merged: merged.as_ref(), isolates_host_steps }.gate(&own.gates["new"])
+        Privileges { merged: merged.as_ref(), machine }.gate(&own.gates["new"])
     }
 
     #[test]
@@ -165,22 +171,24 @@ mod tests {
         for (merged, keys) in [
             (HOST, "cache: [target]"),
             (HOST, "image: b"),
+            (HOST, "network: true"),
+            (HOST, "setup: [[install]]"),
+            (CONTAINER, "image: a, setup: [[install]], network: true"),
             (INSTALLS, "image: b, setup: [[other]], vars: [REGION]"),
             (INSTALLS, "image: a, setup: [[install]], setup_secrets: [NPM]"),
             (PRIVATE_IMAGE, "image: 'ghcr.io/acme/ci:2'"),
             (PRIVATE_IMAGE, "image: python"),
         ] {
-            assert_eq!(excess(Some(merged), keys, false), None, "{keys}");
+            assert_eq!(excess(Some(merged), keys, BARE), None, "{keys}");
         }
-        assert_eq!(excess(None, "workdir: .", true), None);
+        assert_eq!(excess(None, "setup: [[install]]", ISOLATING), None);
     }
 
     #[test]
     fn an_image_build_needs_a_merged_one_with_its_secrets() {
         let own = config("builds: {new: {dockerfile: Other, setup_secrets: [NPM]}}");
-        let excess = |merged: &str| {
-            Privileges { merged: Some(&config(merged)), isolates_host_steps: true }.build(&own.builds["new"])
-        };
+        let excess =
+            |merged: &str| Privileges { merged: Some(&config(merged)), machine: ISOLATING }.build(&own.builds["new"]);
         assert_eq!(excess("builds: {old: {dockerfile: Dockerfile, setup_secrets: [NPM]}}"), None);
         assert_eq!(excess("builds: {old: {dockerfile: Dockerfile}}").as_deref(), Some("the secret NPM"));
         assert_eq!(excess(INSTALLS).as_deref(), Some("the secret NPM"));
@@ -189,9 +197,6 @@ mod tests {
     #[test]
     fn a_step_may_have_no_more() {
         for (merged, keys, named) in [
-            (Some(HOST), "network: true", "the network"),
-            (Some(HOST), "setup: [[install]]", "the network"),
-            (Some(INSTALLS), "image: a, network: true", "the network"),
             (Some(INSTALLS), "image: a, vars: [NPM]", "variable NPM"),
             (Some(INSTALLS), "image: a, setup: [[env]], setup_secrets: [NPM]", "secret NPM"),
             (Some(INSTALLS), "image: b, setup: [[install]], setup_secrets: [NPM]", "secret NPM"),
@@ -199,11 +204,17 @@ mod tests {
             (Some(PRIVATE_IMAGE), "image: ghcr.io/acme/private", "may be private"),
             (Some(PRIVATE_IMAGE), "image: a, services: {db: {image: ghcr.io/acme/private}}", "may be private"),
             (None, "workdir: .", "on the host"),
-            (None, "image: a, setup: [[install]]", "the network"),
         ] {
-            let excess = excess(merged, keys, false).unwrap_or_default();
+            let excess = excess(merged, keys, BARE).unwrap_or_default();
             assert!(excess.contains(named), "{keys}: {excess}");
         }
-        assert_eq!(excess(Some(INSTALLS), "setup: [[install]]", true).as_deref(), Some("the network"));
+    }
+
+    #[test]
+    fn the_network_is_withheld_where_it_leads_to_the_engine() {
+        let open = Confinement { has_open_engine_port: true, ..ISOLATING };
+        assert!(excess(Some(HOST), "setup: [[install]]", open).unwrap().contains("Docker engine"));
+        assert_eq!(excess(Some(HOST), "workdir: .", open), None);
+        assert_eq!(excess(Some(INSTALLS), "network: true", open), None);
     }
 }

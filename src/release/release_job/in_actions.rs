@@ -202,7 +202,7 @@ impl Platform for InActions {
         }
         let merged = MergedCopy::Valid(self.settings.clone());
         let run = governing::decide(&self.context, &self.first_tips.default_branch, merged, Some(change)).await?;
-        if run.check_only.is_some() || run.proposal.is_some_and(|proposal| proposal.own().is_err()) {
+        if run.check_only.is_some() || run.proposal.is_some_and(|proposal| proposal.fault().is_some()) {
             return Err(derivation::mismatch("what the change does to the configuration"));
         }
         Ok(())

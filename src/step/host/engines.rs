@@ -32,7 +32,7 @@ pub(super) fn has_open_socket() -> bool {
 }
 
 /// Tells whether the job's engine takes orders over the network from anyone, as a Docker-in-Docker sidecar often does.
-pub(super) fn has_open_port() -> bool {
+pub fn has_open_port() -> bool {
     let host = env::var("DOCKER_HOST").unwrap_or_default();
     let asks_for_certificate = env::var_os("DOCKER_TLS_VERIFY").is_some_and(|value| !value.is_empty());
     host.starts_with("http://") || (host.starts_with("tcp://") && !asks_for_certificate)

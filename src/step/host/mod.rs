@@ -10,6 +10,7 @@ use std::fs;
 use std::path::Path;
 use std::process::Stdio;
 
+pub use engines::has_open_port;
 pub(super) use environment::{base_variables, network_variables};
 pub(super) use logins::{lend_logins, take_back_logins};
 pub(super) use sandboxes::{OpenSandbox, Sandboxes, isolation};

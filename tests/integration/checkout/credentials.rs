@@ -88,3 +88,24 @@ fn a_private_submodule_s_token_opens_only_the_address_that_it_is_for() {
     assert_asked_without_a_password(&other);
     github.assert_no_leaks();
 }
+
+#[test]
+fn a_credential_that_only_a_change_s_own_copy_names_is_not_used() {
+    let (github, other) = (world(""), world(""));
+    let (theme, commit) = library("layout", "wide");
+    host(&other, "else/theme", private(&theme));
+    let address = format!("{}/else/theme", server_of(&other));
+    github.commit("main", theme_at(&address, &commit));
+    let own = format!(
+        "{}gates: {{new: {{argv: [cat, theme/layout]}}}}\n\
+         checkout: {{credentials: {{'{address}': {{password_secret: THEME_TOKEN}}}}}}\n",
+        super::DEPLOY
+    );
+    let alone = || Commit::new().file(evals::story::CONFIG_PATH, &own);
+    let plan = |change: Commit| github.open_pr(change).run().with_env("THEME_TOKEN", TOKEN).plan();
+    plan(alone()).assert_reason("checkout_failed");
+    plan(alone().file("page", "new")).assert_reason("checkout_failed");
+    github.commit("main", [(evals::story::CONFIG_PATH, format!("{}gatse: {{}}\n", super::DEPLOY))]);
+    plan(alone()).assert_reason("checkout_failed");
+    assert_asked_without_a_password(&other);
+}

@@ -38,6 +38,20 @@ fn each_environment_is_told_until_it_has_had_a_release() {
 }
 
 #[test]
+fn a_branch_is_not_told_that_merged_rules_apply_later() {
+    let world = World::new(BINARY);
+    let first = release(&push(&world, [PAGE]));
+    let run = push(&world, config(&without_gate()).file(PAGE.0, "third"));
+    let plan = run.plan();
+    assert!(raises(&plan, "rules_changed") && !raises(&plan, "config_changed"), "{plan}");
+    run.approve();
+    run.release().assert_outcome("released");
+
+    let back = world.restore_run("sandbox", &first).plan();
+    assert!(!raises(back.assert_outcome("awaiting_approval"), "config_changed"), "{back}");
+}
+
+#[test]
 fn the_finding_cannot_be_disabled_or_left_out_of_a_plan() {
     let world = World::new(BINARY);
     let disabled = world.open_pr(config(&format!("{SAMPLE_CONFIG}policy: {{disable: [rules_changed]}}\n")));

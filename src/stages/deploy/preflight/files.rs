@@ -13,7 +13,7 @@ pub(super) enum Item {
     File {
         is_executable: bool,
     },
-    /// A link or a submodule, or a path through one. Neither is followed, so nothing is held against it.
+    /// A link, a submodule or an output that is not built, or a path through one. Nothing is held against it.
     Unknown,
 }
 
@@ -21,14 +21,16 @@ pub(super) enum Item {
 pub(super) struct ReleaseFiles(HashMap<String, Item>);
 
 impl ReleaseFiles {
-    pub(super) fn read(repo: &Repo, commit: &str, builds: &[BuildResult]) -> Result<Self> {
+    pub(super) fn read(repo: &Repo, commit: &str, builds: &[BuildResult], unbuilt_outputs: &[String]) -> Result<Self> {
         let mut items = HashMap::from([(".".to_owned(), Item::Folder)]);
         repo.walk(commit, |entry| {
             items.insert(String::from_utf8_lossy(entry.path).into_owned(), item_of(entry.mode));
         })?;
-        for file in builds.iter().filter_map(|build| build.output.as_ref()).flat_map(|output| &output.files) {
-            items.extend(folders_above(&file.path).map(|folder| (folder.to_owned(), Item::Folder)));
-            items.insert(file.path.clone(), item_of(&file.mode));
+        let built = builds.iter().filter_map(|build| build.output.as_ref()).flat_map(|output| &output.files);
+        let unbuilt = unbuilt_outputs.iter().map(|path| (path, Item::Unknown));
+        for (path, item) in built.map(|file| (&file.path, item_of(&file.mode))).chain(unbuilt) {
+            items.extend(folders_above(path).map(|folder| (folder.to_owned(), Item::Folder)));
+            items.insert(path.clone(), item);
         }
         Ok(Self(items))
     }

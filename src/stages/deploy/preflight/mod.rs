@@ -42,7 +42,12 @@ struct Command<'a> {
 impl Preflight {
     /// Returns the faults, in the order in which the deploy would meet them.
     pub fn faults(&self) -> Result<Vec<StepFault>> {
-        let files = ReleaseFiles::read(&self.repo, &self.commit, &self.builds)?;
+        self.faults_before_building(&[])
+    }
+
+    /// As [`Self::faults`], where builds with these `outputs` have not run, and so may leave anything there.
+    pub fn faults_before_building(&self, outputs: &[String]) -> Result<Vec<StepFault>> {
+        let files = ReleaseFiles::read(&self.repo, &self.commit, &self.builds, outputs)?;
         let folders = targets::source_folders(&self.target);
         let mut faults = Vec::from_iter(folders.iter().filter_map(|from| missing_folder(from, &files)));
         let commands = self.commands();

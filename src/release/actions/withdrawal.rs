@@ -1,0 +1,72 @@
+//! Finds a pull request that has come to change only the configuration, while work that it took back is still deployed.
+
+use jiff::Timestamp;
+
+use super::context::JobContext;
+use super::trigger;
+use crate::evidence::{Intent, Result};
+use crate::ledger::{ComponentState, Ledger, View};
+use crate::release::approval::freezes;
+use crate::release::change::Change;
+use crate::release::concerns;
+use crate::release::proposal::Proposal;
+use crate::release::settings::Settings;
+use crate::support::blocking;
+
+/// What becomes of the work that a pull request has deployed and no longer has.
+pub(super) enum WithdrawnWork {
+    /// The environment holds none, or this run could not release anyway.
+    None,
+    /// The pull request is released like any other, which takes that work out.
+    TakenOut,
+    /// A release could hold up the repair of the rules, so the pull request is only checked.
+    LeftLive,
+}
+
+/// Decides for a change of only the configuration. `merged` is the default branch's copy.
+pub(super) async fn decide(
+    context: &JobContext,
+    merged: &Settings,
+    change: &Change,
+    proposal: &Proposal,
+) -> Result<WithdrawnWork> {
+    let trigger = &context.job.trigger;
+    let (Some(pull), Ok((name, target))) = (&trigger.pull_request, merged.environment(&context.inputs.environment))
+    else {
+        return Ok(WithdrawnWork::None);
+    };
+    if trigger::check_only(&context.job, &merged.config).is_some() || proposal.own().is_err() {
+        return Ok(WithdrawnWork::None);
+    }
+    let ledger = context.ledger(&merged.config);
+    let view = match ledger.view(&name, None).await {
+        // A ledger that cannot be read must not hold up the change that points the configuration at another.
+        Err(_) if proposal.moves_ledger() => return Ok(WithdrawnWork::None),
+        view => view?,
+    };
+
+    let (rules, change) = (merged.source_rules(&trigger.branch), change.clone());
+    let sources = blocking(move || rules.sources(&change.repo, change.head())).await?;
+    let holds_withdrawn_work = |(name, component): (&String, &ComponentState)| {
+        sources.get(name).is_some_and(|source| component.may_hold_other_work_of(pull.number, source))
+    };
+    if !view.state.components.iter().any(holds_withdrawn_work) {
+        return Ok(WithdrawnWork::None);
+    }
+
+    let is_frozen = freezes::check_freeze(&name, target, &Intent::Release, None, Timestamp::now()).is_err();
+    if is_frozen || (proposal.may_be_a_repair() && !was_released_under(merged, &ledger, &view, pull.number).await?) {
+        return Ok(WithdrawnWork::LeftLive);
+    }
+    Ok(WithdrawnWork::TakenOut)
+}
+
+/// Tells whether the pull request's last release was under these rules, which shows that they are not broken.
+async fn was_released_under(rules: &Settings, ledger: &Ledger, view: &View, pull_request: u64) -> Result<bool> {
+    let Some(entry) = ledger.last_release_of(view, pull_request).await? else { return Ok(false) };
+    let receipt = ledger.read_receipt(view, &entry).await?;
+    let Some(plan) = &receipt.plan else { return Ok(false) };
+    let components = Vec::from_iter(plan.components.iter().map(|component| component.name.clone()));
+    let today = concerns::stamp_for(rules, &receipt.subject.environment, &components);
+    Ok(plan.config.sha256 == today.sha256 || plan.config.concerning == today.concerning)
+}
