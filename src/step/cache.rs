@@ -1,13 +1,9 @@
 //! What one gate or build keeps between runs: folders or image layers, as tars that only it ever gets back.
 
-use std::fs::{self, Permissions};
-use std::io;
-use std::os::unix::fs::PermissionsExt;
+use std::fs;
 use std::path::{Path, PathBuf};
 
-use tempfile::TempPath;
-
-use super::archive::{Overlay, Selection};
+use super::archive::{Overlay, Selection, new_tar, replace_tar};
 use super::exit::EarlyEnd;
 use super::folders::{HOME, WORK};
 use super::output::Transcript;
@@ -83,18 +79,4 @@ impl<'a> Cache<'a> {
 pub(super) fn store_of(cache_folder: &Path, owner: &Need) -> Option<PathBuf> {
     let store = cache_folder.join(owner.to_string());
     (!cache_folder.is_symlink() && !store.is_symlink()).then_some(store)
-}
-
-/// Makes an empty file beside `tar`, in which to write its replacement.
-pub(super) fn new_tar(tar: &Path) -> io::Result<TempPath> {
-    let store = tar.parent().unwrap_or(tar);
-    fs::create_dir_all(store)?;
-    Ok(tempfile::NamedTempFile::new_in(store)?.into_temp_path())
-}
-
-/// Puts a finished file from [`new_tar`] in the place of `tar`.
-pub(super) fn replace_tar(fresh: TempPath, tar: &Path) -> io::Result<()> {
-    // The container action runs as root, and whatever stores the folder does not.
-    fs::set_permissions(&fresh, Permissions::from_mode(0o644))?;
-    fresh.persist(tar).map_err(|failed| failed.error)
 }

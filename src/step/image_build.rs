@@ -89,7 +89,7 @@ impl Runner {
             cache: cache.as_deref(),
             context: job.list_context(tree.clone()).await?,
         };
-        let mut builder = engine.builder(request, &mut execution.transcript).await?;
+        let mut builder = engine.builder(request, &mut execution.transcript).await;
 
         execution.record.isolation = Some(Isolation {
             container: true,

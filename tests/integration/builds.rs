@@ -170,10 +170,10 @@ fn a_dockerfile_build_saves_its_image_into_the_handover() {
     let archive = scratch.outside("handover/build-api.tar");
     assert_eq!(output["archive"]["sha256"], sha256_hex(fs::read(&archive).unwrap()));
 
-    let id = output["image_id"].as_str().unwrap();
     let docker = |arguments: &[&str]| Run::of(Command::new("docker").args(arguments));
-    docker(&["image", "inspect", id]).exits(1);
-    docker(&["load", "--input", archive.to_str().unwrap()]).exits(0);
+    docker(&["image", "inspect", output["image_id"].as_str().unwrap()]).exits(1);
+    let loaded = docker(&["load", "--quiet", "--input", archive.to_str().unwrap()]);
+    let id = loaded.exits(0).stdout.trim().strip_prefix("Loaded image ID: ").unwrap();
     let made = docker(&["run", "--rm", "--network=none", id, "cat", "/made"]);
     docker(&["image", "rm", id]);
     assert_eq!(made.stdout, format!("{commit} .dockerignore built.txt change.txt\n"));

@@ -1,6 +1,7 @@
 //! Tars of files, folders and symbolic links. Neither packing nor unpacking ever follows a link.
 
 mod pack;
+mod replace;
 mod tree;
 mod unpack;
 
@@ -8,6 +9,7 @@ use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 
 pub(super) use pack::{MAX_ARCHIVE_GIB, Selection, pack, refuse_oversized};
+pub(super) use replace::{new_tar, replace_tar};
 pub(super) use tree::{remove_tree, walk};
 pub(super) use unpack::{Overlay, unpack};
 

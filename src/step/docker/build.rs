@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, HashMap};
 use std::fs;
 use std::path::Path;
+use std::sync::Arc;
 
 use bollard::query_parameters::ExportImagesOptions;
 use futures::StreamExt;
@@ -14,8 +15,7 @@ use super::layer_cache::LayerCache;
 use super::saved::SavedImages;
 use super::{Engine, refused};
 use crate::evidence::{Failure, Reason, Result};
-use crate::step::archive::MAX_ARCHIVE_GIB;
-use crate::step::cache::{new_tar, replace_tar};
+use crate::step::archive::{MAX_ARCHIVE_GIB, new_tar, replace_tar};
 use crate::step::exit::EarlyEnd;
 use crate::step::output::Transcript;
 use crate::support::{blocking, locked};
@@ -33,10 +33,10 @@ pub(in crate::step) struct BuildRequest<'a> {
     pub(in crate::step) cache: Option<&'a Path>,
 }
 
-/// A build whose connection to BuildKit is open.
+/// A build that is under way.
 pub(in crate::step) struct Builder<'a> {
     engine: &'a Engine,
-    buildkit: BuildKit,
+    supplies: Arc<Supplies>,
     /// The frontend's options for each platform.
     platforms: Vec<HashMap<String, String>>,
     cache: Option<&'a Path>,
@@ -50,14 +50,14 @@ struct BuiltImage {
 }
 
 impl Engine {
-    /// Opens the build's cache, and connects to BuildKit.
+    /// Gathers what BuildKit will ask for, the cache included.
     pub(in crate::step) async fn builder<'a>(
         &'a self,
         request: BuildRequest<'a>,
         transcript: &mut Transcript,
-    ) -> Result<Builder<'a>> {
-        let session = self.new_name();
-        let options = frontend_options(&request, &session);
+    ) -> Builder<'a> {
+        let unique_name = self.new_name();
+        let options = frontend_options(&request, &unique_name);
         let for_platform = |platform: &String| {
             HashMap::from_iter(options.clone().into_iter().chain([("platform".into(), platform.clone())]))
         };
@@ -70,9 +70,9 @@ impl Engine {
             Some(tar) => open_cache(tar, transcript).await,
             None => None,
         };
-        let supplies = Supplies::new(request.context, request.secrets, self.logins().await.clone(), cache);
-        let buildkit = BuildKit::connect(&self.host, session, supplies).await?;
-        Ok(Builder { engine: self, buildkit, platforms, cache: request.cache, built: Vec::new() })
+        let logins = self.logins().await.clone();
+        let supplies = Arc::new(Supplies::new(unique_name, request.context, request.secrets, logins, cache));
+        Builder { engine: self, supplies, platforms, cache: request.cache, built: Vec::new() }
     }
 
     /// Returns an unused tag, which is removed at the end of the job. A label, which other things get, would become part
@@ -104,7 +104,7 @@ impl Builder<'_> {
             let tag = self.engine.new_tag();
             let order = Order { tag: tag.clone(), options: options.clone(), is_cacheable: self.cache.is_some() };
             let mut progress = Progress::default();
-            self.buildkit.build(order, &mut progress, transcript).await?;
+            self.connect().await?.build(order, &mut progress, transcript).await?;
             self.built.push(BuiltImage { tag, progress });
         }
         Ok(())
@@ -135,6 +135,10 @@ impl Builder<'_> {
         }
     }
 
+    async fn connect(&self) -> Result<BuildKit> {
+        BuildKit::connect(&self.engine.host, self.engine.new_name(), self.supplies.clone()).await
+    }
+
     /// An image holds the layers of its last stage only, so each other stage is made an image too. BuildKit has just
     /// built those, and runs nothing again.
     async fn write_cache(&self, tar: &Path) -> Result<()> {
@@ -145,7 +149,8 @@ impl Builder<'_> {
                 let mut order = Order { tag: self.engine.new_tag(), options: options.clone(), is_cacheable: true };
                 order.options.insert("target".into(), stage.into());
                 tags.push(order.tag.clone());
-                let solved = self.buildkit.solve(order).await;
+                let buildkit = self.connect().await?;
+                let solved = buildkit.solve(order).await;
                 solved.map_err(|status| Reason::BuildFailed.because(status.message()))?;
             }
         }
@@ -159,7 +164,7 @@ impl Builder<'_> {
 }
 
 /// Returns the options of BuildKit's Dockerfile frontend that all platforms share.
-fn frontend_options(request: &BuildRequest, session: &str) -> HashMap<String, String> {
+fn frontend_options(request: &BuildRequest, unique_name: &str) -> HashMap<String, String> {
     let mut options =
         HashMap::from_iter(request.args.iter().map(|(name, value)| (format!("build-arg:{name}"), value.clone())));
     options.extend(request.target.map(|target| ("target".into(), target.into())));
@@ -170,7 +175,7 @@ fn frontend_options(request: &BuildRequest, session: &str) -> HashMap<String, St
     if request.cache.is_none() {
         options.insert("no-cache".into(), String::new());
     }
-    let mounts_owner = if request.cache.is_some() { format!("sentinel-{}", request.name) } else { session.into() };
+    let mounts_owner = if request.cache.is_some() { format!("sentinel-{}", request.name) } else { unique_name.into() };
     options.insert("build-arg:BUILDKIT_CACHE_MOUNT_NS".into(), mounts_owner);
     options
 }

@@ -76,7 +76,7 @@ impl IndexWriter {
 
 fn failed<Cause: Display>(repository: &str) -> impl FnOnce(Cause) -> Failure {
     move |cause| {
-        Reason::DeployFailed.because(format!(
+        Reason::ImageUnavailable.because(format!(
             "An image for several platforms cannot be pushed to {repository}: {cause}. This job must itself reach the \
              registry, over HTTPS unless it is on loopback."
         ))

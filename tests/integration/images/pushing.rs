@@ -43,7 +43,7 @@ fn release(run: &Run, engine: Engine, (name, value): (&str, &str)) -> Report {
 
 /// Returns `repository@sha256:…` of the image that the last receipt names, having checked that its signature does too.
 fn signed_image(world: &World) -> String {
-    let receipt = world.receipts().pop().unwrap();
+    let receipt = world.ledger_entries().pop().unwrap().body;
     let pushed = receipt["deployment"]["pushed"][0].as_str().unwrap();
     let (repository, sha256) = pushed.split_once("@sha256:").unwrap();
     let statement = STANDARD.decode(receipt["attestation"]["payload"].as_str().unwrap()).unwrap();
@@ -109,10 +109,10 @@ fn a_push_that_cannot_work_is_refused_before_the_grant_is_spent() {
     let [closed] = free_ports();
     let world = world("", TWO_PLATFORMS, &format!("127.0.0.1:{closed}/api"));
     let unreachable = release(&planned(&world, Engine::Classic), Engine::Classic, ("UNUSED", ""));
-    unreachable.assert_log("must itself reach the registry");
+    unreachable.assert_reason("image_unavailable").assert_log("must itself reach the registry");
 
     let run = planned(&world, Engine::Containerd);
     run.forge_plan(|plan| plan["builds"][0]["output"]["image_id"] = format!("sha256:{}", "0".repeat(64)).into());
     release(&run, Engine::Classic, ("UNUSED", "")).assert_reason("build_differs");
-    assert_eq!(Vec::from_iter(world.receipts().iter().map(|receipt| &receipt["started"])), [&Value::Null; 2]);
+    assert!(world.ledger_entries().iter().all(|entry| entry.kind != "started"));
 }

@@ -48,7 +48,10 @@ const MAX_MESSAGE_BYTES: usize = 16 << 20;
 /// How long the last lines of a build may take to arrive after its result.
 const LAST_LINES_WAIT: Duration = Duration::from_secs(10);
 
-/// The two connections of one build. Dropping it stops whatever BuildKit is doing for that build.
+/// The two connections for one image. Dropping it stops whatever BuildKit is doing for that image.
+///
+/// A second image in the same session would reuse layers by that session's id and not by the files' contents, and so
+/// would be of no use as a cache.
 pub(super) struct BuildKit {
     control: Control,
     session_id: String,
@@ -68,14 +71,12 @@ pub(super) struct Order {
 
 impl BuildKit {
     /// Connects to the engine at `host`, which is written as in `DOCKER_HOST`.
-    pub(super) async fn connect(host: &str, session_id: String, supplies: Supplies) -> Result<Self> {
-        let supplies = Arc::new(supplies);
+    pub(super) async fn connect(host: &str, session_id: String, supplies: Arc<Supplies>) -> Result<Self> {
         let control = upgrade(host, "grpc", &[]).await?;
         let (sender, control) = handshake(TokioExecutor::new(), control).await.map_err(|error| unavailable(&error))?;
         let headers = [
             ("X-Docker-Expose-Session-Uuid", session_id.as_str()),
-            // BuildKit keeps the files of sessions with the same key, and trusts a file whose size and time are as before.
-            ("X-Docker-Expose-Session-Sharedkey", &session_id),
+            ("X-Docker-Expose-Session-Sharedkey", &supplies.name),
             ("X-Docker-Expose-Session-Grpc-Method", file_sync::METHOD),
         ];
         let session = session::serve(upgrade(host, "session", &headers).await?, supplies.clone());

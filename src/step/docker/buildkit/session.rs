@@ -32,6 +32,9 @@ const MAX_HEADER_BYTES: u32 = 16 << 20;
 
 /// All that one build can ask for.
 pub(in crate::step::docker) struct Supplies {
+    /// A name that no other build has. BuildKit keeps the files of sessions with the same name, and does not fetch one
+    /// again if its size and time are as before.
+    pub(super) name: String,
     context: Arc<BuildContext>,
     /// The contents of the build's secrets, by their names in `setup_secrets`.
     secrets: BTreeMap<String, Vec<u8>>,
@@ -43,12 +46,20 @@ pub(in crate::step::docker) struct Supplies {
 
 impl Supplies {
     pub(in crate::step::docker) fn new(
+        name: String,
         context: BuildContext,
         secrets: BTreeMap<String, Vec<u8>>,
         logins: Logins,
         cache: Option<LayerCache>,
     ) -> Self {
-        Self { context: context.into(), secrets, logins, cache: cache.map(Arc::new), refused_secrets: Mutex::default() }
+        Self {
+            name,
+            context: context.into(),
+            secrets,
+            logins,
+            cache: cache.map(Arc::new),
+            refused_secrets: Mutex::default(),
+        }
     }
 
     pub(super) fn take_refused_secrets(&self) -> BTreeSet<String> {
