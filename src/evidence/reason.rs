@@ -129,7 +129,7 @@ reasons! {
         GrantSpent => Refused 1,
         /// The plan is from an earlier attempt of the run.
         AttemptMismatch => Refused 1,
-        /// The pull request is closed or merged.
+        /// The pull request is closed or merged, or was when the run began.
         PullRequestClosed => Refused 1,
         /// The pull request has another head, or the branch no longer holds the commit.
         HeadMoved => Refused 1,

@@ -229,16 +229,14 @@ fn an_event_on_a_closed_pull_request_ends_green_and_leaves_no_trace() {
 }
 
 #[test]
-fn under_the_required_name_a_closed_pull_request_is_green_only_once_it_is_merged() {
+fn a_closed_pull_request_s_run_is_not_green_once_that_is_open_again() {
     let pr = World::new(BINARY).open_pr([PAGE]);
-    let verdict = || {
-        let run = pr.run();
-        run.plan().assert_exit(0);
-        run.job("record").named("Release verdict").run()
-    };
     pr.close();
-    verdict().assert_reason("pull_request_closed").assert_exit(1).assert_log("Closed verdict");
+    let run = pr.run();
+    run.plan().assert_exit(0);
+    run.job("record").named("Release verdict").run().assert_exit(0);
+
     pr.edit(|pull| pull.open = true);
-    pr.merge(Merge::Squash);
-    verdict().assert_outcome("nothing_to_release").assert_exit(0);
+    run.rerun_from("record");
+    run.job("record").named("Release verdict").run().assert_reason("pull_request_closed").assert_exit(1);
 }
