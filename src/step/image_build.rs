@@ -8,6 +8,7 @@ use std::path::{Path, PathBuf};
 use super::archive::Files;
 use super::cache;
 use super::docker::{BuildContext, BuildRequest};
+use super::engines;
 use super::execution::Execution;
 use super::exit::{EarlyEnd, Exit};
 use super::output::Logs;
@@ -91,11 +92,7 @@ impl Runner {
         };
         let mut builder = engine.builder(request, &mut execution.transcript).await;
 
-        execution.record.isolation = Some(Isolation {
-            container: true,
-            enforced: ["environment", "files", "processes", "signals", "docker_socket"].map(String::from).into(),
-            not_enforced: ["privileges", "network", "memory", "process_count"].map(String::from).into(),
-        });
+        execution.record.isolation = Some(isolation());
         let deadline = execution.start_clock(job.timeout_seconds);
         let building = builder.build(&mut execution.transcript);
         tokio::time::timeout_at(deadline.into(), building).await.map_err(|_| EarlyEnd::TimedOut)??;
@@ -110,4 +107,13 @@ impl Runner {
         let content = |value: String| credentials_file(&value).unwrap_or(value.into_bytes());
         names.iter().map(|name| Ok((name.clone(), content(self.secret(name)?)))).collect()
     }
+}
+
+/// Lists what is enforced on a Dockerfile's `RUN` lines. They always have the network.
+fn isolation() -> Isolation {
+    let mut enforced: Vec<String> = ["environment", "files", "processes", "signals"].map(String::from).into();
+    let mut not_enforced: Vec<String> = ["privileges", "network", "memory", "process_count"].map(String::from).into();
+    let list = if engines::has_open_port() { &mut not_enforced } else { &mut enforced };
+    list.push("docker_socket".into());
+    Isolation { container: true, enforced, not_enforced }
 }

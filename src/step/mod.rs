@@ -9,6 +9,7 @@
 mod archive;
 mod cache;
 mod docker;
+mod engines;
 mod execution;
 mod exit;
 mod folders;
@@ -25,7 +26,7 @@ mod workplace;
 
 pub use archive::Files;
 pub use docker::{is_official_image, is_same_repository};
-pub use host::has_open_port as has_open_engine_port;
+pub use engines::has_open_port as has_open_engine_port;
 pub use image_build::ImageBuild;
 pub use isolated::{Collect, Isolated};
 pub use output::{Console, Logs};

@@ -152,8 +152,10 @@ closed network bash -c 'exec 3<>/dev/tcp/127.0.0.1/$PORT'"#
         for protection in ["files", "truncation", "file_attributes", "signals", "unix_sockets", "network"] {
             let enforced = lists(run.exits(0), "pry", "enforced", protection);
             assert_ne!(enforced, lists(&run, "pry", "not_enforced", protection));
-            assert!(enforced || machine == Machine::WithoutNamespaces, "{protection}");
-            run.says(&format!("{} {protection}", if enforced { "closed" } else { "OPEN" }));
+            // Namespaces hide this socket, but cannot promise that of every one.
+            assert!(machine != Machine::Complete || enforced == (protection != "unix_sockets"), "{protection}");
+            let is_closed = enforced || machine == Machine::Complete;
+            run.says(&format!("{} {protection}", if is_closed { "closed" } else { "OPEN" }));
         }
         assert_eq!(run.stdout.contains("gate_not_isolated"), lists(&run, "pry", "not_enforced", "files"));
         assert!((machine, version) != (Machine::WithoutNamespaces, "0") || run.json()["verdict"] == "REVIEW");

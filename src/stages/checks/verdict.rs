@@ -65,7 +65,8 @@ fn not_isolated(steps: &[&StepRecord]) -> Vec<Finding> {
         (
             "docker_socket",
             "These could reach the container engine, and through it the whole runner",
-            "Give them an `image`, or let the runner's user make user namespaces. An engine on a TCP port needs TLS.",
+            "Have the engine listen on a Unix socket and on no TCP port. A step on the host also needs a runner whose \
+             user may make user namespaces, or else an `image`.",
         ),
     ];
     let finding = |(protection, what, fix): (&str, &str, &str)| {

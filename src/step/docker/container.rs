@@ -15,6 +15,7 @@ use tokio_util::io::StreamReader;
 use super::{Engine, Image, refused};
 use crate::config::Step;
 use crate::evidence::{Isolation, Reason, Result};
+use crate::step::engines;
 use crate::step::exit::EarlyEnd;
 use crate::step::folders::ROOT;
 use crate::step::supervisor::SupervisorClient;
@@ -103,11 +104,16 @@ impl Engine {
     /// Lists what a container enforces for this step.
     pub(in crate::step) fn isolation(&self, step: &Step) -> Isolation {
         let mut enforced: Vec<String> =
-            ["environment", "privileges", "files", "processes", "signals", "docker_socket"].map(String::from).into();
+            ["environment", "privileges", "files", "processes", "signals"].map(String::from).into();
         if !step.network {
             enforced.push("network".into());
         }
         let mut not_enforced = Vec::new();
+        if engines::has_port_open_to(step) {
+            not_enforced.push("docker_socket".into());
+        } else {
+            enforced.push("docker_socket".into());
+        }
         for (name, supported) in [("memory", self.info.memory_limit), ("process_count", self.info.pids_limit)] {
             if supported == Some(true) {
                 enforced.push(name.into());

@@ -44,6 +44,7 @@ pub use images::{is_official_image, is_same_repository};
 pub(super) use logins::settings_folder;
 pub(super) use services::Services;
 
+use super::engines;
 use super::output::Console;
 use crate::config::Registry;
 use crate::evidence::{Failure, Reason, Result};
@@ -51,7 +52,6 @@ use crate::support::locked;
 
 /// The label on everything that we create. Its value is the job's own id.
 const LABEL: &str = "release-sentinel.job";
-const DEFAULT_HOST: &str = "unix:///var/run/docker.sock";
 const CONNECT_WAIT: Duration = Duration::from_secs(30);
 /// How long the engine may take to start an answer. For a large upload that includes the whole upload.
 const REQUEST_WAIT: Duration = Duration::from_secs(30 * 60);
@@ -81,7 +81,7 @@ pub(super) struct Engine {
 impl Engine {
     pub(super) async fn connect(registries: &BTreeMap<String, Registry>, console: &Console) -> Result<Self> {
         let connect = async {
-            let host = bollard::context::resolve_host(DEFAULT_HOST)?;
+            let host = engines::address()?;
             let docker = Docker::connect_with_host(&host)?.with_timeout(CONNECT_WAIT).negotiate_version().await?;
             Ok((host, docker.info().await?, docker.with_timeout(REQUEST_WAIT)))
         };

@@ -3,6 +3,7 @@
 use std::env;
 use std::path::Path;
 
+use super::logins::kubeconfig_list;
 use crate::step::folders::{HOME, TEMP};
 use crate::step::output::Console;
 use crate::step::supervisor::Sandbox;
@@ -74,7 +75,7 @@ pub(in crate::step) fn base_variables(root: &Path, sandbox: Option<&Sandbox>) ->
             // Java reads neither HOME nor TMPDIR, and Landlock closes the folders that it would use.
             env.insert("JAVA_TOOL_OPTIONS".into(), format!("-Duser.home=\"{home}\" -Djava.io.tmpdir=\"{temp}\""));
         }
-        None => {}
+        None => env.extend(kubeconfig_list()),
     }
     env.extend([("HOME".into(), home), ("TMPDIR".into(), temp), ("CI".into(), "true".into())]);
     env

@@ -11,19 +11,35 @@ use crate::step::archive::walk;
 use crate::step::output::Console;
 use crate::step::variables::credentials_file;
 
-/// Each tool's variable for its settings, and the files or folders in the home that it reads when that is not set.
-const LOGINS: [(&str, &[&str]); 4] = [
-    ("KUBECONFIG", &[".kube/config"]),
-    ("DOCKER_CONFIG", &[".docker/config.json", ".docker/contexts"]),
-    ("HELM_REGISTRY_CONFIG", &[".config/helm/registry/config.json"]),
-    (
-        "AZURE_CONFIG_DIR",
-        &[".azure/azureProfile.json", ".azure/msal_token_cache.json", ".azure/service_principal_entries.json"],
-    ),
+/// Where one tool keeps its login.
+struct Login {
+    /// The variable that names its settings, which are a file or a folder.
+    variable: &'static str,
+    /// Where in the home those are when the variable is not set.
+    usual: &'static str,
+    /// The entries that make up the login, if the settings are a folder.
+    entries: Option<&'static [&'static str]>,
+}
+
+const KUBECONFIG: &str = "KUBECONFIG";
+const LOGINS: [Login; 4] = [
+    Login { variable: KUBECONFIG, usual: ".kube/config", entries: None },
+    Login { variable: "DOCKER_CONFIG", usual: ".docker", entries: Some(&["config.json", "contexts"]) },
+    Login { variable: "HELM_REGISTRY_CONFIG", usual: ".config/helm/registry/config.json", entries: None },
+    Login {
+        variable: "AZURE_CONFIG_DIR",
+        usual: ".azure",
+        entries: Some(&["azureProfile.json", "msal_token_cache.json", "service_principal_entries.json"]),
+    },
 ];
 
 /// Copies the job's logins into a step's home, and masks their passwords. A file that an earlier step wrote is kept.
 pub(in crate::step) fn lend_logins(home: &Path, console: &Console) -> io::Result<()> {
+    if let Some((_, list)) = kubeconfig_list() {
+        for content in list.split(':').filter_map(credentials_file) {
+            console.mask_passwords_in(&String::from_utf8_lossy(&content));
+        }
+    }
     for (name, content) in logins() {
         console.mask_passwords_in(&String::from_utf8_lossy(&content));
         let copy = home.join(name);
@@ -48,22 +64,42 @@ pub(in crate::step) fn take_back_logins(home: &Path) -> io::Result<()> {
     Ok(())
 }
 
-/// Returns the path from the job's home, and the content, of each login file there.
-///
-/// A tool whose variable is set in the job is left out. The workflow then means another login, and the one in the home
-/// could aim the deploy at the wrong cluster.
+/// Returns the job's `KUBECONFIG` if it lists several files. No one copy can stand for those, so a step inherits it.
+pub(super) fn kubeconfig_list() -> Option<(String, String)> {
+    let list = env::var(KUBECONFIG).ok().filter(|value| value.contains(':') && value.starts_with(['/', ':']))?;
+    Some((KUBECONFIG.into(), list))
+}
+
+/// Returns each of the job's login files: the path in a home at which its tool looks for it, and its content.
 fn logins() -> Vec<(PathBuf, Vec<u8>)> {
-    let Some(home) = env::var_os("HOME").map(PathBuf::from) else { return Vec::new() };
-    let in_use = LOGINS.iter().filter(|(variable, _)| env::var_os(variable).is_none_or(|value| value.is_empty()));
     let mut files = Vec::new();
-    for start in in_use.flat_map(|(_, paths)| paths.iter()) {
-        // A login that is missing or unreadable is none, as it is for the tool itself.
-        let _ = walk(&home.join(start), &mut |path, _| {
-            if let (Ok(name), Some(content)) = (path.strip_prefix(&home), path.to_str().and_then(credentials_file)) {
-                files.push((name.to_owned(), content));
-            }
-            Ok(())
-        });
+    for login in &LOGINS {
+        let Some(settings) = login.settings() else { continue };
+        let starts = match login.entries {
+            Some(entries) => entries.iter().map(|entry| settings.join(entry)).collect(),
+            None => vec![settings.clone()],
+        };
+        for start in starts {
+            // A login that is missing or unreadable is none, as it is for the tool itself.
+            let _ = walk(&start, &mut |path, _| {
+                let content = path.to_str().and_then(credentials_file);
+                if let (Ok(inside), Some(content)) = (path.strip_prefix(&settings), content) {
+                    files.push((Path::new(login.usual).components().chain(inside.components()).collect(), content));
+                }
+                Ok(())
+            });
+        }
     }
     files
+}
+
+impl Login {
+    /// Returns the settings that the tool would read in a workflow step. With the variable set, those in the home are
+    /// never taken, since they could aim the deploy at the wrong cluster.
+    fn settings(&self) -> Option<PathBuf> {
+        match env::var_os(self.variable).filter(|value| !value.is_empty()) {
+            Some(named) => std::path::absolute(named).ok(),
+            None => Some(Path::new(&env::var_os("HOME")?).join(self.usual)),
+        }
+    }
 }

@@ -1,6 +1,5 @@
 //! Steps that run straight on this machine.
 
-mod engines;
 mod environment;
 mod logins;
 mod readable;
@@ -10,7 +9,6 @@ use std::fs;
 use std::path::Path;
 use std::process::Stdio;
 
-pub use engines::has_open_port;
 pub(super) use environment::{base_variables, network_variables};
 pub(super) use logins::{lend_logins, take_back_logins};
 pub(super) use sandboxes::{OpenSandbox, Sandboxes, isolation};

@@ -6,8 +6,10 @@ use std::env;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use super::engines;
+use bstr::ByteSlice;
+
 use super::environment::{CERTIFICATES, SEARCH_PATHS, toolchains};
+use crate::step::engines;
 use crate::step::supervisor::is_program;
 use crate::step::variables::StepCommands;
 
@@ -160,6 +162,7 @@ fn closed() -> Vec<PathBuf> {
     let mut closed: Vec<PathBuf> =
         SYSTEM_SECRETS.iter().chain(&["/run", "/tmp", "/var/tmp"]).map(PathBuf::from).collect();
     closed.extend(engines::sockets());
+    closed.extend(bound_sockets());
     closed.extend(["RUNNER_TEMP", "GITHUB_WORKSPACE", "TMPDIR"].iter().filter_map(env::var_os).map(PathBuf::from));
     closed.extend(env::current_dir());
     if let Some(home) = env::home_dir() {
@@ -173,6 +176,14 @@ fn closed() -> Vec<PathBuf> {
         closed.extend(RUNNER_SECRETS.iter().map(|secret| Path::new(&temp).join("../..").join(secret)));
     }
     closed
+}
+
+/// Returns the socket files that the kernel lists as in use. A read-only mount does not keep a step from connecting to
+/// one, so one in a toolchain's folder has to be left out.
+fn bound_sockets() -> BTreeSet<PathBuf> {
+    let list = fs::read("/proc/net/unix").unwrap_or_default();
+    // The path is the last field, and may hold spaces. No field before it starts with a slash.
+    list.lines().filter_map(|line| Some(line[line.find(" /")? + 1..].to_path().ok()?.to_owned())).collect()
 }
 
 /// Returns those of the paths that are absolute and exist, with their links resolved.

@@ -7,12 +7,11 @@ use std::path::{Path, PathBuf};
 use tokio::sync::{Mutex, OnceCell};
 
 use super::readable::Readable;
-use super::{
-    OWN_FOLDERS, engines, inherits_settings, spawn_supervisor, start_supervisor, start_supervisor_in_namespaces,
-};
+use super::{OWN_FOLDERS, inherits_settings, spawn_supervisor, start_supervisor, start_supervisor_in_namespaces};
 use crate::config::Step;
 use crate::evidence::Isolation;
 use crate::step::archive::{Overlay, remove_tree};
+use crate::step::engines;
 use crate::step::exit::EarlyEnd;
 use crate::step::folders::{ROOT, WORK};
 use crate::step::output::Console;
@@ -82,8 +81,9 @@ impl Sandboxes {
             _ => None,
         };
         let has_commit = shared.is_some();
+        let sandbox = Sandbox::in_namespaces(&readable.paths);
         let supervisor = enter_namespaces(folder, shared, readable).await?;
-        Ok(OpenSandbox { supervisor, sandbox: Sandbox::in_namespaces(), has_commit })
+        Ok(OpenSandbox { supervisor, sandbox, has_commit })
     }
 
     /// Tells whether steps get namespaces of their own. A machine on which that cannot be found out gives none.
@@ -146,10 +146,9 @@ impl Sandboxes {
 /// Lists what the sandbox enforces for this step. An engine that the step could reach counts as not enforced.
 pub(in crate::step) fn isolation(sandbox: &Sandbox, step: &Step) -> Isolation {
     let mut isolation = sandbox.isolation(step);
-    let enforces = |name: &str| isolation.enforced.iter().any(|enforced| enforced == name);
-    let closes_sockets = enforces("unix_sockets");
-    let is_always_offline = enforces("network") && step.setup.is_empty();
-    if (!closes_sockets && engines::has_open_socket()) || (!is_always_offline && engines::has_open_port()) {
+    let closes_sockets = sandbox.in_namespaces || sandbox.closes_every_socket;
+    let reaches_port = if sandbox.in_namespaces { engines::has_port_open_to(step) } else { engines::has_open_port() };
+    if reaches_port || (!closes_sockets && engines::has_open_socket()) {
         isolation.not_enforced.push("docker_socket".into());
     } else if closes_sockets {
         isolation.enforced.push("docker_socket".into());

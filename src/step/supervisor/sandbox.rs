@@ -26,15 +26,11 @@ const CAPABILITIES: CapabilitySet = CapabilitySet::CHOWN
     .union(CapabilitySet::SETUID);
 
 /// Each protection, and the Landlock version that brought it. Namespaces give them all.
-const PROTECTIONS: [(&str, i32); 7] = [
-    ("environment", 0),
-    ("privileges", 0),
-    ("files", 1),
-    ("processes", 1),
-    ("truncation", 3),
-    ("signals", 6),
-    ("unix_sockets", 9),
-];
+const PROTECTIONS: [(&str, i32); 6] =
+    [("environment", 0), ("privileges", 0), ("files", 1), ("processes", 1), ("truncation", 3), ("signals", 6)];
+
+/// The Landlock version that brought control of connections to socket files.
+const SOCKETS_SINCE: i32 = 9;
 
 /// The kernel's Landlock version, or the lower one that `SENTINEL_LANDLOCK_ABI` asks for. 0 means none.
 static VERSION: LazyLock<i32> = LazyLock::new(|| {
@@ -56,6 +52,9 @@ static VERSION: LazyLock<i32> = LazyLock::new(|| {
 pub(in crate::step) struct Sandbox {
     /// Whether the supervisor has namespaces of its own, and has entered a private root there.
     pub(in crate::step) in_namespaces: bool,
+    /// Whether no socket file of the machine can be connected to. A private root alone cannot promise that, since a
+    /// server may make one in a toolchain's folder after the step has started.
+    pub(in crate::step) closes_every_socket: bool,
     version: i32,
     readable: Vec<PathBuf>,
     writable: Vec<PathBuf>,
@@ -64,21 +63,31 @@ pub(in crate::step) struct Sandbox {
 impl Sandbox {
     /// Returns the sandbox for a machine without namespaces, where only Landlock keeps a step from the other paths.
     pub(in crate::step) fn of_landlock(readable: Vec<PathBuf>, writable: Vec<PathBuf>) -> Self {
-        Self { in_namespaces: false, version: *VERSION, readable, writable }
+        Self {
+            in_namespaces: false,
+            closes_every_socket: *VERSION >= SOCKETS_SINCE,
+            version: *VERSION,
+            readable,
+            writable,
+        }
     }
 
-    /// Returns the sandbox for a private root. Landlock is a second wall there, and also closes the machine's abstract
-    /// sockets to a command that has the network.
-    pub(in crate::step) fn in_namespaces() -> Self {
+    /// Returns the sandbox for a private root that shows these paths of the machine. Landlock is a second wall there,
+    /// and also closes the machine's abstract sockets to a command that has the network.
+    pub(in crate::step) fn in_namespaces(shown: &[PathBuf]) -> Self {
         // The first version adds little, and forbids moving a file to another folder.
         let version = if *VERSION == 1 { 0 } else { *VERSION };
         let writable = WRITABLE.iter().chain([&TERMINAL]).map(PathBuf::from).collect();
-        Self { in_namespaces: true, version, readable: vec!["/".into()], writable }
+        // A step may connect to sockets in its own `/tmp`, and so to those of a toolchain that appears there.
+        let is_among_own = |path: &PathBuf| ["/tmp", "/var/tmp", "/dev/shm"].iter().any(|own| path.starts_with(own));
+        let closes_every_socket = version >= SOCKETS_SINCE && !shown.iter().any(is_among_own);
+        Self { in_namespaces: true, closes_every_socket, version, readable: vec!["/".into()], writable }
     }
 
     /// Lists what [`Self::enter`] enforces. The list is exact, because entering fails rather than settle for less.
     pub(in crate::step) fn isolation(&self, step: &Step) -> Isolation {
         let mut wanted = PROTECTIONS.map(|(name, since)| (name, self.in_namespaces || self.version >= since)).to_vec();
+        wanted.push(("unix_sockets", self.closes_every_socket));
         // Landlock tells connections apart by port only, and loopback has to work.
         if !step.network {
             wanted.push(("network", self.in_namespaces));

@@ -54,6 +54,25 @@ exec setpriv --reuid server --regid server --init-groups \"$@\"",
 }
 
 #[test]
+#[ignore = "needs Docker"]
+fn redis_starts_with_its_arguments() {
+    let dockerfile = "FROM sentinel-test/postgres\nCOPY enter /usr/local/bin/\nWORKDIR /data\nENTRYPOINT [\"enter\"]";
+    let enter = "#!/bin/sh\nset -eu\nchown redis .
+exec setpriv --reuid redis --regid redis --clear-groups --nnp --inh-caps=-all --bounding-set=-all redis-server \"$@\"";
+    let redis = TestImage::with_programs("sentinel-test/redis", dockerfile, &[("enter", enter)]);
+    let gates = format!(
+        "gates:
+  asks:
+    image: sentinel-test/postgres
+    argv: [redis-cli, -h, cache, config, get, maxmemory]
+    services:
+      cache: {{image: '{}', args: [--maxmemory, 64mb, --protected-mode, no, --save, ''], ready: [redis-cli, ping]}}",
+        redis.0
+    );
+    plan(&project(&gates, &[])).exits(0).says("asks | 67108864");
+}
+
+#[test]
 fn a_services_arguments_hand_no_shell_a_string() {
     let gates = "gates: {a: {image: any, argv: ['true'], services: {db: {image: any, args: [sh, -c, 'x; y']}}}}";
     project(gates, &[]).run(&["validate"]).exits(2).says("a command string");

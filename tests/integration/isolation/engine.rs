@@ -1,14 +1,17 @@
 //! A host gate and the container engine. The engine here is always a socket that the test has made.
 
 use std::fs;
+use std::io::{BufRead, BufReader, Read, Write};
 use std::net::TcpListener;
 use std::os::unix::fs::PermissionsExt;
 use std::os::unix::net::UnixListener;
 use std::path::Path;
 
-use super::{CLOSED, CONNECT, Machine, lists};
+use serde_json::json;
+
+use super::{CLOSED, CONNECT, Machine, lists, write};
 use crate::gates::project;
-use crate::support::{Run, Scratch};
+use crate::support::{Run, Scratch, sha256_hex};
 
 const FINDING: &str = "These could reach the container engine";
 
@@ -36,15 +39,15 @@ fn namespaces_close_the_engines_socket_at_every_landlock_version() {
 }
 
 #[test]
-fn an_engines_socket_beside_a_toolchain_is_closed_too() {
+fn a_socket_in_a_toolchains_folder_is_closed_too() {
     let scratch = prying();
-    let socket = scratch.outside("engine/docker.sock");
+    let socket = scratch.outside("a tool/var/run/engine.sock");
     let _engine = stand_in(&socket);
-    fs::create_dir(scratch.outside("engine/bin")).unwrap();
+    fs::create_dir(scratch.outside("a tool/bin")).unwrap();
     let mut command = Machine::Complete.planning(&scratch);
-    command.env("PATH", format!("{}:{}", scratch.outside("engine/bin").display(), std::env::var("PATH").unwrap()));
-    command.env("DOCKER_HOST", format!("unix://{}", socket.display())).env("SOCKET", &socket);
-    Run::of(command.env("SENTINEL_LANDLOCK_ABI", "0")).exits(0).says("closed engine").never_says("OPEN");
+    command.env("PATH", format!("{}:{}", scratch.outside("a tool/bin").display(), std::env::var("PATH").unwrap()));
+    let run = Run::of(command.env("SOCKET", &socket).env("SENTINEL_LANDLOCK_ABI", "0"));
+    run.exits(0).says("closed engine").never_says("OPEN");
 }
 
 #[test]
@@ -65,12 +68,41 @@ fn without_namespaces_a_socket_within_reach_raises_review() {
     plan().exits(0).says("closed engine").never_says(FINDING);
 }
 
-#[test]
-fn an_engine_on_an_open_port_raises_review_for_the_gates_that_have_the_network() {
-    let gates = "gates: {offline: {argv: ['true']}, prepared: {setup: [['true']], argv: ['true']}}";
-    let scratch = project(gates, &[]);
+/// Serves an engine on loopback that has every image and starts no container. Returns its address.
+fn engine_on_a_port() -> String {
     let engine = TcpListener::bind("127.0.0.1:0").unwrap();
-    let host = format!("tcp://{}", engine.local_addr().unwrap());
-    let run = Run::of(Machine::Complete.planning(&scratch).env("DOCKER_HOST", host).env_remove("DOCKER_TLS_VERIFY"));
-    assert_eq!(run.exits(0).says(FINDING).says("the whole runner: prepared.").json()["verdict"], "REVIEW");
+    let address = format!("tcp://{}", engine.local_addr().unwrap());
+    std::thread::spawn(move || {
+        for mut client in engine.incoming().flatten() {
+            let mut request = BufReader::new(&client);
+            let head = Vec::from_iter((&mut request).lines().map_while(Result::ok).take_while(|line| !line.is_empty()));
+            let length = head.iter().find_map(|line| line.strip_prefix("content-length: ")?.parse().ok());
+            let _ = request.read_exact(&mut vec![0; length.unwrap_or(0)]);
+            let (status, body) = match head.first() {
+                Some(line) if line.contains("/json") && !line.contains("/images/") => ("200 OK", "[]"),
+                Some(line) if line.starts_with("GET") => ("200 OK", r#"{"ApiVersion": "1.41", "Id": "sha256:1"}"#),
+                _ => ("404 Not Found", r#"{"message": "this engine runs nothing"}"#),
+            };
+            let _ = write!(client, "HTTP/1.1 {status}\r\nConnection: close\r\n\r\n{body}");
+        }
+    });
+    address
+}
+
+#[test]
+fn an_engine_on_a_port_raises_review_for_the_gates_that_have_the_network() {
+    let gates = "gates:
+  offline: {argv: ['true']}
+  prepared: {setup: [['true']], argv: ['true']}
+  boxed: {image: any, argv: ['true']}
+  boxed-online: {image: any, argv: ['true'], network: true}";
+    let scratch = project(gates, &[]);
+    let address = engine_on_a_port();
+    let context = json!({"Name": "remote", "Endpoints": {"docker": {"Host": address}}});
+    write(&scratch.outside(&format!("docker/contexts/meta/{}/meta.json", sha256_hex("remote"))), &context.to_string());
+    for chosen_by in [("DOCKER_HOST", address.as_str()), ("DOCKER_CONTEXT", "remote")] {
+        let mut command = Machine::Complete.planning(&scratch);
+        command.env("DOCKER_CONFIG", scratch.outside("docker")).env("DOCKER_TLS_VERIFY", "1").envs([chosen_by]);
+        Run::of(&mut command).says(FINDING).says("the whole runner: prepared, boxed-online.");
+    }
 }

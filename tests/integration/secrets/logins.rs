@@ -37,11 +37,23 @@ fn a_host_deploy_step_finds_the_jobs_logins_and_changes_only_its_own_copy() {
 }
 
 #[test]
-fn the_login_in_the_home_is_left_out_when_the_job_means_another() {
-    let world = world("deploy: [{argv: [./show, it]}]", &[("show", SHOW)]);
-    let job = approved(&world, CHANGE).job("release").env("HOME", signed_in(&world).to_str().unwrap());
-    let report = job.env("KUBECONFIG", "/another/cluster").run();
-    report.assert_outcome("released").assert_log("it has {\"auths\"");
+fn the_login_that_a_variable_names_takes_the_place_of_the_one_in_the_home() {
+    let show =
+        "#!/bin/sh\nIFS=:\necho it has $(cat ${KUBECONFIG:-~/.kube/config} ~/.docker/config.json | tr '\\n' ' ')\n";
+    for files in [&["first"][..], &["first", "second"]] {
+        let world = world("deploy: [{argv: [./show]}]", &[("show", show)]);
+        let folder = world.new_folder("logins");
+        for name in ["first", "second", "config.json"] {
+            fs::write(folder.join(name), format!("from-{name}\ntoken: the-token-of-{name}\n")).unwrap();
+        }
+        world.keep_secret("the-token-of");
+        let list = std::env::join_paths(files.iter().map(|name| folder.join(name))).unwrap();
+        let job = approved(&world, CHANGE).job("release").env("HOME", signed_in(&world).to_str().unwrap());
+        let report = job.env("KUBECONFIG", list.to_str().unwrap()).env("DOCKER_CONFIG", folder.to_str().unwrap()).run();
+        report.assert_outcome("released").assert_log("it has from-first").assert_log("from-config.json");
+        assert_eq!(report.log.contains("from-second"), files.len() == 2, "{}", report.log);
+        world.assert_no_leaks();
+    }
 }
 
 #[test]

@@ -7,6 +7,9 @@ use std::path::{Path, PathBuf};
 
 use rustix::fs::{Access, access};
 
+use crate::config::Step;
+
+const DEFAULT_ADDRESS: &str = "unix:///var/run/docker.sock";
 const SYSTEM_SOCKETS: [&str; 3] =
     ["/var/run/docker.sock", "/run/containerd/containerd.sock", "/run/podman/podman.sock"];
 
@@ -18,9 +21,14 @@ const USER_SOCKETS: [(&str, &str); 4] = [
     ("HOME", ".rd/docker.sock"),
 ];
 
+/// Returns the address of the job's engine, from `DOCKER_HOST` or else from Docker's current context.
+pub(super) fn address() -> Result<String, bollard::errors::Error> {
+    bollard::context::resolve_host(DEFAULT_ADDRESS)
+}
+
 /// Returns the paths at which an engine's socket may be.
 pub(super) fn sockets() -> Vec<PathBuf> {
-    let named = env::var("DOCKER_HOST").ok().and_then(|host| Some(PathBuf::from(host.strip_prefix("unix://")?)));
+    let named = address().ok().and_then(|address| Some(PathBuf::from(address.strip_prefix("unix://")?)));
     let of_user = USER_SOCKETS.iter().filter_map(|(name, socket)| Some(Path::new(&env::var_os(name)?).join(socket)));
     SYSTEM_SOCKETS.iter().map(PathBuf::from).chain(of_user).chain(named).collect()
 }
@@ -31,9 +39,13 @@ pub(super) fn has_open_socket() -> bool {
     sockets().iter().any(|path| is_socket(path) && access(path, Access::WRITE_OK).is_ok())
 }
 
-/// Tells whether the job's engine takes orders over the network from anyone, as a Docker-in-Docker sidecar often does.
+/// Tells whether the job's engine listens on a TCP port, as a Docker-in-Docker sidecar often does. Any step with the
+/// network may then reach it. Variables for TLS change nothing here, since they do not show what the engine accepts.
 pub fn has_open_port() -> bool {
-    let host = env::var("DOCKER_HOST").unwrap_or_default();
-    let asks_for_certificate = env::var_os("DOCKER_TLS_VERIFY").is_some_and(|value| !value.is_empty());
-    host.starts_with("http://") || (host.starts_with("tcp://") && !asks_for_certificate)
+    address().is_ok_and(|address| address.starts_with("tcp://") || address.starts_with("http://"))
+}
+
+/// Tells whether a step could reach such an engine, given that its network is taken away when it should have none.
+pub(super) fn has_port_open_to(step: &Step) -> bool {
+    (step.network || !step.setup.is_empty()) && has_open_port()
 }
