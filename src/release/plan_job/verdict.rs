@@ -31,7 +31,7 @@ pub async fn derive_verdict(context: &JobContext, plan: &Plan) -> Result<Plan> {
     }
 
     if input.own_copy_fault().is_some() {
-        return refuse("the change's own copy of the configuration is invalid");
+        return refuse("the change's own copy of the configuration does not pass");
     }
 
     let goal = selection::goal(&input, Some(&actions), &assessment).await?;
