@@ -9,6 +9,7 @@ use tokio_util::sync::CancellationToken;
 
 use super::call::{Call, Lost, Reply, Streamed};
 use super::credentials::{Credentials, TokenSource};
+use super::merged_pulls::KnownMergedPulls;
 use super::transport::{FIRST_PAUSE, Transport};
 use crate::evidence::{Reason, Result};
 use crate::step::Console;
@@ -22,6 +23,7 @@ pub struct GitHub {
     repository: Arc<str>,
     pub(super) transport: Arc<Transport>,
     pub(super) tokens: Arc<TokenSource>,
+    pub(super) merged_pulls: Arc<KnownMergedPulls>,
 }
 
 impl GitHub {
@@ -34,7 +36,7 @@ impl GitHub {
     ) -> Result<Self> {
         let transport = Arc::new(Transport::new(api_url, console, cancel)?);
         let tokens = Arc::new(TokenSource::new(credentials, repository, transport.clone()));
-        Ok(Self { repository: repository.into(), transport, tokens })
+        Ok(Self { repository: repository.into(), transport, tokens, merged_pulls: Arc::default() })
     }
 
     /// Returns the token that calls carry now, so that git can use it too.

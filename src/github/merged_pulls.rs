@@ -1,5 +1,8 @@
 //! The pull requests that brought a branch's commits, with their reviews.
 
+use std::collections::HashMap;
+use std::sync::Mutex;
+
 use indexmap::IndexMap;
 use jiff::Timestamp;
 use serde::Deserialize;
@@ -9,9 +12,7 @@ use super::graphql::{CommitQuery, Nodes};
 use super::repository::History;
 use crate::config::same_name;
 use crate::evidence::{CommitId, Result, User};
-
-/// Only this many of the branch's newest commits are asked about.
-const MAX_COMMITS: usize = 300;
+use crate::support::locked;
 
 /// A review that this leaves out is not counted, which only makes an approval harder to get.
 const QUERY: CommitQuery = CommitQuery {
@@ -36,6 +37,16 @@ pub struct MergedPulls {
     /// Whether those two cover the whole history.
     pub is_complete: bool,
 }
+
+impl MergedPulls {
+    /// Returns those who opened the pull requests.
+    pub fn authors(&self) -> impl Iterator<Item = &User> {
+        self.pulls.iter().flat_map(|pull| &pull.author)
+    }
+}
+
+/// The answers that a job has had, by branch and commits.
+pub(super) type KnownMergedPulls = Mutex<HashMap<(String, Vec<CommitId>), MergedPulls>>;
 
 /// A pull request that was merged into the branch.
 #[derive(Debug, Clone)]
@@ -160,17 +171,28 @@ impl From<PullAnswer> for MergedPull {
 
 impl GitHub {
     /// Finds the pull requests whose merges into `branch` made a history, with one request for each 100 commits.
+    ///
+    /// The answer is kept, since a release's authors, its earlier approvals and its shipment all need it.
     pub async fn merged_pulls(&self, history: &History, branch: &str) -> Result<MergedPulls> {
+        let question = (branch.to_owned(), history.commits.clone());
+        if let Some(known) = locked(&self.merged_pulls).get(&question) {
+            return Ok(known.clone());
+        }
+        let merged = self.ask_for_merged_pulls(history, branch).await?;
+        locked(&self.merged_pulls).insert(question, merged.clone());
+        Ok(merged)
+    }
+
+    async fn ask_for_merged_pulls(&self, history: &History, branch: &str) -> Result<MergedPulls> {
         let line = history.first_parent_line();
-        let newest = &line[line.len().saturating_sub(MAX_COMMITS)..];
-        let node_ids = Vec::from_iter(newest.iter().map(|commit| commit.node_id.as_str()));
+        let node_ids = Vec::from_iter(line.iter().map(|commit| commit.node_id.as_str()));
         let Some(answers) = self.ask_about_commits::<CommitAnswer>(&QUERY, &node_ids).await? else {
             return Ok(MergedPulls::default());
         };
 
         let mut pulls = IndexMap::<u64, MergedPull>::new();
         let mut direct_commits = Vec::new();
-        for (commit, answer) in newest.iter().zip(answers) {
+        for (commit, answer) in line.iter().zip(answers) {
             let merged_here = answer.associated_pull_requests.nodes.into_iter().filter(|pull| {
                 pull.merged
                     && pull.base_ref_name == branch
@@ -183,7 +205,6 @@ impl GitHub {
                 None => direct_commits.push(commit.id.clone()),
             }
         }
-        let is_complete = history.is_complete && newest.len() == line.len();
-        Ok(MergedPulls { pulls: pulls.into_values().collect(), direct_commits, is_complete })
+        Ok(MergedPulls { pulls: pulls.into_values().collect(), direct_commits, is_complete: history.is_complete })
     }
 }

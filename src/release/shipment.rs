@@ -3,12 +3,13 @@
 use std::collections::BTreeSet;
 
 use super::actions::JobContext;
+use super::approval::GITHUB_COMMITTER;
 use super::change::Span;
 use crate::evidence::{CommitId, Result, Shipment, ShippedPull, User, without_credentials};
 use crate::github::{History, MergedPull, MergedPulls};
 
-/// GitHub's own account, which is the committer of whatever is merged or edited on its pages.
-const GITHUB_COMMITTER: &str = "web-flow";
+/// A shipment goes into the ledger, so it lists only this many of the newest pull requests.
+const MAX_PULL_REQUESTS: usize = 300;
 
 /// The commits that a release compares.
 pub(super) struct Compared<'a> {
@@ -51,7 +52,9 @@ async fn of_branch(context: &JobContext, history: &History) -> Result<Shipment> 
         merge_commit: pull.merge_commit.clone(),
         ..shipped(context, pull.number, &pull.title, pull.author.as_ref())
     };
-    let pull_requests = pulls.iter().map(describe).collect();
+    let left_out = pulls.len().saturating_sub(MAX_PULL_REQUESTS);
+    let pull_requests = pulls[left_out..].iter().map(describe).collect();
+    let is_complete = is_complete && left_out == 0;
     Ok(Shipment { pull_requests, other_commits: direct_commits.len(), is_complete, ..Shipment::default() })
 }
 

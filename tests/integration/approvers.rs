@@ -3,7 +3,7 @@
 //! Each situation has an author of its own, so that one plan shows the answer to many.
 
 use evals::github::Trigger;
-use evals::story::{CONFIG_PATH, Commit, Effect, Environment, Fault, Merge, NewPull, Pr, Run, World};
+use evals::story::{CONFIG_PATH, Commit, Effect, Environment, Fault, Merge, NewPull, Pr, Run, WORKFLOW_PATH, World};
 
 use crate::support::BINARY;
 
@@ -289,4 +289,131 @@ fn a_fork_a_rewritten_branch_and_an_outage_leave_authors_barred() {
     world.github().set_branch("main", &before).unwrap();
     world.commit("main", Commit::new().file("docs/note", "text").by("rewinder"));
     assert_eq!(barred(&push_by(&world, "rewinder")), ["rewinder"]);
+}
+
+#[test]
+fn a_release_covers_only_what_it_ran() {
+    let world = world(&["sandbox"]);
+    let config = format!(
+        "{}components: {{app: {{paths: [app]}}, dns: {{paths: [dns]}}}}\n",
+        CONFIG
+            .replace("[./tools/deploy]}", "[./tools/deploy], components: [app]}")
+            .replace("production]", "tools/live]")
+    );
+    world.commit("main", [(CONFIG_PATH, config.as_str()), ("dns/zone", "first")]);
+    world.protect("production", &["acme/everyone"]);
+    for environment in ["sandbox", "production"] {
+        world.push_run("main").to(environment).approved().release().assert_outcome("released");
+    }
+
+    let with_argument = |word: &str| config.replace("tools/live]", &format!("tools/live, {word}]"));
+    let changes = [
+        ("shared-script", "tools/deploy", "#!/bin/sh\ntrue\n".to_owned()),
+        ("own-script", "tools/live", "text".into()),
+        ("own-component", "dns/zone", "second".into()),
+        ("own-step", CONFIG_PATH, with_argument("one")),
+        ("workflow", WORKFLOW_PATH, "name: Release\n".into()),
+    ];
+    for (author, path, text) in changes {
+        let pr = world.open_pr(page(author, "text").file(path, text));
+        release_approved_by(&pr.run(), "rita");
+        pr.merge(Merge::Squash);
+    }
+    reviewed(&world, page("reviewed-step", "text").file(CONFIG_PATH, with_argument("two"))).merge(Merge::Squash);
+    world.commit("main", page("pushed-step", "text").file(CONFIG_PATH, with_argument("three")));
+    release_approved_by(&push_by(&world, "pushed-step"), "rita");
+
+    let run = push_by(&world, "workflow").to("production");
+    assert_eq!(barred(&run), ["own-component", "own-script", "own-step", "pushed-step", "workflow"]);
+    run.approve_as("own-step", "");
+    run.release().assert_reason("self_approval");
+}
+
+#[test]
+fn a_pull_request_s_release_does_not_cover_the_step_that_it_adds() {
+    let world = world(&["sandbox"]);
+    let config = CONFIG.replace("[./tools/deploy]", "[./tools/deploy, all]");
+    let pr = world.open_pr(page("alice", "text").file(CONFIG_PATH, config));
+    release_approved_by(&pr.run(), "rita");
+    pr.merge(Merge::Squash);
+    assert_eq!(barred(&push_by(&world, "alice")), ["alice"]);
+}
+
+fn restore(world: &World, environment: &str, digest: &str) {
+    world.restore_run(environment, digest).approved().release().assert_outcome("released");
+}
+
+#[test]
+fn a_restore_outweighs_the_earlier_approvals_of_what_it_took_out() {
+    let world = world(&["sandbox"]);
+    let kept = open(&world, "kept");
+    let good = kept.run();
+    release_approved_by(&good, "rita");
+    kept.merge(Merge::Squash);
+    let never_live = reviewed(&world, page("never-live", "text"));
+    reviewed(&world, page("reviewed", "bad")).merge(Merge::Commit);
+    reviewed(&world, page("reverted", "bad")).merge(Merge::Squash);
+    let released = open(&world, "released");
+    release_approved_by(&released.run(), "rita");
+    released.merge(Merge::Squash);
+    restore(&world, "sandbox", &good.digest());
+
+    never_live.merge(Merge::Squash);
+    reviewed(&world, Commit::new().remove("app/reverted").by("reverted")).merge(Merge::Squash);
+    let run = push_by(&world, "released");
+    assert_eq!(barred(&run), ["released", "reviewed"]);
+    run.approve_as("reviewed", "");
+    run.release().assert_reason("self_approval");
+    release_approved_by(&push_by(&world, "released"), "reverted");
+}
+
+#[test]
+fn a_restore_of_production_outweighs_an_approval_for_sandbox_until_there_is_a_newer_one() {
+    let world = world(&["sandbox", "production"]);
+    let receipts = world.receipts();
+    let first_release = |environment: &str| {
+        receipts.iter().find(|receipt| receipt["environment"] == environment).unwrap()["digest"].as_str().unwrap()
+    };
+    let pr = open(&world, "bob");
+    release_approved_by(&pr.run(), "rita");
+    pr.merge(Merge::Squash);
+    release_approved_by(&push_by(&world, "bob").to("production"), "bob");
+    restore(&world, "production", first_release("production"));
+    assert_eq!(barred(&push_by(&world, "bob").to("production")), ["bob"]);
+
+    restore(&world, "sandbox", first_release("sandbox"));
+    release_approved_by(&push_by(&world, "bob"), "rita");
+    release_approved_by(&push_by(&world, "bob").to("production"), "bob");
+}
+
+#[test]
+fn a_pull_request_s_author_is_barred_though_no_commit_names_them() {
+    let world = world(&["sandbox"]);
+    let by_rita = NewPull { author: Some("rita".into()), ..NewPull::default() };
+    let unlinked = Commit::new().file("app/page", "text").by("someone@laptop.example");
+    world.open_pr_with(by_rita, unlinked).merge_as("alice", Merge::Rebase);
+
+    let run = push_by(&world, "alice");
+    assert_eq!(barred(&run), ["alice", "rita"]);
+    run.approve_as("rita", "");
+    run.release().assert_reason("self_approval");
+
+    let run = push_by(&world, "alice");
+    run.approved();
+    world.inject(Fault::on("POST .*graphql", Effect::Status(403)));
+    run.release().assert_outcome("error").assert_reason("github_unavailable");
+}
+
+#[test]
+fn nobody_is_asked_to_approve_a_change_whose_authors_are_not_all_known() {
+    let world = world(&["sandbox"]);
+    let crowd = String::from_iter((0..100).map(|index| format!("\nCo-authored-by: Helper <{index}@example.com>")));
+    let pr = world.open_pr(page("alice", "text").message(&format!("Work together\n{crowd}")));
+    let run = pr.run();
+    run.plan().assert_outcome("refused").assert_reason("authors_unknown");
+    run.record().assert_outcome("refused").assert_reason("authors_unknown");
+
+    let lenient = CONFIG.replace("  sandbox:\n", "  sandbox:\n    approval: {allow_self: true}\n");
+    world.commit("main", [(CONFIG_PATH, lenient)]);
+    pr.run().approved().release().assert_outcome("released");
 }

@@ -3,11 +3,13 @@
 use std::collections::BTreeSet;
 
 use crate::config::same_name;
-use crate::evidence::User;
+use crate::evidence::{Result, User};
 use crate::github::{AuthoredCommit, History, WorkflowJob};
+use crate::release::actions::JobContext;
+use crate::release::change::Span;
 
-/// The account that GitHub itself commits as.
-const GITHUB_COMMITTER: &str = "web-flow";
+/// GitHub's own account, which is the committer of whatever is merged or edited on its pages.
+pub(in crate::release) const GITHUB_COMMITTER: &str = "web-flow";
 
 /// Everyone whose approval of a change would be self-approval.
 pub struct Authors {
@@ -18,14 +20,24 @@ pub struct Authors {
 }
 
 impl Authors {
-    /// Gathers the pull request's author, whoever started the run, and the people behind each commit.
+    /// Gathers everyone. On a branch that includes who opened the merged pull requests, whose commits need not name them.
+    pub(in crate::release) async fn read(context: &JobContext, span: Span, history: &History) -> Result<Self> {
+        let authors = Self::of(&context.job, history);
+        if !span.is_branch() {
+            return Ok(authors);
+        }
+        let merged = context.github.merged_pulls(history, &context.job.trigger.branch).await?;
+        Ok(authors.with(merged.authors()))
+    }
+
+    /// Gathers those whom the event and the commits name: the pull request's author, the starter and the commits' people.
     pub fn of(job: &WorkflowJob, history: &History) -> Self {
         let (accounts, logins) = (history.people.clone(), history.logins.clone());
         let author = job.trigger.pull_request.iter().flat_map(|pull| &pull.user);
         Self { accounts, logins, is_complete: history.is_complete }.with(author).with_starter(job)
     }
 
-    /// Returns the authors of the demo's sample, which no person wrote.
+    /// Returns no authors, as for the demo's sample or where anyone may approve.
     pub fn nobody() -> Self {
         Self { accounts: Vec::new(), logins: Vec::new(), is_complete: true }
     }
@@ -37,6 +49,13 @@ impl Authors {
             authors.logins.extend_from_slice(&commit.logins);
         }
         authors
+    }
+
+    pub(super) fn and(mut self, others: Self) -> Self {
+        self.accounts.extend(others.accounts);
+        self.logins.extend(others.logins);
+        self.is_complete &= others.is_complete;
+        self
     }
 
     pub(super) fn with<'a>(mut self, users: impl IntoIterator<Item = &'a User>) -> Self {

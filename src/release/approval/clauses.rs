@@ -8,6 +8,9 @@ use crate::evidence::{CommitId, ConfigStamp, Failure, Plan, Reason, Result, Revi
 use crate::github::PullRequest;
 use crate::ledger::View;
 
+/// The advice that ends a refusal which `allow_self` would lift.
+const ALLOW_SELF: &str = "or set `approval: {allow_self: true}` on the default branch";
+
 /// What may change while a plan waits, as it is now.
 pub struct CurrentState {
     pub read_at: Timestamp,
@@ -118,21 +121,25 @@ fn check_approver(user: &User, allow_self: bool, authors: &Authors) -> Result<()
     if user.kind != "User" {
         return Err(not_a_person(user));
     }
-    let fix = "or set `approval: {allow_self: true}` on the default branch";
     if allow_self {
-        Ok(())
-    } else if authors.include(user) {
-        let message = format!(
-            "`{login}` wrote a change that needs another person's approval, or started this run. Ask another \
-             reviewer, {fix}."
-        );
-        Err(Reason::SelfApproval.because(message))
-    } else if authors.are_all_known() {
-        Ok(())
-    } else {
-        let message = format!(
-            "GitHub does not list every commit of this change, so `{login}` may be an author. Squash the commits, {fix}."
-        );
-        Err(Reason::AuthorsUnknown.because(message))
+        return Ok(());
     }
+    if authors.include(user) {
+        return Err(Reason::SelfApproval.because(format!(
+            "`{login}` wrote a change that needs another person's approval, or started this run. Ask another \
+             reviewer, {ALLOW_SELF}."
+        )));
+    }
+    check_authors_known(authors)
+}
+
+/// Refuses a change whose authors are not all known, since then no approver can be shown not to be one.
+pub fn check_authors_known(authors: &Authors) -> Result<()> {
+    if authors.are_all_known() {
+        return Ok(());
+    }
+    Err(Reason::AuthorsUnknown.because(format!(
+        "GitHub does not list every commit and co-author of this change, so any reviewer may be an author. Squash the \
+         commits, {ALLOW_SELF}."
+    )))
 }

@@ -11,7 +11,7 @@ pub(super) mod freezes;
 mod quoting;
 mod source;
 
-pub(super) use authors::Authors;
+pub(super) use authors::{Authors, GITHUB_COMMITTER};
 pub(super) use earlier::EarlierApprovals;
 pub use freezes::check_override_reason;
 pub use source::{Answer, GrantSource};

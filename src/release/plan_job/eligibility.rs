@@ -4,9 +4,17 @@ use std::collections::BTreeSet;
 
 use super::input::{ActionsInput, LedgerInput, PlanInput};
 use super::selection::Selection;
-use crate::evidence::{Finding, Verdict};
+use crate::evidence::{Finding, Result, Verdict};
 use crate::github::Reviewer;
-use crate::release::approval::{Authors, EarlierApprovals};
+use crate::release::approval::{Authors, EarlierApprovals, clauses};
+
+/// Fails for a plan whose every approval would be refused, because its authors are not all known.
+pub(super) fn check_authors_known(input: &PlanInput, actions: &ActionsInput, selection: &Selection) -> Result<()> {
+    if selection.target.approval.allow_self {
+        return Ok(());
+    }
+    clauses::check_authors_known(&Authors::of(&actions.context.job, &input.change.history))
+}
 
 /// Which of an environment's required reviewers cannot approve a plan.
 pub(super) struct Eligibility {
@@ -22,29 +30,12 @@ impl Eligibility {
         ledger: &LedgerInput,
         selection: &Selection,
     ) -> Self {
-        let (context, change) = (&actions.context, &input.change);
-        let allows_self = selection.target.approval.allow_self;
-        let mut barred = if allows_self { Authors::nobody() } else { Authors::of(&context.job, &change.history) };
-        // Earlier approvals cost requests, so they are looked for only if an author could be asked.
-        if !allows_self && !Self::among(&actions.reviewers, &barred).cannot_approve.is_empty() {
-            let earlier = EarlierApprovals {
-                context,
-                settings: &input.settings,
-                environment: &input.subject.environment,
-                archive: &ledger.archive,
-                view: &ledger.view,
-                repo: &change.repo,
-                span: change.span,
-                base: change.range.base.as_ref(),
-                history: &change.history,
-                overrides_freeze: selection.freeze_override.is_some(),
-            };
-            match earlier.remaining_authors().await {
-                Ok(remaining) => barred = remaining.unwrap_or(barred),
-                // Anyone who is no author can still approve, so the plan goes on.
-                Err(failure) => context.warn(&failure),
-            }
-        }
+        let context = &actions.context;
+        let mut barred = if selection.target.approval.allow_self {
+            Authors::nobody()
+        } else {
+            barred_authors(input, actions, ledger, selection).await
+        };
         if actions.prevents_self_review {
             barred = barred.with_starter(&context.job);
         }
@@ -75,9 +66,44 @@ impl Eligibility {
                 Verdict::Review,
                 "Every required reviewer wrote this change or started the run, so any approval will be refused as \
                  self-approval.",
-                "Add another required reviewer to the GitHub environment, or set `approval: {allow_self: true}` on the \
-                 default branch.",
+                "If one of them only started the run, have an author start it instead. Otherwise add another required \
+                 reviewer to the GitHub environment, or set `approval: {allow_self: true}` on the default branch.",
             )
         })
     }
+}
+
+/// Returns the authors who may not approve. The release job works them out again, so a failure here only warns.
+async fn barred_authors(
+    input: &PlanInput,
+    actions: &ActionsInput,
+    ledger: &LedgerInput,
+    selection: &Selection,
+) -> Authors {
+    let (context, change) = (&actions.context, &input.change);
+    let authors = match Authors::read(context, change.span, &change.history).await {
+        Ok(authors) => authors,
+        Err(failure) => {
+            context.warn(&failure);
+            return Authors::of(&context.job, &change.history);
+        }
+    };
+    // Earlier approvals cost requests, so they are looked for only if an author could be asked.
+    if Eligibility::among(&actions.reviewers, &authors).cannot_approve.is_empty() {
+        return authors;
+    }
+    let earlier = EarlierApprovals {
+        context,
+        settings: &input.settings,
+        environment: &input.subject.environment,
+        archive: &ledger.archive,
+        view: &ledger.view,
+        repo: &change.repo,
+        span: change.span,
+        base: change.range.base.as_ref(),
+        history: &change.history,
+        overrides_freeze: selection.freeze_override.is_some(),
+    };
+    let remaining = earlier.remaining_authors().await.inspect_err(|failure| context.warn(failure));
+    remaining.ok().flatten().unwrap_or(authors)
 }

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use jiff::Timestamp;
 
+use super::eligibility;
 use super::input::{ActionsInput, LedgerInput, PlanInput};
 use crate::config::{Environment, Need};
 use crate::evidence::{
@@ -182,7 +183,9 @@ impl Selection {
             self.freeze_override = freezes::override_of(&self.target, &self.intent, reason, now);
         }
         freezes::check_freeze(name, &self.target, &self.intent, self.freeze_override.as_ref(), now)?;
-        actions.map_or(Ok(()), |actions| environment_review::check_protected(name, &actions.reviewers))
+        let Some(actions) = actions else { return Ok(()) };
+        environment_review::check_protected(name, &actions.reviewers)?;
+        eligibility::check_authors_known(input, actions, self)
     }
 }
 

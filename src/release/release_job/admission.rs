@@ -234,9 +234,12 @@ impl<'a> Admission<'a> {
     /// Returns those who may not approve. Earlier approvals cost requests, so they are looked for only for an author.
     async fn barred(&self, answer: &Answer, comparison: &Comparison, repo: &Repo, view: &View) -> Result<Authors> {
         let (input, plan) = (self.input, self.plan);
-        let authors = input.platform.authors(comparison);
+        if plan.target.approval.allow_self {
+            return Ok(Authors::nobody());
+        }
+        let authors = input.platform.authors(comparison).await?;
         let is_by_author = |grant: &Grant| grant.approvals.iter().any(|review| authors.include(&review.user));
-        if plan.target.approval.allow_self || !answer.grant.as_ref().is_ok_and(is_by_author) {
+        if !answer.grant.as_ref().is_ok_and(is_by_author) {
             return Ok(authors);
         }
         Ok(input.platform.remaining_authors(plan, comparison, repo, &input.archive, view).await?.unwrap_or(authors))

@@ -158,15 +158,17 @@ impl Platform for InActions {
             comparison.span = Span::ReplacedBranch;
             if let Some(since) = self.context.github.history(live, &comparison.head).await? {
                 comparison.span = Span::SinceLive;
-                comparison.history.people.extend(since.people);
+                let merged = self.context.github.merged_pulls(&since, &plan.subject.branch).await?;
+                comparison.history.people.extend(since.people.iter().chain(merged.authors()).cloned());
+                comparison.history.logins.extend(since.logins);
                 comparison.history.is_complete &= since.is_complete;
             }
         }
         Ok(())
     }
 
-    fn authors(&self, comparison: &Comparison) -> Authors {
-        Authors::of(&self.context.job, &comparison.history)
+    async fn authors(&self, comparison: &Comparison) -> Result<Authors> {
+        Authors::read(&self.context, comparison.span, &comparison.history).await
     }
 
     async fn remaining_authors(

@@ -64,8 +64,8 @@ impl Platform for OnThisMachine {
         Ok(())
     }
 
-    fn authors(&self, _: &Comparison) -> Authors {
-        Authors::nobody()
+    async fn authors(&self, _: &Comparison) -> Result<Authors> {
+        Ok(Authors::nobody())
     }
 
     async fn remaining_authors(

@@ -39,7 +39,8 @@ pub(super) trait Platform: Send + Sync {
     /// Refuses a plan that was compared with a commit of its own choosing, which could hide changes and their authors.
     async fn check_base(&self, plan: &Plan, comparison: &mut Comparison, ledger: &Ledger, view: &View) -> Result<()>;
 
-    fn authors(&self, comparison: &Comparison) -> Authors;
+    /// Returns everyone who took part in what is released.
+    async fn authors(&self, comparison: &Comparison) -> Result<Authors>;
 
     /// Returns the authors whose work nobody else has approved before, or None if that is all of them.
     async fn remaining_authors(

@@ -33,16 +33,17 @@ fn a_branch_s_plan_lists_its_pull_requests_and_their_titles_stay_text() {
 }
 
 #[test]
-fn a_release_goes_ahead_when_github_does_not_list_its_pull_requests() {
+fn a_plan_goes_ahead_when_github_does_not_list_its_pull_requests() {
     let (world, _) = released_world();
     let pr = merged(&world, "bob", "Add a page", Merge::Squash);
     let run = world.push_run("main");
-    run.approved();
     world.inject(Fault::on("POST .*graphql", Effect::Status(403)));
-    run.release().assert_outcome("released");
-
+    run.approved();
     assert!(pr.comment().contains("There may be more"), "{}", pr.comment());
-    assert_eq!(world.receipts().pop().unwrap()["shipment"]["is_complete"], false);
+
+    world.clear_faults();
+    run.release().assert_outcome("released");
+    assert_eq!(world.receipts().pop().unwrap()["shipment"]["is_complete"], true);
 }
 
 #[test]

@@ -1,12 +1,13 @@
 //! Decides whether one review, or one earlier release, approved a landing.
 //!
-//! The approver must be none of the authors, and must have seen the very edit that landed.
+//! The approver must be none of the authors, and must have seen the very edit that landed. A restore that took the
+//! landing out outweighs every approval before it.
 
 use std::sync::Arc;
 
 use super::content::{DeployedFiles, Edit};
 use super::landing::Landing;
-use crate::evidence::{CommitId, Intent, Receipt, Result, User};
+use crate::evidence::{CommitId, Intent, PlanSummary, Receipt, Result};
 use crate::github::{GitHub, History};
 use crate::release::approval::Authors;
 use crate::support::blocking;
@@ -22,8 +23,13 @@ pub(super) struct Judge<'a> {
 
 impl Judge<'_> {
     pub(super) async fn is_deployed(&self, landing: &Landing) -> Result<bool> {
-        let (files, edit) = (self.files.clone(), edit_of(landing));
+        let (files, edit) = (self.files.clone(), landing.edit());
         blocking(move || files.are_altered_by(&edit)).await
+    }
+
+    /// Tells whether a pull request's `head` holds the very edit that landed.
+    pub(super) async fn is_held_by(&self, landing: &Landing, head: &CommitId) -> Result<bool> {
+        Ok(self.authors_if_landed(landing, head).await?.is_some())
     }
 
     /// Tells whether a review of the landing's pull request approved it.
@@ -31,6 +37,9 @@ impl Judge<'_> {
     /// GitHub moves a review to later heads, and a reviewer's page can be out of date. So both the commit that the
     /// review is filed under and the head that the branch had at the time must hold what landed.
     pub(super) async fn was_reviewed(&self, landing: &Landing) -> Result<bool> {
+        if landing.restored_away_at.is_some() {
+            return Ok(false);
+        }
         let Some(pull) = landing.pull.as_ref().filter(|pull| !pull.approvals.is_empty()) else { return Ok(false) };
         let Some(branch) = &pull.head_branch else { return Ok(false) };
         let pushes = self.github.pushes(branch).await?;
@@ -40,7 +49,7 @@ impl Judge<'_> {
             if authors.with(&tip.pushers).include(&approval.user) {
                 continue;
             }
-            if approval.commit == tip.commit || self.authors_if_landed(landing, &approval.commit).await?.is_some() {
+            if approval.commit == tip.commit || self.is_held_by(landing, &approval.commit).await? {
                 return Ok(true);
             }
         }
@@ -49,38 +58,42 @@ impl Judge<'_> {
 
     /// Returns those of the landings that an earlier release did not approve.
     pub(super) async fn not_approved_by(&self, release: &Receipt, landings: Vec<Landing>) -> Result<Vec<Landing>> {
-        let approvals = release.grant.iter().flat_map(|grant| &grant.approvals);
-        let approvers = Vec::from_iter(approvals.map(|review| &review.user));
-        let Some(plan) = &release.plan else { return Ok(landings) };
-        if release.subject.branch != self.branch || matches!(plan.intent, Intent::Restore { .. }) {
+        let (subject, Some(plan), Some(grant)) = (&release.subject, &release.plan, &release.grant) else {
+            return Ok(landings);
+        };
+        if subject.branch != self.branch || matches!(plan.intent, Intent::Restore { .. }) {
             return Ok(landings);
         }
-        let commit = &release.subject.commit;
-        let carried = match release.subject.pull_request {
+        let carried = match subject.pull_request {
             Some(_) => Vec::new(),
-            None => self.commits_between(plan.merge_base.as_ref(), commit).await?,
+            None => self.commits_between(plan.merge_base.as_ref(), &subject.commit).await?,
         };
-
-        // A release that replaced a pull request's deploy was compared with it, so it did not show that work.
-        let replaced = release.before.values().filter(|live| plan.merge_base.as_ref() == Some(&live.commit));
-        let unshown = Vec::from_iter(replaced.filter_map(|live| live.pull_request));
+        // The plan's time is the plan job's word, so it counts only as far as the release job's agrees.
+        let asked_at = plan.created_at.min(release.ended_at);
 
         let mut remaining = Vec::new();
         for landing in landings {
-            let number = landing.pull.as_ref().map(|pull| pull.number);
-            let authors = if number.is_some() && number == release.subject.pull_request {
-                self.authors_if_landed(&landing, commit).await?
-            } else if carried.contains(&landing.after) && !number.is_some_and(|number| unshown.contains(&number)) {
-                Some(landing.authors_with(&landing.commits).with_login(&release.subject.author))
+            let authors = if landing.restored_away_at.is_some_and(|restored_at| asked_at <= restored_at) {
+                None
+            } else if subject.pull_request.is_some() && subject.pull_request == landing.pull_number() {
+                self.authors_if_landed(&landing, &subject.commit).await?
+            } else if carried.contains(&landing.after) && !replaces_own_deploy(release, plan, &landing) {
+                Some(landing.authors().with_login(&subject.author))
             } else {
                 None
             };
-            let is_other = |user: &&User| authors.as_ref().is_some_and(|authors| !authors.include(user));
-            if !approvers.iter().any(is_other) {
+            let is_approved =
+                authors.is_some_and(|authors| grant.approvals.iter().any(|review| !authors.include(&review.user)));
+            if !is_approved || !self.is_used_by(&landing, release).await? {
                 remaining.push(landing);
             }
         }
         Ok(remaining)
+    }
+
+    async fn is_used_by(&self, landing: &Landing, release: &Receipt) -> Result<bool> {
+        let (files, edit, subject) = (self.files.clone(), landing.edit(), release.subject.clone());
+        blocking(move || files.is_used_by(&edit, &subject.environment, subject.pull_request.is_some())).await
     }
 
     /// Returns the authors of a pull request as it was at `head`, if that is what landed and they are all known.
@@ -90,7 +103,7 @@ impl Judge<'_> {
             return Ok(None);
         };
         let authors = landing.authors_with(&history.authored);
-        let (files, landed) = (self.files.clone(), edit_of(landing));
+        let (files, landed) = (self.files.clone(), landing.edit());
         let approved = Edit { from: history.merge_base, to: head.clone() };
         Ok(blocking(move || files.is_same_edit(&landed, &approved)).await?.then_some(authors))
     }
@@ -106,6 +119,8 @@ impl Judge<'_> {
     }
 }
 
-fn edit_of(landing: &Landing) -> Edit {
-    Edit { from: landing.before.clone(), to: landing.after.clone() }
+/// Tells whether a release was compared with the deploy of the landing's own pull request, and so did not show its work.
+fn replaces_own_deploy(release: &Receipt, plan: &PlanSummary, landing: &Landing) -> bool {
+    let mut compared = release.before.values().filter(|live| plan.merge_base.as_ref() == Some(&live.commit));
+    compared.any(|live| live.pull_request.is_some() && live.pull_request == landing.pull_number())
 }

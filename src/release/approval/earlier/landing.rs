@@ -2,6 +2,9 @@
 
 use std::collections::HashMap;
 
+use jiff::Timestamp;
+
+use super::content::Edit;
 use crate::evidence::CommitId;
 use crate::github::{AuthoredCommit, History, MergedPull, MergedPulls};
 use crate::release::approval::Authors;
@@ -14,6 +17,8 @@ pub(super) struct Landing {
     pub(super) pull: Option<MergedPull>,
     /// Its commits, with those that a merge commit brought in.
     pub(super) commits: Vec<AuthoredCommit>,
+    /// When a [restore](super::restores) last took it out of an environment, if one did.
+    pub(super) restored_away_at: Option<Timestamp>,
 }
 
 impl Landing {
@@ -41,9 +46,23 @@ impl Landing {
                 after: last.id.clone(),
                 pull: pull_of.get(&last.id).copied().cloned(),
                 commits,
+                restored_away_at: None,
             });
         }
         landings
+    }
+
+    pub(super) fn edit(&self) -> Edit {
+        Edit { from: self.before.clone(), to: self.after.clone() }
+    }
+
+    pub(super) fn pull_number(&self) -> Option<u64> {
+        self.pull.as_ref().map(|pull| pull.number)
+    }
+
+    /// Returns the people behind its commits, with the author of its pull request.
+    pub(super) fn authors(&self) -> Authors {
+        self.authors_with(&self.commits)
     }
 
     /// Returns the people behind `commits`, with the author of this landing's pull request.

@@ -1,13 +1,14 @@
 //! Lets the author of merged work approve a branch's release, once someone else has approved that work.
 //!
 //! The history is divided into [landings](landing). One is settled if it alters nothing that is deployed, or if a
-//! review of its pull request or an earlier release [approved](judge) it. Only the authors of the others stay barred.
-//! Whatever cannot be shown leaves a landing unsettled.
+//! review of its pull request or an earlier release [approved](judge) it and no [restore](restores) has taken it out
+//! since. Only the authors of the others stay barred. Whatever cannot be shown leaves a landing unsettled.
 
 mod content;
 mod judge;
 mod landing;
 mod releases;
+mod restores;
 
 use std::sync::Arc;
 
@@ -51,7 +52,7 @@ impl EarlierApprovals<'_> {
     pub async fn remaining_authors(&self) -> Result<Option<Authors>> {
         let job = &self.context.job;
         let Some(unsettled) = self.unsettled_landings().await? else { return Ok(None) };
-        let authors = Authors::of_commits(unsettled.iter().flat_map(|landing| &landing.commits));
+        let authors = unsettled.iter().map(Landing::authors).fold(Authors::nobody(), Authors::and);
         // To start a run by hand is to ask for something, which someone else must allow. To merge approved work is not.
         // Otherwise the starter stays barred, since a commit's addresses are only claims and the starter's name is not.
         let has_only_merged = job.trigger.event == Event::Push && !self.overrides_freeze && unsettled.is_empty();
@@ -79,52 +80,70 @@ impl EarlierApprovals<'_> {
         }
 
         let judge = Judge { github, files: self.deployed_files(&landings).await?, branch, history: self.history };
-        let mut unsettled = Vec::new();
+        let mut deployed = Vec::new();
         for landing in landings {
             // A first release deploys far more than its last landing, so that needs an approval whatever it changed.
-            let needs_approval = is_first_release || judge.is_deployed(&landing).await?;
-            if needs_approval && !judge.was_reviewed(&landing).await? {
-                unsettled.push(landing);
+            if is_first_release || judge.is_deployed(&landing).await? {
+                deployed.push(landing);
             }
         }
         let live_planned_at = live.and_then(|live| live.plan).map_or(Timestamp::MIN, |plan| plan.created_at);
-        self.not_approved_in_ledger(&judge, unsettled, live_planned_at).await.map(Some)
+        self.not_approved(&judge, deployed, live_planned_at).await.map(Some)
     }
 
-    /// Returns the landings that no release approved, in the environments that must come first or in this one.
-    async fn not_approved_in_ledger(
+    /// Returns those of the landings that neither a review nor a release has approved.
+    async fn not_approved(
         &self,
         judge: &Judge<'_>,
         mut landings: Vec<Landing>,
         live_planned_at: Timestamp,
     ) -> Result<Vec<Landing>> {
-        // No release from before this time can have approved the landing.
+        // The ledger is searched back to when a pull request was opened, and for a direct commit to the live release.
         let began_at = |landing: &Landing| landing.pull.as_ref().map_or(live_planned_at, |pull| pull.opened_at);
-        let config = &self.settings.config;
-        let required = |name: &&str| Some(config.environment(name)?.1.requires.as_ref()?.environment.as_str());
-        let own: &str = self.environment;
-        let environments = Vec::from_iter(std::iter::successors(required(&own), required).chain([own]));
-        for environment in environments {
-            if landings.is_empty() {
-                break;
-            }
-            let view = self.archive.ledger().view_beside(self.view, environment).await?;
-            let mut releases = Releases::of(self.archive, &view);
-            while let Some(since) = landings.iter().map(began_at).min()
-                && let Some(release) = releases.next().await?
-                && release.ended_at >= since
-            {
-                landings = judge.not_approved_by(&release, landings).await?;
+        let Some(earliest) = landings.iter().map(began_at).min() else { return Ok(landings) };
+        let views = self.views().await?;
+        let mut restores = Vec::new();
+        for view in &views {
+            restores.extend(restores::read(self.archive, view, earliest).await?);
+        }
+        restores::mark(judge, &restores, &mut landings).await?;
+
+        let mut remaining = Vec::new();
+        for landing in landings {
+            if !judge.was_reviewed(&landing).await? {
+                remaining.push(landing);
             }
         }
-        Ok(landings)
+        for view in &views {
+            let mut releases = Releases::of(self.archive, view);
+            while let Some(since) = remaining.iter().map(began_at).min()
+                && let Some(release) = releases.next(since).await?
+            {
+                remaining = judge.not_approved_by(&release, remaining).await?;
+            }
+        }
+        Ok(remaining)
+    }
+
+    /// Reads the ledger's view of each environment that must come before this one, and then gives this one's.
+    async fn views(&self) -> Result<Vec<View>> {
+        let config = &self.settings.config;
+        let required_by = |name: &str| Some(config.environment(name)?.1.requires.as_ref()?.environment.as_str());
+        let mut views = Vec::new();
+        let mut next = required_by(self.environment);
+        while let Some(environment) = next {
+            views.push(self.archive.ledger().view_beside(self.view, environment).await?);
+            next = required_by(environment);
+        }
+        views.push(self.view.clone());
+        Ok(views)
     }
 
     /// Finds the release that put the compared commit into this environment.
     async fn base_release(&self) -> Result<Option<Receipt>> {
         let Some(base) = self.base else { return Ok(None) };
         let mut releases = Releases::of(self.archive, self.view);
-        while let Some(release) = releases.next().await? {
+        while let Some(release) = releases.next(Timestamp::MIN).await? {
             if release.subject.commit == *base {
                 return Ok(Some(release));
             }

@@ -1,6 +1,8 @@
 //! Reads an environment's verified releases from the ledger, newest first.
 
-use crate::evidence::{Deployed, Digest, Receipt, Result};
+use jiff::Timestamp;
+
+use crate::evidence::{Deployed, Receipt, Result};
 use crate::ledger::View;
 use crate::release::live::Archive;
 
@@ -11,7 +13,7 @@ const MAX_RELEASES: usize = 40;
 pub(super) struct Releases<'a> {
     archive: &'a Archive,
     view: &'a View,
-    next: Option<Digest>,
+    next: Option<Deployed>,
     count: usize,
 }
 
@@ -20,9 +22,11 @@ impl<'a> Releases<'a> {
         Self { archive, view, next: newest(view.state.last_verified().values()), count: 0 }
     }
 
-    pub(super) async fn next(&mut self) -> Result<Option<Receipt>> {
-        let Some(digest) = self.next.take().filter(|_| self.count < MAX_RELEASES) else { return Ok(None) };
-        let receipt = self.archive.receipt(self.view, &digest).await?;
+    /// Reads the next older release, unless it ended before `since`.
+    pub(super) async fn next(&mut self, since: Timestamp) -> Result<Option<Receipt>> {
+        let is_wanted = |release: &Deployed| release.at >= since && self.count < MAX_RELEASES;
+        let Some(release) = self.next.take().filter(is_wanted) else { return Ok(None) };
+        let receipt = self.archive.receipt(self.view, &release.digest).await?;
         self.next = newest(receipt.before.values());
         self.count += 1;
         Ok(Some(receipt))
@@ -30,6 +34,6 @@ impl<'a> Releases<'a> {
 }
 
 /// Picks the latest release by the ledger's order, or by its time where format 1 did not record that.
-fn newest<'a>(releases: impl Iterator<Item = &'a Deployed>) -> Option<Digest> {
-    releases.max_by_key(|release| (release.started, release.at)).map(|release| release.digest.clone())
+fn newest<'a>(releases: impl Iterator<Item = &'a Deployed>) -> Option<Deployed> {
+    releases.max_by_key(|release| (release.started, release.at)).cloned()
 }
