@@ -75,8 +75,8 @@ impl Engine {
         Builder { engine: self, supplies, platforms, cache: request.cache, built: Vec::new() }
     }
 
-    /// Returns an unused tag, which is removed at the end of the job. A label, which other things get, would become part
-    /// of the image.
+    /// Returns an unused tag, which is removed at the end of the job. A label, which other things get, would become
+    /// part of the image.
     pub(super) fn new_tag(&self) -> String {
         let tag = format!("{}:latest", self.new_name());
         locked(&self.tags).push(tag.clone());

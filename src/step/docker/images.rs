@@ -124,8 +124,8 @@ impl Engine {
         Ok(())
     }
 
-    /// Tells whether an image has the id that the plan's engine gave it. That engine may have had the classic image store,
-    /// whose ids the containerd store reveals only in a saved image.
+    /// Tells whether an image has the id that the plan's engine gave it. That engine may have had the classic image
+    /// store, whose ids the containerd store reveals only in a saved image.
     async fn has_id(&self, image: &ImageInspect, wanted: &str, scratch: &Path) -> Result<bool> {
         let own = image.id.as_deref().unwrap_or_default();
         if own == wanted {

@@ -3,6 +3,7 @@
 
 mod build;
 mod buildkit;
+mod cache_records;
 mod container;
 mod context;
 mod dockerignore;

@@ -19,7 +19,7 @@ use crate::support::{blocking, locked};
 const PIECE_BYTES: usize = 1 << 20;
 
 impl Engine {
-    /// Checks what can be known before the push: that the archive holds the image `id`, and that there is a way to sign in.
+    /// Checks, before the push, that the archive holds the image `id` and that there is a way to sign in.
     pub(in crate::step) async fn check_push(&self, archive: &Path, id: &str, destination: &str) -> Result<()> {
         let reference = ImageReference::parse(destination);
         let login = self.logins().await.for_push(reference.host()).await?;

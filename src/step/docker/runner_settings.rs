@@ -18,8 +18,8 @@ const MOUNTED_AT: &str = "/settings";
 impl Engine {
     /// Returns the runner's `config.json`, if this is the container action and the runner has one.
     ///
-    /// It is in the folder that `DOCKER_CONFIG` names, or else in the runner's home. Nothing tells a container where that
-    /// is, but the runner's work folder lies below it.
+    /// It is in the folder that `DOCKER_CONFIG` names, or else in the runner's home. Nothing tells a container where
+    /// that is, but the runner's work folder lies below it.
     pub(super) async fn settings_outside_our_container(&self) -> Option<Vec<u8>> {
         read_variable("SENTINEL_RUNTIME").filter(|runtime| runtime == "container")?;
         // A container's host name is its id.

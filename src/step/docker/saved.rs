@@ -10,7 +10,7 @@ use indexmap::IndexSet;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use super::tar_index::TarIndex;
+use super::tar_index::{TarIndex, blob_name};
 use crate::support::{blocking, sha256_hex};
 
 const MANIFEST: &str = "manifest.json";
@@ -81,7 +81,7 @@ impl SavedImages {
     pub(super) fn is_known_as(&self, id: &str) -> bool {
         let own = self.id();
         let names_their_manifest = || {
-            let manifest = self.tar.document(&format!("blobs/{}", id.replacen(':', "/", 1))).ok()?;
+            let manifest = self.tar.document(&blob_name(id)).ok()?;
             let config = serde_json::from_slice::<Value>(&manifest).ok()?.pointer("/config/digest")?.clone();
             Some(digest_of(&manifest) == id && config == own)
         };

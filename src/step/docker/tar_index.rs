@@ -65,3 +65,8 @@ impl TarIndex {
         Ok(content)
     }
 }
+
+/// Returns the name under which an engine saves the blob that has this digest.
+pub(super) fn blob_name(digest: &str) -> String {
+    format!("blobs/{}", digest.replacen(':', "/", 1))
+}

@@ -113,9 +113,11 @@ fn an_edited_page_of_the_same_size_has_its_commits_time() {
     let dockerfile = "FROM sentinel-test/base AS full\nCOPY page built /\nRUN echo $(cat /page) $(stat -c %Y /page /built) | tee /seen
 FROM scratch\nCOPY --from=full /seen /";
     for engine in Engine::BOTH {
-        let scratch = project_with(builds, &[("Dockerfile", dockerfile)]);
+        let scratch = project_with(builds, &[]);
+        // With the comment, the engine's own cache has no such `RUN` from an earlier run of this test.
+        scratch.write("Dockerfile", dockerfile.replacen("/seen", &format!("/seen # {}", scratch.path().display()), 1));
         for (page, time) in [("one", 1_700_000_000), ("two", 1_700_000_060)] {
-            scratch.write("page", page).git(&["add", "page"]);
+            scratch.write("page", page).git(&["add", "--all"]);
             let mut commit = scratch.command("git");
             Run::of(commit.args(["commit", "--message=Edit"]).env("GIT_COMMITTER_DATE", format!("{time} +0000")))
                 .exits(0);

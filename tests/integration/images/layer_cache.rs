@@ -11,8 +11,12 @@ RUN --mount=type=cache,target=/downloads echo "installing $(cat /lock)" && cp /l
 COPY code /
 RUN echo "compiling $(cat /code) with $(cat /installed)" | tee /program
 
+FROM build AS packed
+COPY --link lock /lock-again
+RUN cp /program /packed
+
 FROM scratch
-COPY --from=build /program /
+COPY --from=packed /packed /
 "#;
 
 #[test]

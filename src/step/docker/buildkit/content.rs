@@ -2,14 +2,14 @@
 
 use std::sync::Arc;
 
-use futures::stream::BoxStream;
+use futures::stream::{self, BoxStream};
 use futures::{StreamExt, TryStreamExt};
 use prost::Message;
 use tokio::io::AsyncReadExt;
 use tokio_util::io::ReaderStream;
 use tonic::{Request, Response, Status};
 
-use crate::step::docker::layer_cache::LayerCache;
+use crate::step::docker::layer_cache::{Blob, LayerCache};
 use crate::step::docker::tar_index::Span;
 
 pub(super) const INFO: &str = "/containerd.services.content.v1.Content/Info";
@@ -56,7 +56,7 @@ pub(super) struct ReadResponse {
 }
 
 pub(super) fn info(cache: &LayerCache, asked: InfoRequest) -> Result<InfoResponse, Status> {
-    let size = find(cache, &asked.digest)?.bytes;
+    let size = length(find(cache, &asked.digest)?);
     Ok(InfoResponse { info: Some(Info { digest: asked.digest, size }) })
 }
 
@@ -66,19 +66,33 @@ pub(super) async fn read(
 ) -> Result<Response<BoxStream<'static, Result<ReadResponse, Status>>>, Status> {
     let ReadRequest { digest, mut offset, size } = request.into_inner();
     let blob = find(&cache, &digest)?;
-    let rest = blob.bytes.checked_sub(offset).ok_or_else(|| Status::out_of_range("that is past the blob's end"))?;
+    let rest = length(blob).checked_sub(offset).ok_or_else(|| Status::out_of_range("that is past the blob's end"))?;
     let bytes = if size == 0 { rest } else { size.min(rest) };
-    let file = cache.tar.open_at(Span { start: blob.start + offset, bytes })?.into_inner();
-    let capacity = bytes.clamp(1, PIECE_BYTES) as usize;
-    let pieces =
-        ReaderStream::with_capacity(tokio::fs::File::from_std(file).take(bytes), capacity).map_ok(move |data| {
-            let piece = ReadResponse { offset, data };
-            offset += piece.data.len() as u64;
-            piece
-        });
-    Ok(Response::new(pieces.map_err(Status::from).boxed()))
+    let pieces = match blob {
+        Blob::InMemory(content) => {
+            stream::iter([Ok(content.slice(offset as usize..(offset + bytes) as usize))]).boxed()
+        }
+        Blob::InTar(span) => {
+            let file = cache.tar.open_at(Span { start: span.start + offset, bytes })?.into_inner();
+            let capacity = bytes.clamp(1, PIECE_BYTES) as usize;
+            ReaderStream::with_capacity(tokio::fs::File::from_std(file).take(bytes), capacity).boxed()
+        }
+    };
+    let answers = pieces.map_ok(move |data| {
+        let answer = ReadResponse { offset, data };
+        offset += answer.data.len() as u64;
+        answer
+    });
+    Ok(Response::new(answers.map_err(Status::from).boxed()))
 }
 
-fn find(cache: &LayerCache, digest: &str) -> Result<Span, Status> {
-    cache.blobs.get(digest).copied().ok_or_else(|| Status::not_found(format!("{digest} is not in the layer cache")))
+fn find<'a>(cache: &'a LayerCache, digest: &str) -> Result<&'a Blob, Status> {
+    cache.blobs.get(digest).ok_or_else(|| Status::not_found(format!("{digest} is not in the layer cache")))
+}
+
+fn length(blob: &Blob) -> u64 {
+    match blob {
+        Blob::InTar(span) => span.bytes,
+        Blob::InMemory(content) => content.len() as u64,
+    }
 }

@@ -29,7 +29,7 @@ pub(super) fn send(
     request: Request<Streaming<Packet>>,
 ) -> Result<Response<Packets>, Status> {
     let headers = request.metadata();
-    // BuildKit first fetches `.dockerignore` alone. Any other selection gets all files, of which it uses those it needs.
+    // BuildKit first fetches `.dockerignore` alone. Any other selection gets all files, and uses what it needs.
     let wants_only_ignore_file =
         headers.get_all("followpaths").iter().map(|path| path.as_bytes()).eq([IGNORE_FILE.as_bytes()]);
     let entries: Vec<Entry> = match headers.get("dir-name").and_then(|name| name.to_str().ok()) {

@@ -21,8 +21,8 @@ struct Instruction {
     title: String,
     is_announced: bool,
     is_cached: bool,
-    /// Output that does not end a line yet. It waits, so that another instruction's output cannot split a secret. BuildKit
-    /// limits how much one instruction prints.
+    /// Output that does not end a line yet. It waits, so that another instruction's output cannot split a secret.
+    /// BuildKit limits how much one instruction prints.
     unfinished: Vec<u8>,
 }
 
