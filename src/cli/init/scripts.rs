@@ -67,10 +67,13 @@ impl Scripts {
     }
 }
 
+/// Only names in capitals count, since a key of `tox.ini`, such as `commands=`, looks like a variable.
 fn leading_assignments(command: &str) -> BTreeMap<&str, &str> {
     let words = command.trim_start_matches("- ").trim_start_matches("run:").split_whitespace();
     let assignments = words.map_while(|word| word.split_once('='));
-    assignments.filter(|(name, value)| is_variable_name(name) && is_plain(value)).collect()
+    assignments
+        .filter(|(name, value)| is_variable_name(name) && !name.contains(char::is_lowercase) && is_plain(value))
+        .collect()
 }
 
 /// Tells whether a shell would take the text as it stands.

@@ -225,6 +225,7 @@ fn tests_get_the_variables_of_their_script_and_a_note_on_their_database() {
         ("requirements.txt", "pytest\npsycopg[binary]"),
         ("test_a.py", ""),
         ("compose.yml", ""),
+        ("tox.ini", "[testenv]\ncommands=coverage run -m pytest"),
         ("scripts/test.sh", "pip install pytest\nAPP_ENV=test TOKEN=$SECRET coverage run --rcfile=a -m pytest"),
     ]);
     initialised(&repo, &[]);
