@@ -30,6 +30,8 @@ pub struct ImageBuild<'a> {
     pub platforms: &'a [String],
     pub setup_secrets: &'a [String],
     pub layer_cache: bool,
+    /// Whether every instruction runs although there is a cache, which is then only written.
+    pub renews_layers: bool,
     pub timeout_seconds: u64,
     pub values: &'a Values,
     pub files: &'a Files,
@@ -82,12 +84,12 @@ impl Runner {
         let cache =
             cache_folder.and_then(|folder| cache::store_of(folder, job.id)).map(|store| store.join(LAYER_CACHE));
         let request = BuildRequest {
-            name: job.id.name(),
             args: expand_all(job.args, job.values)?,
             target: job.target,
             platforms: job.platforms,
             secrets: self.build_secrets(job.setup_secrets)?,
             cache: cache.as_deref(),
+            reuses_layers: cache.is_some() && !job.renews_layers,
             context: job.list_context(tree.clone()).await?,
         };
         let mut builder = engine.builder(request, &mut execution.transcript).await;

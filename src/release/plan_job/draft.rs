@@ -69,6 +69,7 @@ impl Draft {
             check_runs: actions.as_ref().map(|actions| Arc::new(actions.context.clone()) as Arc<dyn CheckRuns>),
             reused: selection.reused_builds.clone(),
             promotes_builds: input.settings.config.promotes(&input.subject.environment),
+            is_redeploy: actions.as_ref().is_some_and(|actions| actions.context.inputs.redeploy),
             runs_steps: restore::runs_steps(&selection.intent),
         };
         let trial = Trial::of(&input, &checks, input.runner_kind(actions.as_deref())).await?;

@@ -51,6 +51,7 @@ impl Checks {
                     platforms,
                     setup_secrets,
                     layer_cache: *layer_cache,
+                    renews_layers: self.input.is_redeploy,
                     timeout_seconds: *timeout_seconds,
                     values,
                     files,

@@ -60,6 +60,8 @@ pub struct ChecksInput {
     pub reused: Vec<BuildResult>,
     /// Whether outputs go on to other environments, so that only a build for each environment may know which this is.
     pub promotes_builds: bool,
+    /// Whether the `redeploy` input is set, which is meant to pick up what has changed outside the commit.
+    pub is_redeploy: bool,
     /// False for a restore, which runs no gate and builds nothing.
     pub runs_steps: bool,
 }

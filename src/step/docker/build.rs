@@ -1,6 +1,6 @@
 //! Builds a Dockerfile with BuildKit, and saves the images.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::fs;
 use std::path::Path;
 use std::sync::Arc;
@@ -11,6 +11,7 @@ use tokio::io::AsyncWriteExt;
 
 use super::buildkit::{BuildKit, Order, Progress, Supplies};
 use super::context::BuildContext;
+use super::images::{ImageReference, is_official_image};
 use super::layer_cache::LayerCache;
 use super::saved::SavedImages;
 use super::{Engine, refused};
@@ -20,9 +21,10 @@ use crate::step::exit::EarlyEnd;
 use crate::step::output::Transcript;
 use crate::support::{blocking, locked};
 
+const NO_CACHE: &str = "no-cache";
+
 /// What to build, with every value filled in.
 pub(in crate::step) struct BuildRequest<'a> {
-    pub(in crate::step) name: &'a str,
     pub(in crate::step) context: BuildContext,
     pub(in crate::step) args: BTreeMap<String, String>,
     pub(in crate::step) target: Option<&'a str>,
@@ -31,6 +33,7 @@ pub(in crate::step) struct BuildRequest<'a> {
     pub(in crate::step) secrets: BTreeMap<String, Vec<u8>>,
     /// The tar that keeps the layers between runs, if the build has a cache.
     pub(in crate::step) cache: Option<&'a Path>,
+    pub(in crate::step) reuses_layers: bool,
 }
 
 /// A build that is under way.
@@ -66,7 +69,7 @@ impl Engine {
             [] => vec![options.clone()],
             named => named.iter().map(for_platform).collect(),
         };
-        let cache = match request.cache {
+        let cache = match request.cache.filter(|_| request.reuses_layers) {
             Some(tar) => open_cache(tar, transcript).await,
             None => None,
         };
@@ -141,12 +144,21 @@ impl Builder<'_> {
 
     /// An image holds the layers of its last stage only, so each other stage is made an image too. BuildKit has just
     /// built those, and runs nothing again.
+    ///
+    /// A fork's pull request can restore the cache, so it gets nothing that needed a credential: no private base image,
+    /// and no other stage of a build with secrets, since those are where Dockerfiles leave files such as `.npmrc`.
     async fn write_cache(&self, tar: &Path) -> Result<()> {
+        if let Some(image) = self.private_base_image().await {
+            return Err(Reason::BuildFailed
+                .because(format!("{image} may be private, since the job is signed in to its registry")));
+        }
         let mut tags = Vec::new();
         for (image, options) in self.built.iter().zip(&self.platforms) {
             tags.push(image.tag.clone());
-            for stage in image.progress.stages() {
+            let stages = if self.supplies.has_secrets() { BTreeSet::new() } else { image.progress.stages() };
+            for stage in stages {
                 let mut order = Order { tag: self.engine.new_tag(), options: options.clone(), is_cacheable: true };
+                order.options.remove(NO_CACHE);
                 order.options.insert("target".into(), stage.into());
                 tags.push(order.tag.clone());
                 let buildkit = self.connect().await?;
@@ -161,6 +173,19 @@ impl Builder<'_> {
         }
         Ok(replace_tar(fresh, tar)?)
     }
+
+    /// Returns an image that the build read and that others may not be allowed to pull, if there is one.
+    async fn private_base_image(&self) -> Option<&str> {
+        let logins = self.engine.logins().await;
+        for built in &self.built {
+            for image in built.progress.base_images() {
+                if !is_official_image(image) && logins.for_pull(ImageReference::parse(image).host()).await.0.is_some() {
+                    return Some(image);
+                }
+            }
+        }
+        None
+    }
 }
 
 /// Returns the options of BuildKit's Dockerfile frontend that all platforms share.
@@ -170,13 +195,12 @@ fn frontend_options(request: &BuildRequest, unique_name: &str) -> HashMap<String
     options.extend(request.target.map(|target| ("target".into(), target.into())));
     // As for `docker build`, a base image is pulled only if the engine lacks it.
     options.insert("image-resolve-mode".into(), "local".into());
-    // Without a cache, nothing that another pull request built on this engine gets into a release: neither a layer, nor
-    // what it left in a `RUN --mount=type=cache` folder.
-    if request.cache.is_none() {
-        options.insert("no-cache".into(), String::new());
+    if !request.reuses_layers {
+        options.insert(NO_CACHE.into(), String::new());
     }
-    let mounts_owner = if request.cache.is_some() { format!("sentinel-{}", request.name) } else { unique_name.into() };
-    options.insert("build-arg:BUILDKIT_CACHE_MOUNT_NS".into(), mounts_owner);
+    // Each build's `RUN --mount=type=cache` folders start empty. What another commit left there could look newer than this
+    // one's files, and so be released in their place. With a `/` in it, this prefix is no part of a layer's cache key.
+    options.insert("build-arg:BUILDKIT_CACHE_MOUNT_NS".into(), format!("sentinel/{unique_name}"));
     options
 }
 

@@ -1,9 +1,12 @@
 //! The layer cache, which must work from its file alone: a hosted runner's engine is new in every job.
 
 use std::fs;
+use std::process::Command;
+
+use evals::story::{Commit, World};
 
 use super::{Engine, project_with};
-use crate::support::Run;
+use crate::support::{BINARY, CONFIG_PATH, MINIMAL_CONFIG, Run};
 
 const DOCKERFILE: &str = r#"FROM sentinel-test/base AS build
 COPY lock /
@@ -43,4 +46,36 @@ fn an_earlier_stages_layers_come_from_the_caches_file_unless_it_is_damaged() {
         fs::write(&tar, bytes).unwrap();
         plan_on_empty_engine("d").says("Dropped the layer cache").says("| installing v1");
     }
+}
+
+#[test]
+#[ignore = "needs .ci/engines"]
+fn a_build_with_secrets_keeps_no_other_stage_and_cache_mounts_start_empty() {
+    let dockerfile = r#"FROM sentinel-test/base AS build
+COPY code /
+RUN --mount=type=secret,id=TOKEN --mount=type=cache,target=/objects \
+    cp /run/secrets/TOKEN /.npmrc && echo "found [$(ls /objects)]" | tee /objects/left /program
+FROM scratch
+COPY --from=build /program /"#;
+    let builds = "builds: {api: {dockerfile: Dockerfile, setup_secrets: [TOKEN], layer_cache: true}}";
+    let scratch = project_with(builds, &[("Dockerfile", dockerfile)]);
+    for code in ["first", "second"] {
+        scratch.write("code", format!("{code} in {}", scratch.path().display())).commit("Edit");
+        Run::of(Engine::Classic.planning(&scratch).env("TOKEN", "hush-package")).exits(0).says("| found []");
+    }
+    // The classic store saves layers uncompressed.
+    let tar = scratch.path().join(".git/sentinel-cache/builds.api/layers.tar");
+    Run::of(Command::new("grep").arg("hush-package").arg(tar)).exits(1);
+}
+
+#[test]
+#[ignore = "needs .ci/engines"]
+fn a_redeploy_runs_every_instruction_again_and_renews_the_cache() {
+    let config = format!("{MINIMAL_CONFIG}builds: {{api: {{dockerfile: Dockerfile, layer_cache: true}}}}");
+    let files = Commit::new().file(CONFIG_PATH, config).file("Dockerfile", DOCKERFILE);
+    let world = World::builder(BINARY).only(files.file("lock", "v2").file("code", "same")).build();
+    world.dispatch_run("main").plan().assert_outcome("awaiting_approval");
+    let redeploy = world.dispatch_run("main").job("plan").input("redeploy", "true").run();
+    redeploy.assert_outcome("awaiting_approval").assert_log("| installing v2");
+    assert!(redeploy.workspace.join(".sentinel-cache/builds.api/layers.tar").is_file());
 }

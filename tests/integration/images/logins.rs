@@ -9,7 +9,7 @@ use super::{Engine, PrivateRegistry, project_with};
 use crate::containers::TestImage;
 use crate::examples::REGISTRY_PASSWORD;
 use crate::gates::assert_statuses;
-use crate::support::{BINARY, Run, Scratch};
+use crate::support::{BINARY, CONFIG_PATH, Run, Scratch};
 
 /// Returns a project whose build starts from an image that only the registry has, and the name of that image.
 fn project_on_private_base(registry: &PrivateRegistry, sections: &str) -> (Scratch, String) {
@@ -26,10 +26,18 @@ fn project_on_private_base(registry: &PrivateRegistry, sections: &str) -> (Scrat
 fn a_private_base_image_is_pulled_with_the_configured_password() {
     let registry = PrivateRegistry::start();
     let (scratch, _) = project_on_private_base(&registry, &registry.section());
+    let config =
+        scratch.read(CONFIG_PATH).replace("dockerfile: Dockerfile", "dockerfile: Dockerfile, layer_cache: true");
+    // The engine's own cache must not have the instruction, or it would print nothing.
+    let dockerfile = scratch.read("Dockerfile").replace("RUN", &format!("ENV REGISTRY={}\nRUN", registry.host));
+    scratch.switch("main").write(CONFIG_PATH, config).commit("Keep layers");
+    scratch.switch("change").git(&["merge", "--quiet", "--no-edit", "main"]);
+    scratch.write("Dockerfile", dockerfile).commit("Edit");
     for engine in Engine::BOTH {
         assert_statuses(&engine.plan(&scratch), &[("api", "failed")]);
         let run = Run::of(engine.planning(&scratch).env("PASSWORD", REGISTRY_PASSWORD));
-        run.exits(0).says("api | ldconfig").never_says(REGISTRY_PASSWORD);
+        run.exits(0).says("api | ldconfig").never_says(REGISTRY_PASSWORD).says("may be private");
+        assert!(!scratch.path().join(".git/sentinel-cache/builds.api/layers.tar").exists());
     }
 }
 

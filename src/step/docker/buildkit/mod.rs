@@ -200,8 +200,8 @@ async fn upgrade(host: &str, endpoint: &str, headers: &[(&str, &str)]) -> Result
     let answer = request.send().await.map_err(lost)?;
     if answer.status() != StatusCode::SWITCHING_PROTOCOLS {
         return Err(Reason::DockerUnavailable.because(format!(
-            "A `dockerfile` build needs BuildKit, and this engine does not offer it (/{endpoint} answered {}). Use \
-             Docker Engine 23 or later.",
+            "A `dockerfile` build needs BuildKit through the engine's /{endpoint}, which answered {}. Use a Docker \
+             Engine that offers it, such as 28 or 29.",
             answer.status().as_u16()
         )));
     }

@@ -60,6 +60,12 @@ impl Progress {
         self.instructions.values().filter_map(|instruction| stage_of(&instruction.title)).collect()
     }
 
+    /// Returns the images that the build starts or copies from.
+    pub(in crate::step::docker) fn base_images(&self) -> BTreeSet<&str> {
+        let titles = self.instructions.values().map(|instruction| instruction.title.as_str());
+        titles.filter_map(|title| Some(title.split_once("internal] load metadata for ")?.1)).collect()
+    }
+
     fn announce(&mut self, vertex: Vertex, transcript: &mut Transcript) {
         let shown = self.instructions.entry(vertex.digest.clone()).or_default();
         shown.title = vertex.name;

@@ -62,6 +62,10 @@ impl Supplies {
         }
     }
 
+    pub(in crate::step::docker) fn has_secrets(&self) -> bool {
+        !self.secrets.is_empty()
+    }
+
     pub(super) fn take_refused_secrets(&self) -> BTreeSet<String> {
         std::mem::take(&mut locked(&self.refused_secrets))
     }
