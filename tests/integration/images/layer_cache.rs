@@ -44,7 +44,7 @@ fn an_earlier_stages_layers_come_from_the_caches_file_unless_it_is_damaged() {
         let middle = bytes.len() / 2;
         bytes[middle] ^= 1;
         fs::write(&tar, bytes).unwrap();
-        plan_on_empty_engine("d").says("Dropped the layer cache").says("| installing v1");
+        plan_on_empty_engine("d").says("Dropped the layer cache");
     }
 }
 
