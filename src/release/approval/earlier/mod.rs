@@ -139,12 +139,12 @@ impl EarlierApprovals<'_> {
         Ok(views)
     }
 
-    /// Finds the release that put the compared commit into this environment.
+    /// Finds the release that put the compared commit here. A restore is passed over, since it names no pull request.
     async fn base_release(&self) -> Result<Option<Receipt>> {
         let Some(base) = self.base else { return Ok(None) };
         let mut releases = Releases::of(self.archive, self.view);
         while let Some(release) = releases.next(Timestamp::MIN).await? {
-            if release.subject.commit == *base {
+            if release.subject.commit == *base && !restores::is_restore(&release) {
                 return Ok(Some(release));
             }
         }

@@ -15,12 +15,16 @@ use crate::ledger::View;
 use crate::release::live::Archive;
 use crate::support::blocking;
 
+pub(super) fn is_restore(release: &Receipt) -> bool {
+    release.plan.as_ref().is_some_and(|plan| matches!(plan.intent, Intent::Restore { .. }))
+}
+
 /// Reads an environment's restores since a time, and those whose work the ledger still knows to be out.
 pub(super) async fn read(archive: &Archive, view: &View, since: Timestamp) -> Result<Vec<Receipt>> {
     let mut restores = BTreeMap::new();
     let mut releases = Releases::of(archive, view);
     while let Some(release) = releases.next(since).await? {
-        if release.plan.as_ref().is_some_and(|plan| matches!(plan.intent, Intent::Restore { .. })) {
+        if is_restore(&release) {
             restores.insert(release.digest.clone(), release);
         }
     }
