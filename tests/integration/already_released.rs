@@ -1,6 +1,6 @@
 //! A pull request is asked about only when it has something new to deploy, and a closed one is never asked about.
 
-use evals::story::{CONFIG_PATH, Commit, Merge, NewPull, Pr, Run, SAMPLE_CONFIG, World};
+use evals::story::{CONFIG_PATH, Commit, NewPull, Pr, Run, SAMPLE_CONFIG, World};
 use serde_json::json;
 
 use crate::support::BINARY;

@@ -5,7 +5,7 @@ files:
     @id("not-alice") forbid(principal, action == Action::"request_human_approval", resource) when { context.author == "alice" };
 config: {agent: {interventions: rules.cedar}}
 steps:
-  - open: {files: {rules.cedar: "permit(principal, action, resource);"}}
+  - open: {files: {rules.cedar: "permit(principal, action, resource);", app/index.html: new}}
   - plan
   - record
 expect:

@@ -5,7 +5,7 @@ steps:
   - to: production
   - approved
   - target: {full: ""}
-  - run
+  - run: {inputs: {redeploy: "true"}}
   - approved
   - release: failed deploy_failed
   - use: 2
