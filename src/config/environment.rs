@@ -232,6 +232,11 @@ impl Environment {
         deploys.chain(probes)
     }
 
+    /// Tells whether a deploy step or a probe has `git: true`.
+    pub fn needs_git(&self) -> bool {
+        self.steps().any(|step| step.git)
+    }
+
     /// Every command that a deploy or a probe runs.
     pub fn steps(&self) -> impl Iterator<Item = &Step> {
         self.deploy.iter().filter_map(DeployStep::step).chain(self.verify.values().flatten().filter_map(Probe::step))

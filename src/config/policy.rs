@@ -36,6 +36,7 @@ pub struct Policy {
 pub enum DefaultRule {
     AddedCredential,
     EscapingSymlink,
+    LfsAttributeLost,
     LedgerChanged,
     WorkflowChanged,
     ConfigChanged,

@@ -256,6 +256,9 @@ pub struct Plan {
     pub builds: Vec<BuildResult>,
     /// Each image as it is configured, and the digest that it stood for.
     pub images: BTreeMap<String, String>,
+    /// The hash of the tags that the commit and its submodules reach, if a deploy step or probe has `git: true`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub tags_sha256: Option<String>,
     /// The environment, with only the steps and probes that this release runs.
     pub target: Environment,
     pub rollback: Rollback,

@@ -3,6 +3,7 @@
 //! Git does the matching and the converting, in an empty repository that borrows the objects. That repository has no
 //! settings, so no filter program runs and nothing on the machine alters the result.
 
+use std::collections::HashSet;
 use std::ffi::OsStr;
 use std::io::Read;
 use std::os::unix::ffi::OsStrExt;
@@ -37,6 +38,15 @@ impl Repo {
             Ok(())
         })?;
         Ok(may_alter)
+    }
+
+    /// Returns the paths of a commit's files that have `filter=lfs`.
+    pub fn lfs_paths(&self, commit: &str) -> Result<HashSet<Vec<u8>>> {
+        let scratch = tempfile::tempdir()?;
+        let mut snapshot = Snapshot::list(self, commit)?;
+        let only_lfs = Contents { lfs: true, ..Contents::as_committed() };
+        let positions = snapshot.apply_attributes(only_lfs, scratch.path())?;
+        Ok(positions.into_iter().map(|position| snapshot.entries[position].path.clone()).collect())
     }
 }
 

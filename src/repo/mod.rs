@@ -24,6 +24,7 @@ use std::sync::Arc;
 use secrecy::{ExposeSecret, SecretString};
 
 pub use attributes::folder_of_attributes;
+pub use clone::Tags;
 pub use export::Export;
 pub use git::Git;
 pub use objects::{TreeEntry, mode};

@@ -28,6 +28,10 @@ pub struct TreeEntry<'a> {
 }
 
 impl<'a> TreeEntry<'a> {
+    pub fn is_file(&self) -> bool {
+        matches!(self.mode, mode::FILE | mode::EXECUTABLE)
+    }
+
     /// Reads `mode type id\tpath\0`.
     fn parse(record: &'a [u8]) -> Option<Self> {
         let (about, path) = record.strip_suffix(b"\0")?.split_once_str("\t")?;
@@ -72,7 +76,7 @@ impl Repo {
     pub fn read_file(&self, commit: &str, path: &str) -> Result<Option<Vec<u8>>> {
         let mut found = None;
         self.list(&["--end-of-options", commit, path], |entry| {
-            found = Some((matches!(entry.mode, mode::FILE | mode::EXECUTABLE), entry.id.to_owned()));
+            found = Some((entry.is_file(), entry.id.to_owned()));
         })?;
         let Some((is_file, id)) = found else { return Ok(None) };
         let refuse = |cause: &str| Reason::ConfigInvalid.because(format!("{path} at {commit} {cause}"));

@@ -47,8 +47,8 @@ impl SnapshotEntry {
 impl Snapshot {
     /// Lists a commit, and refuses one that holds a path which no checkout can have.
     pub fn read(repo: &Repo, commit: &str) -> Result<Self> {
-        let mut entries = Vec::new();
-        repo.walk(commit, |entry| entries.push(SnapshotEntry::of(entry)))?;
+        let snapshot = Self::list(repo, commit)?;
+        let entries = &snapshot.entries;
         let mut seen = HashSet::with_capacity(entries.len());
         if let Some(entry) = entries.iter().find(|entry| !is_plain(&entry.path) || !seen.insert(&entry.path)) {
             return Err(Reason::GitFailed.because(format!(
@@ -56,6 +56,13 @@ impl Snapshot {
                 RepoPath(entry.path.clone()).text()
             )));
         }
+        Ok(snapshot)
+    }
+
+    /// Lists a commit that is not to be checked out, whatever its paths.
+    pub(super) fn list(repo: &Repo, commit: &str) -> Result<Self> {
+        let mut entries = Vec::new();
+        repo.walk(commit, |entry| entries.push(SnapshotEntry::of(entry)))?;
         Ok(Self { repo: repo.clone(), commit: commit.into(), entries })
     }
 

@@ -15,7 +15,9 @@ use super::exit::{EarlyEnd, Exit};
 use super::folders::{HOME, WORK};
 use super::host;
 use super::output::Logs;
+use super::repositories::{self, Placement, Repositories};
 use super::runner::Runner;
+use super::supervisor::protocol::Order;
 use super::variables::{NamedVariables, StepCommands, Values, credentials_file, credentials_folder};
 use super::workplace::{Purpose, Workplace};
 use crate::config::Step;
@@ -53,6 +55,8 @@ pub struct Session {
     logs: Logs,
     /// The parent of the working folder and home on the host.
     root: PathBuf,
+    /// The paths of the `.git` folders, which only a step with `git: true` finds in the working folder.
+    repository_paths: Vec<Vec<u8>>,
     /// A step holds this lock while it runs, so steps run one at a time.
     state: Mutex<SessionState>,
 }
@@ -74,11 +78,17 @@ struct Volume {
 
 impl Runner {
     /// Unpacks `files` into a new working folder, for a series of deploy steps and probes.
-    pub async fn session(&self, files: Files, logs: Logs) -> Result<Session> {
+    pub async fn session(&self, files: Files, repositories: Option<Repositories>, logs: Logs) -> Result<Session> {
         let root = self.new_folder().or_fail(Reason::IoFailed, "cannot make a working folder")?;
         let work = root.join(WORK);
         blocking(move || files.unpack(&work)).await?;
-        Ok(Session { runner: self.clone(), logs, root, state: Mutex::default() })
+        let mut repository_paths = Vec::new();
+        if let Some(Repositories { tar, paths }) = repositories {
+            let waiting = repositories::waiting_folder(&root);
+            blocking(move || Files { layers: vec![tar] }.unpack(&waiting)).await?;
+            repository_paths = paths;
+        }
+        Ok(Session { runner: self.clone(), logs, root, repository_paths, state: Mutex::default() })
     }
 }
 
@@ -105,6 +115,13 @@ impl Session {
         };
         if let Some(place) = place {
             place.close(&mut execution).await;
+        }
+        // A server that a host step has started may serve the folder. If this fails, the next step tries again.
+        if job.step.git
+            && state.in_volume.is_none()
+            && let Err(error) = self.placement(&self.root, false).apply()
+        {
+            execution.transcript.note(&format!("`.git` cannot be taken out of the working folder: {error}"));
         }
         let reached_argv = execution.transcript.captured.is_some();
         let captured = execution.transcript.captured.take().unwrap_or_default();
@@ -133,6 +150,7 @@ impl Session {
                 execution.record.isolation = Some(Isolation { container: false, enforced, not_enforced });
                 let place = place.insert(Workplace::on_host(&self.runner, &self.root)?);
                 host::lend_logins(&self.root.join(HOME), self.runner.console())?;
+                self.place_repositories(place, job.step).await?;
                 place
             }
             Some(image) => {
@@ -153,6 +171,7 @@ impl Session {
                     .unpack(&credentials[..], CREDENTIALS.into(), Overlay::Layer)
                     .await?
                     .map_err(cannot_copy)?;
+                self.place_repositories(place, job.step).await?;
                 place.hand_over_files().await?;
                 place
             }
@@ -160,6 +179,23 @@ impl Session {
         let commands = StepCommands::new(job.step, job.values, named)?;
         execution.record.argv = commands.argv.clone();
         place.run(job.step, commands, Purpose::Deploy, execution).await
+    }
+
+    /// Puts the `.git` folders in the working folder if the step asks for them, and otherwise takes them out.
+    async fn place_repositories(&self, place: &mut Workplace, step: &Step) -> Result<(), EarlyEnd> {
+        if self.repository_paths.is_empty() {
+            return Ok(());
+        }
+        let order = Order::PlaceRepositories(self.placement(&place.root, step.git));
+        place
+            .supervisor
+            .ask(&order)
+            .await?
+            .map_err(|why| EarlyEnd::CouldNotStart(format!("`.git` cannot be moved: {why}")))
+    }
+
+    fn placement(&self, root: &Path, in_working_folder: bool) -> Placement {
+        Placement { root: root.to_owned(), paths: self.repository_paths.clone(), in_working_folder }
     }
 
     async fn send_files(&self, place: &mut Workplace) -> Result<(), EarlyEnd> {
@@ -187,7 +223,7 @@ impl Session {
 }
 
 fn shared_folders() -> Selection {
-    Selection::Paths(vec![HOME.into(), WORK.into()])
+    Selection::Paths(vec![HOME.into(), WORK.into(), repositories::STORE.into()])
 }
 
 fn cannot_copy(why: String) -> EarlyEnd {

@@ -107,6 +107,7 @@ impl Workplace {
             let leftovers = if index + 1 == setup_count { Leftovers::Kill } else { Leftovers::Keep };
             let program = argv.first().cloned().unwrap_or_default();
             let command = Invocation { leftovers, ..self.invocation(step, argv, &commands.setup_env, true, deadline) };
+            self.refresh_git_index(step, true, deadline).await?;
             match self.execute(command, deadline, execution).await? {
                 Exit::Code(0) => {}
                 exit => return Err(EarlyEnd::SetupFailed(program, exit)),
@@ -117,6 +118,7 @@ impl Workplace {
         {
             container.cut_network().await?;
         }
+        self.refresh_git_index(step, step.network, deadline).await?;
         let mut command = self.invocation(step, commands.argv, &commands.env, step.network, deadline);
         if purpose == Purpose::Deploy {
             execution.transcript.captured = Some(Captured::default());
@@ -126,6 +128,23 @@ impl Workplace {
             }
         }
         self.execute(command, deadline, execution).await
+    }
+
+    /// Has the step's own git note the files' times and inodes, without which `git diff-index` calls every file changed.
+    ///
+    /// Those are known only where the step runs. It is done before each command, since `setup` may be what installs git.
+    async fn refresh_git_index(&mut self, step: &Step, network: bool, deadline: Instant) -> Result<(), EarlyEnd> {
+        if !step.git {
+            return Ok(());
+        }
+        // Unlike `update-index`, this reaches the submodules too.
+        let argv = ["git", "status", "--porcelain", "--untracked-files=no", "--ignore-submodules=untracked"];
+        let command = self.invocation(step, argv.map(String::from).into(), &Variables::new(), network, deadline);
+        match self.supervisor.run_silently(Invocation { leftovers: Leftovers::Keep, ..command }).await {
+            Err(_) if Instant::now() >= deadline => Err(EarlyEnd::TimedOut),
+            // A step may have no git, and read the repository with a library.
+            answer => answer.map(drop),
+        }
     }
 
     fn invocation(

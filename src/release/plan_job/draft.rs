@@ -22,6 +22,7 @@ use crate::release::assessment::Assessment;
 use crate::release::proposal::Obstacle;
 use crate::release::states::{DraftPlan, Evaluation, Facts, JobState};
 use crate::release::{concerns, restore};
+use crate::repo::Tags;
 use crate::report::{Report, plan_text};
 use crate::stages::checkout::Checkout;
 use crate::stages::checks::{CheckRuns, Checks, ChecksInput};
@@ -46,6 +47,8 @@ pub(super) struct Draft {
     step_faults: Vec<StepFault>,
     /// Read once the plan is known to ask for approval.
     warnings: Option<Warnings>,
+    /// The hash of the tags that the deploy would see. It is read at the same time, if a step asks for a repository.
+    tags_sha256: Option<String>,
     /// Set once the plan is in the handover.
     digest: Option<Digest>,
 }
@@ -88,6 +91,7 @@ impl Draft {
             checkout,
             step_faults: Vec::new(),
             warnings: None,
+            tags_sha256: None,
             digest: None,
         })
     }
@@ -218,6 +222,7 @@ impl Draft {
             gates,
             builds,
             images: input.runner.pins(),
+            tags_sha256: self.tags_sha256.clone(),
             target: selection.target.clone(),
             rollback: warnings.map_or(selection.rollback_promise(), |warnings| warnings.rollback),
             replaces: selection.replaces.clone(),
@@ -270,6 +275,16 @@ impl Draft {
             goes_back: self.selection.goal.restore.is_some(),
         };
         blocking(move || preflight.faults()).await
+    }
+
+    /// Hashes the tags that the deploy's own steps would see, so that the digest covers them.
+    async fn read_deploy_tags(&self) -> Result<Option<String>> {
+        if !self.selection.target.needs_git() {
+            return Ok(None);
+        }
+        let fetching = self.checks.commit_files().await?.clone().export_repositories(Tags::Reached);
+        let exported = self.input.runner.cancel().run_until_cancelled(fetching).await.ok_or_else(cancelled)??;
+        Ok(Some(exported.tags_sha256))
     }
 
     /// Pins the images of the deploy's own steps, so that the digest covers them.
@@ -330,6 +345,9 @@ impl DraftPlan for Draft {
                 warnings.check_earlier_checkouts(&self.input, &self.selection, &self.checkout).await?;
             }
             self.warnings = Some(warnings);
+        }
+        if ending.is_none() {
+            self.tags_sha256 = self.read_deploy_tags().await?;
         }
         let findings = self.findings(evidence);
         let verdict = self.verdict(&findings);

@@ -3,7 +3,7 @@
 
 use super::derivation;
 use super::input::ReleaseInput;
-use crate::evidence::{BuildResult, Intent, Plan, Result, Rollback};
+use crate::evidence::{BuildResult, Intent, Plan, Reason, Result, Rollback};
 use crate::ledger::View;
 use crate::release::assessment::Assessment;
 use crate::release::change::{Change, Comparison};
@@ -78,7 +78,7 @@ impl<'a> Preparation<'a> {
         inquiry.restore_goal(&point, &self.repo, input.platform.run_commit(self.plan)).await
     }
 
-    /// Unpacks the release's files, and checks that its steps can run here.
+    /// Unpacks the release's files, and checks that its steps can run here and would see the plan's tags.
     pub(super) async fn unpack(&self, goal: &Goal) -> Result<PreparedDeploy> {
         let (input, plan) = (self.input, self.plan);
         deploy::check_runtime(&plan.target, self.runner_kind())?;
@@ -100,7 +100,15 @@ impl<'a> Preparation<'a> {
             values: goal.restore.as_ref().map(|restore| restore.values.clone()).unwrap_or_default(),
             goes_back: goal.restore.is_some(),
         };
-        PreparedDeploy::new(&self.deploy_context()?, &candidate, plan.target.clone(), self.logs()).await
+        let deploy = PreparedDeploy::new(&self.deploy_context()?, &candidate, plan.target.clone(), self.logs()).await?;
+        if deploy.tags_sha256() != plan.tags_sha256.as_deref() {
+            return Err(Reason::PlanOutdated.because(
+                "A tag in the history of the commit or of a submodule was added, moved or deleted since the plan was \
+                 made, and a deploy step or probe with `git: true` would see that. Re-run all jobs to make a new plan \
+                 and get a new review.",
+            ));
+        }
+        Ok(deploy)
     }
 
     /// Derives the promise of a rollback again, and fetches the earlier releases.

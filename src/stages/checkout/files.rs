@@ -12,9 +12,9 @@ use url::Url;
 
 use super::address;
 use crate::evidence::{OrFail, Reason, RepoPath, Result};
-use crate::repo::{Export, Snapshot, mode};
+use crate::repo::{Export, Snapshot, Tags, mode};
 use crate::stages::links::{self, Links};
-use crate::support::blocking;
+use crate::support::{blocking, sha256_hex};
 
 /// One repository's part of a checkout: the commit itself, or a submodule.
 pub(super) struct Module {
@@ -43,6 +43,16 @@ impl Module {
     pub(super) fn path_of(&self, path: &[u8]) -> Vec<u8> {
         [&self.folder[..], path].concat()
     }
+}
+
+/// The `.git` folders of a commit and its submodules.
+pub struct ExportedRepositories {
+    /// It goes over the files, and lasts as long as both the path and the [`CommitFiles`] do.
+    pub tar: TempPath,
+    /// The path of each `.git` folder in the tar.
+    pub paths: Vec<Vec<u8>>,
+    /// The hash of the names and objects of all their tags.
+    pub tags_sha256: String,
 }
 
 /// Everything that a checkout of one commit holds.
@@ -80,22 +90,29 @@ impl CommitFiles {
         .await
     }
 
-    /// Fetches each module's history and tags, and writes their `.git` folders to a tar that goes over the files.
-    pub async fn export_repositories(self: Arc<Self>) -> Result<TempPath> {
+    /// Fetches each module's history and tags, and writes their `.git` folders to a tar.
+    pub async fn export_repositories(self: Arc<Self>, tags: Tags) -> Result<ExportedRepositories> {
         blocking(move || {
             let tar = self.new_file()?;
             let cannot_write = format!("cannot write {}", tar.display());
             let mut archive = tar::Builder::new(BufWriter::new(File::create(&tar)?));
             archive.sparse(false);
+            let (mut paths, mut listings) = (Vec::new(), Vec::new());
             for module in &self.modules {
                 let work_tree = TempDir::new_in(self.scratch.path())?;
-                module.snapshot.write_repository(work_tree.path(), module.address()?.as_ref().map(Url::as_str))?;
+                let origin = module.address()?;
+                listings.push(module.snapshot.write_repository(
+                    work_tree.path(),
+                    origin.as_ref().map(Url::as_str),
+                    tags,
+                )?);
                 let name = module.path_of(b".git");
                 let added = archive.append_dir_all(Path::new(OsStr::from_bytes(&name)), work_tree.path().join(".git"));
                 added.or_fail(Reason::IoFailed, &cannot_write)?;
+                paths.push(name);
             }
             archive.into_inner().and_then(|mut file| file.flush()).or_fail(Reason::IoFailed, &cannot_write)?;
-            Ok(tar)
+            Ok(ExportedRepositories { tar, paths, tags_sha256: sha256_hex(listings.join(&0)) })
         })
         .await
     }

@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::io::Write;
 use std::path::{Path, PathBuf};
+use std::sync::Mutex;
 use std::time::Duration;
 
 use bstr::ByteSlice;
@@ -21,16 +22,40 @@ use super::pointer::{LfsFile, Pointer};
 use super::{Checkout, FETCHES_AT_ONCE};
 use crate::evidence::{Failure, OrFail, Reason, RepoPath, Result};
 use crate::repo::Bytes;
-use crate::support::{Backoff, HashingWriter, blocking};
+use crate::support::{Backoff, HashingWriter, blocking, locked};
 
 const MEDIA_TYPE: HeaderValue = HeaderValue::from_static("application/vnd.git-lfs+json");
 /// GitHub answers for no more objects than this in one request.
 const BATCH_SIZE: usize = 100;
+/// A pull request chooses both the sizes and the server, so the total has a limit.
+const MAX_TOTAL_GIB: u64 = 10;
 const MAX_BATCH_ANSWER_BYTES: u64 = 4 << 20;
 const MAX_QUOTED_CHARACTERS: usize = 200;
 const RETRIES: u64 = 2;
 const RETRY_BACKOFF: Backoff = Backoff::growing(Duration::from_millis(500), 4.0, Duration::from_secs(2));
 const LONGEST_THROTTLE: Duration = Duration::from_secs(120);
+
+/// What the LFS files of one checkout, its submodules included, add up to so far.
+#[derive(Default)]
+pub(super) struct LfsTotal(Mutex<u64>);
+
+impl LfsTotal {
+    /// Counts a module's files before any is fetched, and refuses a total over the limit. Each copy of an object takes
+    /// room of its own.
+    pub(super) fn add(&self, module: &Module, files: &[LfsFile]) -> Result<()> {
+        let mut total = locked(&self.0);
+        *total = files.iter().fold(*total, |total, file| total.saturating_add(file.pointer.size));
+        match files.iter().max_by_key(|file| file.pointer.size) {
+            Some(largest) if *total > MAX_TOTAL_GIB << 30 => Err(Reason::CheckoutFailed.because(format!(
+                "The commit's Git LFS files add up to more than the limit of {MAX_TOTAL_GIB} GiB; `{}` has {} bytes. \
+                 Remove some, or set `checkout: {{lfs: false}}`.",
+                RepoPath(module.path_of(&module.snapshot.entries[largest.position].path)),
+                largest.pointer.size
+            ))),
+            _ => Ok(()),
+        }
+    }
+}
 
 impl Checkout {
     /// Gives each LFS file of a module its content, from a local clone's own objects or else from the server.

@@ -27,6 +27,7 @@ use crate::step::Runner;
 use crate::support::blocking;
 use access::Access;
 use files::Module;
+use lfs::LfsTotal;
 use pointer::LfsFile;
 use submodules::Submodule;
 
@@ -59,7 +60,9 @@ impl Checkout {
     /// Fetches all that a checkout of the commit holds. The repository must have the commit itself already.
     pub async fn gather(&self, commit: &str, contents: Contents) -> Result<Arc<CommitFiles>> {
         let scratch = self.new_folder()?;
-        let root = self.read_module(self.0.repo.clone(), commit.into(), None, contents, scratch.path().join("0"));
+        let lfs_total = LfsTotal::default();
+        let root =
+            self.read_module(self.0.repo.clone(), commit.into(), None, contents, &lfs_total, scratch.path().join("0"));
         let (root, mut waiting) = root.await?;
         let mut modules = vec![root];
         while !waiting.is_empty() {
@@ -71,7 +74,12 @@ impl Checkout {
             }
             let mut reads = Vec::new();
             for (position, submodule) in (modules.len()..).zip(std::mem::take(&mut waiting)) {
-                reads.push(self.read_submodule(submodule, contents, scratch.path().join(position.to_string())));
+                reads.push(self.read_submodule(
+                    submodule,
+                    contents,
+                    &lfs_total,
+                    scratch.path().join(position.to_string()),
+                ));
             }
             let level: Vec<_> = stream::iter(reads).buffered(FETCHES_AT_ONCE).try_collect().await?;
             for (module, nested) in level {
@@ -92,10 +100,11 @@ impl Checkout {
         &self,
         submodule: Submodule,
         contents: Contents,
+        lfs_total: &LfsTotal,
         scratch: PathBuf,
     ) -> Result<(Module, Vec<Submodule>)> {
         let repo = self.unless_cancelled(self.fetch_submodule(&submodule)).await?;
-        self.read_module(repo, submodule.commit.clone(), Some(submodule), contents, scratch).await
+        self.read_module(repo, submodule.commit.clone(), Some(submodule), contents, lfs_total, scratch).await
     }
 
     /// Reads one repository's commit with its LFS content, and lists the submodules that are still to be read.
@@ -105,6 +114,7 @@ impl Checkout {
         commit: String,
         submodule: Option<Submodule>,
         contents: Contents,
+        lfs_total: &LfsTotal,
         scratch: PathBuf,
     ) -> Result<(Module, Vec<Submodule>)> {
         let github = self.0.access.github().cloned();
@@ -120,6 +130,7 @@ impl Checkout {
         })
         .await?;
         if !lfs_files.is_empty() {
+            lfs_total.add(&module, &lfs_files)?;
             module = self.unless_cancelled(self.fill_lfs_files(module, lfs_files)).await?;
         }
         Ok((module, nested))

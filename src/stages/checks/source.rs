@@ -8,6 +8,7 @@ use tempfile::TempPath;
 use super::Checks;
 use crate::config::{Build, Need};
 use crate::evidence::{Result, cancelled};
+use crate::repo::Tags;
 use crate::stages::checkout::CommitFiles;
 use crate::step::Files;
 use crate::support::locked;
@@ -44,11 +45,11 @@ impl Checks {
         let commit = self.commit_files().await?;
         let needs_git = self.selected.keys().any(|id| self.needs_git(id) && !self.is_reused(id));
         let repositories = OptionFuture::from(needs_git.then_some(async {
-            let fetching = commit.clone().export_repositories();
+            let fetching = commit.clone().export_repositories(Tags::All);
             self.input.runner.cancel().run_until_cancelled(fetching).await.ok_or_else(cancelled)?
         }));
         let (files, repositories) = tokio::join!(commit.clone().export(), repositories);
-        Ok(SourceTars { files: files?, repositories: repositories.transpose()? })
+        Ok(SourceTars { files: files?, repositories: repositories.transpose()?.map(|exported| exported.tar) })
     }
 
     pub(super) fn is_reused(&self, id: &Need) -> bool {

@@ -66,6 +66,11 @@ impl PreparedDeploy {
         Ok(Self { rollout: steps::prepare(context, candidate, target, logs).await? })
     }
 
+    /// Returns the hash of the tags that its steps and probes see, if any of them has `git: true`.
+    pub fn tags_sha256(&self) -> Option<&str> {
+        self.rollout.tags_sha256.as_deref()
+    }
+
     /// Returns the longest that the deploy, its verification and a rollback can take together.
     pub fn budget(&self, rollback: &PreparedRollback) -> Duration {
         // An earlier release is put back a second time if an `undo` turns out not to be enough.

@@ -12,8 +12,9 @@ use super::limit::{FILE_WORK_SECONDS, Limit};
 use super::tree::Tree;
 use crate::config::{DeployAction, Environment, template};
 use crate::evidence::{EnvironmentName, OrFail, Reason, Result, StepRecord, release_values};
+use crate::repo::Tags;
 use crate::stages::checkout::Checkout;
-use crate::step::{Files, Logs, Runner, Session, Values};
+use crate::step::{Files, Logs, Repositories, Runner, Session, Values};
 use crate::support::blocking;
 
 /// A shorter captured value, such as a number, is in any output by chance.
@@ -38,6 +39,8 @@ pub(super) struct Rollout {
     pub(super) values: Values,
     /// `repository@sha256:…` of each image that has been pushed.
     pub(super) pushed: Vec<String>,
+    /// The hash of the tags that its steps and probes see, if any of them has `git: true`.
+    pub(super) tags_sha256: Option<String>,
     /// The folders that steps and probes name in `from`. They are hashed in a copy that no step can change.
     approved: BTreeMap<String, Arc<Tree>>,
     /// Holds that copy, which is removed with the rollout.
@@ -56,13 +59,13 @@ impl Rollout {
         let runner = context.runner.clone();
         let commit = context.checkout.gather(&candidate.commit, target.checkout).await?;
         let source = commit.clone().export().await?;
-        let needs_git = target.steps().any(|step| step.git);
-        let repositories = if needs_git { Some(commit.clone().export_repositories().await?) } else { None };
+        let exported =
+            if target.needs_git() { Some(commit.clone().export_repositories(Tags::Reached).await?) } else { None };
         let outputs = candidate.builds.iter().chain(&candidate.kept_builds).filter_map(|build| build.output.as_ref());
         let archives = outputs.filter(|output| output.image_id.is_none());
         let mut layers = vec![source.to_path_buf()];
         layers.extend(archives.map(|output| candidate.handover.join(&output.archive.file)));
-        let mut files = Files { layers };
+        let files = Files { layers };
 
         let copy = TempDir::new_in(runner.scratch()).or_fail(Reason::IoFailed, "Cannot make a scratch folder")?;
         let hashing = {
@@ -70,9 +73,10 @@ impl Rollout {
             let (files, root) = (files.clone(), copy.path().to_owned());
             blocking(move || read_approved(&files, &root, folders, &limit))
         };
-        // The approved copy has no repository, so that no `from` folder publishes one.
-        files.layers.extend(repositories.iter().map(|tar| tar.to_path_buf()));
-        let (approved, session) = tokio::join!(hashing, runner.session(files, logs));
+        let repositories = exported
+            .as_ref()
+            .map(|exported| Repositories { tar: exported.tar.to_path_buf(), paths: exported.paths.clone() });
+        let (approved, session) = tokio::join!(hashing, runner.session(files, repositories, logs));
 
         let mut values = candidate.values.clone();
         values.extend(release_values(&candidate.commit, candidate.pull_request, &context.environment));
@@ -85,6 +89,7 @@ impl Rollout {
             session: session?,
             values,
             pushed: Vec::new(),
+            tags_sha256: exported.map(|exported| exported.tags_sha256),
             _approved_copy: copy,
         };
         rollout.resolve_url();

@@ -80,7 +80,8 @@ impl<'a> Contents<'a> {
     }
 }
 
-fn summarise(repo: &Repo, blobs: &[&str], tests: &HashSet<&str>) -> Result<Vec<BlobSummary>> {
+/// Reads these blobs, and counts the tests of those in `tests`.
+pub(super) fn summarise(repo: &Repo, blobs: &[&str], tests: &HashSet<&str>) -> Result<Vec<BlobSummary>> {
     let mut all = Vec::with_capacity(blobs.len());
     let mut buffer = Vec::new();
     repo.read_blobs(blobs, |index, size, blob| {

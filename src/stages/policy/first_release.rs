@@ -37,7 +37,7 @@ fn scope_of_head(change: &AuditedChange) -> Result<Scope> {
 fn thin_out(rule: &PolicyRule, hits: &mut Vec<Hit>, new_paths: &HashSet<&RepoPath>) {
     let old_hits_kept = match rule.id {
         // These are faults however old they are, and each must be mended on its own.
-        "added_credential" | "escaping_symlink" => return,
+        "added_credential" | "escaping_symlink" | "lfs_attribute_lost" => return,
         // The team asked to hear of these, so one file stands for the rest.
         "blocked_path" | "review_path" | "file_too_large" => 1,
         _ => 0,

@@ -91,6 +91,16 @@ impl SupervisorClient {
         self.order(&Order::Run(command)).await
     }
 
+    /// Runs a command to its end, and throws its output away.
+    pub(in crate::step) async fn run_silently(&mut self, command: Invocation) -> Answer<()> {
+        self.start(command).await?;
+        loop {
+            if let (protocol::MESSAGE, message) = self.next().await? {
+                return Ok(self.reply(&message)?.map(drop));
+            }
+        }
+    }
+
     /// Relays the running command's output until it ends. Safe to cancel.
     pub(in crate::step) async fn follow(&mut self, transcript: &mut Transcript) -> Answer<Exit> {
         loop {

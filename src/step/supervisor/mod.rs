@@ -88,6 +88,7 @@ fn obey(order: Order, channel: &Channel, launcher: &mut Launcher) -> io::Result<
                 fs::create_dir(folder)?;
             }
         }
+        Order::PlaceRepositories(placement) => placement.apply()?,
         Order::Own { folders, user } => {
             let user = user::ImageUser::find(&user)?;
             for folder in folders {

@@ -11,6 +11,7 @@ use super::private_root::PrivateRoot;
 use super::sandbox::Sandbox;
 use crate::step::archive::{Overlay, Selection};
 use crate::step::exit::Exit;
+use crate::step::repositories::Placement;
 
 /// The kind of frame that holds an [`Order`] or an [`OrderReply`], as JSON.
 pub(in crate::step) const MESSAGE: u8 = b'm';
@@ -30,6 +31,8 @@ pub(in crate::step) enum Order {
     Unpack { archive: Option<PathBuf>, into: PathBuf, overlay: Overlay },
     /// Removes everything from these folders.
     Empty(Vec<PathBuf>),
+    /// Moves a session's `.git` folders into its working folder, or out of it.
+    PlaceRepositories(Placement),
     /// Makes these folders, and gives all that is in them to an image's user.
     Own { folders: Vec<PathBuf>, user: String },
     /// Makes the step's home that of an image's user in the container's `/etc/passwd`.

@@ -4,7 +4,7 @@ use evals::github::Neighbour;
 use evals::story::{Commit, World};
 
 use super::{film, host, library, public, server_of, theme_at, world};
-use crate::support::Scratch;
+use crate::support::{Run, Scratch};
 
 const TOKEN: &str = "theme-token-5c1e77a0";
 
@@ -108,4 +108,21 @@ fn a_credential_that_only_a_change_s_own_copy_names_is_not_used() {
     github.commit("main", [(evals::story::CONFIG_PATH, format!("{}gatse: {{}}\n", super::DEPLOY))]);
     plan(alone()).assert_reason("checkout_failed");
     assert_asked_without_a_password(&other);
+}
+
+#[test]
+fn the_runner_s_netrc_does_not_open_a_submodule() {
+    let (github, other) = (world(""), world(""));
+    let (theme, commit) = library("layout", "wide");
+    host(&other, "else/theme", private(&theme));
+    let address = format!("{}/else/theme", server_of(&other));
+    let server = url::Url::parse(&address).unwrap();
+    let home = Scratch::new();
+    home.write(".netrc", format!("machine {} login x-access-token password {TOKEN}\n", server.host_str().unwrap()));
+
+    let run = github.open_pr(theme_at(&address, &commit)).run().with_env("HOME", home.path().to_str().unwrap());
+    run.plan().assert_reason("checkout_failed").assert_log("refused access");
+    assert_asked_without_a_password(&other);
+    // The file does open it for a plain git.
+    Run::of(home.command("git").env("HOME", home.path()).args(["ls-remote", &address])).exits(0);
 }

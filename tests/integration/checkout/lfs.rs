@@ -4,7 +4,7 @@ use std::process::Command;
 
 use evals::story::{Commit, Effect, Fault, World};
 
-use super::{LFS_ATTRIBUTES, deployed, film, gitmodules, host, library, public, server_of, world};
+use super::{LFS_ATTRIBUTES, deployed, film, gitmodules, host, library, public, server_of, theme_at, world};
 use crate::support::{MINIMAL_CONFIG, Run, Scratch};
 
 fn lfs_requests(world: &World, method: &str) -> usize {
@@ -56,6 +56,51 @@ fn content_that_is_missing_or_not_the_pointer_s_stops_a_plan_that_has_no_gates()
         change.file("public/film.bin", "version https://git-lfs.github.com/spec/v1\noid sha256:../x\nsize 1\n"),
         "damaged",
     );
+}
+
+#[test]
+fn a_pointer_that_loses_its_attribute_is_not_released() {
+    let world = world("");
+    world.commit("main", film(&world, "frames"));
+    let untracked = Commit::new().remove("public/.gitattributes");
+    let moved = Commit::new().remove("public/film.bin").file("film.bin", world.github().add_lfs_object("frames"));
+    let overruled = Commit::new().file("public/.gitattributes", format!("{LFS_ATTRIBUTES}film.bin -filter\n"));
+    for change in [untracked.clone(), moved, overruled] {
+        world.open_pr(change).run().plan().assert_reason("policy_blocked").assert_log("lfs_attribute_lost");
+    }
+    world.ship(untracked.file("public/film.bin", "committed whole"));
+    assert_eq!(deployed(&world, "public/film.bin"), b"committed whole");
+}
+
+#[test]
+fn a_first_release_has_no_pointer_without_the_attribute() {
+    let world = world("");
+    world.commit("main", [("film.bin", world.github().add_lfs_object("frames"))]);
+    world.commit("main", [("page", "new")]);
+    world.push_run("main").plan().assert_reason("policy_blocked").assert_log("lfs_attribute_lost");
+    world.commit("main", [(".gitattributes", LFS_ATTRIBUTES)]);
+    world.push_run("main").plan().assert_outcome("awaiting_approval");
+}
+
+#[test]
+fn files_that_add_up_to_more_than_the_limit_are_not_asked_for() {
+    let world = world("");
+    let pointer =
+        |size: u64| format!("version https://git-lfs.github.com/spec/v1\noid sha256:{}\nsize {size}\n", "a".repeat(64));
+    let refuses = |change: Commit| {
+        let change = change.file(".gitattributes", LFS_ATTRIBUTES);
+        world.open_pr(change).run().plan().assert_reason("checkout_failed").assert_log("limit of 10 GiB");
+    };
+    for size in [6 << 30, u64::MAX] {
+        refuses(Commit::new().file("film.bin", pointer(size)).file("copy.bin", pointer(size)));
+    }
+    assert_eq!(lfs_requests(&world, "POST"), 0);
+
+    let (theme, _) = library(".gitattributes", LFS_ATTRIBUTES);
+    let commit = theme.write("film.bin", pointer(10 << 30)).commit("Add a film");
+    host(&world, "acme/theme", public(&theme));
+    refuses(theme_at("../theme", &commit).file("small.bin", world.github().add_lfs_object("frames")));
+    assert_eq!(lfs_requests(&world, "POST"), 1);
 }
 
 #[test]

@@ -19,6 +19,7 @@ mod config_changed;
 mod escaping_symlink;
 mod file_too_large;
 mod ledger_changed;
+mod lfs_attribute_lost;
 mod lfs_file_changed;
 mod lock_file_changed;
 mod new_binary;
@@ -34,6 +35,7 @@ mod workflow_changed;
 rules![
     added_credential,
     escaping_symlink,
+    lfs_attribute_lost,
     ledger_changed,
     blocked_path,
     too_many_files,
