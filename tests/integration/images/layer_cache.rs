@@ -54,7 +54,7 @@ fn a_build_with_secrets_keeps_no_other_stage_and_cache_mounts_start_empty() {
     let dockerfile = r#"FROM sentinel-test/base AS build
 COPY code /
 RUN --mount=type=secret,id=TOKEN --mount=type=cache,target=/objects \
-    cp /run/secrets/TOKEN /.npmrc && echo "found [$(ls /objects)]" | tee /objects/left /program
+    cp /run/secrets/TOKEN /.npmrc && echo "found [$(ls /objects)]" | tee /program && touch /objects/left
 FROM scratch
 COPY --from=build /program /"#;
     let builds = "builds: {api: {dockerfile: Dockerfile, setup_secrets: [TOKEN], layer_cache: true}}";
