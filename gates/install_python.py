@@ -6,6 +6,7 @@ The argument is the gate's tool: pytest, unittest or ruff. The Python gates pass
 from __future__ import annotations
 
 import glob
+import json
 import os
 import re
 import subprocess
@@ -22,6 +23,7 @@ else:
 DEFAULT_RUFF = "ruff==0.16.9"
 TEST_NAMES = ("test", "tests", "testing")
 REQUIREMENTS = ("requirements", "requirements?test*", "requirements?dev", "requirements/test*", "test?requirements")
+LOCK_FILES = ("uv.lock", "poetry.lock", "pdm.lock", "Pipfile.lock", "pylock.toml")
 SCRIPTS = (".pre-commit-config.yaml", "Makefile", "justfile", "Justfile", "noxfile.py", "tox.ini")
 RUFF_IN_SCRIPT = re.compile(
     r"""(?x)
@@ -92,7 +94,7 @@ def package_name() -> str:
 
 def find_lock_file() -> Path | None:
     """Finds the project's own lock file, or that of a uv workspace that it is a member of."""
-    own = [file for file in (HERE / "uv.lock", HERE / "poetry.lock") if file.exists()]
+    own = [HERE / name for name in LOCK_FILES if Path(name).exists()]
     outer = [folder / "uv.lock" for folder in HERE.parents]
     shared = [file for file in outer if package_name() in table(file, "manifest").get("members", [])]
     return next(iter(own + shared), None)
@@ -102,10 +104,18 @@ def requirements_files() -> list[Path]:
     return [file for pattern in REQUIREMENTS for file in sorted(Path().glob(pattern + ".txt"))]
 
 
+def locked_versions(tool: str, lock_file: Path) -> list[str]:
+    if lock_file.name == "Pipfile.lock":
+        entries = [section.get(tool, {}) for section in json.loads(read(lock_file)).values()]
+    else:
+        lock = table(lock_file)
+        entries = [entry for entry in lock.get("package", lock.get("packages", [])) if entry["name"] == tool]
+    return [entry["version"].lstrip("=") for entry in entries if "version" in entry]
+
+
 def pinned(tool: str, lock_file: Path | None) -> str | None:
     """Returns a requirement for the tool's version in the lock file, or else in the project's other files."""
-    packages = table(lock_file).get("package", []) if lock_file else []
-    versions = [package["version"] for package in packages if package["name"] == tool]
+    versions = locked_versions(tool, lock_file) if lock_file else []
     if versions:
         # A lock file has several, in rising order, where they depend on Python's version.
         return f"{tool}>={versions[0]},<={versions[-1]}"
@@ -144,8 +154,6 @@ def install_with_uv(lock_file: Path) -> None:
     groups = options("--group", for_tests(pyproject("dependency-groups")))
     extras = options("--extra", for_tests(pyproject("project", "optional-dependencies")))
     os.environ["UV_PROJECT_ENVIRONMENT"] = sys.prefix
-    # pip trusts the system's certificate authorities, and so should what takes its place.
-    os.environ.setdefault("UV_SYSTEM_CERTS", "true")
     run(uv, "sync", "--locked", "--inexact", "--all-packages", "--python", sys.executable, *groups, *extras)
 
 
@@ -159,6 +167,31 @@ def install_with_poetry() -> None:
     has_module = any(Path(folder, module + ending).exists() for folder in (".", "src") for ending in ("", ".py"))
     root = [] if has_module or "packages" in settings else ["--no-root"]
     run(poetry, "install", "--no-interaction", *root, *options("--with", groups), *options("--extras", extras))
+
+
+def install_from_pdm_lock() -> None:
+    """Installs each locked package by its hashes. pip then adds the project itself, and keeps those versions."""
+    lines = []
+    for package in table(HERE / "pdm.lock").get("package", []):
+        hashes = " ".join(f"--hash={file['hash']}" for file in package.get("files", []))
+        if not hashes:
+            sys.exit(f"pdm.lock has no hashes for {package['name']}. Give the gate a `setup` that runs PDM.")
+        marker = f"; {package['marker']}" if "marker" in package else ""
+        lines.append(f"{package['name']}=={package['version']}{marker} {hashes}\n")
+    requirements = Path(sys.prefix, "locked.txt")
+    requirements.write_text("".join(lines))
+    pip_install("--no-deps", "--requirement", str(requirements))
+    install_with_pip()
+
+
+def install_with_pipenv() -> None:
+    run(install_apart("pipenv"), "install", "--deploy", "--dev")
+
+
+def install_from_pylock() -> None:
+    """pip then adds the project itself, and keeps the versions that it finds installed."""
+    run(install_apart("uv"), "pip", "install", "--python", sys.executable, "--requirements", "pylock.toml")
+    install_with_pip()
 
 
 def install_with_pip() -> None:
@@ -199,9 +232,18 @@ def main(tool: str) -> None:
         pip_install(pinned("ruff", lock_file) or ruff_of_settings() or DEFAULT_RUFF)
         return
     activate()
-    if lock_file and lock_file.name == "uv.lock":
+    # pip trusts the system's certificate authorities, and so should uv.
+    os.environ.setdefault("UV_SYSTEM_CERTS", "true")
+    lock_name = lock_file and lock_file.name
+    if lock_name == "uv.lock":
         install_with_uv(lock_file)
-    elif lock_file or pyproject("tool", "poetry"):
+    elif lock_name == "pdm.lock":
+        install_from_pdm_lock()
+    elif lock_name == "Pipfile.lock":
+        install_with_pipenv()
+    elif lock_name == "pylock.toml":
+        install_from_pylock()
+    elif lock_name == "poetry.lock" or pyproject("tool", "poetry"):
         install_with_poetry()
     else:
         install_with_pip()

@@ -20,9 +20,12 @@ fn project_with(gates: &str) -> Scratch {
 }
 
 /// Writes a manifest, and locks the versions that it gives after `==`. Only the lock file then holds to them.
-fn lock(project: &Scratch, program: &str, path: &str, manifest: &str) {
+fn lock(project: &Scratch, program: &[&str], path: &str, manifest: &str) {
     for text in [manifest, &manifest.replace("==", ">=")] {
-        Run::of(project.write(path, text).command(program).arg("lock")).exits(0);
+        let mut command = project.write(path, text).command(program[0]);
+        // PDM would otherwise leave an environment in the project, and look for a newer PDM.
+        command.envs([("PDM_USE_VENV", "false"), ("PDM_CHECK_UPDATE", "false")]);
+        Run::of(command.args(&program[1..])).exits(0);
     }
 }
 
@@ -36,7 +39,7 @@ fn a_member_of_a_uv_workspace_is_tested_and_linted_at_its_locked_versions() {
                     dependencies = ['six==1.15.0']\n\
                     [dependency-groups]\ntests = ['pytest==8.3.5']\nlint = ['ruff==0.9.10']\n";
     project.write("pyproject.toml", "[tool.uv.workspace]\nmembers = ['api']\n");
-    lock(&project, "uv", "api/pyproject.toml", manifest);
+    lock(&project, &["uv", "lock"], "api/pyproject.toml", manifest);
     let planned = plan(project.write("api/tests/test_versions.py", CHECKS_VERSIONS));
     assert_eq!(statuses(planned.exits(0).says("ruff 0.9.10")), ["passed", "passed"]);
 
@@ -52,7 +55,7 @@ fn a_poetry_application_is_tested_at_its_locked_versions() {
                     [tool.poetry.dependencies]\npython = '^3.10'\nsix = '==1.15.0'\n\
                     [tool.poetry.group.test]\noptional = true\n\
                     [tool.poetry.group.test.dependencies]\npytest = '==8.3.5'\n";
-    lock(&project, "poetry", "pyproject.toml", manifest);
+    lock(&project, &["poetry", "lock"], "pyproject.toml", manifest);
     assert_eq!(statuses(plan(project.write("tests/test_versions.py", CHECKS_VERSIONS)).exits(0)), ["passed"]);
 }
 
@@ -80,6 +83,40 @@ fn ruff_has_the_version_that_a_script_or_hook_runs() {
         project.write(format!("{folder}/{file}"), text);
     }
     plan(&project).exits(0).says("make | ruff 0.9.10").says("hook | ruff 0.9.9");
+}
+
+#[test]
+#[ignore = "needs uv and PyPI"]
+fn the_lock_files_of_pdm_pipenv_and_pip_are_followed() {
+    let pyproject = "[project]\nname = 'shop'\nversion = '1'\nrequires-python = '>=3.11'\n\
+                     dependencies = ['six==1.15.0', 'pytest==8.3.5']\n";
+    let pipfile = "[packages]\nsix = '==1.15.0'\n[dev-packages]\npytest = '==8.3.5'\n";
+    let cases: [(&[&str], _, _); 3] = [
+        (&["uvx", "--exclude-newer=2026-03-01", "pdm", "lock", "--update-reuse"], "pyproject.toml", pyproject),
+        (&["uv", "pip", "compile", "pyproject.toml", "--output-file", "pylock.toml"], "pyproject.toml", pyproject),
+        (&["uvx", "pipenv", "lock"], "Pipfile", pipfile),
+    ];
+    for (program, path, manifest) in cases {
+        let project = project_with("{tests: {uses: pytest}}");
+        if path == "Pipfile" {
+            // The pins stay, since Pipenv would lock the newest versions again. pip would not read them.
+            let mut pipenv = project.write(path, manifest).command(program[0]);
+            Run::of(pipenv.args(&program[1..]).env("WORKON_HOME", project.outside("environments"))).exits(0);
+        } else {
+            lock(&project, program, path, manifest);
+        }
+        let planned = plan(project.write("tests/test_versions.py", CHECKS_VERSIONS));
+        assert_eq!(statuses(planned.exits(0)), ["passed"], "{program:?}");
+    }
+}
+
+#[test]
+#[ignore = "needs rustup"]
+fn cargo_refuses_a_lock_file_that_is_out_of_date() {
+    let project = project_with("{tests: {uses: cargo-test}, lint: {uses: cargo-clippy}}");
+    project.write("Cargo.toml", "[package]\nname = 'shop'\nversion = '2.0.0'\n").write("src/lib.rs", "");
+    let planned = plan(project.write("Cargo.lock", "version = 4\n[[package]]\nname = 'shop'\nversion = '1.0.0'\n"));
+    assert_eq!(statuses(planned.exits(1).says("--locked was passed")), ["failed", "failed"]);
 }
 
 #[test]

@@ -57,9 +57,8 @@ fn a_project_gets_its_tests_and_only_the_linters_that_it_uses() {
 #[test]
 fn a_linter_gets_the_project_s_own_arguments() {
     let workflow = "- name: Run cargo clippy checks\n  run: cargo clippy --all-features \\\r\n -- -D warnings # strict";
-    let rust = drafted(&[("Cargo.toml", ""), ("Cargo.lock", ""), (CI, workflow)]);
+    let rust = drafted(&[("Cargo.toml", ""), (CI, workflow)]);
     assert_eq!(line(&rust["gates"]["cargo-clippy"]["argv"]), "cargo clippy --all-features -- -D warnings");
-    assert_eq!(line(&rust["gates"]["cargo-test"]["setup"][0]), "cargo fetch --locked");
 
     let python =
         drafted(&[("setup.py", ""), ("app/a.py", ""), ("scripts/lint.sh", "ruff check . --fix\nruff check app")]);

@@ -25,11 +25,7 @@ pub(super) fn steps(folder: Folder, projects: &Projects) -> Vec<DraftStep> {
     }
     let members = projects.inside(folder, Ecosystem::Rust).map(|member| member.folder);
     let needs_git = members.chain([folder]).any(reads_git);
-    let mut tests = DraftStep::built_in("cargo-test", IMAGE);
-    if folder.has("Cargo.lock") {
-        tests = tests.setup(&[vec!["cargo", "fetch", "--locked"]]);
-    }
-    let mut steps = vec![tests.flag("git", needs_git)];
+    let mut steps = vec![DraftStep::built_in("cargo-test", IMAGE).flag("git", needs_git)];
     steps.extend(rustfmt(folder, projects));
     steps.extend(clippy(folder, projects).map(|gate| gate.flag("git", needs_git)));
     steps

@@ -7,9 +7,9 @@ use crate::cli::init::tree::Folder;
 use crate::cli::init::versions::{Toolchain, nearest_allowed};
 
 const PYPROJECT: &str = "pyproject.toml";
-const MANIFESTS: &[&str] = &[PYPROJECT, "setup.py", "setup.cfg", "requirements.txt"];
+const MANIFESTS: &[&str] = &[PYPROJECT, "setup.py", "setup.cfg", "requirements.txt", "Pipfile"];
 const PYTHON: Toolchain = Toolchain { files: &[".python-version"], names: &["python"] };
-const PIN_FILES: &[&str] = &["uv.lock", "poetry.lock", "requirements.txt"];
+const PIN_FILES: &[&str] = &["uv.lock", "poetry.lock", "pdm.lock", "Pipfile.lock", "requirements.txt"];
 const DEFAULT_MINOR_VERSION: u32 = 13;
 /// The gates need pip 25.1, which runs on nothing older.
 const OLDEST_MINOR_VERSION: u32 = 9;
