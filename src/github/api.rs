@@ -9,7 +9,7 @@ use tokio_util::sync::CancellationToken;
 
 use super::call::{Call, Lost, Reply, Streamed};
 use super::credentials::{Credentials, TokenSource};
-use super::merged_pulls::KnownMergedPulls;
+use super::pull_history::KnownMergedPulls;
 use super::transport::{FIRST_PAUSE, Transport};
 use crate::evidence::{Reason, Result};
 use crate::step::Console;

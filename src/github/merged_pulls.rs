@@ -1,7 +1,4 @@
-//! The pull requests that brought a branch's commits, with their reviews.
-
-use std::collections::HashMap;
-use std::sync::Mutex;
+//! Asks GitHub for the pull requests that brought a branch's commits, with their reviews.
 
 use indexmap::IndexMap;
 use jiff::Timestamp;
@@ -9,6 +6,7 @@ use serde::Deserialize;
 
 use super::api::GitHub;
 use super::graphql::{CommitQuery, Nodes};
+use super::pull_history::{MergedPull, MergedPulls, PullApproval};
 use super::repository::History;
 use crate::config::same_name;
 use crate::evidence::{CommitId, Result, User};
@@ -26,53 +24,6 @@ const QUERY: CommitQuery = CommitQuery {
                  ... on BaseRefChangedEvent { createdAt } ... on BaseRefForcePushedEvent { createdAt } } } } }",
     subject: "which pull requests brought these commits",
 };
-
-/// How the commits of a history reached their branch.
-#[derive(Debug, Clone, Default)]
-pub struct MergedPulls {
-    /// Each pull request once, oldest first.
-    pub pulls: Vec<MergedPull>,
-    /// The commits of the first-parent line that no pull request brought, oldest first.
-    pub direct_commits: Vec<CommitId>,
-    /// Whether those two cover the whole history.
-    pub is_complete: bool,
-}
-
-impl MergedPulls {
-    /// Returns those who opened the pull requests.
-    pub fn authors(&self) -> impl Iterator<Item = &User> {
-        self.pulls.iter().flat_map(|pull| &pull.author)
-    }
-}
-
-/// The answers that a job has had, by branch and commits.
-pub(super) type KnownMergedPulls = Mutex<HashMap<(String, Vec<CommitId>), MergedPulls>>;
-
-/// A pull request that was merged into the branch.
-#[derive(Debug, Clone)]
-pub struct MergedPull {
-    pub number: u64,
-    pub title: String,
-    /// None for an account that was deleted.
-    pub author: Option<User>,
-    pub opened_at: Timestamp,
-    /// The branch that it came from. None for a fork's.
-    pub head_branch: Option<String>,
-    pub merge_commit: Option<CommitId>,
-    /// Its commits on the first-parent line, oldest first. Only a rebase merge leaves several.
-    pub commits: Vec<CommitId>,
-    /// The approvals that still stand, by people who can write to the repository, against its final base.
-    pub approvals: Vec<PullApproval>,
-}
-
-/// An approving review of a pull request.
-#[derive(Debug, Clone)]
-pub struct PullApproval {
-    pub user: User,
-    /// The commit that GitHub files the review under. It can move that to a later head, which the reviewer never saw.
-    pub commit: CommitId,
-    pub submitted_at: Timestamp,
-}
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]

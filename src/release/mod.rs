@@ -8,6 +8,7 @@ mod approval;
 mod assessment;
 mod change;
 mod concerns;
+mod governing;
 mod handover;
 mod live;
 mod machine;

@@ -39,6 +39,9 @@ fn play(run: &Run, inputs: &[(&str, &str)], review: impl Fn(&Run)) -> Vec<String
     let file = std::fs::read(project_path("examples/after-merge.yml")).unwrap();
     let workflow: Value = serde_yaml::from_slice(&file).unwrap();
     let runs = BTreeMap::from(["sandbox", "production"].map(|environment| (environment, run.to(environment))));
+    for (name, typed) in inputs {
+        run.edit(|run| run.payload["inputs"][*name] = (*typed).into());
+    }
     let mut needs = Needs::new();
     let mut played = Vec::new();
     for (key, job) in workflow["jobs"].as_mapping().unwrap() {

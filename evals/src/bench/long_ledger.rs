@@ -79,7 +79,9 @@ fn write(dir: &Path, real: &BTreeMap<String, String>, releases: u64) -> Result<(
             last_deploy["known_before"] = json!(true);
             last_deploy["part"] = json!({"released": last_deploy["part"]["first"]});
         }
+        let (pull_path, pull) = file("ledger/pulls/")?;
         derived.extend([(head_path.clone(), stored(&last_head)), (state_path.clone(), stored(&state))]);
+        derived.push((pull_path.clone(), stored(&repeat.of(&pull))));
         derived.iter().try_for_each(|(path, text)| import.file(path, text))
     })
 }

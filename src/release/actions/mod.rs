@@ -4,12 +4,10 @@ mod check_runs;
 pub mod closed;
 mod context;
 pub(super) mod failed_jobs;
-pub(super) mod governing;
 pub(super) mod lock;
 pub(super) mod notices;
 pub(super) mod publish;
 pub(super) mod rules;
 pub mod trigger;
-mod withdrawal;
 
 pub use context::{Inputs, JobContext, warn};

@@ -4,17 +4,9 @@ use std::collections::BTreeSet;
 
 use super::input::{ActionsInput, LedgerInput, PlanInput};
 use super::selection::Selection;
-use crate::evidence::{Finding, Result, Verdict};
+use crate::evidence::{Finding, Verdict};
 use crate::github::Reviewer;
-use crate::release::approval::{Authors, EarlierApprovals, clauses};
-
-/// Fails for a plan whose every approval would be refused, because its authors are not all known.
-pub(super) fn check_authors_known(input: &PlanInput, actions: &ActionsInput, selection: &Selection) -> Result<()> {
-    if selection.target.approval.allow_self {
-        return Ok(());
-    }
-    clauses::check_authors_known(&Authors::of(&actions.context.job, &input.change.history))
-}
+use crate::release::approval::{Authors, EarlierApprovals};
 
 /// Which of an environment's required reviewers cannot approve a plan.
 pub(super) struct Eligibility {

@@ -4,14 +4,13 @@ use std::collections::BTreeMap;
 
 use jiff::Timestamp;
 
-use super::eligibility;
 use super::input::{ActionsInput, LedgerInput, PlanInput};
 use crate::config::{Environment, Need};
 use crate::evidence::{
     AlreadyReleased, BuildResult, Deployed, Event, Failure, FreezeOverride, Intent, Outcome, PlannedComponent, Result,
     Rollback,
 };
-use crate::release::approval::{clauses, environment_review, freezes};
+use crate::release::approval::{Authors, clauses, environment_review, freezes};
 use crate::release::assessment::Assessment;
 use crate::release::change::Span;
 use crate::release::live::{Goal, Inquiry, RollbackOutlook};
@@ -185,7 +184,10 @@ impl Selection {
         freezes::check_freeze(name, &self.target, &self.intent, self.freeze_override.as_ref(), now)?;
         let Some(actions) = actions else { return Ok(()) };
         environment_review::check_protected(name, &actions.reviewers)?;
-        eligibility::check_authors_known(input, actions, self)
+        if self.target.approval.allow_self {
+            return Ok(());
+        }
+        clauses::check_authors_known(&Authors::of(&actions.context.job, &input.change.history))
     }
 }
 

@@ -14,11 +14,12 @@ use crate::evidence::{
 };
 use crate::ledger::{EnvironmentState, Ledger, View};
 use crate::release::actions::rules::{self, Tips};
-use crate::release::actions::{JobContext, governing, lock, notices, publish, trigger};
+use crate::release::actions::{JobContext, lock, notices, publish, trigger};
 use crate::release::approval::clauses::{self, CurrentState};
 use crate::release::approval::{Authors, EarlierApprovals, freezes};
 use crate::release::change::{Change, Comparison, Span};
 use crate::release::concerns;
+use crate::release::governing;
 use crate::release::live::{self, Archive, Displacement, Losses};
 use crate::release::restore::{self, RestorePoint};
 use crate::release::settings::{MergedCopy, Settings};

@@ -2,10 +2,9 @@
 
 use jiff::Timestamp;
 
-use super::context::JobContext;
-use super::trigger;
 use crate::evidence::{Intent, Result};
 use crate::ledger::{ComponentState, Ledger, View};
+use crate::release::actions::{JobContext, trigger};
 use crate::release::approval::freezes;
 use crate::release::change::Change;
 use crate::release::concerns;

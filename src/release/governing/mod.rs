@@ -1,8 +1,10 @@
 //! Decides whether a run may release or only checks, and under which rules. All three jobs decide it here.
 
-use super::context::JobContext;
-use super::withdrawal::{self, WithdrawnWork};
-use super::{rules, trigger};
+mod withdrawal;
+
+use withdrawal::WithdrawnWork;
+
+use super::actions::{JobContext, rules, trigger};
 use crate::evidence::{CheckOnly, CommitId, Reason, Result};
 use crate::release::change::Change;
 use crate::release::proposal::{self, Proposal, ProposalInput};
@@ -20,7 +22,7 @@ pub struct Governing {
 
 /// Decides for the copy at `default_tip`. `pull_request` is the change of a pull request or merge queue, and None for
 /// a run on a branch.
-pub(in crate::release) async fn decide(
+pub(super) async fn decide(
     context: &JobContext,
     default_tip: &CommitId,
     merged: MergedCopy,
