@@ -43,7 +43,8 @@ fn every_rule_is_in_the_manual_and_every_switch_has_a_rule() {
     }
     let schema = crate::config::Config::schema();
     for switch in schema.as_value()["$defs"]["Rule"]["enum"].as_array().unwrap() {
-        assert!(rules.iter().any(|(id, _)| switch == id), "{switch}");
+        // Released configurations may name this switch, whose rule is gone.
+        assert!(switch == "content_not_fetched" || rules.iter().any(|(id, _)| switch == id), "{switch}");
     }
 }
 
