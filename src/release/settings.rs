@@ -29,7 +29,7 @@ pub(super) enum MergedCopy {
     /// It is invalid or missing, so only a change that repairs it can be planned.
     Unusable {
         failure: Failure,
-        remnant: Remnant,
+        remnant: Box<Remnant>,
     },
 }
 

@@ -36,12 +36,12 @@ pub async fn tips(context: &JobContext) -> Result<Tips> {
 /// Reads the configuration and its policy files at a commit, where they may be missing or invalid.
 pub(in crate::release) async fn copy_at(context: &JobContext, commit: &CommitId) -> Result<MergedCopy> {
     let Some((path, bytes)) = find_file(context, commit, &context.inputs.config_path).await? else {
-        return Ok(MergedCopy::Unusable { failure: missing(context), remnant: Remnant::default() });
+        return Ok(MergedCopy::Unusable { failure: missing(context), remnant: Box::default() });
     };
     match Settings::new(&path, &bytes, |file| async move { context.github.file(commit, &file).await }).await {
         Ok(settings) => Ok(MergedCopy::Valid(Settings { commit: Some(commit.clone()), ..settings })),
         Err(failure) if failure.reason == Reason::ConfigInvalid => {
-            Ok(MergedCopy::Unusable { failure, remnant: Remnant::read(&bytes) })
+            Ok(MergedCopy::Unusable { failure, remnant: Box::new(Remnant::read(&bytes)) })
         }
         Err(failure) => Err(failure),
     }
