@@ -1,11 +1,12 @@
 //! The plan job once it knows its scope. It runs the gates and builds, and seals their results into the plan.
 
+mod sealing;
+
 use std::cmp::Reverse;
 use std::sync::Arc;
 
 use async_trait::async_trait;
 use futures::future::try_join_all;
-use jiff::Timestamp;
 use serde_json::{Value, json};
 
 use super::input::{ActionsInput, PlanInput};
@@ -13,17 +14,12 @@ use super::selection::{Prospect, Selection, green_outcome};
 use super::trial::Trial;
 use super::warnings::{Warnings, may_remove_fetched_content};
 use crate::config::template;
-use crate::evidence::{
-    CommitId, Digest, Ending, Evidence, Failure, Finding, FreezeOverride, Outcome, PLAN_FORMAT, Plan, Reason, RepoPath,
-    Result, Scope, Verdict, cancelled, without_credentials,
-};
-use crate::release::actions::publish;
+use crate::evidence::{Digest, Ending, Evidence, Failure, Finding, Outcome, Reason, Result, Verdict, cancelled};
 use crate::release::assessment::Assessment;
 use crate::release::proposal::Obstacle;
+use crate::release::restore;
 use crate::release::states::{DraftPlan, Evaluation, Facts, JobState};
-use crate::release::{concerns, restore};
 use crate::repo::Tags;
-use crate::report::{Report, plan_text};
 use crate::stages::checkout::Checkout;
 use crate::stages::checks::{CheckRuns, Checks, ChecksInput};
 use crate::stages::deploy::{self, Preflight, StepFault};
@@ -163,105 +159,6 @@ impl Draft {
         let outcome = green_outcome(&self.input, deploys, prospect.already_released())?;
         let receipt_url = prospect.already_released().map(|release| release.receipt_url.clone());
         Some(Ending { receipt_url, ..Ending::new(outcome, None) })
-    }
-
-    /// Writes the plan to the handover, and shows it.
-    async fn seal(&mut self, ending: &Ending, justification: Option<String>, evidence: &Evidence) -> Result<Digest> {
-        let plan = self.plan(ending, justification, evidence);
-        let digest = self.input.handover.seal(&plan)?;
-        self.digest = Some(digest.clone());
-        if let Some(actions) = &self.actions {
-            let context = &actions.context;
-            context.console.say(&plan_text(&plan, &digest));
-            let ending = Ending::of_plan(&plan, &digest);
-            let run_url = context.job.run_url(plan.subject.run_id);
-            publish::plan(context, &Report::of_plan(&plan, &digest, &ending, run_url)).await?;
-        }
-        Ok(digest)
-    }
-
-    /// Builds the plan from the results of the stages. This is the only place where one is made.
-    fn plan(&self, ending: &Ending, justification: Option<String>, evidence: &Evidence) -> Plan {
-        let (input, selection) = (&self.input, &self.selection);
-        let mut gates = self.checks.gates();
-        let mut builds = self.checks.builds();
-        if let Some(why) = selection.prospect.why_nothing_runs() {
-            for gate in &mut gates {
-                gate.selected = false;
-                gate.why = why.into();
-            }
-            for build in &mut builds {
-                build.selected = false;
-                build.why = why.into();
-            }
-        }
-        gates.extend(self.trial.iter().flat_map(Trial::gates));
-        builds.extend(self.trial.iter().flat_map(Trial::builds));
-        let findings = self.findings(evidence);
-        let warnings = self.warnings.as_ref();
-        Plan {
-            format: PLAN_FORMAT,
-            created_at: Timestamp::now(),
-            subject: input.subject.clone(),
-            outcome: ending.outcome,
-            failure: ending.failure.clone(),
-            check_only: input.check_only,
-            already_released: selection.prospect.already_released().filter(|_| ending.outcome.is_good()).cloned(),
-            intent: selection.intent.clone(),
-            tree: self.assessment.tree.clone(),
-            base_commit: input.change.range.base.clone(),
-            merged_pull_request: self.pull_request_to_tell(),
-            config: concerns::stamp_for(&input.settings, &input.subject.environment, &selection.component_names()),
-            rules_commit: input.settings.commit.clone(),
-            live_rules: warnings.and_then(|warnings| warnings.live_rules.clone()),
-            ledger_commit: input.ledger.as_ref().and_then(|ledger| CommitId::parse(ledger.view.commit()?)),
-            scope: self.shown_scope(),
-            components: selection.components.clone(),
-            verdict: self.verdict(&findings),
-            findings,
-            gates,
-            builds,
-            images: input.runner.pins(),
-            tags_sha256: self.tags_sha256.clone(),
-            target: selection.target.clone(),
-            rollback: warnings.map_or(selection.rollback_promise(), |warnings| warnings.rollback),
-            replaces: selection.replaces.clone(),
-            displaces: warnings.map(|warnings| warnings.displaces.clone()).unwrap_or_default(),
-            shipment: warnings.map(|warnings| warnings.shipment.clone()),
-            freeze_override: self.shown_override(),
-            cannot_approve: warnings.map(|warnings| warnings.cannot_approve.clone()).unwrap_or_default(),
-            reviews_before: warnings.map(|warnings| warnings.reviews_before.clone()).unwrap_or_default(),
-            justification: justification.map(|words| input.runner.console().masked(&words)),
-            diagnosis: evidence.diagnosis.clone(),
-            audit: evidence.audit.clone(),
-        }
-    }
-
-    /// Returns the merged pull request that is told of a branch's release. One that releases nothing tells nobody.
-    fn pull_request_to_tell(&self) -> Option<u64> {
-        let is_idle = matches!(self.selection.prospect, Prospect::NothingChanged | Prospect::NothingToDeploy);
-        if is_idle || self.input.check_only.is_some() { None } else { self.actions.as_ref()?.merged_pull_request }
-    }
-
-    /// Returns the override as the plan holds it: on one line, and without any secret that is known by now.
-    fn shown_override(&self) -> Option<FreezeOverride> {
-        let passing = self.selection.freeze_override.clone()?;
-        let masked = without_credentials(self.input.runner.console().masked(&passing.reason).into());
-        Some(FreezeOverride { reason: Vec::from_iter(masked.split_whitespace()).join(" "), ..passing })
-    }
-
-    /// Returns the scope as the plan holds it. A plan that policy blocks has its paths masked, since a credential can
-    /// be part of a file's name. Any other keeps them exact, because the release job compares them.
-    fn shown_scope(&self) -> Scope {
-        let mut scope = self.assessment.scope.clone();
-        if policy_failure(&self.assessment.findings).is_some() {
-            for file in &mut scope.files {
-                for path in std::iter::once(&mut file.path).chain(&mut file.old_path) {
-                    *path = RepoPath(self.input.runner.console().masked(&path.text()).into_bytes());
-                }
-            }
-        }
-        scope
     }
 
     /// Holds the deploy's steps against the files that they would get.
