@@ -56,7 +56,8 @@ impl Hosted {
         }
         borrow_branches(&world, &branches)?;
         world.commit("main", [(CONFIG_PATH, config.to_string())]);
-        Ok(Self { world, shape, version: 1 })
+        // A borrowed ledger has released version 2 from the first pull request, which would then have nothing new.
+        Ok(Self { world, shape, version: if ledger.is_some() { 2 } else { 1 } })
     }
 
     /// With one release behind it, so that the next has a ledger to read and a rollback to prepare.
