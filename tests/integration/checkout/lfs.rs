@@ -75,7 +75,8 @@ fn a_pointer_that_loses_its_attribute_is_not_released() {
 #[test]
 fn a_first_release_has_no_pointer_without_the_attribute() {
     let world = world("");
-    world.commit("main", [("film.bin", world.github().add_lfs_object("frames"))]);
+    let pointer = world.github().add_lfs_object("frames");
+    world.commit("main", [("film.bin", pointer)]);
     world.commit("main", [("page", "new")]);
     world.push_run("main").plan().assert_reason("policy_blocked").assert_log("lfs_attribute_lost");
     world.commit("main", [(".gitattributes", LFS_ATTRIBUTES)]);
@@ -99,7 +100,8 @@ fn files_that_add_up_to_more_than_the_limit_are_not_asked_for() {
     let (theme, _) = library(".gitattributes", LFS_ATTRIBUTES);
     let commit = theme.write("film.bin", pointer(10 << 30)).commit("Add a film");
     host(&world, "acme/theme", public(&theme));
-    refuses(theme_at("../theme", &commit).file("small.bin", world.github().add_lfs_object("frames")));
+    let small = world.github().add_lfs_object("frames");
+    refuses(theme_at("../theme", &commit).file("small.bin", small));
     assert_eq!(lfs_requests(&world, "POST"), 1);
 }
 
