@@ -73,14 +73,16 @@ fn a_pointer_that_loses_its_attribute_is_not_released() {
 }
 
 #[test]
-fn a_first_release_has_no_pointer_without_the_attribute() {
+fn a_first_release_shows_its_reviewer_an_old_pointer_without_the_attribute() {
     let world = world("");
     let pointer = world.github().add_lfs_object("frames");
     world.commit("main", [("film.bin", pointer)]);
     world.commit("main", [("page", "new")]);
-    world.push_run("main").plan().assert_reason("policy_blocked").assert_log("lfs_attribute_lost");
+    world.push_run("main").plan().assert_log("lfs_attribute_lost film.bin").assert_log("verdict REVIEW");
     world.commit("main", [(".gitattributes", LFS_ATTRIBUTES)]);
-    world.push_run("main").plan().assert_outcome("awaiting_approval");
+    let run = world.push_run("main");
+    run.approved();
+    assert!(!run.plan_json()["findings"].to_string().contains("lfs_attribute_lost"));
 }
 
 #[test]
