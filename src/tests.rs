@@ -43,7 +43,7 @@ fn every_rule_is_in_the_manual_and_every_switch_has_a_rule() {
     }
     let schema = crate::config::Config::schema();
     for switch in schema.as_value()["$defs"]["Rule"]["enum"].as_array().unwrap() {
-        // Released configurations may name this switch, whose rule is gone.
+        // One switch has no rule, and is accepted only because released configurations may name it.
         assert!(switch == "content_not_fetched" || rules.iter().any(|(id, _)| switch == id), "{switch}");
     }
 }

@@ -45,7 +45,7 @@ pub enum DefaultRule {
     LockFileChanged,
     SubmoduleChanged,
     LfsFileChanged,
-    // No rule has this id any more, but configurations may name it.
+    // This switch turns off no rule. It is accepted because released configurations may name it.
     ContentNotFetched,
     NewBinary,
     NewExecutable,

@@ -398,9 +398,11 @@ fn a_pull_request_s_author_is_barred_though_no_commit_names_them() {
     run.approve_as("rita", "");
     run.release().assert_reason("self_approval");
 
-    let run = push_by(&world, "alice");
-    run.approved();
     world.inject(Fault::on("POST .*graphql", Effect::Status(403)));
+    let run = push_by(&world, "alice");
+    assert_eq!(barred(&run), ["alice", "rita"]);
+    run.approve_as("rita", "");
+    // She is still known to be an author, and whether anyone approved her change is not known.
     run.release().assert_outcome("error").assert_reason("github_unavailable");
 }
 

@@ -26,8 +26,7 @@ impl Authors {
         if !span.is_branch() {
             return Ok(authors);
         }
-        let merged = context.github.merged_pulls(history, &context.job.trigger.branch).await?;
-        Ok(authors.with(merged.authors()))
+        Ok(authors.with(&context.github.openers(history, &context.job.trigger.branch).await?))
     }
 
     /// Gathers those whom the event and the commits name: the pull request's author, the starter and the commits' people.

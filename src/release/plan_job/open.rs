@@ -124,5 +124,5 @@ async fn fetch_branch(context: &JobContext, repo: Repo, live: Option<&CommitId>)
         Comparison::of_branch(&context.github, live, &event.commit),
         context.github.merged_pull_request(&event.commit, &event.branch)
     )?;
-    Ok((comparison.fetch(repo).await?, merged_pull_request))
+    Ok((comparison.fetch(repo).await?, merged_pull_request.map(|pull| pull.number)))
 }

@@ -97,7 +97,13 @@ impl Platform for InActions {
         }
         let restore_input = self.context.inputs.restore.as_deref();
         let is_for_this_run = match &plan.intent {
-            Intent::Restore { digest, .. } => restore::was_asked_for(&job.trigger, restore_input, digest),
+            Intent::Restore { digest, .. } if !restore::was_asked_for(&job.trigger, restore_input, digest) => {
+                return Err(Reason::PlanForeign.because(
+                    "The plan is a restore that this run did not ask for. Start the workflow by hand with the digest \
+                     as an input, or give the `release` step the same `restore` input as the `plan` step.",
+                ));
+            }
+            Intent::Restore { .. } => true,
             Intent::Release | Intent::Promote { .. } => {
                 restore_input.is_none() && plan.subject.commit == job.trigger.commit
             }
@@ -159,8 +165,8 @@ impl Platform for InActions {
             comparison.span = Span::ReplacedBranch;
             if let Some(since) = self.context.github.history(live, &comparison.head).await? {
                 comparison.span = Span::SinceLive;
-                let merged = self.context.github.merged_pulls(&since, &plan.subject.branch).await?;
-                comparison.history.people.extend(since.people.iter().chain(merged.authors()).cloned());
+                comparison.history.people.extend(self.context.github.openers(&since, &plan.subject.branch).await?);
+                comparison.history.people.extend(since.people);
                 comparison.history.logins.extend(since.logins);
                 comparison.history.is_complete &= since.is_complete;
             }

@@ -33,7 +33,7 @@ fn a_branch_s_plan_lists_its_pull_requests_and_their_titles_stay_text() {
 }
 
 #[test]
-fn a_plan_goes_ahead_when_github_does_not_list_its_pull_requests() {
+fn a_release_goes_ahead_when_github_does_not_list_its_pull_requests() {
     let (world, _) = released_world();
     let pr = merged(&world, "bob", "Add a page", Merge::Squash);
     let run = world.push_run("main");
@@ -41,9 +41,8 @@ fn a_plan_goes_ahead_when_github_does_not_list_its_pull_requests() {
     run.approved();
     assert!(pr.comment().contains("There may be more"), "{}", pr.comment());
 
-    world.clear_faults();
     run.release().assert_outcome("released");
-    assert_eq!(world.receipts().pop().unwrap()["shipment"]["is_complete"], true);
+    assert_eq!(world.receipts().pop().unwrap()["shipment"]["is_complete"], false);
 }
 
 #[test]
