@@ -7,7 +7,7 @@ mod layer_cache;
 mod logins;
 mod own_copy;
 mod pushing;
-mod unmerged;
+pub(crate) mod unmerged;
 
 use std::path::Path;
 use std::process::Command;
@@ -22,21 +22,21 @@ use crate::examples::{REGISTRY_PASSWORD, Server, free_ports, start_registry};
 use crate::gates::{planning, project};
 use crate::support::{Run, Scratch};
 
-/// A Docker engine, by its image store.
+/// A Docker engine: one of the two that `.ci/engines` starts, by its image store, or the machine's own.
 #[derive(Debug, Clone, Copy)]
-enum Engine {
+pub(crate) enum Engine {
     Classic,
     Containerd,
+    Machine,
 }
 
 impl Engine {
     const BOTH: [Self; 2] = [Self::Classic, Self::Containerd];
 
     fn host(self) -> String {
-        let classic = std::env::var(PLAN_ENGINE).expect("this test runs under .ci/engines");
         match self {
-            Self::Classic => classic,
-            Self::Containerd => "unix:///var/run/docker.sock".into(),
+            Self::Classic => std::env::var(PLAN_ENGINE).expect("this test runs under .ci/engines"),
+            Self::Containerd | Self::Machine => "unix:///var/run/docker.sock".into(),
         }
     }
 

@@ -37,6 +37,7 @@ mod isolation;
 mod layers;
 mod live;
 mod live_check;
+mod machine_engine;
 mod mcp;
 mod own_rules;
 mod own_steps;

@@ -8,10 +8,11 @@ use std::sync::Arc;
 
 use bollard::query_parameters::ExportImagesOptions;
 use futures::StreamExt;
+use regex::RegexSet;
 use tokio::io::AsyncWriteExt;
 
 use super::access::{ImageAccess, ImageRefusal};
-use super::buildkit::{BuildKit, Order, Progress, Solved, Supplies};
+use super::buildkit::{BuildKit, Order, Progress, Solved, Supplies, report_failure};
 use super::context::BuildContext;
 use super::images::{ImageReference, is_official_image};
 use super::layer_cache::LayerCache;
@@ -93,10 +94,10 @@ impl Engine {
         };
         let logins = self.logins().await.clone();
         let (login_hosts, readable_images) = match request.access {
-            Some(access) => (
-                Some(self.login_hosts(access, transcript).await),
-                Some(access.patterns(&self.open_hosts(access).await)),
-            ),
+            Some(access) => {
+                let open_hosts = self.open_hosts(access).await;
+                (Some(&open_hosts | &access.named_hosts()), Some(access.patterns(&open_hosts)))
+            }
             None => (None, None),
         };
         let BuildRequest { context, secrets, access, .. } = request;
@@ -104,20 +105,11 @@ impl Engine {
         Builder { engine: self, supplies, platforms, cache: request.cache, access, readable_images, built: Vec::new() }
     }
 
-    /// Returns the hosts for which a change's build is given a login. An older engine would use one for any image there.
-    async fn login_hosts(&self, access: &ImageAccess, transcript: &mut Transcript) -> BTreeSet<String> {
-        let mut hosts = self.open_hosts(access).await;
+    /// Tells whether BuildKit itself holds a build to the images that it may read.
+    fn has_source_policy(&self) -> bool {
         let version = self.info.server_version.as_deref().unwrap_or_default();
         let major = version.split('.').next().and_then(|major| major.parse::<u32>().ok());
-        if major.is_some_and(|major| major >= FIRST_WITH_POLICY) {
-            hosts.extend(access.named_hosts());
-        } else {
-            transcript.note(&format!(
-                "Docker {version} cannot keep a login to the images that the default branch names, so this build has \
-                 only those in `registries`. For the runner's own, use Docker {FIRST_WITH_POLICY} or later."
-            ));
-        }
-        hosts
+        major.is_some_and(|major| major >= FIRST_WITH_POLICY)
     }
 
     /// Returns an unused tag, which is removed at the end of the job. A label, which other things get, would become
@@ -149,6 +141,9 @@ impl Builder<'_> {
             if let Some(platform) = options.get("platform") {
                 transcript.note(&format!("Building for {platform}"));
             }
+            if let Some(refusal) = self.admit_by_rehearsal(&options, transcript).await? {
+                return Ok(Some(refusal));
+            }
             // BuildKit looks up every image before it runs an instruction, so starting again costs little.
             loop {
                 let order = self.order(&options);
@@ -175,7 +170,33 @@ impl Builder<'_> {
         }
     }
 
-    /// Lets the build read an image that BuildKit has refused, if it needs no login.
+    /// Checks the Dockerfile's images beforehand, on an engine that would not check them while it builds.
+    async fn admit_by_rehearsal(
+        &mut self,
+        options: &HashMap<String, String>,
+        transcript: &mut Transcript,
+    ) -> Result<Option<ImageRefusal>, EarlyEnd> {
+        if self.access.is_none() || self.engine.has_source_policy() {
+            return Ok(None);
+        }
+        let (buildkit, name) = (self.connect().await?, self.engine.new_name());
+        let rehearsal = transcript.while_waiting(buildkit.rehearse(&name, options.clone())).await;
+        for image in rehearsal.images {
+            if !self.may_read(&image)
+                && let Some(refusal) = self.admit(&image).await?
+            {
+                return Ok(Some(refusal));
+            }
+        }
+        rehearsal.failure.map_or(Ok(None), |status| Err(report_failure(&status, transcript)))
+    }
+
+    fn may_read(&self, image: &str) -> bool {
+        let whole_names = self.readable_images.iter().flatten().map(|pattern| format!("^{pattern}$"));
+        RegexSet::new(whole_names).is_ok_and(|readable| readable.is_match(image))
+    }
+
+    /// Lets the build read an image that merged files do not allow, if it needs no login.
     async fn admit(&mut self, image: &str) -> Result<Option<ImageRefusal>, EarlyEnd> {
         // BuildKit adds the digest to a name once it has looked it up.
         let pattern = format!("{}(@[^/]*)?", regex::escape(image));

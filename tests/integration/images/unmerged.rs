@@ -55,9 +55,13 @@ fn config(sections: &str) -> Commit {
 #[test]
 #[ignore = "needs .ci/engines and docker-registry"]
 fn a_dockerfile_reads_only_the_private_images_that_merged_files_name() {
+    check_which_images_a_dockerfile_reads(&Engine::BOTH);
+}
+
+pub(crate) fn check_which_images_a_dockerfile_reads(engines: &[Engine]) {
     let registries = Registries::start();
     let Registries { private, base, secret, public, .. } = &registries;
-    for engine in Engine::BOTH {
+    for &engine in engines {
         let merged = format!("ARG BASE={base}\nFROM $BASE\n");
         let world = World::builder(BINARY).only(config(BUILD).file("Dockerfile", &merged)).build();
         let plan = |dockerfile: &str| registries.plan(&world, engine, [("Dockerfile", dockerfile)]);
@@ -76,6 +80,10 @@ fn a_dockerfile_reads_only_the_private_images_that_merged_files_name() {
         is_refused(&format!("# syntax={public}\n{merged}"), "asks for the frontend");
         private.docker(engine, &["pull", secret]);
         is_refused(&format!("{merged}RUN --mount=from={secret},target=/m [\"/m/tool\", \"--version\"]"), &advice);
+        is_refused(&format!("{merged}COPY --from={secret} /tool /other\n{RUN_TOOL}"), &advice);
+        // BuildKit's error for this port would quote the image's variable.
+        let quoting = plan(&format!("FROM {secret}\nEXPOSE x-$NAME"));
+        assert!(!quoting.assert_log(&advice).log.contains("x-127"), "{quoting}");
         engine.docker(&["image", "rm", secret]);
 
         // Both ways that the message gives work.

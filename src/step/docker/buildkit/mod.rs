@@ -7,6 +7,7 @@
 mod content;
 mod file_sync;
 mod progress;
+mod rehearsal;
 mod session;
 mod source_policy;
 
@@ -28,6 +29,7 @@ use http::{StatusCode, Uri};
 use hyper::body::Incoming;
 use hyper::client::conn::http2::{SendRequest, handshake};
 use hyper_util::rt::{TokioExecutor, TokioIo};
+use prost::Message;
 use serde_json::json;
 use tokio_util::task::AbortOnDropHandle;
 use tonic::body::Body;
@@ -45,6 +47,7 @@ use crate::step::output::Transcript;
 
 const SOLVE: &str = "/moby.buildkit.v1.Control/Solve";
 const STATUS: &str = "/moby.buildkit.v1.Control/Status";
+const DOCKERFILE_FRONTEND: &str = "dockerfile.v0";
 const MAX_MESSAGE_BYTES: usize = 16 << 20;
 /// How long the last lines of a build may take to arrive after its result.
 const LAST_LINES_WAIT: Duration = Duration::from_secs(10);
@@ -122,14 +125,7 @@ impl BuildKit {
         if let Some(image) = solved.as_ref().err().and_then(|status| source_policy::refused_image(status.message())) {
             return Ok(Solved::Refused(image.into()));
         }
-        solved.map(|()| Solved::Built).map_err(|status| match status.source() {
-            // A status that BuildKit itself sent has no cause on our side.
-            Some(lost) => unavailable(&lost).into(),
-            None => {
-                transcript.note(&format!("error: {}", status.message()));
-                EarlyEnd::Failed("Docker could not build its Dockerfile; the log ends with the reason".into())
-            }
-        })
+        solved.map(|()| Solved::Built).map_err(|status| report_failure(&status, transcript))
     }
 
     /// Builds an image without showing its progress.
@@ -143,7 +139,7 @@ impl BuildKit {
         let request = SolveRequest {
             r#ref: order.tag.clone(),
             session: self.session_id.clone(),
-            frontend: "dockerfile.v0".into(),
+            frontend: DOCKERFILE_FRONTEND.into(),
             frontend_attrs: order.options,
             // The engine would otherwise keep all of the output in its history of builds, unmasked.
             internal: true,
@@ -154,12 +150,25 @@ impl BuildKit {
             cache: Some(CacheOptions { exports: Vec::from_iter(exports), ..Default::default() }),
             ..Default::default()
         };
+        self.call::<_, SolveResponse>(SOLVE, Request::new(request)).map_ok(drop).boxed()
+    }
+
+    /// Makes a call that has one message each way.
+    fn call<Asked, Answer>(
+        &self,
+        method: &'static str,
+        request: Request<Asked>,
+    ) -> BoxFuture<'static, Result<Answer, Status>>
+    where
+        Asked: Message + 'static,
+        Answer: Message + Default + 'static,
+    {
         let mut client = self.client();
-        let solving = async move {
-            let codec = ProstCodec::<SolveRequest, SolveResponse>::default();
-            client.unary(Request::new(request), PathAndQuery::from_static(SOLVE), codec).await.map(drop)
+        let calling = async move {
+            let answer = client.unary(request, PathAndQuery::from_static(method), ProstCodec::default()).await;
+            answer.map(tonic::Response::into_inner)
         };
-        solving.boxed()
+        calling.boxed()
     }
 
     /// Returns the progress of the build of `tag`. It just ends on an error, since only the build's result counts.
@@ -179,6 +188,16 @@ impl BuildKit {
         let client = Grpc::with_origin(self.control.clone(), Uri::from_static("http://docker"));
         client.max_decoding_message_size(MAX_MESSAGE_BYTES)
     }
+}
+
+/// Writes to the log why a build failed, and returns how its step ends.
+pub(super) fn report_failure(status: &Status, transcript: &mut Transcript) -> EarlyEnd {
+    // A status that BuildKit itself sent has no cause on our side.
+    if let Some(lost) = status.source() {
+        return unavailable(&lost).into();
+    }
+    transcript.note(&format!("error: {}", status.message()));
+    EarlyEnd::Failed("Docker could not build its Dockerfile; the log ends with the reason".into())
 }
 
 /// The connection on which builds are ordered, in the form that the gRPC client needs.

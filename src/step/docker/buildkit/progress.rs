@@ -63,7 +63,7 @@ impl Progress {
     /// Returns the images that the build starts or copies from.
     pub(in crate::step::docker) fn base_images(&self) -> BTreeSet<&str> {
         let titles = self.instructions.values().map(|instruction| instruction.title.as_str());
-        titles.filter_map(|title| Some(title.split_once("internal] load metadata for ")?.1)).collect()
+        titles.filter_map(image_looked_up).collect()
     }
 
     fn announce(&mut self, vertex: Vertex, transcript: &mut Transcript) {
@@ -86,6 +86,15 @@ impl Progress {
         }
         transcript.feed(Stream::Out, lines);
     }
+}
+
+/// Returns the images whose settings BuildKit reports that it is reading.
+pub(super) fn images_looked_up(update: &StatusResponse) -> Vec<String> {
+    update.vertexes.iter().filter_map(|vertex| image_looked_up(&vertex.name)).map(str::to_owned).collect()
+}
+
+fn image_looked_up(title: &str) -> Option<&str> {
+    Some(title.split_once("internal] load metadata for ")?.1)
 }
 
 /// Returns the stage in a title such as `[linux/arm64 build 2/5] RUN make`. BuildKit calls a stage that has no name

@@ -5,7 +5,7 @@
 
 use bollard_buildkit_proto::moby::buildkit::v1::sourcepolicy::{MatchType, Policy, PolicyAction, Rule, Selector};
 
-const SCHEME: &str = "docker-image://";
+pub(super) const SCHEME: &str = "docker-image://";
 
 /// Returns the policy that allows only the images whose full names match one of these regular expressions.
 pub(super) fn allowing_only(patterns: &[String]) -> Policy {
