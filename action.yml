@@ -56,8 +56,6 @@ outputs:
     description: The environment's address.
   files:
     description: From `begin` and `finish`, the folder in the workspace that the workflow's own steps are to deploy.
-  changes-files:
-    description: From `begin` and `finish`, the folder with the files that `changes` steps left, such as a saved Terraform plan. They can hold secrets, so never publish it.
   commit:
     description: The commit of the release in `files`.
   deploy-id:

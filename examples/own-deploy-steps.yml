@@ -46,7 +46,7 @@ jobs:
           environment: sandbox
           digest: ${{ needs.plan.outputs.digest }}
       # Any steps that deploy those files go here, such as an action from the marketplace.
-      # What `changes` steps left, such as a saved Terraform plan, is apart from them in the output `changes-files`.
+      # What `changes` steps left, such as a saved Terraform plan, is apart from them in $RUNNER_TEMP/sentinel-changes.
       - name: Publish the site
         if: steps.begin.outputs.outcome == 'deploying'
         run: aws s3 sync "$FILES" s3://sandbox.example.com --delete

@@ -65,9 +65,6 @@ outputs:
   files:
     description: From `begin` and `finish`, the folder in the workspace that the workflow's own steps are to deploy.
     value: ${{ steps.run.outputs.files }}
-  changes-files:
-    description: From `begin` and `finish`, the folder with the files that `changes` steps left, such as a saved Terraform plan. They can hold secrets, so never publish it.
-    value: ${{ steps.run.outputs.changes-files }}
   commit:
     description: The commit of the release in `files`.
     value: ${{ steps.run.outputs.commit }}

@@ -67,7 +67,6 @@ pub(super) fn run(_: Args) -> Result<ExitCode> {
         ("receipt-url", text(ending.receipt_url.as_deref())),
         ("url", text(ending.url.as_deref())),
         ("files", of_handed(|handed| handed.files.clone())),
-        ("changes-files", of_handed(|handed| handed.changes_files.clone().unwrap_or_default())),
         ("commit", of_handed(|handed| handed.commit.to_string())),
         ("deploy-id", of_handed(|handed| handed.deploy_id.clone())),
         ("values", of_handed(|handed| serde_json::json!(handed.values).to_string())),
@@ -100,11 +99,15 @@ async fn perform(console: &Console, cancel: CancellationToken) -> Result<Ending>
         // A runner that keeps its workspace may still hold what a killed job left.
         handoff.discard();
     }
-    let ours = [JobContext::CACHE_FOLDER, Handoff::FILES_FOLDER, Handoff::CHANGES_FOLDER, Handoff::STATE_FOLDER];
-    let _written = GivenBack {
-        workspace: job.workspace.clone(),
-        folders: ours.iter().map(|name| job.workspace.join(name)).chain([handover.clone()]).collect(),
+    let changes_files = match &step {
+        WorkflowStep::Finish { handoff, .. } => Some(handoff.changes_files()),
+        _ => handoff.as_ref().map(Handoff::changes_files),
     };
+    let in_workspace = [JobContext::CACHE_FOLDER, Handoff::FILES_FOLDER, Handoff::STATE_FOLDER];
+    let mut folders = Vec::from(in_workspace.map(|name| job.workspace.join(name)));
+    folders.push(handover.clone());
+    folders.extend(changes_files);
+    let _written = GivenBack { workspace: job.workspace.clone(), folders };
     let context = JobContext {
         github: GitHub::new(
             &job.api_url,

@@ -32,9 +32,6 @@ pub struct WorkflowSteps {
 pub struct HandedRelease {
     /// The folder with its approved files, from the workspace.
     pub files: String,
-    /// The folder with the files that `changes` steps left. It is not saved, since `finish` removes that folder.
-    #[serde(skip)]
-    pub changes_files: Option<String>,
     pub commit: CommitId,
     /// A commit of the ledger's branch that no other deploy or rollback to this target is given.
     pub deploy_id: String,

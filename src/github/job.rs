@@ -109,6 +109,11 @@ impl WorkflowJob {
         input("github-token")
     }
 
+    /// Returns the folder that the runner empties before and after each job.
+    pub fn temporary_folder() -> Result<PathBuf> {
+        required("RUNNER_TEMP").map(PathBuf::from)
+    }
+
     /// Returns a secret that every step of this job is given. The workflow's own token is new for each job.
     pub fn lasting_secret() -> Result<String> {
         input("github-token").or_else(|| input("app-private-key")).ok_or_else(|| Reason::UsageInvalid.because(NO_TOKEN))

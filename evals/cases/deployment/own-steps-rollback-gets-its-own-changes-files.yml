@@ -19,7 +19,7 @@ steps:
         cp "$CHANGES_FILES/saved-plan" __TARGET__/repeated
         cd "$FILES" && ./deploy.sh
   - finish_step
-  - own_steps: {run: 'test ! -e .sentinel-changes; test ! -e .sentinel-deploy; touch __TARGET__/removed'}
+  - own_steps: {run: 'test ! -e "$CHANGES_FILES"; test ! -e .sentinel-deploy; touch __TARGET__/removed'}
   - end_job
 expect:
   outcome: rolled_back

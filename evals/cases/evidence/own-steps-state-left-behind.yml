@@ -7,9 +7,9 @@ config:
 steps:
   - approved
   - begin: deploying
-  - own_steps: {run: 'test -s .sentinel-deploy/state; test -e .sentinel-changes/saved-plan; touch __TARGET__/left'}
+  - own_steps: {run: 'test -s .sentinel-deploy/state; test -e "$CHANGES_FILES/saved-plan"; touch __TARGET__/left'}
   - finish_step: {inputs: {step: begin, digest: __DIGEST_1__, redeploy: perhaps}, gives: error usage_invalid}
-  - own_steps: {run: 'test ! -e .sentinel-deploy; test ! -e .sentinel-changes; touch __TARGET__/removed'}
+  - own_steps: {run: 'test ! -e .sentinel-deploy; test ! -e "$CHANGES_FILES"; touch __TARGET__/removed'}
   - finish_step
   - end_job
 expect:

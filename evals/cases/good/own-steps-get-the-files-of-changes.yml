@@ -20,13 +20,15 @@ steps:
   - own_steps:
       run: |
         test ! -e "$FILES/saved-plan"
+        test -z "$(grep -rlF "$DEPLOY_TOKEN" .)"
+        test "$(stat -c %a "$CHANGES_FILES")" = 700
         test "$(ls -A "$CHANGES_FILES")" = saved-plan
         cp -R "$FILES/." "$CHANGES_FILES"
         cd "$CHANGES_FILES"
         test -s saved-plan
         test -x preview.sh
   - finish_step
-  - own_steps: {run: 'test -z "$CHANGES_FILES"; test ! -e .sentinel-changes; touch __TARGET__/removed'}
+  - own_steps: {run: 'test ! -e "$CHANGES_FILES"; touch __TARGET__/removed'}
   - end_job
 expect:
   outcome: released

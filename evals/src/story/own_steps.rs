@@ -57,7 +57,7 @@ impl OwnStepsJob {
         shell.args(["-ec", &world.expand(script)]).current_dir(&self.latest.workspace).envs(values);
         shell.env("SENTINEL_COMMIT", self.latest.output("commit")).env("DEPLOY_TOKEN", DEPLOY_TOKEN);
         shell.env("FILES", self.latest.output("files")).env("DEPLOY_ID", self.latest.output("deploy-id"));
-        shell.env("CHANGES_FILES", self.latest.output("changes-files"));
+        shell.env("CHANGES_FILES", self.latest.workspace.with_file_name("temp").join("sentinel-changes"));
         let has_passed = shell.output().expect("the shell starts").status.success();
         self.result = if has_passed { "success" } else { "failure" };
         // What `begin` leaves for `finish` must give away no secret.

@@ -1,4 +1,4 @@
-//! The folders of the workspace through which `begin` and `finish` reach the workflow's steps and each other.
+//! The folders through which `begin` and `finish` reach the workflow's steps and each other.
 //!
 //! One holds the approved files, and one those that `changes` steps left. The third holds the saved deploy, encrypted
 //! under the job's own token: a step may have captured a secret or left one in its files, and the plan job, which ran a
@@ -22,6 +22,8 @@ const STATE: &str = "state";
 #[derive(Clone)]
 pub struct Handoff {
     pub(super) workspace: PathBuf,
+    /// The runner's temporary folder, which it empties before and after each job.
+    runner_temp: PathBuf,
     cipher: Cipher,
     /// Names this job. A token can outlive a job, so every file is tied to this as well.
     job: String,
@@ -30,15 +32,16 @@ pub struct Handoff {
 impl Handoff {
     /// The folder that the workflow's steps deploy. It is a relative path, since a container sees another workspace.
     pub const FILES_FOLDER: &str = "release-files";
-    /// The folder with the files that `changes` steps left. They can hold secrets, so it is apart from what is deployed,
-    /// and hidden, which keeps it out of an upload of the workspace.
-    pub const CHANGES_FOLDER: &str = ".sentinel-changes";
+    /// The folder with the files that `changes` steps left. They can hold secrets, so it is in the runner's temporary
+    /// folder. No upload of the workspace takes it along, and no later job finds it, even if this one is killed.
+    const CHANGES_FOLDER: &str = "sentinel-changes";
     /// The folder that holds the saved deploy. It lies outside the handover, so no artifact takes it along.
     pub const STATE_FOLDER: &str = ".sentinel-deploy";
 
     pub fn of(job: &WorkflowJob) -> Result<Self> {
         Ok(Self {
             workspace: job.workspace.clone(),
+            runner_temp: WorkflowJob::temporary_folder()?,
             cipher: Cipher::new(WorkflowJob::lasting_secret()?.as_bytes()),
             job: format!("{} {} {} {}", job.repository, job.run_id, job.run_attempt, job.key),
         })
@@ -48,15 +51,15 @@ impl Handoff {
         self.workspace.join(Self::FILES_FOLDER)
     }
 
-    pub(super) fn changes_files(&self) -> PathBuf {
-        self.workspace.join(Self::CHANGES_FOLDER)
+    pub fn changes_files(&self) -> PathBuf {
+        self.runner_temp.join(Self::CHANGES_FOLDER)
     }
 
     /// Takes away whatever is in the place of the folders that the workflow's steps get.
     pub(super) async fn remove_files(&self) -> Result<()> {
-        for name in [Self::FILES_FOLDER, Self::CHANGES_FOLDER] {
-            let workspace = self.workspace.clone();
-            let removing = blocking(move || take_away(&workspace, name));
+        for (parent, name) in [(&self.workspace, Self::FILES_FOLDER), (&self.runner_temp, Self::CHANGES_FOLDER)] {
+            let parent = parent.clone();
+            let removing = blocking(move || take_away(&parent, name));
             removing.await.or_fail(Reason::IoFailed, format!("cannot replace `{name}`"))?;
         }
         Ok(())
@@ -144,14 +147,14 @@ impl Handoff {
     }
 }
 
-/// Frees a name in the workspace. A folder is moved aside first, because a container action may have left files there
+/// Frees a name in a folder. A folder is moved aside first, because a container action may have left files there
 /// that only root can remove.
-fn take_away(workspace: &Path, name: &str) -> io::Result<()> {
-    let path = workspace.join(name);
+fn take_away(parent: &Path, name: &str) -> io::Result<()> {
+    let path = parent.join(name);
     match fs::symlink_metadata(&path) {
         Err(error) if error.kind() == ErrorKind::NotFound => Ok(()),
         Ok(found) if found.is_dir() => {
-            let aside = tempfile::Builder::new().prefix(".sentinel-replaced-").tempdir_in(workspace)?;
+            let aside = tempfile::Builder::new().prefix(".sentinel-replaced-").tempdir_in(parent)?;
             fs::rename(path, aside.path())
         }
         _ => fs::remove_file(path),

@@ -60,8 +60,7 @@ impl Pause {
         let (saved, kept) = deploy.save().await?;
         let kept = handoff.keep(kept).await?;
         let Assignment { commit, values } = deploy.lay_out(handoff.files(), handoff.changes_files()).await?;
-        let (files, changes_files) = (Handoff::FILES_FOLDER.into(), Some(Handoff::CHANGES_FOLDER.into()));
-        let handed = HandedRelease { files, changes_files, commit, deploy_id, values };
+        let handed = HandedRelease { files: Handoff::FILES_FOLDER.into(), commit, deploy_id, values };
         Ok(Self { deploy: saved, kept, handed, since: Timestamp::now() })
     }
 

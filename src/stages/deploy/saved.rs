@@ -1,5 +1,7 @@
 //! Saves a deploy that waits for the workflow's own steps, and takes it up again in another process.
 
+use std::fs::DirBuilder;
+use std::os::unix::fs::DirBuilderExt;
 use std::path::PathBuf;
 use std::time::Instant;
 
@@ -66,7 +68,8 @@ impl StartedDeploy {
         blocking(move || copy_tree(&tree, &files, &limit))
             .await
             .or_fail(Reason::IoFailed, "cannot lay the files out")?;
-        std::fs::create_dir(&changes_files).or_fail(Reason::IoFailed, "cannot lay out what `changes` steps left")?;
+        let private_folder = DirBuilder::new().recursive(true).mode(0o700).create(&changes_files);
+        private_folder.or_fail(Reason::IoFailed, "cannot lay out what `changes` steps left")?;
         rollout.session.copy_added_files(from, changes_files).await?;
         let console = rollout.runner.console();
         let shown = rollout.values.iter().filter(|(name, _)| !rollout.is_captured(name));
