@@ -36,6 +36,25 @@ fn what_a_service_and_later_steps_ordinarily_add_is_reported_and_passes() {
 }
 
 #[test]
+fn an_old_release_in_which_the_service_wrote_a_database_is_kept() {
+    let world = world(SANDBOX, &[("afterwards", AFTERWARDS)]);
+    let site = world.target_dir().join("site");
+    let ship = |page: &str| approved(&world, [("app/index.html", page), ("app/seed.db", "approved")]).release();
+    ship("first").assert_outcome("released");
+    let orders = site.join("current").canonicalize().unwrap().join("orders.sqlite3");
+    fs::write(&orders, "a customer's").unwrap();
+    ship("second").assert_outcome("released");
+    ship("third").assert_outcome("released").assert_log("orders.sqlite3\" is a database");
+    ship("fourth").assert_outcome("released");
+    assert_eq!(fs::read_to_string(&orders).unwrap(), "a customer's");
+    assert_eq!(fs::read_dir(site.join("releases")).unwrap().count(), 3, "an approved database keeps no folder");
+
+    fs::remove_file(orders).unwrap();
+    ship("fifth").assert_outcome("released");
+    assert_eq!(fs::read_dir(site.join("releases")).unwrap().count(), 2);
+}
+
+#[test]
 fn a_change_to_the_release_s_own_files_still_fails() {
     let world = world(SANDBOX, &[("afterwards", AFTERWARDS)]);
     let afterwards = "mv lib ../../../lib; ln -s ../../../lib lib; echo >>a; rm b; chmod +x c; touch src/extra.py\n";

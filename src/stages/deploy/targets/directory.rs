@@ -7,14 +7,15 @@ use std::path::{Path, PathBuf};
 use std::time::Instant;
 
 use async_trait::async_trait;
-use jiff::Timestamp;
+use jiff::{SignedDuration, Timestamp};
 
+use super::old_releases::prune;
 use super::target::{DeployTarget, RunnerKind, StepEnd};
-use crate::evidence::{Reason, Result, SHORT_DIGITS, short};
+use crate::evidence::{Reason, Result, short};
 use crate::stages::deploy::limit::{FILE_WORK_SECONDS, Limit};
 use crate::stages::deploy::rollout::Rollout;
 use crate::stages::deploy::tree::{Tree, TreeItem};
-use crate::support::{blocking, is_hex};
+use crate::support::blocking;
 
 const CURRENT: &str = "current";
 const RELEASES: &str = "releases";
@@ -77,7 +78,7 @@ impl DirectoryStep<'_> {
         let (limit, keep) = (limit.clone(), self.keep);
         let switched = blocking(move || -> io::Result<String> {
             let id = switch(&path, &tree, &digest, &limit)?;
-            if let Err(error) = prune(&path, &id, keep) {
+            if let Err(error) = prune(&path.join(RELEASES), &id, keep) {
                 let warning = format!("Cannot remove an old release from {}: {error}", path.display());
                 console.annotate("warning", &[], &warning);
             }
@@ -108,7 +109,9 @@ fn switch(path: &Path, tree: &Tree, digest: &str, limit: &Limit) -> io::Result<S
     let copy = staging.path().join("files");
     let link = staging.path().join(CURRENT);
     copy_tree(tree, &copy, limit)?;
-    let id = format!("{}-{}", Timestamp::now().strftime(STAMP), short(digest));
+    // The stamp is rounded up, so that no copied file is newer than it.
+    let copied_at = Timestamp::now() + SignedDuration::from_millis(1);
+    let id = format!("{}-{}", copied_at.strftime(STAMP), short(digest));
     symlink(Path::new(RELEASES).join(&id), &link)?;
     limit.check()?;
     fs::rename(copy, releases.join(&id))?;
@@ -165,23 +168,4 @@ pub(in crate::stages::deploy) fn copy_tree(tree: &Tree, to: &Path, limit: &Limit
         }
     }
     Ok(())
-}
-
-/// Removes the oldest releases beyond `keep`. It leaves `live`, and any folder that a deploy did not name.
-fn prune(path: &Path, live: &str, keep: u32) -> io::Result<()> {
-    let is_ours = |name: &str| {
-        name.split_once('-').is_some_and(|(stamp, digest)| {
-            let is_digest = digest.len() == SHORT_DIGITS && is_hex(digest);
-            is_digest && jiff::civil::DateTime::strptime("%Y%m%dT%H%M%S%.fZ", stamp).is_ok()
-        })
-    };
-    let releases = path.join(RELEASES);
-    let names = fs::read_dir(&releases)?.flatten().filter_map(|found| found.file_name().into_string().ok());
-    let mut earlier: Vec<String> = names.filter(|name| name != live && is_ours(name)).collect();
-    earlier.sort();
-    let kept = (keep as usize).saturating_sub(1);
-    // Each is tried, because a service's own files can keep one folder from ever being removed.
-    let removals: Vec<_> =
-        earlier.iter().rev().skip(kept).map(|name| fs::remove_dir_all(releases.join(name))).collect();
-    removals.into_iter().collect()
 }

@@ -6,6 +6,7 @@
 mod command;
 mod directory;
 mod external;
+mod old_releases;
 mod push;
 mod target;
 
