@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use evals::story::{Commit, Merge, NewPull, Pr, Run, SAMPLE_CONFIG, World};
+use evals::story::{Commit, LEDGER_BRANCH, Merge, NewPull, Pr, Run, SAMPLE_CONFIG, World};
 use serde_json::{Value, json};
 
 use crate::live::{push, release, restore};
@@ -175,6 +175,21 @@ fn a_first_release_is_found_through_the_clone_s_history() {
     assert_eq!(roles(&world, "--pr 41"), ["released carries?"]);
     assert!(roles(&world, "--pr 4").is_empty());
     assert!(ask(&world, "log --pr 41").contains("#41 by Bob Byrne (according to git)"));
+}
+
+#[test]
+fn a_local_ledger_branch_that_a_fetch_left_behind_hides_no_release() {
+    let (world, _) = released_world();
+    let clone = world.clone_repository();
+    let git = |arguments: &[&str]| {
+        assert!(std::process::Command::new("git").current_dir(&clone).args(arguments).status().unwrap().success());
+    };
+    git(&["branch", "--quiet", LEDGER_BRANCH, &format!("origin/{LEDGER_BRANCH}")]);
+    let newer = release(&push(&world, [("app/first.html", "first")]));
+    git(&["fetch", "--quiet"]);
+    let status = world.command(&clone).args(["ledger", "status"]).output().unwrap();
+    assert!(String::from_utf8_lossy(&status.stdout).contains(&newer[..12]), "{status:?}");
+    assert!(world.command(&clone).args(["ledger", "verify"]).output().unwrap().status.success());
 }
 
 /// Without GraphQL a receipt lists no pull requests, as none does in format 1.

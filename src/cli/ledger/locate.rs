@@ -37,6 +37,21 @@ pub(in crate::cli) struct Found {
     pub(super) upstream: Option<(String, Snapshot)>,
 }
 
+impl Found {
+    /// Takes origin's copy in place of a local branch that has only fallen behind, since `git fetch` does not move one.
+    fn brought_up_to_date(mut self) -> Result<Self> {
+        let Some((origin_name, origin)) = self.upstream.take() else { return Ok(self) };
+        if !has_commits_beyond(&self.repo, &self.ledger, &origin)? {
+            return Ok(Self { ledger: origin, name: origin_name, ..self });
+        }
+        if has_commits_beyond(&self.repo, &origin, &self.ledger)? {
+            let note = format!("{origin_name} has commits that {} lacks; `--ref {origin_name}` reads those", self.name);
+            let _ = writeln!(std::io::stderr(), "note: {}", inert(&note));
+        }
+        Ok(Self { upstream: Some((origin_name, origin)), ..self })
+    }
+}
+
 impl LedgerArgs {
     pub(in crate::cli) fn find(&self) -> Result<Found> {
         let repo = Repo::open(Path::new("."))?;
@@ -71,7 +86,7 @@ impl LedgerArgs {
             let was_named = self.reference.is_some();
             let name = short_name(&repo, &reference)?;
             let upstream = if was_named || name == "HEAD" { None } else { upstream(&repo, &name, &ledger)? };
-            return Ok(Found { repo, ledger, name, was_named, upstream });
+            return Found { repo, ledger, name, was_named, upstream }.brought_up_to_date();
         }
         Err(match &self.reference {
             Some(named) if commit_of(&repo, named)?.is_none() && commit_of(&repo, &format!("origin/{named}"))?.is_none() => {
@@ -128,15 +143,14 @@ fn short_name(repo: &Repo, reference: &str) -> Result<String> {
     Ok(full.strip_prefix("refs/heads/").or(full.strip_prefix("refs/remotes/")).unwrap_or(full).into())
 }
 
-/// A local branch does not move with `git fetch`, so this also warns of one that has fallen behind.
+/// Returns origin's copy of a branch, unless it is the same commit.
 fn upstream(repo: &Repo, branch: &str, local: &Snapshot) -> Result<Option<(String, Snapshot)>> {
     let name = format!("origin/{branch}");
     let commit = commit_of(repo, &format!("refs/remotes/{name}"))?.filter(|commit| commit != local.commit());
     let Some(commit) = commit else { return Ok(None) };
-    let lacking = repo.git().args(["rev-list", "-1", &commit, "--not", local.commit(), "--"]).text()?;
-    if !lacking.is_empty() {
-        let note = format!("note: {name} has commits that {branch} lacks; `--ref {name}` reads those");
-        let _ = writeln!(std::io::stderr(), "{}", inert(&note));
-    }
     Ok(Snapshot::open(repo, &commit, local.folder())?.map(|copy| (name, copy)))
+}
+
+fn has_commits_beyond(repo: &Repo, ledger: &Snapshot, other: &Snapshot) -> Result<bool> {
+    Ok(!repo.git().args(["rev-list", "-1", ledger.commit(), "--not", other.commit(), "--"]).text()?.is_empty())
 }
