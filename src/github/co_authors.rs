@@ -23,6 +23,8 @@ pub struct AuthoredCommit {
     pub people: Vec<User>,
     /// The co-authors whose address is the older `LOGIN@users.noreply.…`, which has no id.
     pub logins: Vec<String>,
+    /// Whether its author's address belongs to no account, so that the commit does not say who wrote it.
+    pub is_anonymous: bool,
     /// The commit's id in the GraphQL API.
     pub(super) node_id: String,
     /// Whether a co-author has an address that does not itself name an account.
@@ -37,6 +39,7 @@ impl AuthoredCommit {
             parents: commit.parents.iter().map(|parent| parent.sha.clone()).collect(),
             people: commit.people().collect(),
             logins: Vec::new(),
+            is_anonymous: !commit.has_known_author(),
             node_id: commit.node_id.clone(),
             has_untraced_address: false,
         };

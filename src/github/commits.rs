@@ -49,6 +49,10 @@ impl Commit {
         [&self.author, &self.committer].into_iter().filter_map(|person| User::deserialize(person).ok())
     }
 
+    pub(super) fn has_known_author(&self) -> bool {
+        User::deserialize(&self.author).is_ok()
+    }
+
     pub(super) fn message(&self) -> &str {
         &self.commit.message
     }

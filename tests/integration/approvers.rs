@@ -167,6 +167,22 @@ fn a_review_covers_only_the_content_that_it_saw() {
 }
 
 #[test]
+fn whoever_pushed_a_commit_that_names_no_account_may_not_approve_its_pull_request() {
+    let world = world(&["sandbox"]);
+    let pr = open(&world, "alice");
+    pr.push(page("bob@laptop.invalid", "with an address that GitHub does not know"));
+    world.github().set_last_pusher("bob");
+    pr.push(page("alice", "pushed last"));
+    let run = pr.run();
+    run.plan().assert_outcome("awaiting_approval");
+    run.approve_as("bob", "");
+    run.release().assert_outcome("refused").assert_reason("self_approval");
+
+    pr.push(page("alice", "once more"));
+    release_approved_by(&pr.run(), "rita");
+}
+
+#[test]
 fn only_a_standing_approval_by_another_person_with_write_access_counts() {
     let world = world(&["sandbox"]);
     world.github().readers.push("visitor".into());

@@ -24,7 +24,7 @@ impl Authors {
     /// Gathers everyone. On a branch that includes who opened the merged pull requests, whose commits need not name them.
     pub(in crate::release) async fn read(context: &JobContext, span: Span, history: &History) -> Result<Self> {
         if !span.is_branch() {
-            return Ok(Self::of(&context.job, history));
+            return Self::of_unmerged(context, history).await;
         }
         let (github, trigger) = (&context.github, &context.job.trigger);
         // A tag that is older than what is live brings no commit. Its own stands for the state that it goes back to.
@@ -37,6 +37,18 @@ impl Authors {
             return Ok(authors.and(Self::of_commits(&github.recent_commits(&trigger.commit).await?)));
         }
         Ok(authors)
+    }
+
+    /// Gathers the people behind a change that is not merged. If a commit's address belongs to no account, anyone who
+    /// pushed to the pull request may have written it.
+    async fn of_unmerged(context: &JobContext, history: &History) -> Result<Self> {
+        let named = Self::of(&context.job, history);
+        match &context.job.trigger.pull_request {
+            Some(pull) if history.authored.iter().any(|commit| commit.is_anonymous) => {
+                Ok(named.with(&context.github.pushes(&pull.head.branch).await?.pushers()))
+            }
+            _ => Ok(named),
+        }
     }
 
     /// Gathers the starter, the people behind a branch's commits, and those who opened their pull requests.
