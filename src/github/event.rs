@@ -71,6 +71,8 @@ pub struct Trigger {
     /// For a push: what the ref pointed to before. None if the push made it.
     pub before: Option<CommitId>,
     pub default_branch: String,
+    /// Whether the event says that the repository is private.
+    pub is_private: bool,
     pub pull_request: Option<PullRequest>,
     pub sender: Option<User>,
     /// The texts that were typed into the form of a run that was started by hand.
@@ -96,6 +98,8 @@ struct Payload {
 #[derive(Deserialize)]
 struct Repository {
     default_branch: String,
+    #[serde(default)]
+    private: bool,
 }
 
 #[derive(Deserialize)]
@@ -165,6 +169,7 @@ impl Trigger {
             event: Event::Schedule,
             commit,
             default_branch: branch.clone(),
+            is_private: false,
             branch,
             tag: None,
             before: None,
@@ -211,11 +216,17 @@ impl Trigger {
         // A ref that did not exist is written as zeros.
         let before = payload.before.as_deref().filter(|id| event == Event::Push && id.contains(|digit| digit != '0'));
         let before = before.and_then(CommitId::parse);
-        let Payload { repository: Repository { default_branch }, sender, pull_request, inputs, .. } = payload;
+        let Payload {
+            repository: Repository { default_branch, private: is_private },
+            sender,
+            pull_request,
+            inputs,
+            ..
+        } = payload;
         let pull_request = if event == Event::PullRequest { pull_request } else { None };
         let form = inputs.unwrap_or_default();
         let texts = form.values().filter_map(Value::as_str).map(str::trim).filter(|text| !text.is_empty());
         let inputs = texts.map(String::from).collect();
-        Ok(Self { event, commit, branch, tag, before, default_branch, pull_request, sender, inputs })
+        Ok(Self { event, commit, branch, tag, before, default_branch, is_private, pull_request, sender, inputs })
     }
 }

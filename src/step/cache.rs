@@ -58,6 +58,16 @@ impl<'a> Cache<'a> {
         Ok(restored.is_ok())
     }
 
+    /// Keeps nothing, and removes what an earlier run kept, because strangers could read it.
+    pub(super) fn withhold(&self, transcript: &mut Transcript) {
+        let _ = fs::remove_file(&self.tar);
+        transcript.note(&format!(
+            "Did not save the cache of {}: it may hold what `setup_secrets` gave access to, and anyone can read the \
+             caches of a public repository",
+            self.declared
+        ));
+    }
+
     /// Replaces the tar with the folder as it is now. A failure is only noted in the log.
     pub(super) async fn save(&self, place: &mut Workplace, transcript: &mut Transcript) {
         let saved = async {

@@ -218,8 +218,13 @@ impl<'a> IsolatedRun<'a> {
         let exit = ended?;
 
         let collected = job.collect(place, exit, folder.join("collected.tar"), &mut execution.transcript).await?;
+        let would_publish_packages = runner.options().are_caches_public && !job.step.setup_secrets.is_empty();
         for cache in &caches {
-            cache.save(place, &mut execution.transcript).await;
+            if would_publish_packages {
+                cache.withhold(&mut execution.transcript);
+            } else {
+                cache.save(place, &mut execution.transcript).await;
+            }
         }
         Ok((exit, collected))
     }

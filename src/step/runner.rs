@@ -39,6 +39,8 @@ pub struct RunnerOptions {
     pub host_steps: bool,
     pub registries: BTreeMap<String, Registry>,
     pub cache_folder: Option<PathBuf>,
+    /// Whether anyone can read the caches, as a fork's pull request can in a public repository.
+    pub are_caches_public: bool,
     /// Paths that a gate must never see: the handover, the runner's command files and our git repository.
     pub private: Vec<PathBuf>,
 }
@@ -53,6 +55,7 @@ impl RunnerOptions {
             host_steps: true,
             registries: config.registries.clone(),
             cache_folder: None,
+            are_caches_public: false,
             private: Vec::new(),
         }
     }

@@ -139,3 +139,22 @@ fn a_release_that_nobody_approved_vouches_only_where_builds_are_not_promoted() {
         world.push_run("main").job("plan").cache_of(&plan).run().assert_log(found);
     }
 }
+
+#[test]
+fn a_public_repository_caches_nothing_of_a_step_that_installs_with_a_secret() {
+    let config = CONFIG.replace("cache: [kept]", "cache: [kept], setup: [['true']], setup_secrets: [TOKEN]");
+    let files = Commit::new().file(CONFIG_PATH, config).file("build", BUILD).file("page", "");
+    let world = World::builder(BINARY).only(files).build();
+    let tars = |plan: &Report| {
+        let entries = fs::read_dir(store(plan)).into_iter().flatten().map(|entry| entry.unwrap().path());
+        entries.filter(|path| path.extension().is_some_and(|extension| extension == "tar")).count()
+    };
+    let job = |page: &str| world.open_pr([("page", page)]).run().job("plan").secret("TOKEN", "for-private-packages");
+    let while_private = job("a").run();
+    assert_eq!(tars(&while_private), 1);
+
+    world.github().private = false;
+    let once_public = job("b").cache_of(&while_private).run();
+    once_public.assert_outcome("awaiting_approval").assert_log("Did not save the cache of kept");
+    assert_eq!(tars(&once_public), 0);
+}

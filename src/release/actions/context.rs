@@ -88,6 +88,7 @@ impl JobContext {
             host_steps: !self.job.in_container,
             registries: config.registries.clone(),
             cache_folder: Some(self.job.workspace.join(Self::CACHE_FOLDER)),
+            are_caches_public: !self.job.trigger.is_private,
             private,
         })
     }

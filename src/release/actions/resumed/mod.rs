@@ -190,6 +190,7 @@ async fn trigger(
         sender: Some(run.actor.clone()),
         inputs,
         default_branch: context.job.trigger.default_branch.clone(),
+        is_private: context.job.trigger.is_private,
     })
 }
 

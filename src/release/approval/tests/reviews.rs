@@ -12,6 +12,7 @@ fn authors(is_complete: bool) -> Authors {
         before: None,
         tag: None,
         default_branch: "main".into(),
+        is_private: true,
         pull_request: Some(pull_request()),
         sender: Some(user("sender", 3)),
         inputs: Vec::new(),
