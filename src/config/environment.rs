@@ -6,6 +6,7 @@ use std::fmt;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::launchers::tool_of;
 use super::{Approval, Argv, ChangesStep, Contents, Freeze, Globs, Step, applies};
 
 /// A target to release to, with its rules, deploy steps and probes.
@@ -161,6 +162,14 @@ pub struct UrlProbe {
     pub header: Option<String>,
 }
 
+impl Environment {
+    /// Tells whether running `earlier` steps again can be taken to overwrite what this environment's do for a component.
+    pub fn is_overwritten_by<'a>(&self, component: &str, earlier: impl IntoIterator<Item = &'a DeployStep>) -> bool {
+        let planned = || self.deploy.iter().filter(|step| step.serves(component));
+        earlier.into_iter().any(|earlier| planned().any(|step| earlier.resembles(step)))
+    }
+}
+
 impl DeployStep {
     /// Returns the name of the step at `index` when the configuration gives it none.
     pub fn default_name(index: usize) -> String {
@@ -173,11 +182,17 @@ impl DeployStep {
     }
 
     /// Tells whether two steps can be taken to write to the same place, so that one overwrites what the other did. They
-    /// can if they have the same name, run the same program, or are of the same built-in kind.
-    pub fn resembles(&self, other: &Self) -> bool {
-        let has_same_means = match (self.step(), other.step()) {
-            (Some(ours), Some(theirs)) => ours.argv.first() == theirs.argv.first(),
-            _ => std::mem::discriminant(&self.action) == std::mem::discriminant(&other.action),
+    /// can if they have the same name, run the same tool, push to the same repository, or are otherwise of the same
+    /// built-in kind.
+    fn resembles(&self, other: &Self) -> bool {
+        let has_same_means = match (&self.action, &other.action) {
+            (DeployAction::Run { step: ours, .. }, DeployAction::Run { step: theirs, .. }) => {
+                tool_of(&ours.argv) == tool_of(&theirs.argv)
+            }
+            (DeployAction::Push { repository: ours, .. }, DeployAction::Push { repository: theirs, .. }) => {
+                ours == theirs
+            }
+            (ours, theirs) => std::mem::discriminant(ours) == std::mem::discriminant(theirs),
         };
         has_same_means || (self.has_own_name() && self.name == other.name)
     }

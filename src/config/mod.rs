@@ -11,6 +11,7 @@ mod file;
 mod freeze;
 mod glob_syntax;
 mod globs;
+mod launchers;
 mod policy;
 mod previews;
 mod ref_patterns;

@@ -61,7 +61,7 @@ fn check_environment(config: &Config, environment: &Environment) -> Result<(), S
         };
     }
     for (index, deploy) in environment.deploy.iter().enumerate() {
-        if matches!(&deploy.action, DeployAction::Directory { path, .. } if !path.contains("$(")) {
+        if matches!(&deploy.action, DeployAction::Directory { path, .. } if !may_differ_by_preview(path, environment)) {
             return Err(format!(
                 "deploy[{index}]: every preview would be copied to this one `directory`; put `$(SENTINEL_PR)` in its path"
             ));
@@ -72,6 +72,17 @@ fn check_environment(config: &Config, environment: &Environment) -> Result<(), S
     values.extend(environment.values.keys().cloned());
     let mut steps = environment.teardown_steps().enumerate();
     steps.try_for_each(|(index, step)| at(format!("teardown[{index}]"), check_step(step, &values)))
+}
+
+/// Tells whether a text names a value that two pull requests need not share.
+fn may_differ_by_preview(text: &str, environment: &Environment) -> bool {
+    let without_names = |text: &str| template::expand(text, |name| (name == template::ENVIRONMENT).then_some(""));
+    let shared_value = |name: &str| match name {
+        template::ENVIRONMENT | template::TAG => Some(String::new()),
+        template::URL => without_names(environment.url.as_deref()?).ok(),
+        _ => None,
+    };
+    template::expand(text, shared_value).is_err()
 }
 
 #[cfg(test)]
@@ -110,6 +121,7 @@ environments:
         refuses("    per_pull_request: true\n", "", "needs `per_pull_request: true`");
         refuses("  production:\n", "  production:\n    requires: Preview\n", "nothing can be promoted from it");
         refuses("{argv: [./up]}", "{directory: /srv/site, from: public}", "put `$(SENTINEL_PR)` in its path");
+        refuses("{argv: [./up]}", "{directory: /srv/$(SENTINEL_ENVIRONMENT), from: public}", "every preview would");
         refuses("[./drop]", "[./drop], components: [all]", "removes the whole preview");
         refuses("[./drop]", "[./drop], undo: [./back]", "undo");
     }

@@ -6,6 +6,9 @@ use std::slice;
 use super::approval::WORKFLOW_FOLDER;
 use super::{Build, BuildKind, Config, Need, applies};
 
+/// Where repositories usually keep the actions that their workflows call.
+const LOCAL_ACTIONS_FOLDER: &str = ".github/actions/";
+
 /// Returns the builds that serve a component, and the builds that those need.
 pub fn builds_of(config: &Config, component: &String) -> BTreeSet<String> {
     let own = config.builds.iter().filter(|(_, build)| applies(&build.components, slice::from_ref(component)));
@@ -27,12 +30,12 @@ pub fn needed_builds(build: &Build) -> impl Iterator<Item = &String> {
 }
 
 impl Config {
-    /// Tells whether a path is a workflow that may define an `external` step or an `artifact` build.
+    /// Tells whether a path is a workflow, or part of a local action, that may define an `external` step or an `artifact` build.
     ///
     /// No recipe holds those definitions, so the file is source of what they serve, whatever `ignore` and `paths` say.
     /// Every workflow counts, since a commit's source must not depend on the run that looks at it.
     pub fn is_serving_workflow(&self, path: &[u8]) -> bool {
-        path.starts_with(WORKFLOW_FOLDER.as_bytes())
+        [WORKFLOW_FOLDER, LOCAL_ACTIONS_FOLDER].iter().any(|folder| path.starts_with(folder.as_bytes()))
             && (self.builds.values().any(is_artifact)
                 || self.environments.values().any(|environment| environment.external_step().is_some()))
     }

@@ -201,6 +201,11 @@ pub struct Receipt {
 }
 
 impl Receipt {
+    /// Tells whether a person approved the release, and not only the rules.
+    pub fn was_reviewed(&self) -> bool {
+        self.grant.as_ref().is_some_and(|grant| !grant.approvals.is_empty())
+    }
+
     /// A receipt that says only how a release ended.
     pub fn new(subject: Subject, digest: &Digest, outcome: Outcome, failure: Option<Failure>, step: &str) -> Self {
         Self {

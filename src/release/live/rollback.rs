@@ -150,10 +150,9 @@ pub async fn live_release(archive: &Archive, view: &View, digest: &Digest, today
 /// Says why a rollback may leave a component's failed release in place: the earlier steps resemble none of the present
 /// ones, and no probe could show that the earlier release is back.
 fn other_means(component: &str, target: &Environment, returns: &[Return]) -> Option<String> {
-    let earlier_steps = || returns.iter().flat_map(|earlier| &earlier.target.deploy);
-    let planned = || target.deploy.iter().filter(|step| step.serves(component));
-    let is_overwritten = planned().any(|step| earlier_steps().any(|earlier| earlier.resembles(step)));
-    let is_undone = planned().all(|step| step.undo().is_some());
+    let earlier_steps = returns.iter().flat_map(|earlier| &earlier.target.deploy);
+    let is_overwritten = target.is_overwritten_by(component, earlier_steps);
+    let is_undone = target.deploy.iter().filter(|step| step.serves(component)).all(|step| step.undo().is_some());
     let can_tell = |dimension: &Dimension| matches!(dimension, Dimension::Identity | Dimension::Integrity);
     let is_recognisable = returns.iter().any(|earlier| earlier.target.verify.keys().any(can_tell));
     (!is_overwritten && !is_undone && !is_recognisable).then(|| {

@@ -47,10 +47,9 @@ impl LedgerVouchers {
 
     /// Tells whether a release is trusted to have saved an honest cache.
     fn can_vouch(&self, receipt: &Receipt) -> bool {
-        let was_reviewed = receipt.grant.as_ref().is_some_and(|grant| !grant.approvals.is_empty());
         // What is built here may be promoted, and so reach an environment whose reviewer sees only the later commit.
         let needs_review = self.input.settings.config.promotes(&receipt.subject.environment);
-        receipt.outcome == Outcome::Released && (was_reviewed || !needs_review)
+        receipt.outcome == Outcome::Released && (receipt.was_reviewed() || !needs_review)
     }
 }
 

@@ -44,9 +44,8 @@ fn is_trusted(tested: &Tested, receipt: &Receipt, tree: &str) -> bool {
     if theirs.run_id == ours.run_id && theirs.commit == ours.commit {
         return true;
     }
-    let was_reviewed = receipt.grant.as_ref().is_some_and(|grant| !grant.approvals.is_empty());
     // A release that nobody reviewed may have held code that forged its results. It counts in another environment only
     // if this plan has the same tree, because this plan's reviewer then sees that code.
     let is_as_good_as_reviewed = tree == tested.tree || theirs.environment.matches(&ours.environment);
-    receipt.outcome == Outcome::Released && (was_reviewed || is_as_good_as_reviewed)
+    receipt.outcome == Outcome::Released && (receipt.was_reviewed() || is_as_good_as_reviewed)
 }

@@ -315,10 +315,7 @@ impl RollbackRun<'_> {
                 format!("{not_undone}, and {unproven}")
             });
         }
-        let is_overwritten = |name: &String| {
-            let mut planned = self.failed.target.deploy.iter().filter(|step| step.serves(name));
-            planned.any(|step| self.state.rerun.iter().any(|earlier| earlier.resembles(step)))
-        };
+        let is_overwritten = |name: &String| self.failed.target.is_overwritten_by(name, &self.state.rerun);
         let is_undone = |name: &String| {
             started.iter().filter(|step| step.deploy.serves(name)).all(|step| undone.steps.contains(&step.position))
         };

@@ -8,7 +8,7 @@ use bstr::ByteSlice;
 use futures::stream::FuturesUnordered;
 use futures::{FutureExt, StreamExt};
 
-use super::current;
+use super::current::{self, FolderComparison};
 use super::http::Endpoint;
 use super::judgement::{GaveUp, Judgement, Miss};
 use super::pace::Pace;
@@ -46,15 +46,19 @@ pub(super) async fn check_directories(rollout: &Rollout, limit: &Limit) -> Resul
         let approved = rollout.approved(from)?;
         let compared = current::compare(Path::new(&path), approved, limit).await;
         let compared = compared.map_err(|error| format!("{path}/current cannot be read: {error}"))?;
-        let judgement = verdict(approved.files().count(), &compared.faults);
-        let mut words = judgement.map_err(|what| format!("{path}/current {what}"))?;
-        if !compared.additions.is_empty() {
-            let names = compared.additions.iter().map(|name| format!("{name:?}"));
-            words = format!("{words}, and also {}", first_few(names));
-        }
-        found.push(format!("{path}/current {words}"));
+        found.push(directory_verdict(&path, approved, &compared)?);
     }
     Ok(found)
+}
+
+/// Says whether `PATH/current` is the approved folder, and names what has been added to it.
+pub(super) fn directory_verdict(path: &str, approved: &Tree, compared: &FolderComparison) -> Result<String, String> {
+    let words = verdict(approved.files().count(), &compared.faults).map_err(|what| format!("{path}/current {what}"))?;
+    if compared.additions.is_empty() {
+        return Ok(format!("{path}/current {words}"));
+    }
+    let names = compared.additions.iter().map(|name| format!("{name:?}"));
+    Ok(format!("{path}/current {words}, and also {}", first_few(names)))
 }
 
 /// Compares the files that a probe fetches or lists with the approved ones.

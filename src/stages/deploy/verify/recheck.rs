@@ -79,9 +79,9 @@ impl Recheck<'_> {
     pub async fn directory(&self, path: &str) -> Rechecked {
         let Some(FileList(approved)) = self.lists.first() else { return no_list() };
         match current::compare(Path::new(path), approved, &self.limit(FILE_WORK_SECONDS)).await {
-            Ok(compared) => match integrity::verdict(approved.files().count(), &compared.faults) {
-                Ok(words) => (ProbeStatus::Passed, format!("{path}/current {words}")),
-                Err(words) => (ProbeStatus::Drifted, format!("{path}/current {words}")),
+            Ok(compared) => match integrity::directory_verdict(path, approved, &compared) {
+                Ok(words) => (ProbeStatus::Passed, words),
+                Err(words) => (ProbeStatus::Drifted, words),
             },
             Err(error) => (ProbeStatus::Unreachable, format!("{path}/current cannot be read on this machine: {error}")),
         }

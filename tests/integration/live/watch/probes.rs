@@ -76,7 +76,7 @@ fn a_directory_step_is_compared_without_a_probe_on_its_own_machine_only() {
     let world = World::builder(BINARY).config(config).build();
     world.ship([("app/index.html", "approved")]);
     change_by_hand(&world, "current/app.log", "running");
-    watch(&world).run().assert_outcome("in_sync");
+    watch(&world).run().assert_outcome("in_sync").assert_log("and also \"app.log\"");
     change_by_hand(&world, "current/shell.php", "added");
     watch(&world).env("RUNNER_ENVIRONMENT", "github-hosted").run().assert_outcome("not_checked");
     watch(&world).run().assert_outcome("drifted").assert_log("\"shell.php\" is not part of the release");
