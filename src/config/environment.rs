@@ -294,6 +294,10 @@ impl Environment {
         self.steps().any(|step| step.git)
     }
 
+    pub fn has_commands(&self) -> bool {
+        self.steps().next().is_some()
+    }
+
     /// Every command that a `changes` step, a deploy or a probe runs.
     pub fn steps(&self) -> impl Iterator<Item = &Step> {
         let changes = self.changes.iter().map(|changes| &changes.step);

@@ -103,7 +103,7 @@ impl Runner {
         execution: &mut Execution,
     ) -> Result<Result<String, ImageRefusal>, EarlyEnd> {
         let engine = self.engine().await?;
-        let tree = self.new_folder()?;
+        let tree = self.temporary_folder()?;
         let cache = self.cache_store(job.id).filter(|_| job.layer_cache).map(|store| store.path_of(LAYER_CACHE));
         let earlier_cache =
             cache.as_ref().filter(|_| !job.renews_layers).and_then(|tar| job.cache_source.file_for(tar));
@@ -115,7 +115,7 @@ impl Runner {
             cache: cache.as_deref(),
             earlier_cache: earlier_cache.as_deref(),
             access: job.access,
-            context: job.list_context(tree.clone()).await?,
+            context: job.list_context(tree.path().to_owned()).await?,
         };
         if let Some(refusal) = request.refuse_frontend()? {
             return Ok(Err(refusal));
@@ -129,10 +129,8 @@ impl Runner {
         if let Some(refusal) = built? {
             return Ok(Err(refusal));
         }
-        let id = builder.save(job.archive).await?;
-        builder.save_cache(&mut execution.transcript).await;
-        self.discard(tree);
-        Ok(Ok(id))
+        let (id, ()) = tokio::join!(builder.save(job.archive), builder.save_cache(&mut execution.transcript));
+        Ok(Ok(id?))
     }
 
     /// Returns the content of each secret: the variable's value, or the file that the value names.

@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use super::archive::{Files, Overlay, Selection};
 use super::cache::Cache;
 use super::cache_store::CacheSource;
+use super::chores::TemporaryFolder;
 use super::docker::Services;
 use super::execution::Execution;
 use super::exit::{EarlyEnd, Exit};
@@ -146,7 +147,7 @@ impl Isolated<'_> {
 /// Where the commit's files are when a step's supervisor has started.
 #[derive(PartialEq, Eq)]
 enum CommitFiles {
-    /// They are in the working folder already, under an overlay.
+    /// They are in the working folder already.
     InPlace,
     /// They are in a tar that the supervisor can open at this path.
     InTar(PathBuf),
@@ -159,7 +160,7 @@ enum CommitFiles {
 pub(super) struct IsolatedRun<'a> {
     runner: &'a Runner,
     job: &'a Isolated<'a>,
-    folder: Option<PathBuf>,
+    folder: Option<TemporaryFolder>,
     place: Option<Workplace>,
     services: Services,
 }
@@ -174,12 +175,12 @@ impl<'a> IsolatedRun<'a> {
         let mut commands = StepCommands::new(job.step, job.values, NamedVariables::read(runner.console(), job.step)?)?;
         execution.record.argv = commands.argv.clone();
         let folder = if job.step.image.is_some() {
-            runner.new_folder()?
+            runner.temporary_folder()?
         } else {
             runner.require_host()?;
             runner.sandboxes().new_folder().await?
         };
-        self.folder = Some(folder.clone());
+        let folder = self.folder.insert(folder).path().to_owned();
         let (place, mut commit) = self.open(&folder, &commands, execution).await?;
         let place = self.place.insert(place);
 
@@ -239,9 +240,7 @@ impl<'a> IsolatedRun<'a> {
         let Self { runner, job, .. } = *self;
         let source = job.files.layers.first().ok_or_else(|| EarlyEnd::CouldNotStart("it was given no files".into()))?;
         let Some(image) = &job.step.image else {
-            // A build gets a copy of its own: builds move folders about, and an overlay cannot rename a committed one.
-            let to_share = matches!(job.id, Need::Gate(_)).then_some(source.as_path());
-            let open = runner.sandboxes().open(folder, commands, to_share).await?;
+            let open = runner.sandboxes().open(job.id, folder, commands, source).await?;
             execution.record.isolation = Some(host::isolation(&open.sandbox, job.step));
             let commit = if open.has_commit { CommitFiles::InPlace } else { CommitFiles::ToSend };
             return Ok((Workplace::in_sandbox(runner, folder, open), commit));
@@ -266,8 +265,5 @@ impl<'a> IsolatedRun<'a> {
             None => {}
         }
         self.services.stop();
-        if let Some(folder) = self.folder {
-            self.runner.discard(folder);
-        }
     }
 }

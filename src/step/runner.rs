@@ -10,10 +10,10 @@ use rustix::process::{DumpableBehavior, set_dumpable_behavior};
 use tokio::sync::OnceCell;
 use tokio::time::sleep;
 use tokio_util::sync::CancellationToken;
-use tokio_util::task::TaskTracker;
 
-use super::archive;
+use super::archive::Files;
 use super::cache_store::CacheStore;
+use super::chores::{Chores, TemporaryFolder};
 use super::docker::{self, Engine, ImageAccess, ImageRefusal};
 use super::execution::Execution;
 use super::exit::EarlyEnd;
@@ -78,20 +78,17 @@ struct RunnerState {
     options: RunnerOptions,
     engine: OnceCell<Engine>,
     sandboxes: Sandboxes,
-    /// Tidying that goes on in the background.
-    chores: TaskTracker,
+    chores: Chores,
 }
 
 impl Runner {
     pub fn new(options: RunnerOptions) -> Self {
         // Keeps /proc/PID/environ and our memory from steps of the same user, with or without Landlock.
         let _ = set_dumpable_behavior(DumpableBehavior::NotDumpable);
-        let runner = Self(Arc::new(RunnerState {
-            sandboxes: Sandboxes::new(options.scratch.clone(), options.hidden_paths(), options.console.clone()),
-            options,
-            engine: OnceCell::new(),
-            chores: TaskTracker::new(),
-        }));
+        let chores = Chores::default();
+        let sandboxes =
+            Sandboxes::new(options.scratch.clone(), options.hidden_paths(), options.console.clone(), chores.clone());
+        let runner = Self(Arc::new(RunnerState { options, engine: OnceCell::new(), sandboxes, chores }));
         for password in runner.options().registries.values().filter_map(|known| runner.var(&known.password_secret)) {
             runner.console().mask(&password);
         }
@@ -125,6 +122,19 @@ impl Runner {
     /// Tells whether a gate or build on the host is kept from this machine's files and from the network.
     pub async fn isolates_host_steps(&self) -> bool {
         self.host_steps() && self.sandboxes().have_namespaces().await
+    }
+
+    /// Unpacks the commit for a gate or build on the host whose turn is yet to come. If that fails, the step tries again
+    /// and reports why.
+    pub async fn unpack_ahead(&self, id: &Need, files: &Files) {
+        if let Some(tar) = files.layers.first().filter(|_| self.host_steps()) {
+            let _ = self.sandboxes().unpack_ahead(id, tar).await;
+        }
+    }
+
+    /// Starts to remove the files that the gates on the host have shared.
+    pub async fn end_gates(&self) {
+        self.sandboxes().drop_shared_copies().await;
     }
 
     pub(super) fn options(&self) -> &RunnerOptions {
@@ -207,9 +217,8 @@ impl Runner {
     /// Removes the containers, networks, volumes and images that we made.
     pub fn clean_up(&self) -> BoxFuture<'_, ()> {
         Box::pin(async move {
-            self.0.chores.close();
             let cleaning = async {
-                self.cancel().run_until_cancelled(self.0.chores.wait()).await;
+                self.cancel().run_until_cancelled(self.0.chores.finish()).await;
                 OptionFuture::from(self.0.engine.get().map(Engine::clean_up)).await;
             };
             let giving_up = async {
@@ -238,18 +247,18 @@ impl Runner {
         new_folder_in(self.scratch())
     }
 
+    /// As [`Self::new_folder`], for one that need not last until the job ends.
+    pub fn temporary_folder(&self) -> std::io::Result<TemporaryFolder> {
+        Ok(self.0.chores.adopt(self.new_folder()?))
+    }
+
     pub(super) fn sandboxes(&self) -> &Sandboxes {
         &self.0.sandboxes
     }
 
     /// Runs tidying in the background, so that the next step need not wait for it.
     pub(super) fn chore(&self, work: impl Future<Output = ()> + Send + 'static) {
-        self.0.chores.spawn(work);
-    }
-
-    /// Removes a folder in the background.
-    pub(super) fn discard(&self, folder: PathBuf) {
-        self.0.chores.spawn_blocking(move || archive::remove_tree(&folder));
+        self.0.chores.start(work);
     }
 
     async fn unless_cancelled<T>(&self, work: impl Future<Output = Result<T>>) -> Result<T> {

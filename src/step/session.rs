@@ -12,6 +12,7 @@ use futures::future::BoxFuture;
 use tokio::sync::Mutex;
 
 use super::archive::{self, Additions, Files, Overlay, Selection};
+use super::chores::TemporaryFolder;
 use super::docker::{CREDENTIALS, Image};
 use super::execution::Execution;
 use super::exit::{EarlyEnd, Exit};
@@ -57,7 +58,7 @@ pub struct Session {
     runner: Runner,
     logs: Logs,
     /// The parent of the working folder and home on the host.
-    root: PathBuf,
+    root: TemporaryFolder,
     /// The paths of the `.git` folders, which only a step with `git: true` finds in the working folder.
     repository_paths: Vec<Vec<u8>>,
     /// A step holds this lock while it runs, so steps run one at a time.
@@ -90,12 +91,12 @@ struct Volume {
 impl Runner {
     /// Unpacks `files` into a new working folder, for a series of deploy steps and probes.
     pub async fn session(&self, files: Files, repositories: Option<Repositories>, logs: Logs) -> Result<Session> {
-        let root = self.new_folder().or_fail(Reason::IoFailed, "cannot make a working folder")?;
-        let work = root.join(WORK);
+        let root = self.temporary_folder().or_fail(Reason::IoFailed, "cannot make a working folder")?;
+        let work = root.path().join(WORK);
         blocking(move || files.unpack(&work)).await?;
         let mut repository_paths = Vec::new();
         if let Some(Repositories { tar, paths }) = repositories {
-            let waiting = repositories::waiting_folder(&root);
+            let waiting = repositories::waiting_folder(root.path());
             blocking(move || Files { layers: vec![tar] }.unpack(&waiting)).await?;
             repository_paths = paths;
         }
@@ -110,7 +111,7 @@ impl Session {
 
     /// Returns the working folder on the host. Until the first step has run, it holds the files as they were unpacked.
     pub fn working_folder(&self) -> PathBuf {
-        self.root.join(WORK)
+        self.root.path().join(WORK)
     }
 
     /// Has the next step find every file of the working folder dated as if it had just been checked out.
@@ -146,7 +147,7 @@ impl Session {
             // A server that a host step has started may serve the folder. If this fails, the next step tries again.
             if job.step.git
                 && state.in_volume.is_none()
-                && let Err(error) = self.placement(&self.root, false).apply()
+                && let Err(error) = self.placement(self.root.path(), false).apply()
             {
                 execution.transcript.note(&format!("`.git` cannot be taken out of the working folder: {error}"));
             }
@@ -183,16 +184,16 @@ impl Session {
             }
             _ => Reason::IoFailed.because("The working folder cannot be copied out of Docker."),
         })?;
-        host::take_back_logins(&self.root.join(HOME))?;
+        host::take_back_logins(&self.root.path().join(HOME))?;
         let tar = self.runner.new_folder()?.join("session.tar");
-        let (root, out) = (self.root.clone(), File::create(&tar)?);
+        let (root, out) = (self.root.path().to_owned(), File::create(&tar)?);
         blocking(move || archive::pack(&root, &shared_folders(), BufWriter::new(out))).await?;
         Ok(Some(tar))
     }
 
     /// Puts back the working folder and home that [`Self::save`] packed. No step may have run in this session yet.
     pub async fn restore(&self, tar: PathBuf) -> io::Result<()> {
-        let root = self.root.clone();
+        let root = self.root.path().to_owned();
         blocking(move || archive::unpack(File::open(&tar)?, &root, &Overlay::Copy)).await?;
         self.state.lock().await.is_restored = true;
         Ok(())
@@ -212,8 +213,8 @@ impl Session {
                 let enforced = vec!["environment".into()];
                 let not_enforced = if job.step.network { Vec::new() } else { vec!["network".into()] };
                 execution.record.isolation = Some(Isolation { container: false, enforced, not_enforced });
-                let place = place.insert(Workplace::on_host(&self.runner, &self.root)?);
-                host::lend_logins(&self.root.join(HOME), self.runner.console())?;
+                let place = place.insert(Workplace::on_host(&self.runner, self.root.path())?);
+                host::lend_logins(&self.root.path().join(HOME), self.runner.console())?;
                 self.place_repositories(place, job.step).await?;
                 place
             }
@@ -267,9 +268,9 @@ impl Session {
     }
 
     async fn send_files(&self, place: &mut Workplace) -> Result<(), EarlyEnd> {
-        host::take_back_logins(&self.root.join(HOME))?;
-        let tar = tempfile::NamedTempFile::new_in(&self.root)?;
-        let root = self.root.clone();
+        host::take_back_logins(&self.root.path().join(HOME))?;
+        let tar = tempfile::NamedTempFile::new_in(self.root.path())?;
+        let root = self.root.path().to_owned();
         let out = tar.reopen()?;
         blocking(move || archive::pack(&root, &shared_folders(), BufWriter::new(out))).await?;
         let tar = tokio::fs::File::from_std(tar.into_file());
@@ -281,9 +282,9 @@ impl Session {
         let (container, supervisor) =
             self.runner.engine().await?.open_deploy(&volume.image, step, &volume.name).await?;
         let mut place = Workplace::in_container(container, supervisor);
-        let tar = tempfile::NamedTempFile::new_in(&self.root)?.into_temp_path();
+        let tar = tempfile::NamedTempFile::new_in(self.root.path())?.into_temp_path();
         place.supervisor.pack(place.root.clone(), shared_folders(), &tar).await?.map_err(cannot_copy)?;
-        let root = self.root.clone();
+        let root = self.root.path().to_owned();
         blocking(move || archive::unpack(File::open(&tar)?, &root, &Overlay::Copy)).await?;
         state.in_volume = None;
         Ok(())

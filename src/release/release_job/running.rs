@@ -79,7 +79,9 @@ impl JobState for RunningRelease {
     }
 
     async fn close(self: Box<Self>, mut ending: Ending, evidence: &Evidence) -> Ending {
-        let Self { input, notes, spent, pause, handed, .. } = *self;
+        let Self { input, notes, spent, deploy, pause, handed } = *self;
+        // Its files are removed while the receipt is on its way.
+        drop(deploy);
         let goes_on = matches!(ending.outcome, Outcome::Deploying | Outcome::RollingBack);
         if let (Some(pause), Some(handoff), true) = (pause, &input.handoff, goes_on) {
             let handed = Some(pause.handed.clone());

@@ -4,7 +4,7 @@ use std::ffi::OsStr;
 use std::fs::File;
 use std::io::{BufWriter, Write};
 use std::os::unix::ffi::OsStrExt;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use tempfile::{NamedTempFile, TempDir, TempPath};
@@ -47,7 +47,7 @@ impl Module {
 
 /// The `.git` folders of a commit and its submodules.
 pub struct ExportedRepositories {
-    /// It goes over the files, and lasts as long as both the path and the [`CommitFiles`] do.
+    /// It goes over the files.
     pub tar: TempPath,
     /// The path of each `.git` folder in the tar.
     pub paths: Vec<Vec<u8>>,
@@ -59,13 +59,15 @@ pub struct ExportedRepositories {
 pub struct CommitFiles {
     /// The commit itself is first, and each submodule comes after the module that holds it.
     modules: Vec<Module>,
-    /// The folder that holds the converted files and the tars.
+    /// The folder that holds the converted files.
     scratch: TempDir,
+    /// Where the tars go, so that they can outlast the list of files, which is large.
+    tar_folder: PathBuf,
 }
 
 impl CommitFiles {
-    pub(super) fn new(modules: Vec<Module>, scratch: TempDir) -> Self {
-        Self { modules, scratch }
+    pub(super) fn new(modules: Vec<Module>, scratch: TempDir, tar_folder: PathBuf) -> Self {
+        Self { modules, scratch, tar_folder }
     }
 
     pub(super) fn has_submodules(&self) -> bool {
@@ -77,7 +79,7 @@ impl CommitFiles {
         self.has_submodules() || self.modules[0].snapshot.lfs_files().next().is_some()
     }
 
-    /// Writes the files to a tar, dated as the commit is. The tar lasts as long as both the path and `self` do.
+    /// Writes the files to a tar, dated as the commit is.
     pub async fn export(self: Arc<Self>) -> Result<TempPath> {
         blocking(move || {
             let tar = self.new_file()?;
@@ -142,8 +144,7 @@ impl CommitFiles {
     }
 
     fn new_file(&self) -> Result<TempPath> {
-        let file =
-            NamedTempFile::new_in(self.scratch.path()).or_fail(Reason::IoFailed, "cannot make a scratch file")?;
+        let file = NamedTempFile::new_in(&self.tar_folder).or_fail(Reason::IoFailed, "cannot make a scratch file")?;
         Ok(file.into_temp_path())
     }
 }

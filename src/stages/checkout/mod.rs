@@ -96,7 +96,7 @@ impl Checkout {
                 }
             }
 
-            let files = Arc::new(CommitFiles::new(modules, scratch));
+            let files = Arc::new(CommitFiles::new(modules, scratch, std::path::absolute(self.0.runner.scratch())?));
             if files.has_submodules() && !self.0.config.policy.disable.contains(&DefaultRule::EscapingSymlink) {
                 let files = files.clone();
                 blocking(move || files.refuse_escaping_links()).await?;

@@ -168,6 +168,7 @@ impl Checks {
         let builds = starts_builds.then(|| OtherBuilds::start(self, builds));
 
         let ended = self.run_group(Group::Gates, &gates).await;
+        self.input.runner.end_gates().await;
         let has_failed = ended.is_err() || self.progress.borrow().has_failed(Group::Gates);
         match builds {
             Some(builds) if has_failed => {

@@ -1,5 +1,8 @@
 //! Starts each gate and build as soon as what it needs is over.
 
+use std::pin::pin;
+use std::time::Duration;
+
 use futures::TryStreamExt;
 use futures::future::join_all;
 use futures::stream::FuturesUnordered;
@@ -9,6 +12,9 @@ use super::selection::needs_of;
 use crate::config::{GateKind, Need};
 use crate::evidence::{Reason, Result, StepStatus};
 use crate::support::locked;
+
+/// A step that has waited this long gets its files unpacked. Any sooner, that would slow the steps that start at once.
+const HEAD_START: Duration = Duration::from_millis(500);
 
 /// The two sets of steps that run side by side. A driver waits for each with a tool of its own.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -61,11 +67,13 @@ impl Checks {
     async fn run_in_turn(&self, group: Group, id: &Need) -> Result<()> {
         // A gate may be waiting for the check of the job that uploads an artifact, so that is fetched after the gates.
         let follows_gates = group == Group::OtherBuilds && self.input.config.builds[id.name()].is_artifact();
-        self.progress_until(|progress| {
+        let mut turn = pin!(self.progress_until(|progress| {
             self.needs(id).all(|need| self.status(need).is_some())
                 && (!follows_gates || progress.has_passed(Group::Gates))
-        })
-        .await;
+        }));
+        if tokio::time::timeout(HEAD_START, &mut turn).await.is_err() {
+            tokio::join!(turn, self.input.runner.cancel().run_until_cancelled(self.unpack_ahead(id)));
+        }
         self.run_one(id).await?;
         let has_failed = self.status(id).is_some_and(StepStatus::is_failure);
         self.progress.send_modify(|progress| progress.failed.extend(has_failed.then_some(group)));

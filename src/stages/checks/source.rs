@@ -40,6 +40,14 @@ impl Checks {
         Ok(Files { layers })
     }
 
+    /// Unpacks the commit for a step on the host that still waits for others, so that it can start as soon as they end.
+    pub(super) async fn unpack_ahead(&self, id: &Need) {
+        let runs_on_host = self.steps().any(|(selected, step)| selected == id && step.image.is_none());
+        if runs_on_host && let Ok(files) = self.files(id, &[]).await {
+            self.input.runner.unpack_ahead(id, &files).await;
+        }
+    }
+
     /// Every step waits for both tars, so that no git process holds a token while a pull request's code runs.
     async fn export(&self) -> Result<SourceTars> {
         let commit = self.commit_files().await?;

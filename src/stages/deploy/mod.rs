@@ -3,13 +3,13 @@
 mod candidate;
 mod capture;
 mod changes;
-mod changes_files;
 mod deployer;
 mod limit;
 mod listing;
 mod packed;
 mod preflight;
 mod previous;
+mod release_tars;
 mod rollback;
 mod rollback_state;
 mod rollout;

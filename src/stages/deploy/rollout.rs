@@ -5,18 +5,16 @@ use std::path::Path;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use tempfile::TempDir;
-
 use super::candidate::Candidate;
-use super::changes_files::ChangesFiles;
 use super::limit::{FILE_WORK_SECONDS, Limit};
+use super::release_tars::ReleaseTars;
 use super::tree::Tree;
 use super::workflow_turn::WorkflowTurn;
 use crate::config::{DeployAction, Environment, template};
 use crate::evidence::{EnvironmentName, OrFail, Reason, Result, StepRecord, release_values};
 use crate::repo::Tags;
 use crate::stages::checkout::Checkout;
-use crate::step::{Files, Logs, Repositories, Runner, Session, Values};
+use crate::step::{Files, Logs, Repositories, Runner, Session, TemporaryFolder, Values};
 use crate::support::blocking;
 
 /// A shorter captured value, such as a number, is in any output by chance.
@@ -38,8 +36,8 @@ pub(super) struct Rollout {
     pub(super) target: Environment,
     pub(super) candidate: Candidate,
     pub(super) session: Session,
-    /// Kept only if the release has `changes` steps.
-    pub(super) changes_files: Option<ChangesFiles>,
+    /// They are kept if the release has `changes` steps, and if it has no command and so an empty working folder.
+    pub(super) tars: Option<ReleaseTars>,
     pub(super) values: Values,
     /// `repository@sha256:…` of each image that has been pushed.
     pub(super) pushed: Vec<String>,
@@ -50,7 +48,7 @@ pub(super) struct Rollout {
     /// The folders that steps and probes name in `from`. They are hashed in a copy that no step can change.
     approved: BTreeMap<String, Arc<Tree>>,
     /// Holds that copy, which is removed with the rollout.
-    _approved_copy: TempDir,
+    _approved_copy: TemporaryFolder,
 }
 
 impl Rollout {
@@ -64,26 +62,25 @@ impl Rollout {
     ) -> Result<Self> {
         let runner = context.runner.clone();
         let commit = context.checkout.gather(&candidate.commit, target.checkout).await?;
-        let source = commit.clone().export().await?;
         let exported =
             if target.needs_git() { Some(commit.clone().export_repositories(Tags::Reached).await?) } else { None };
-        let outputs = candidate.builds.iter().chain(&candidate.kept_builds).filter_map(|build| build.output.as_ref());
-        let archives = outputs.filter(|output| output.image_id.is_none());
-        let mut layers = vec![source.to_path_buf()];
-        layers.extend(archives.map(|output| candidate.handover.join(&output.archive.file)));
-        let outputs = layers[1..].to_vec();
-        let files = Files { layers };
-
-        let copy = TempDir::new_in(runner.scratch()).or_fail(Reason::IoFailed, "Cannot make a temporary folder")?;
-        let hashing = {
-            let limit = Limit::new(Instant::now() + Duration::from_secs(FILE_WORK_SECONDS), runner.cancel().clone());
-            let (files, root) = (files.clone(), copy.path().to_owned());
-            blocking(move || read_approved(&files, &root, folders, &limit))
-        };
         let repositories = exported
             .as_ref()
             .map(|exported| Repositories { tar: exported.tar.to_path_buf(), paths: exported.paths.clone() });
-        let (approved, session) = tokio::join!(hashing, runner.session(files, repositories, logs));
+        let (tags_sha256, repositories_tar) = exported.map(|exported| (exported.tags_sha256, exported.tar)).unzip();
+        let outputs = candidate.builds.iter().chain(&candidate.kept_builds).filter_map(|build| build.output.as_ref());
+        let archives = outputs.filter(|output| output.image_id.is_none());
+        let outputs = archives.map(|output| candidate.handover.join(&output.archive.file)).collect();
+        let tars = ReleaseTars { source: commit.export().await?, repositories: repositories_tar, outputs };
+
+        let copy = runner.temporary_folder().or_fail(Reason::IoFailed, "Cannot make a temporary folder")?;
+        let hashing = {
+            let limit = Limit::new(Instant::now() + Duration::from_secs(FILE_WORK_SECONDS), runner.cancel().clone());
+            let (files, root) = (tars.files(), copy.path().to_owned());
+            blocking(move || read_approved(&files, &root, folders, &limit))
+        };
+        let working_files = if target.has_commands() { tars.files() } else { Files::default() };
+        let (approved, session) = tokio::join!(hashing, runner.session(working_files, repositories, logs));
 
         let mut values = candidate.values.clone();
         values.extend(target.given_values());
@@ -94,9 +91,7 @@ impl Rollout {
             &context.environment,
         ));
         values.insert(template::DIGEST.into(), candidate.digest.to_string());
-        let (tags_sha256, repositories) = exported.map(|exported| (exported.tags_sha256, exported.tar)).unzip();
-        let changes_files =
-            (!target.changes.is_empty()).then_some(ChangesFiles { source, repositories, outputs, _commit: commit });
+        let tars = (!target.changes.is_empty() || !target.has_commands()).then_some(tars);
         let mut rollout = Self {
             runner,
             target,
@@ -106,7 +101,7 @@ impl Rollout {
             values,
             pushed: Vec::new(),
             tags_sha256,
-            changes_files,
+            tars,
             workflow_turn: None,
             _approved_copy: copy,
         };
@@ -125,7 +120,14 @@ impl Rollout {
     pub(super) async fn read_other_folder(&self, from: &str) -> Option<Tree> {
         let limit = Limit::new(Instant::now() + Duration::from_secs(FILE_WORK_SECONDS), self.runner.cancel().clone());
         let (root, from) = (self.session.working_folder(), from.to_owned());
-        blocking(move || read_folder(&root, &from, &limit)).await.ok()
+        let still_packed = self.tars.as_ref().filter(|_| !self.target.has_commands()).map(ReleaseTars::files);
+        let reading = blocking(move || {
+            if let Some(files) = still_packed {
+                files.unpack_folders(&root, &[&from])?;
+            }
+            read_folder(&root, &from, &limit)
+        });
+        reading.await.ok()
     }
 
     /// Fills in each `$(NAME)` of a text.
@@ -183,7 +185,7 @@ fn read_approved(
     limit: &Limit,
 ) -> Result<BTreeMap<String, Arc<Tree>>> {
     if !folders.is_empty() {
-        files.unpack(root)?;
+        files.unpack_folders(root, &Vec::from_iter(folders.iter().map(String::as_str)))?;
     }
     let read = |from: String| -> Result<(String, Arc<Tree>)> {
         let tree = read_folder(root, &from, limit)?;

@@ -31,6 +31,16 @@ pub(in crate::step) enum Overlay {
 
 /// Unpacks `tar` into the folder `root`.
 pub(in crate::step) fn unpack(tar: impl Read, root: &Path, overlay: &Overlay) -> io::Result<()> {
+    unpack_where(tar, root, overlay, &|_| true)
+}
+
+/// As [`unpack`], for only the entries whose path `is_wanted` accepts.
+pub(super) fn unpack_where(
+    tar: impl Read,
+    root: &Path,
+    overlay: &Overlay,
+    is_wanted: &dyn Fn(&Path) -> bool,
+) -> io::Result<()> {
     fs::create_dir_all(root)?;
     let mut unpacker = Unpacker { root, overlay, folders: HashSet::new(), buffer: vec![0; BUFFER_BYTES] };
     let mut tar = BufReader::with_capacity(BUFFER_BYTES, tar);
@@ -40,7 +50,10 @@ pub(in crate::step) fn unpack(tar: impl Read, root: &Path, overlay: &Overlay) ->
     for entry in tar::Archive::new(tar).entries()? {
         let mut entry = entry?;
         let name = entry.path()?.into_owned();
-        unpacker.add(&name, &mut entry).map_err(at(&name))?;
+        let plain_name = relative(&name).map_err(at(&name))?;
+        if is_wanted(&plain_name) {
+            unpacker.add(&plain_name, &mut entry).map_err(at(&name))?;
+        }
     }
     Ok(())
 }
@@ -57,7 +70,6 @@ struct Unpacker<'a> {
 impl Unpacker<'_> {
     fn add(&mut self, name: &Path, entry: &mut Entry<impl Read>) -> io::Result<()> {
         let kind = entry.header().entry_type();
-        let name = relative(name)?;
         if kind == EntryType::XGlobalHeader {
             return Ok(());
         }
@@ -69,13 +81,13 @@ impl Unpacker<'_> {
         if self.folders.contains(name.as_os_str()) {
             return if kind.is_dir() { Ok(()) } else { Err(io::Error::other("it is both a folder and a file")) };
         }
-        let path = self.root.join(&name);
+        let path = self.root.join(name);
         match kind {
             EntryType::Directory => {
                 if !self.only_fills_gaps() {
                     remove_tree(&path)?;
                 }
-                self.make_folder(&name)
+                self.make_folder(name)
             }
             EntryType::Symlink => {
                 let target = entry.link_name()?.ok_or_else(|| io::Error::other("the link has no target"))?;
@@ -134,7 +146,8 @@ impl Unpacker<'_> {
     }
 }
 
-fn relative(name: &Path) -> io::Result<PathBuf> {
+/// Returns a path without its `.` parts, and refuses one that is absolute or has `..`.
+pub(super) fn relative(name: &Path) -> io::Result<PathBuf> {
     let parts = name.components().filter(|part| *part != Component::CurDir);
     parts
         .map(|part| match part {
@@ -191,6 +204,24 @@ mod tests {
                 assert_eq!(fs::read_dir(&outside).unwrap().count(), 0, "{entries:?} as {overlay:?}");
                 remove_tree(&root).unwrap();
             }
+        }
+    }
+
+    #[test]
+    fn a_named_folder_is_unpacked_alone_unless_a_link_leads_to_it() {
+        let scratch = tempfile::tempdir().unwrap();
+        let layer = |name: &str, entries| {
+            fs::write(scratch.path().join(name), tar_of(entries)).unwrap();
+            scratch.path().join(name)
+        };
+        let source = layer("source", &[("web/dist/stale", "old"), ("web/distant", "x"), ("public", "-> web/dist")]);
+        let files =
+            super::super::Files { layers: vec![source, layer("built", &[("web/dist", "/"), ("web/dist/new", "new")])] };
+        for (folder, has_the_rest) in [("web/dist", false), ("./web/dist/", false), ("public", true), (".", true)] {
+            let root = tempfile::tempdir().unwrap();
+            files.unpack_folders(root.path(), &[folder]).unwrap();
+            let has = |name: &str| root.path().join(name).exists();
+            assert_eq!([has("web/dist/new"), has("web/dist/stale"), has("web/distant")], [true, false, has_the_rest]);
         }
     }
 

@@ -9,7 +9,7 @@ use std::sync::Arc;
 use bollard::query_parameters::ExportImagesOptions;
 use futures::StreamExt;
 use regex::RegexSet;
-use tokio::io::AsyncWriteExt;
+use tokio::io::{AsyncWriteExt, BufWriter};
 
 use super::access::{ImageAccess, ImageRefusal};
 use super::buildkit::{BuildKit, Order, Progress, Solved, Supplies, report_failure};
@@ -27,6 +27,8 @@ use crate::support::{Dockerfile, blocking, locked};
 const NO_CACHE: &str = "no-cache";
 /// The first Docker Engine that holds every image of a build to a source policy.
 const FIRST_WITH_POLICY: u32 = 25;
+/// The engine sends an image in small parts, and each write to a file is handed to another thread.
+const SAVE_BUFFER_BYTES: usize = 1 << 20;
 
 /// What to build, with every value filled in.
 pub(in crate::step) struct BuildRequest<'a> {
@@ -122,7 +124,7 @@ impl Engine {
 
     /// Writes the images with these names to a tar.
     pub(super) async fn save(&self, names: &[&str], archive: &Path) -> Result<()> {
-        let mut file = tokio::fs::File::create(archive).await?;
+        let mut file = BufWriter::with_capacity(SAVE_BUFFER_BYTES, tokio::fs::File::create(archive).await?);
         let mut parts = std::pin::pin!(self.docker.export_images(names, None::<ExportImagesOptions>));
         while let Some(part) = parts.next().await {
             file.write_all(&part.map_err(refused(Reason::DockerUnavailable, "Docker cannot save an image"))?).await?;

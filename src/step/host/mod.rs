@@ -1,5 +1,6 @@
 //! Steps that run straight on this machine.
 
+mod copies;
 mod environment;
 mod logins;
 mod readable;

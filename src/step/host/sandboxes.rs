@@ -1,23 +1,24 @@
 //! Opens the sandbox of each gate or build on the host, with the most isolation that this machine can give.
 
-use std::collections::HashMap;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use tokio::sync::{Mutex, OnceCell};
+use tokio::sync::OnceCell;
 
+use super::copies::Copies;
 use super::readable::Readable;
-use super::{OWN_FOLDERS, inherits_settings, spawn_supervisor, start_supervisor, start_supervisor_in_namespaces};
-use crate::config::Step;
+use super::{OWN_FOLDERS, inherits_settings, start_supervisor, start_supervisor_in_namespaces};
+use crate::config::{Need, Step};
 use crate::evidence::Isolation;
-use crate::step::archive::{Overlay, remove_tree};
+use crate::step::archive::remove_tree;
+use crate::step::chores::{Chores, TemporaryFolder};
 use crate::step::engines;
 use crate::step::exit::EarlyEnd;
 use crate::step::folders::{ROOT, WORK};
 use crate::step::output::Console;
 use crate::step::scratch::{new_folder_in, private_folder_in};
 use crate::step::supervisor::protocol::Order;
-use crate::step::supervisor::{MODE_ARGUMENT, PrivateRoot, Sandbox, SupervisorClient};
+use crate::step::supervisor::{PrivateRoot, Sandbox, SupervisorClient};
 use crate::step::variables::StepCommands;
 
 /// What the sandboxes of one job share.
@@ -26,11 +27,11 @@ pub(in crate::step) struct Sandboxes {
     /// The paths that no step may see.
     hidden: Vec<PathBuf>,
     console: Console,
+    chores: Chores,
     /// This is found once, before any step runs. A step could otherwise use up the machine's namespaces, so that the
     /// next one ran without.
     support: OnceCell<Support>,
-    /// The unpacked copy of each commit, by its tar.
-    copies: Mutex<HashMap<PathBuf, PathBuf>>,
+    copies: Copies,
 }
 
 /// What this machine lets us build a sandbox from.
@@ -39,6 +40,13 @@ enum Support {
     NamespacesAndOverlay,
     Namespaces,
     LandlockAtMost,
+}
+
+impl Support {
+    /// A build gets a copy of its own: builds move folders about, and an overlay cannot rename a committed one.
+    fn shares_files_with(self, id: &Need) -> bool {
+        self == Self::NamespacesAndOverlay && matches!(id, Need::Gate(_))
+    }
 }
 
 /// A sandbox that is ready for a step's commands.
@@ -50,40 +58,58 @@ pub(in crate::step) struct OpenSandbox {
 }
 
 impl Sandboxes {
-    pub(in crate::step) fn new(scratch: PathBuf, hidden: Vec<PathBuf>, console: Console) -> Self {
-        Self { scratch, hidden, console, support: OnceCell::new(), copies: Mutex::default() }
+    pub(in crate::step) fn new(scratch: PathBuf, hidden: Vec<PathBuf>, console: Console, chores: Chores) -> Self {
+        let copies = Copies::new(scratch.clone(), chores.clone());
+        Self { scratch, hidden, console, chores, support: OnceCell::new(), copies }
     }
 
     /// Makes the folder for one step's sandbox. It is in the scratch folder, unless the step's tools would find
     /// settings above that which Landlock keeps them from reading.
-    pub(in crate::step) async fn new_folder(&self) -> Result<PathBuf, EarlyEnd> {
+    pub(in crate::step) async fn new_folder(&self) -> Result<TemporaryFolder, EarlyEnd> {
         if self.support().await? == Support::LandlockAtMost && inherits_settings(&self.scratch) {
-            return Ok(private_folder_in(&std::env::temp_dir())?.canonicalize()?);
+            return Ok(self.chores.adopt(private_folder_in(&std::env::temp_dir())?.canonicalize()?));
         }
-        Ok(new_folder_in(&self.scratch)?)
+        Ok(self.chores.adopt(new_folder_in(&self.scratch)?))
     }
 
-    /// Opens a sandbox in `folder`. With `commit`, which is a tar, it shows the job's one copy of that if it can.
+    /// Opens the sandbox of the step `id` in `folder`. With namespaces, it shows the files of the tar `commit`.
     pub(in crate::step) async fn open(
         &self,
+        id: &Need,
         folder: &Path,
         commands: &StepCommands,
-        commit: Option<&Path>,
+        commit: &Path,
     ) -> Result<OpenSandbox, EarlyEnd> {
         let readable = Readable::for_step(commands, &self.hidden);
-        let shared = match (self.support().await?, commit) {
-            (Support::LandlockAtMost, _) => {
-                let writable = OWN_FOLDERS.iter().map(|own| folder.join(own)).collect();
-                let sandbox = Sandbox::of_landlock(readable.paths, writable);
-                return Ok(OpenSandbox { supervisor: start_supervisor(folder)?, sandbox, has_commit: false });
-            }
-            (Support::NamespacesAndOverlay, Some(tar)) => Some(self.shared_copy(tar).await?),
-            _ => None,
+        let support = self.support().await?;
+        if support == Support::LandlockAtMost {
+            let writable = OWN_FOLDERS.iter().map(|own| folder.join(own)).collect();
+            let sandbox = Sandbox::of_landlock(readable.paths, writable);
+            return Ok(OpenSandbox { supervisor: start_supervisor(folder)?, sandbox, has_commit: false });
+        }
+        let shared = if support.shares_files_with(id) {
+            Some(self.copies.shared(commit).await?)
+        } else {
+            fs::rename(self.copies.own(commit).await?.path(), PrivateRoot::written_in(folder))?;
+            None
         };
-        let has_commit = shared.is_some();
         let sandbox = Sandbox::in_namespaces(&readable.paths);
         let supervisor = enter_namespaces(folder, shared, readable).await?;
-        Ok(OpenSandbox { supervisor, sandbox, has_commit })
+        Ok(OpenSandbox { supervisor, sandbox, has_commit: true })
+    }
+
+    /// Makes the copy of the tar `commit` that [`Self::open`] will need for the step `id`.
+    pub(in crate::step) async fn unpack_ahead(&self, id: &Need, commit: &Path) -> Result<(), EarlyEnd> {
+        match self.support().await? {
+            Support::LandlockAtMost => Ok(()),
+            support if support.shares_files_with(id) => self.copies.shared(commit).await.map(drop),
+            _ => self.copies.add_spare(commit).await,
+        }
+    }
+
+    /// Starts to remove the copies under the overlays. No gate may be running.
+    pub(in crate::step) async fn drop_shared_copies(&self) {
+        self.copies.drop_shared().await;
     }
 
     /// Tells whether steps get namespaces of their own. A machine on which that cannot be found out gives none.
@@ -93,20 +119,6 @@ impl Sandboxes {
 
     async fn support(&self) -> Result<Support, EarlyEnd> {
         self.support.get_or_try_init(|| self.find_support()).await.copied()
-    }
-
-    /// Returns a folder whose [`WORK`] holds the tar's files. A supervisor unpacks them, so that a cancel stops that.
-    async fn shared_copy(&self, tar: &Path) -> Result<PathBuf, EarlyEnd> {
-        let mut copies = self.copies.lock().await;
-        if let Some(copy) = copies.get(tar) {
-            return Ok(copy.clone());
-        }
-        let copy = new_folder_in(&self.scratch)?;
-        let archive = Some(std::path::absolute(tar)?);
-        let order = Order::Unpack { archive, into: copy.join(WORK), overlay: Overlay::Layer };
-        spawn_supervisor(&[MODE_ARGUMENT])?.ask(&order).await?.map_err(EarlyEnd::cannot_unpack)?;
-        copies.insert(tar.to_owned(), copy.clone());
-        Ok(copy)
     }
 
     /// Finds what the machine supports by building a sandbox, since kernels, security modules and disks each have a say.

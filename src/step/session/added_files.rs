@@ -22,7 +22,7 @@ impl Session {
         let mut state = self.state.lock().await;
         state.last_step = Some(step.clone());
         self.gather(&mut state).await?;
-        let placement = self.placement(&self.root, false);
+        let placement = self.placement(self.root.path(), false);
         let mut additions = std::mem::take(&mut state.additions);
         let adding = move || -> io::Result<Additions> {
             placement.apply()?;
@@ -44,7 +44,8 @@ impl Session {
             return Ok(());
         }
         self.gather(&mut state).await?;
-        let (additions, root, folder) = (state.additions.clone(), self.root.clone(), Path::new(WORK).join(from));
+        let (additions, root, folder) =
+            (state.additions.clone(), self.root.path().to_owned(), Path::new(WORK).join(from));
         blocking(move || additions.copy(&root, &folder, &into)).await.or_fail(Reason::IoFailed, CANNOT)
     }
 

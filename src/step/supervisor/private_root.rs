@@ -52,6 +52,11 @@ pub(in crate::step) struct PrivateRoot {
 }
 
 impl PrivateRoot {
+    /// Returns the place in a step's folder that appears as [`ROOT`]. Files that are there beforehand are the step's own.
+    pub(in crate::step) fn written_in(folder: &Path) -> PathBuf {
+        folder.join(WRITTEN)
+    }
+
     /// Builds the filesystem, and makes it the only one of this mount namespace.
     pub(super) fn enter(&self) -> io::Result<()> {
         // In the machine's own namespace, what follows would take every process's root away.

@@ -75,6 +75,22 @@ tool"#
 }
 
 #[test]
+fn each_build_that_waits_for_a_gate_starts_from_an_untouched_copy() {
+    // There are more builds than copies that are made ahead, and the gate is slow enough for those to be made.
+    let builds = ["a", "b", "c", "d"]
+        .map(|name| format!("{name}: {{argv: [./build, {name}], outputs: [{name}], needs: [slow]}}"));
+    let sections = format!("gates: {{slow: {{argv: [./spoil]}}}}\nbuilds: {{{}}}", builds.join(", "));
+    let spoil = "echo spoilt >src/change.txt; sleep 1";
+    let build = "grep -qx new src/change.txt; perl -e 'rename(\"src\", $ARGV[0]) or die' \"$1\"";
+    for machine in Machine::ALL {
+        let scratch = project(&sections, &[("build", build), ("spoil", spoil)]);
+        let plan = Run::of(&mut machine.planning(&scratch)).exits(0).json();
+        let statuses = Vec::from_iter(plan["builds"].as_array().unwrap().iter().map(|build| &build["status"]));
+        assert_eq!(statuses, ["passed"; 4]);
+    }
+}
+
+#[test]
 fn files_outputs_reports_and_caches_work_on_every_machine() {
     let sections = "builds: {site: {argv: [./build], outputs: [public]}}
 gates:

@@ -9,7 +9,7 @@ use crate::config::{Config, Environment};
 use crate::evidence::{BuildResult, ChangesResult, Failure, OrFail, Reason, Result, StepRecord, StepStatus, cancelled};
 use crate::repo::Tags;
 use crate::stages::checkout::CommitFiles;
-use crate::stages::deploy::changes_files::ChangesFiles;
+use crate::stages::deploy::release_tars::ReleaseTars;
 use crate::step::{ChangesRun, Logs, Runner, SecretNames, Values};
 
 /// A release that is built, and has yet to be sealed.
@@ -62,7 +62,7 @@ impl FirstRun<'_> {
         SecretNames { of_both_jobs: Vec::from_iter(of_release), of_plan_job }
     }
 
-    async fn export(&self) -> Result<ChangesFiles> {
+    async fn export(&self) -> Result<ReleaseTars> {
         let source = self.commit.clone().export().await?;
         let mut repositories = None;
         if self.target.changes.iter().any(|changes| changes.step.git) {
@@ -71,7 +71,7 @@ impl FirstRun<'_> {
         let built = self.builds.iter().filter_map(|build| build.output.as_ref());
         let archives = built.filter(|output| output.image_id.is_none());
         let outputs = archives.map(|output| self.handover.join(&output.archive.file)).collect();
-        Ok(ChangesFiles { source, repositories, outputs, _commit: self.commit.clone() })
+        Ok(ReleaseTars { source, repositories, outputs })
     }
 }
 

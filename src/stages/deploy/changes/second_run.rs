@@ -125,7 +125,7 @@ async fn run(rollout: &Rollout, changes: &ChangesStep, limit: &Limit) -> Result<
     let run = ChangesRun {
         changes,
         values: &values_for(&rollout.target, &changes.step, &rollout.values),
-        files: &rollout.changes_files.as_ref().ok_or_else(mismatch)?.for_step(&changes.step),
+        files: &rollout.tars.as_ref().ok_or_else(mismatch)?.for_step(&changes.step),
         logs: rollout.session.logs(),
         keep_files_in: Some(&files),
         secrets: &SecretNames::default(),
