@@ -37,14 +37,14 @@ impl GitHubStore {
     }
 
     /// Returns a tree's entry for each file. Those that do not fit in the tree's own request are sent ahead as blobs.
-    async fn tree_entries(&self, files: &[(String, String)]) -> Result<Vec<Value>> {
+    async fn tree_entries(&self, files: &[(&str, &str)]) -> Result<Vec<Value>> {
         let mut entries = Vec::new();
         let mut inline_bytes = 0;
         for (path, content) in files {
             let mut entry = json!({"path": path, "mode": "100644", "type": "blob"});
             if inline_bytes + content.len() <= MAX_INLINE_BYTES {
                 inline_bytes += content.len();
-                entry["content"] = content.as_str().into();
+                entry["content"] = (*content).into();
             } else {
                 entry["sha"] = self.put("blobs", json!({"content": content, "encoding": "utf-8"})).await?.into();
             }
@@ -177,7 +177,7 @@ impl Store for GitHubStore {
     async fn commit(
         &self,
         parent: Option<&Tip>,
-        files: &[(String, String)],
+        files: &[(&str, &str)],
         removed: &[String],
         message: &str,
     ) -> Result<Option<Tip>> {

@@ -50,14 +50,14 @@ impl Ledger {
         lists: &[String],
     ) -> Result<Option<EntryRef>> {
         let mut backoff = Backoff::doubling(FIRST_PAUSE, LONGEST_PAUSE);
+        let list_paths =
+            Vec::from_iter(lists.iter().map(|list| self.folder.join(&layout::file_list(&sha256_hex(list)))));
         for _ in 0..SENDS {
             // The entry's bytes are the same each time, so it is known again whichever sending took effect.
-            let mut change = self.prepare(view, body.clone(), time).await?;
-            let stored = |list: &String| (self.folder.join(&layout::file_list(&sha256_hex(list))), list.clone());
-            change.files.extend(lists.iter().map(stored));
-            if let Some(tip) =
-                self.store.commit(view.tip.as_ref(), &change.files, &change.removed, &change.message).await?
-            {
+            let change = self.prepare(view, body.clone(), time).await?;
+            let files = change.files.iter().map(|(path, text)| (path, text)).chain(list_paths.iter().zip(lists));
+            let files = Vec::from_iter(files.map(|(path, text)| (path.as_str(), text.as_str())));
+            if let Some(tip) = self.store.commit(view.tip.as_ref(), &files, &change.removed, &change.message).await? {
                 *view = View { tip: Some(tip), ..change.after };
                 return Ok(Some(change.entry));
             }

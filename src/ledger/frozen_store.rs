@@ -38,7 +38,7 @@ impl Store for FrozenStore {
         self.files.read(tip, path).await
     }
 
-    async fn commit(&self, _: Option<&Tip>, _: &[(String, String)], _: &[String], _: &str) -> Result<Option<Tip>> {
+    async fn commit(&self, _: Option<&Tip>, _: &[(&str, &str)], _: &[String], _: &str) -> Result<Option<Tip>> {
         Err(Reason::LedgerUnwritable.because("a clone's ledger is only read"))
     }
 }

@@ -92,11 +92,12 @@ impl Store for GitStore {
     async fn commit(
         &self,
         parent: Option<&Tip>,
-        files: &[(String, String)],
+        files: &[(&str, &str)],
         removed: &[String],
         message: &str,
     ) -> Result<Option<Tip>> {
-        let (parent, files, removed, message) = (parent.cloned(), files.to_vec(), removed.to_vec(), message.to_owned());
+        let files = Vec::from_iter(files.iter().map(|&(path, text)| (path.to_owned(), text.to_owned())));
+        let (parent, removed, message) = (parent.cloned(), removed.to_vec(), message.to_owned());
         self.run(move |store| store.import(parent.as_ref(), &files, &removed, &message)).await
     }
 }

@@ -33,7 +33,7 @@ pub trait Store: Send + Sync {
     async fn commit(
         &self,
         parent: Option<&Tip>,
-        files: &[(String, String)],
+        files: &[(&str, &str)],
         removed: &[String],
         message: &str,
     ) -> Result<Option<Tip>>;

@@ -164,13 +164,13 @@ impl Store for Meter {
     async fn commit(
         &self,
         _: Option<&Tip>,
-        files: &[(String, String)],
+        files: &[(&str, &str)],
         removed: &[String],
         _: &str,
     ) -> Result<Option<Tip>> {
         self.count(files.len() + removed.len(), files.iter().map(|(_, text)| text.len()).sum());
         let mut held = self.files.lock().unwrap();
-        held.extend(files.iter().cloned());
+        held.extend(files.iter().map(|&(path, text)| (path.to_owned(), text.to_owned())));
         for path in removed {
             held.remove(path).expect("only a file that exists is deleted");
         }

@@ -63,7 +63,7 @@ impl Store for Unreliable {
     async fn commit(
         &self,
         parent: Option<&Tip>,
-        files: &[(String, String)],
+        files: &[(&str, &str)],
         removed: &[String],
         message: &str,
     ) -> Result<Option<Tip>> {
@@ -124,7 +124,7 @@ impl Store for Recorder {
     async fn commit(
         &self,
         _: Option<&Tip>,
-        files: &[(String, String)],
+        files: &[(&str, &str)],
         removed: &[String],
         message: &str,
     ) -> Result<Option<Tip>> {
@@ -134,7 +134,7 @@ impl Store for Recorder {
             script += &format!("M 100644 inline {path}\ndata {}\n{text}\n", text.len());
             if !path.contains("entries/") {
                 self.largest_derived_file.fetch_max(text.len(), SeqCst);
-                self.files.lock().unwrap().insert(path.clone(), text.clone());
+                self.files.lock().unwrap().insert(path.to_string(), text.to_string());
             }
         }
         for path in removed {

@@ -174,8 +174,8 @@ async fn an_expected_hash_catches_a_ledger_cut_short_or_rewritten_whole() {
     book.scratch.git(&["update-ref", &format!("refs/remotes/origin/{BRANCH}"), BRANCH]);
 
     book.scratch.git(&["branch", "--force", BRANCH, &format!("{BRANCH}~4")]);
-    book.run(&["verify"]).exits(0).says("has commits that sentinel/ledger lacks");
-    book.fails_with(&["--expect", &noted], "expected", None);
+    book.run(&["verify", "--expect", &noted]).exits(0).says("origin/sentinel/ledger").says("10 entries");
+    book.fails_with(&["--ref", BRANCH, "--expect", &noted], "expected", None);
     book.deploy(&Release::new(4, &["api"]), Outcome::Released).await;
     book.fails_with(&["--ref", BRANCH, "--expect", &noted], "expected", None);
     book.fails_with(&[], "forked", Some(8)).says("origin/sentinel/ledger");

@@ -2,19 +2,25 @@
 
 use std::collections::BTreeMap;
 use std::fs::{self, File};
-use std::io::{self, Read};
+use std::io::{self, BufRead, BufReader};
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
+use sha2::Digest;
+
 use super::limit::Limit;
-use crate::support::HashingReader;
+
+const PIECE_BYTES: usize = 1 << 16;
+
+/// A file's hash. It is not kept as text, since a release and its rollback can have 100,000 files each.
+pub(super) type Sha256 = [u8; 32];
 
 /// What is at one path of a [`Tree`].
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub(super) enum TreeItem {
     Folder,
     File {
-        sha256: String,
+        sha256: Sha256,
         bytes: u64,
         is_executable: bool,
     },
@@ -45,7 +51,7 @@ impl TreeItem {
 pub(super) struct HashedFile<'a> {
     /// The path below the tree's root.
     pub(super) path: &'a Path,
-    pub(super) sha256: &'a str,
+    pub(super) sha256: &'a Sha256,
     pub(super) bytes: u64,
 }
 
@@ -62,20 +68,22 @@ pub(super) struct Tree {
 impl Tree {
     /// Reads and hashes everything below `root`, without following links.
     pub(super) fn read(root: &Path, limit: &Limit) -> io::Result<Self> {
-        let mut entries = BTreeMap::new();
+        let mut entries = Vec::new();
         let mut folders = vec![PathBuf::new()];
         while let Some(folder) = folders.pop() {
             for found in fs::read_dir(root.join(&folder))? {
                 let found = found?;
-                let path = folder.join(found.file_name());
+                let mut path = folder.join(found.file_name());
+                path.shrink_to_fit();
                 let entry = TreeItem::read(&found.path(), limit)?;
                 if entry == TreeItem::Folder {
                     folders.push(path.clone());
                 }
-                entries.insert(path, entry);
+                entries.push((path, entry));
             }
         }
-        Ok(Self { root: root.into(), entries, listed_unpacked: None })
+        // A map that is made in one go has full nodes, and so takes half the room.
+        Ok(Self { root: root.into(), entries: BTreeMap::from_iter(entries), listed_unpacked: None })
     }
 
     /// Returns the regular files, leaving out folders and links.
@@ -88,13 +96,17 @@ impl Tree {
 }
 
 /// Hashes a file piece by piece, so that a cancelled job does not wait for the end of a large one.
-fn hash(path: &Path, limit: &Limit) -> io::Result<String> {
-    let mut file = HashingReader::new(File::open(path)?);
-    let mut buffer = [0; 1 << 16];
+fn hash(path: &Path, limit: &Limit) -> io::Result<Sha256> {
+    let mut file = BufReader::with_capacity(PIECE_BYTES, File::open(path)?);
+    let mut hash = sha2::Sha256::new();
     loop {
         limit.check()?;
-        if file.read(&mut buffer)? == 0 {
-            return file.finish().map(|(sha256, _)| sha256);
+        let piece = file.fill_buf()?;
+        if piece.is_empty() {
+            return Ok(hash.finalize().into());
         }
+        hash.update(piece);
+        let length = piece.len();
+        file.consume(length);
     }
 }

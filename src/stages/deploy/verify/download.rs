@@ -58,7 +58,7 @@ impl ContentEncoding {
 pub(super) async fn holds(response: Response, approved: &Tree, file: HashedFile<'_>) -> io::Result<bool> {
     let encoding = ContentEncoding::of(&response);
     let mut served = RunningHash::new(decoded_body(response));
-    if served.finish_within(file.bytes).await?.as_deref() == Some(file.sha256) {
+    if served.finish_within(file.bytes).await? == Some(hex::encode(file.sha256)) {
         return Ok(true);
     }
     if encoding.is_none() {

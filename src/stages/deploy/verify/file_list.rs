@@ -11,6 +11,7 @@ use std::os::unix::ffi::{OsStrExt, OsStringExt};
 use std::path::{Component, Path, PathBuf};
 use std::sync::Arc;
 
+use hex::FromHex;
 use percent_encoding::{AsciiSet, CONTROLS, percent_decode_str, percent_encode};
 
 use super::download;
@@ -75,6 +76,7 @@ impl ListedItem {
                     [inner_sha256, inner_bytes] => Some(hash(inner_sha256, inner_bytes)?),
                     _ => return None,
                 };
+                let sha256 = FromHex::from_hex(sha256).ok()?;
                 (TreeItem::File { sha256, bytes, is_executable: *kind == "program" }, unpacked)
             }
             _ => return None,
@@ -102,12 +104,13 @@ pub(in crate::stages::deploy) async fn write(tree: &Arc<Tree>, is_served: bool) 
             TreeItem::File { sha256, bytes, is_executable } => {
                 let kind = if *is_executable { "program" } else { "file" };
                 let inner = unpacked.get(path).map(|(sha256, bytes)| format!(" {sha256} {bytes}"));
-                format!("{kind} {sha256} {bytes}{}", inner.unwrap_or_default())
+                format!("{kind} {} {bytes}{}", hex::encode(sha256), inner.unwrap_or_default())
             }
             TreeItem::Other => continue,
         };
         text += &format!("{} {fields}\n", encoded(path));
     }
+    text.shrink_to_fit();
     Ok(text)
 }
 

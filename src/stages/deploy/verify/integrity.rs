@@ -7,6 +7,7 @@ use std::path::Path;
 use bstr::ByteSlice;
 use futures::stream::FuturesUnordered;
 use futures::{FutureExt, StreamExt};
+use hex::FromHex;
 
 use super::current::{self, FolderComparison};
 use super::http::Endpoint;
@@ -15,7 +16,7 @@ use super::pace::Pace;
 use super::patience::{self, Patience};
 use super::probe::Prober;
 use crate::config::{DeployAction, Probe, ProbeTarget};
-use crate::stages::deploy::tree::{HashedFile, Tree};
+use crate::stages::deploy::tree::{HashedFile, Sha256, Tree};
 use crate::stages::deploy::{Limit, Rollout};
 
 const MAX_NAMED: usize = 5;
@@ -152,7 +153,7 @@ fn compare_listing<'a>(files: &[HashedFile<'a>], listing: &[u8]) -> Vec<(&'a Pat
     }
     let fault = |file: &HashedFile<'a>| match listed.get(file.path.as_os_str().as_bytes()) {
         None => Some((file.path, "is not listed".into())),
-        Some(hashes) if hashes.iter().all(|hash| hash.eq_ignore_ascii_case(file.sha256.as_bytes())) => None,
+        Some(hashes) if hashes.iter().all(|hash| Sha256::from_hex(hash).as_ref() == Ok(file.sha256)) => None,
         Some(_) => Some((file.path, "differs".into())),
     };
     files.iter().filter_map(fault).collect()
@@ -187,7 +188,7 @@ mod tests {
     fn a_listing_is_read_as_sha256sum_writes_it() {
         let (good, bad) = ("a".repeat(64), "b".repeat(64));
         let names = ["a b", "binary", "line\nbreak\\n", "twice", "absent"];
-        let files = names.map(|name| HashedFile { path: Path::new(name), sha256: &good, bytes: 0 });
+        let files = names.map(|name| HashedFile { path: Path::new(name), sha256: &[0xaa; 32], bytes: 0 });
         let listing = format!(
             "noise\n{good}  ./a b\r\n{good} *binary\n\\{good}  line\\nbreak\\\\n\n\
              {bad}  twice\n{good}  twice\n{bad}  extra\n"
