@@ -7,7 +7,7 @@ use super::local::{ConfigArg, find_config, repository_root};
 use super::output::Output;
 use crate::evidence::{RepoPath, Result, Scope, short};
 use crate::repo::Repo;
-use crate::stages::scope::{Ownership, inspect_in_clone};
+use crate::stages::scope::inspect_in_clone;
 use crate::support::inert;
 
 /// List the files and components that HEAD changes
@@ -25,14 +25,8 @@ pub(super) struct Args {
 
 pub(super) fn run(args: Args, out: Output) -> Result<ExitCode> {
     let repo = Repo::open(&repository_root()?)?;
-    let (config, commits) = std::thread::scope(|threads| {
-        let commits = threads.spawn(|| repo.resolve_all([&args.base, "HEAD"]));
-        (find_config(args.config.config.as_deref()), commits.join())
-    });
-    let config = config?;
-    let [base, head] = commits.unwrap_or_else(|panic| std::panic::resume_unwind(panic))?;
-    let ownership = config.as_ref().map(|local| Ownership::of(&local.config)).unwrap_or_default();
-    let scope = inspect_in_clone(&repo, &ownership, &base, &head)?;
+    let read_config = || Ok(find_config(args.config.config.as_deref())?.map(|local| local.config));
+    let scope = inspect_in_clone(&repo, &args.base, read_config)?;
     out.report(&scope, || describe(&scope))?;
     Ok(ExitCode::SUCCESS)
 }

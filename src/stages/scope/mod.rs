@@ -7,6 +7,8 @@ mod source_files;
 mod sources;
 
 use std::collections::HashSet;
+use std::sync::Arc;
+use std::thread::ScopedJoinHandle;
 
 pub use components::Ownership;
 use governing::Governed;
@@ -29,30 +31,47 @@ pub struct Range {
 }
 
 pub fn inspect(repo: &Repo, config: &Config, range: &Range) -> Result<Scope> {
-    inspect_range(repo, &Ownership::of(config), &range.head, || Ok(range.clone()))
+    inspect_changes(repo, &Ownership::of(config), &range.head, || compare(repo, range.clone()))
 }
 
-/// As [`inspect`], for two commits of a clone that has their history, and may have no configuration.
-pub fn inspect_in_clone(repo: &Repo, ownership: &Ownership, base: &CommitId, head: &CommitId) -> Result<Scope> {
-    inspect_range(repo, ownership, head, || {
-        Ok(Range { merge_bases: repo.merge_bases(base, head)?, head: head.clone(), base: Some(base.clone()) })
+/// As [`inspect`], from `base` to the `HEAD` of a clone that has their history, and may have no configuration.
+///
+/// Git's work starts first, so that the configuration is read beside it.
+pub fn inspect_in_clone(
+    repo: &Repo,
+    base: &str,
+    read_config: impl FnOnce() -> Result<Option<Arc<Config>>>,
+) -> Result<Scope> {
+    std::thread::scope(|threads| {
+        let comparing = threads.spawn(|| {
+            let [base, head] = repo.resolve_all([base, "HEAD"])?;
+            compare(repo, Range { merge_bases: repo.merge_bases(&base, &head)?, head, base: Some(base) })
+        });
+        let config = read_config()?;
+        let ownership = config.as_deref().map(Ownership::of).unwrap_or_default();
+        inspect_changes(repo, &ownership, "HEAD", || joined(comparing))
     })
 }
 
-/// Finding the head's links takes longest, so `find_range` and the diff both run beside that.
-fn inspect_range(
+fn compare(repo: &Repo, range: Range) -> Result<(Range, Vec<FileChange>)> {
+    let files = repo.diff(range.merge_bases.first().map(AsRef::as_ref), &range.head)?;
+    Ok((range, files))
+}
+
+fn joined<T>(thread: ScopedJoinHandle<'_, T>) -> T {
+    thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+}
+
+/// Finding the head's links takes longest, so `find_changes` runs beside that.
+fn inspect_changes(
     repo: &Repo,
     ownership: &Ownership,
-    head: &CommitId,
-    find_range: impl FnOnce() -> Result<Range>,
+    head: &str,
+    find_changes: impl FnOnce() -> Result<(Range, Vec<FileChange>)>,
 ) -> Result<Scope> {
     let (compared, links) = std::thread::scope(|threads| {
         let links = ownership.is_divided().then(|| threads.spawn(|| LinkMap::read(repo, head)));
-        let compared = find_range().and_then(|range| {
-            let files = repo.diff(range.merge_bases.first().map(AsRef::as_ref), head)?;
-            Ok((range, files))
-        });
-        (compared, links.map(|links| links.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))))
+        (find_changes(), links.map(joined))
     });
     let (range, mut files) = compared?;
     let links = links.transpose()?;
@@ -64,7 +83,7 @@ fn inspect_range(
         file.ignored = ignored;
     }
     // A file counts as changed when the attributes that govern it have, and a submodule when `.gitmodules` has.
-    let governed = if ownership.is_divided() { Governed::by(&files, repo, head)? } else { Governed::default() };
+    let governed = if ownership.is_divided() { Governed::by(&files, repo, &range.head)? } else { Governed::default() };
     let changed = || {
         let touched = files.iter().flat_map(paths_of).map(|path| &path.0);
         touched.chain(&governed.files).chain(&governed.submodules).map(Vec::as_slice)
