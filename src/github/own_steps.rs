@@ -30,7 +30,9 @@ pub struct Stretch<'a> {
 
 /// What an environment asks of the job that releases to it.
 #[derive(Debug, Clone, Copy)]
-pub struct Demands {
+pub struct Demands<'a> {
+    /// The folder of the release that the workflow's steps get, if there is an `external` step.
+    pub folder: Option<&'a str>,
     /// Whether some release has no use for the workflow's steps, so that `begin` does all of it.
     pub may_be_left_out: bool,
     /// Whether a rollback needs those steps again.
@@ -39,13 +41,14 @@ pub struct Demands {
     pub is_recognised: bool,
 }
 
-impl Demands {
-    pub fn of(environment: &Environment) -> Self {
+impl<'a> Demands<'a> {
+    pub fn of(environment: &'a Environment) -> Self {
         let Some(step) = environment.external_step() else {
-            return Self { may_be_left_out: true, is_rolled_back: false, is_recognised: true };
+            return Self { folder: None, may_be_left_out: true, is_rolled_back: false, is_recognised: true };
         };
         let has_probe = |dimension| environment.verify.contains_key(&dimension);
         Self {
+            folder: step.external_folder(),
             may_be_left_out: step.once || !step.components.is_empty(),
             is_rolled_back: environment.rollback == RollbackMode::Previous && !step.once,
             is_recognised: has_probe(Dimension::Identity) || has_probe(Dimension::Integrity),
@@ -90,6 +93,7 @@ impl<'a> OwnSteps<'a> {
                     .into(),
             );
         }
+        faults.extend(own().filter_map(|step| release_use::stale_path(step, demands.folder?)));
         if own().any(empties_workspace) {
             faults.push("`actions/checkout` would remove the approved files. Move it before `begin`.".into());
         }
@@ -260,7 +264,8 @@ jobs:
         with: {step: 'finish', result: '${{ steps.again.outcome }}'}
         env: {KEY: c}
 ";
-    const USUAL: Demands = Demands { may_be_left_out: false, is_rolled_back: true, is_recognised: false };
+    const USUAL: Demands =
+        Demands { folder: Some("dist"), may_be_left_out: false, is_rolled_back: true, is_recognised: false };
 
     fn faults(text: &str, demands: Demands) -> String {
         let workflow = WorkflowYaml::parse(text.as_bytes()).unwrap();
@@ -310,6 +315,22 @@ jobs:
             assert!(JOB.contains(from), "{from}");
             let found = faults(&JOB.replace(from, to), USUAL);
             assert!(found.contains(expected), "{to}: {found}");
+        }
+    }
+
+    #[test]
+    fn a_command_that_is_given_the_files_must_not_name_the_builds_folder_in_their_place() {
+        let with_command = |run: &str| {
+            let step = format!("env: {{FILES: '${{{{ steps.begin.outputs.files }}}}'}}, run: '{run}'");
+            faults(&JOB.replace("uses: other/publish@v1, with: {folder: release-files}", &step), USUAL)
+        };
+        for wrong in ["rsync -a dist/ host:/site", "publish \"./dist\"", "publish --dir=dist"] {
+            assert!(with_command(wrong).contains("Write `$FILES` in place of `dist`"), "{wrong}");
+        }
+        for right in
+            ["rsync -a $FILES/ host:dist", "cp -R ${FILES} dist && publish dist", "publish", "publish s3://dist"]
+        {
+            assert_eq!(with_command(right), "", "{right}");
         }
     }
 

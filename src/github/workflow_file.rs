@@ -95,6 +95,15 @@ impl StepYaml {
         self.text("uses")
     }
 
+    /// Returns the step's `run`.
+    pub fn command(&self) -> Option<&str> {
+        self.text("run")
+    }
+
+    pub fn has_working_folder(&self) -> bool {
+        self.0.contains_key("working-directory")
+    }
+
     /// Tells whether the step uses any version of this action.
     pub fn uses_action(&self, action: &str) -> bool {
         self.uses().and_then(|used| used.split_once('@')).is_some_and(|(name, _)| name.eq_ignore_ascii_case(action))

@@ -34,6 +34,7 @@ pub use reply::reply;
 pub use terminal::plan_text;
 pub use thread::Thread;
 pub use watch::{watch_markdown, watch_text};
+pub use words::count;
 
 /// Everything that the comment, the check and the job's summary say about one release.
 pub struct Report<'a> {

@@ -91,7 +91,8 @@ pub(super) fn rollback(rollback: Rollback) -> &'static str {
     }
 }
 
-pub(super) fn count(number: usize, noun: &str) -> String {
+/// Such as `1 gate` or `2 gates`.
+pub fn count(number: usize, noun: &str) -> String {
     format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
 }
 
@@ -130,7 +131,10 @@ pub(super) fn tally(gates: &[GateResult]) -> String {
 
 /// Gives a gate's test counts, and the receipt that its result came from if it was reused.
 pub(super) fn gate_note(gate: &GateResult) -> Option<String> {
-    let tests = gate.tests.iter().map(|it| format!("{} tests, {} failed, {} skipped", it.total, it.failed, it.skipped));
+    let tests = gate
+        .tests
+        .iter()
+        .map(|it| format!("{}, {} failed, {} skipped", count(it.total as usize, "test"), it.failed, it.skipped));
     let origin = gate.reused_from.iter().map(|origin| format!("reused from receipt {}", origin.receipt.sequence));
     let notes = Vec::from_iter(tests.chain(origin));
     (!notes.is_empty()).then(|| notes.join("; "))

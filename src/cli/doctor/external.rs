@@ -53,7 +53,8 @@ fn check_halves(question: &Question<'_>, ours: &OurStep<'_>, own: &OwnSteps<'_>,
     let served = ours.environments(config);
     let mut faults: Vec<String> = served.iter().flat_map(|(_, it)| own.faults(Demands::of(it))).collect();
     if served.is_empty() {
-        faults = own.faults(Demands { may_be_left_out: false, is_rolled_back: false, is_recognised: true });
+        faults =
+            own.faults(Demands { folder: None, may_be_left_out: false, is_rolled_back: false, is_recognised: true });
     }
     faults.sort();
     faults.dedup();

@@ -75,6 +75,21 @@ pub(super) fn rollback_faults(steps: &[StepYaml], begin: &str, finish: &str) -> 
     faults
 }
 
+/// Says so if a command gets the release in a variable that it never reads, and names `folder` as it did before.
+pub(super) fn stale_path(step: &StepYaml, folder: &str) -> Option<String> {
+    let command = step.command().filter(|_| !step.has_working_folder())?;
+    let (variable, _) = step.variables().into_iter().find(|(_, value)| value.to_string().contains(".outputs.files"))?;
+    let mut words = command.split(|letter: char| letter.is_whitespace() || "\"'=".contains(letter));
+    let names_folder = folder != "." && words.any(|word| word.trim_start_matches("./").trim_end_matches('/') == folder);
+    let reads_release = [variable, ".outputs.files", FILES_FOLDER].iter().any(|name| command.contains(name));
+    (names_folder && !reads_release).then(|| {
+        format!(
+            "`{}` names `{folder}`, and the approved files are not there. Write `${variable}` in place of `{folder}`.",
+            step.label()
+        )
+    })
+}
+
 /// Tells whether there are steps, and none names the release's folder or reads what to deploy from a step in `ours`.
 fn ignore_release(steps: &[StepYaml], ours: &[&str]) -> bool {
     let outputs = ours.iter().flat_map(|id| OUTPUTS_TO_DEPLOY.map(|output| format!("steps.{id}.outputs.{output}")));

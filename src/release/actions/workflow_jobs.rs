@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::context::JobContext;
 use crate::config::{ApprovalBy, Environment};
-use crate::evidence::{CommitId, Event, Failure, Intent, OrFail, Plan, Reason, Result, WorkflowSteps};
+use crate::evidence::{CommitId, Event, Failure, Intent, OrFail, Plan, Reason, Result, Scope, WorkflowSteps};
 use crate::github::{Demands, OwnSteps, StepYaml, WorkflowYaml};
 use crate::repo::Repo;
 use crate::support::{blocking, sha256_hex};
@@ -50,6 +50,39 @@ impl<'a> WorkflowUse<'a> {
             files.extend(trusted_files(context, repo, rules_commit).await?);
         }
         self.fitting_jobs(&files, None)
+    }
+
+    /// Checks a workflow that the change has moved to `begin` before the configuration has an `external` step. The
+    /// release job would refuse the same faults, but only after the approval.
+    pub async fn check_new_halves(&self, context: &JobContext, scope: &Scope) -> Result<()> {
+        if !self.may_run_edited_workflow(context, scope) {
+            return Ok(());
+        }
+        // Nothing is bound here, so a file that cannot be read is left to `begin`, if there is one.
+        let Ok(files) = own_files(context).await else { return Ok(()) };
+        let jobs = || files.iter().flat_map(|file| file.yaml.jobs.values());
+        let has_whole_release = jobs().flat_map(|job| &job.steps).any(|step| step.role() == Some("release"));
+        let has_halves = jobs().filter_map(OwnSteps::of).any(|own| own.may_release_to(self.name));
+        if has_halves && !has_whole_release { self.fitting_jobs(&files, None).map(drop) } else { Ok(()) }
+    }
+
+    /// Refuses a change that edits both the workflow and the folder that its steps get, which it would make `proposed`.
+    /// Its new steps would be given the old folder.
+    pub fn check_folder_stays(&self, context: &JobContext, scope: &Scope, proposed: Option<&str>) -> Result<()> {
+        match self.target.external_folder().zip(proposed) {
+            Some((folder, proposed)) if self.may_run_edited_workflow(context, scope) => Err(unfit(format!(
+                "The workflow's edited steps would get `{folder}` as `files`, and not `{proposed}` as this change's own \
+                 `from` has it."
+            ))),
+            _ => Ok(()),
+        }
+    }
+
+    /// Tells whether the change edits this run's workflow, and that is the one which releases it.
+    fn may_run_edited_workflow(&self, context: &JobContext, scope: &Scope) -> bool {
+        let own_path = context.job.workflow_path.as_deref().map(str::as_bytes);
+        self.environment.approval.by == ApprovalBy::Environment
+            && scope.files.iter().any(|file| Some(&file.path.0[..]) == own_path)
     }
 
     /// Refuses to begin unless this job is wired well, and is one that the plan showed to its reviewer.
@@ -100,7 +133,7 @@ impl<'a> WorkflowUse<'a> {
         Ok(fitting)
     }
 
-    fn demands(&self) -> Result<Demands> {
+    fn demands(&self) -> Result<Demands<'a>> {
         let is_restore = matches!(self.intent, Intent::Restore { .. });
         let today = Demands::of(self.environment);
         let Some(step) = self.target.external_step().filter(|step| !(step.once && is_restore)) else {

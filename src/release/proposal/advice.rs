@@ -84,6 +84,8 @@ pub(in crate::release) enum Obstacle {
     Steps(Vec<Need>),
     /// The environment takes no release now, or one of its deploy steps cannot run.
     Environment,
+    /// The workflow's own deploy steps do not fit the environment.
+    Workflow,
 }
 
 impl Proposal {
@@ -93,7 +95,11 @@ impl Proposal {
         let edited_key = match obstacle {
             Obstacle::Policy => self.edits(|config| json!(config.policy)).then(|| "policy".to_owned()),
             Obstacle::Steps(failed) => failed.iter().find(|id| self.alters(id)).map(Need::to_string),
-            Obstacle::Environment => {
+            // The change that adds the `external` step must bring the workflow's steps along.
+            Obstacle::Workflow if self.merged.as_deref().and_then(|merged| self.external_folder(merged)).is_none() => {
+                None
+            }
+            Obstacle::Environment | Obstacle::Workflow => {
                 self.edits(|config| json!(config.environment(name))).then(|| format!("environments.{name}"))
             }
         };
@@ -102,7 +108,8 @@ impl Proposal {
             "This change edits `{key}`, but it is released under the default branch's copy. If it depends on that edit, \
              it needs two pull requests: first the configuration, and then the rest."
         );
-        if !matches!(failure.reason, Reason::PolicyBlocked | Reason::Frozen) {
+        if !matches!(failure.reason, Reason::PolicyBlocked | Reason::Frozen) && !matches!(obstacle, Obstacle::Workflow)
+        {
             advice += " To rename a script, add the new one in the first, and delete the old one in the second.";
         }
         with_advice(failure, &advice)

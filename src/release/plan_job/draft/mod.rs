@@ -22,11 +22,12 @@ use crate::evidence::{
 };
 use crate::release::actions::workflow_jobs::WorkflowUse;
 use crate::release::assessment::Assessment;
-use crate::release::proposal::Obstacle;
+use crate::release::proposal::{Obstacle, Proposal};
 use crate::release::restore;
 use crate::release::reuse::{self, LedgerHistory, Tested};
 use crate::release::states::{DraftPlan, Evaluation, Facts, JobState};
 use crate::repo::Tags;
+use crate::report::count;
 use crate::stages::checkout::Checkout;
 use crate::stages::checks::{self, CheckRuns, Checks, ChecksInput, GateHistory, OtherBuilds, RunArtifacts};
 use crate::stages::deploy::{self, Preflight, StepFault};
@@ -50,6 +51,8 @@ pub(super) struct Draft {
     checkout: Checkout,
     /// What is wrong with the deploy's steps. It is found once the built files are known.
     step_faults: Vec<StepFault>,
+    /// What is wrong with the workflow's own deploy steps.
+    workflow_fault: Option<Failure>,
     /// The `changes` steps that have run. They come last, once nothing else stops the plan.
     changes: Vec<ChangesResult>,
     /// Read once the plan is known to ask for approval.
@@ -109,6 +112,7 @@ impl Draft {
             trial,
             checkout,
             step_faults: Vec::new(),
+            workflow_fault: None,
             changes: Vec::new(),
             warnings: None,
             tags_sha256: None,
@@ -123,7 +127,7 @@ impl Draft {
         let console = self.input.runner.console();
         let files = &self.assessment.scope.files;
         let names = self.selection.component_names().join(", ");
-        console.say(&format!("Scope: {} changed files; components: [{names}]", files.len()));
+        console.say(&format!("Scope: {}; components: [{names}]", count(files.len(), "changed file")));
         let first =
             files.iter().take(MAX_REPORTED).map(|file| console.masked(&format!("{} {}", file.status, file.path)));
         json!({"files_changed": files.len(), "first_files": Vec::from_iter(first), "components": self.selection.components})
@@ -172,6 +176,7 @@ impl Draft {
             .or_else(|| Some(explained(self.checks.failure()?, Obstacle::Steps(self.checks.failed()))))
             .or_else(|| self.trial.as_ref()?.failure())
             .or_else(|| Some(explained(of_target()?.clone(), Obstacle::Environment)))
+            .or_else(|| Some(explained(self.workflow_fault.clone()?, Obstacle::Workflow)))
             .or_else(|| {
                 let failure = self.changes.iter().find_map(|changes| deploy::changes_failure(&changes.step))?;
                 Some(explained(failure, Obstacle::Environment))
@@ -213,7 +218,12 @@ impl Draft {
         let release = WorkflowUse { name: &name, environment, target: &selection.target, intent: &selection.intent };
         match (&self.actions, &input.settings.commit) {
             (Some(actions), Some(rules_commit)) if release.needs_two_halves() => {
+                let proposed = input.proposal.as_ref().and_then(Proposal::new_external_folder);
+                release.check_folder_stays(&actions.context, &self.assessment.scope, proposed)?;
                 release.bind(&actions.context, &input.change.repo, rules_commit).await
+            }
+            (Some(actions), Some(_)) => {
+                release.check_new_halves(&actions.context, &self.assessment.scope).await.map(|()| Vec::new())
             }
             _ => Ok(Vec::new()),
         }
@@ -265,9 +275,7 @@ impl DraftPlan for Draft {
         if self.early_ending().is_none() {
             self.step_faults = self.find_step_faults().await?;
             match self.bind_workflows().await {
-                Err(unfit) if unfit.reason == Reason::DeployCannotRun => {
-                    self.step_faults.push(StepFault::Certain(unfit))
-                }
+                Err(unfit) if unfit.reason == Reason::DeployCannotRun => self.workflow_fault = Some(unfit),
                 bound => self.workflows = bound?,
             }
         }
