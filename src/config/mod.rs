@@ -148,6 +148,15 @@ impl Config {
         Some((name, environment))
     }
 
+    /// Tells whether some step has no `image`, and so needs the host action.
+    pub fn has_host_steps(&self) -> bool {
+        let gates = self.gates.values().filter_map(Gate::step);
+        let builds = self.builds.values().filter_map(Build::step);
+        let deploys = self.environments.values().flat_map(Environment::steps);
+        let teardowns = self.environments.values().flat_map(|it| &it.teardown).filter_map(DeployStep::step);
+        gates.chain(builds).chain(deploys).chain(teardowns).any(|step| step.image.is_none())
+    }
+
     /// Tells whether a branch's changes may be released.
     pub fn releases_from(&self, branch: &str, default_branch: &str) -> bool {
         if self.release_from.is_empty() { branch == default_branch } else { self.release_from.matches(branch) }

@@ -107,6 +107,18 @@ fn options_choose_the_action() {
 }
 
 #[test]
+fn a_configuration_without_images_gets_the_host_action() {
+    let config = "version: 1\nenvironments: {sandbox: {deploy: [{argv: [./deploy]}]}}\n";
+    let repo = holding(&[(".github/release-sentinel.yml", config)]);
+    initialised(&repo, &[]);
+    let workflow = repo.read(".github/workflows/release.yml");
+    assert!(
+        workflow.contains("release-sentinel/host/plan@v1") && !workflow.contains("release-sentinel@v1"),
+        "{workflow}"
+    );
+}
+
+#[test]
 fn nothing_is_overwritten() {
     let mine = "version: 1\nenvironments: {\"Bob's\": {deploy: [{argv: [x]}]}}\nledger: {branch: audit}\n";
     let repo = holding(&[(".github/release-sentinel.yaml", mine), (WORKFLOW, "name: Mine")]);

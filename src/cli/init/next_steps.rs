@@ -56,7 +56,8 @@ pub(super) fn describe(environment: &Environment, [create_environment, protect_l
         (
             "which admits every branch".to_owned(),
             "Anyone who can push a branch can read its secrets. A private repository on GitHub Free has no environments\n   \
-             and no rulesets: skip this step and the next, and keep the secrets as secrets of the repository.",
+             and no rulesets: skip this step and the next, keep the secrets as secrets of the repository, and remove\n   \
+             `environment:` with its `name` and `url` from each job of the workflows.",
         )
     } else {
         (
@@ -72,15 +73,6 @@ pub(super) fn describe(environment: &Environment, [create_environment, protect_l
     if approval.approvers.iter().any(|login| login == PLACEHOLDER) {
         steps.push(format!("In the configuration, replace {PLACEHOLDER} with the logins of those who may approve."));
     }
-    let (keys, jobs) = if environment.teardown.is_empty() {
-        ("the placeholder under `deploy` with your command", "each `release` job")
-    } else {
-        ("the placeholders under `deploy` and `teardown` with your commands", "each `release` and `teardown` job")
-    };
-    steps.push(format!(
-        "In the configuration, replace {keys}.\n   \
-         Store each secret that it names in the GitHub environment, and pass it under `env` in {jobs}."
-    ));
     if !environment.teardown.is_empty() {
         steps.push(
             "In a public repository, allow the event `pull_request_target` in the Actions policy. Otherwise previews\n   \
@@ -89,10 +81,24 @@ pub(super) fn describe(environment: &Environment, [create_environment, protect_l
         );
     }
     steps.push(
-        "Commit the files, and try them with `release-sentinel plan --base HEAD~`. Check the set-up with\n   \
-         `GH_TOKEN=$(gh auth token) release-sentinel doctor`."
+        "Commit the files, try them with `release-sentinel plan --base HEAD~`, and merge them to the default branch."
             .into(),
     );
-    steps.push("Merge them to the default branch. The next pull request is released.".into());
+    steps.push(
+        "Check the set-up with `GH_TOKEN=$(gh auth token) release-sentinel doctor`. The next pull request is released."
+            .into(),
+    );
+    let (keys, jobs) = if environment.teardown.is_empty() {
+        ("the configuration's placeholder under `deploy` with your command", "each `release` job")
+    } else {
+        (
+            "the configuration's placeholders under `deploy` and `teardown` with your commands",
+            "each `release` and `teardown` job",
+        )
+    };
+    steps.push(format!(
+        "To deploy for real, replace {keys}, and merge that.\n   \
+         Store each secret that it names in the GitHub environment, and pass it under `env` in {jobs}."
+    ));
     steps.iter().enumerate().map(|(index, step)| format!("\n{}. {step}\n", index + 1)).collect()
 }

@@ -150,9 +150,9 @@ impl<'a> Folder<'a> {
         self.or_note(name, parsed)
     }
 
-    /// Returns the day of the last commit that changed a file.
+    /// Returns the day of the last commit that changed a file. It is the author's date, which a rebase keeps.
     pub(super) fn last_changed(self, name: &str) -> Option<Date> {
-        let log = Git::at(&self.tree.root).args(["log", "-1", "--format=%cs", "--"]);
+        let log = Git::at(&self.tree.root).args(["log", "-1", "--format=%as", "--"]);
         log.arg(self.tree.root.join(self.join(name))).text().ok()?.parse().ok()
     }
 

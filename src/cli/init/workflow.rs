@@ -50,7 +50,7 @@ pub(super) fn needed(config: &Config) -> Vec<Kind> {
 
 /// Returns the text of a workflow. `environment` is the one that pull requests are released to.
 pub(super) fn text(args: &Args, config: &Config, environment: &str, kind: Kind) -> String {
-    let folder = if args.host { "/host" } else { "" };
+    let folder = if args.host || config.has_host_steps() { "/host" } else { "" };
     let version = args.pin.as_ref().map_or("v1".into(), |commit| format!("{commit} # v1"));
     let (workflow, environment) = match kind {
         Kind::Planning => (planning(config, environment), environment),

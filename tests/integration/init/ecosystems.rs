@@ -212,7 +212,7 @@ fn old_pins_get_a_python_that_they_have_wheels_for() {
         let repo = holding(&[("requirements.txt", requirement), ("tests.py", TEST_CASE)]);
         repo.git(&["add", "."]);
         let time = format!("{day}T12:00:00Z");
-        Run::of(repo.command("git").args(["commit", "--message=Pin"]).env("GIT_COMMITTER_DATE", time)).exits(0);
+        Run::of(repo.command("git").args(["commit", "--message=Pin"]).env("GIT_AUTHOR_DATE", time)).exits(0);
         initialised(&repo, &[]);
         assert!(repo.read(CONFIG_PATH).contains(image), "{}", repo.read(CONFIG_PATH));
     }
