@@ -14,7 +14,7 @@ expect:
   outcome: rolled_back
   reason: integrity_failed
   family: verification
-  comment: Check that the deploy uploads every file
+  comment: that the deploy uploads every file
   deploys: 3
   ledger: [started, released, started, rolled_back]
   live: {sandbox/index.html: change 1}

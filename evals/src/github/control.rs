@@ -20,6 +20,13 @@ struct NewCommit {
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
+struct NewComment {
+    by: String,
+    body: String,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
 struct NewRun {
     on: Trigger,
     actor: Option<String>,
@@ -38,6 +45,10 @@ pub(super) fn answer(state: &mut State, path: &str, request: &Request) -> Answer
             json!({"number": state.open_pull(&head, new)?, "head": head})
         }
         ("POST", ["pulls", number, "merge"]) => json!({"sha": state.merge_pull(id(number)?, Merge::Commit)?}),
+        ("POST", ["pulls", number, "comments"]) => {
+            let NewComment { by, body } = request.json()?;
+            json!({"id": state.add_comment(id(number)?, &by, &body)})
+        }
         ("PUT", ["environments", name]) => {
             state.set_environment(Environment { name: (*name).to_owned(), ..request.json()? });
             json!({})
@@ -55,6 +66,9 @@ pub(super) fn answer(state: &mut State, path: &str, request: &Request) -> Answer
             let job = state.queue_job(id(run)?, request.json()?)?;
             let (token, variables) = state.start_job(job)?;
             json!({"id": job, "token": token, "env": variables})
+        }
+        ("PUT", ["jobs", job, "log"]) => {
+            state.annotate_job(id(job)?, &String::from_utf8_lossy(&request.body)).map(done)?
         }
         ("POST", ["jobs", job, conclusion]) => state.finish_job(id(job)?, conclusion).map(done)?,
         ("PUT", ["runs", run, "artifacts", name]) => {
