@@ -5,7 +5,9 @@
 //! and workflow file.
 
 use super::Report;
-use crate::evidence::{Outcome, Reason};
+use crate::evidence::{Family, Outcome, Reason};
+
+const MERGE_FIX_FIRST: &str = "If the configuration is at fault, first merge a pull request that corrects only that. ";
 
 /// Returns what to do about a failure, in Markdown.
 pub(super) fn advice(report: &Report<'_>, reason: Reason) -> String {
@@ -70,7 +72,9 @@ pub(super) fn advice(report: &Report<'_>, reason: Reason) -> String {
             let has_deployed = report.receipt.is_some_and(|receipt| receipt.started.is_some());
             let purpose = if has_deployed { "To deploy the same change again" } else { "To try again" };
             let check = what_to_check(reason).map(|check| format!("{check} ")).unwrap_or_default();
-            format!("{check}{purpose}, {press}")
+            let may_be_configured = matches!(reason.family(), Family::Deployment | Family::Verification);
+            let fix = if has_deployed && may_be_configured { MERGE_FIX_FIRST } else { "" };
+            format!("{check}{fix}{purpose}, {press}")
         }
     }
 }
@@ -78,7 +82,10 @@ pub(super) fn advice(report: &Report<'_>, reason: Reason) -> String {
 /// Returns where to look for the cause, for the reasons whose messages only quote a probe or the operating system.
 pub fn what_to_check(reason: Reason) -> Option<&'static str> {
     Some(match reason {
-        Reason::IntegrityFailed => "Check that the deploy uploads every file, and that no cache serves older ones.",
+        Reason::IntegrityFailed => {
+            "Check that the probe's address is right and answers, that the deploy uploads every file, and that no cache \
+             serves older ones."
+        }
         Reason::IdentityFailed => {
             "Check that the deploy took effect, and that the identity probe's answer has the commit that deploy steps \
              get as `SENTINEL_COMMIT`."

@@ -29,8 +29,10 @@ pub(super) async fn check(
     let checked = async {
         let (github, name) = connect(root, named, cancel)?;
         let unseen = || {
-            Reason::PermissionMissing
-                .because(format!("The repository `{name}` does not exist, or this token cannot see it."))
+            Reason::PermissionMissing.because(format!(
+                "The repository `{name}` does not exist, or this token cannot see it. If that name is wrong, give the \
+                 right one with `--repository OWNER/NAME`."
+            ))
         };
         let repository = github.describe().await?.ok_or_else(unseen)?;
         let config = &settings.config;

@@ -96,7 +96,8 @@ pub fn check_unspent(plan: &Subject, view: &View) -> Result<()> {
     if let Some(entry) = view.started() {
         let message = format!(
             "A deploy has already started on this plan (ledger entry {}), and an approval allows only one deploy. \
-             {RERUN}",
+             If that one ended `released`, nothing more is needed. Otherwise re-run all jobs, to make a new plan \
+             and get a new review.",
             entry.sequence
         );
         return Err(Reason::GrantSpent.because(message));

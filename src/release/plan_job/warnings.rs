@@ -165,7 +165,8 @@ fn earlier_steps_cannot_run(cause: &str) -> Finding {
         "earlier_steps_cannot_run",
         Verdict::Review,
         format!("A rollback runs the live release's own steps, and may fail: {cause}"),
-        "Approve only if the workflow still provides for those steps, or if you can repair the environment by hand.",
+        "Approve only if you know that those steps would put the live release back, or if you can repair the \
+         environment by hand.",
     )
 }
 

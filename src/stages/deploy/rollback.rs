@@ -48,7 +48,8 @@ impl RollbackRun<'_> {
         }
         let result = self.take_back().await;
         let succeeded = result.is_ok() && !self.limit.is_cancelled();
-        let sentences = Vec::from_iter(self.state.notes.iter().cloned().chain(result.err()));
+        // Why it failed comes first, since what it did before that can read like a success.
+        let sentences = Vec::from_iter(result.err().into_iter().chain(self.state.notes.iter().cloned()));
         let console = self.failed.runner.console();
         let detail = console.masked(&sentences.join(" "));
         if self.state.waiting.is_none() {
@@ -322,8 +323,8 @@ impl RollbackRun<'_> {
         if let Some(name) = touched.iter().find(|it| !is_overwritten(it) && !is_undone(it) && !self.was_recognised(it))
         {
             return Err(format!(
-                "That release deployed {name} with other commands, so the target may still hold what this one put \
-                 there, and no identity or integrity probe shows otherwise. Check the target, and release a fix."
+                "The earlier release deployed `{name}` with other commands, and no probe of its own shows that it is \
+                 back. So the target may still hold what this one put there. Check the target, and release a fix."
             ));
         }
         let is_new = |step: &&StartedStep| {
