@@ -246,6 +246,9 @@ impl Builder<'_> {
     /// A fork's pull request can restore the cache, so it gets nothing that needed a credential: no private base image,
     /// and no other stage of a build with secrets, since those are where Dockerfiles leave files such as `.npmrc`.
     async fn write_cache(&self, tar: &Path) -> Result<()> {
+        if !self.engine.has_source_policy() {
+            return Err(Reason::BuildFailed.because(format!("that needs Docker {FIRST_WITH_POLICY} or later")));
+        }
         if let Some(image) = self.private_base_image().await {
             return Err(Reason::BuildFailed
                 .because(format!("{image} may be private, since the job is signed in to its registry")));
@@ -259,9 +262,14 @@ impl Builder<'_> {
                 order.options.remove(NO_CACHE);
                 order.options.insert("target".into(), stage.into());
                 tags.push(order.tag.clone());
-                let buildkit = self.connect().await?;
-                let solved = buildkit.solve(order).await;
-                solved.map_err(|status| Reason::BuildFailed.because(status.message()))?;
+                let built = self.connect().await?.build_quietly(order).await;
+                let looked_up = built.map_err(|status| Reason::BuildFailed.because(status.message()))?;
+                // Two stages can share a name. The other one may start from a private image that nothing has checked.
+                let checked = image.progress.base_images();
+                if looked_up.iter().any(|base| !checked.contains(base.as_str())) {
+                    return Err(Reason::BuildFailed
+                        .because(format!("more than one stage is named `{stage}`; give each a name of its own")));
+                }
             }
         }
         let fresh = new_tar(tar)?;

@@ -56,7 +56,7 @@ impl LayerCache {
     pub(super) fn open(path: &Path) -> io::Result<Self> {
         let tar = TarIndex::read(path)?;
         if !tar.files.contains_key(INDEX) {
-            return Err(io::Error::other("it is incomplete, as it always is from an engine before Docker 25"));
+            return Err(io::Error::other("it is incomplete"));
         }
         let mut blobs = checked_blobs(&tar)?;
         let (mut listed, records) = read_images(&tar)?;

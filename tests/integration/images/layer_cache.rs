@@ -50,6 +50,19 @@ fn an_earlier_stages_layers_come_from_the_caches_file_unless_it_is_damaged() {
 
 #[test]
 #[ignore = "needs .ci/engines"]
+fn a_stage_that_the_image_does_not_use_cannot_reach_the_cache_under_anothers_name() {
+    let dockerfile = "FROM sentinel-test/base AS twice\nRUN echo first >/made\nFROM sentinel-test/python AS twice\n\
+                      FROM scratch\nCOPY --from=0 /made /";
+    for engine in Engine::BOTH {
+        let builds = "builds: {api: {dockerfile: Dockerfile, layer_cache: true}}";
+        let scratch = project_with(builds, &[("Dockerfile", dockerfile)]);
+        engine.plan(&scratch).exits(0).says("more than one stage is named `twice`");
+        assert!(!scratch.path().join(".git/sentinel-cache/builds.api/layers.tar").exists());
+    }
+}
+
+#[test]
+#[ignore = "needs .ci/engines"]
 fn a_build_with_secrets_keeps_no_other_stage_and_cache_mounts_start_empty() {
     let dockerfile = r#"FROM sentinel-test/base AS build
 COPY code /

@@ -128,8 +128,31 @@ impl BuildKit {
         solved.map(|()| Solved::Built).map_err(|status| report_failure(&status, transcript))
     }
 
-    /// Builds an image without showing its progress.
-    pub(super) fn solve(&self, mut order: Order) -> BoxFuture<'static, Result<(), Status>> {
+    /// Builds an image without showing its progress. Returns the images that it looked up.
+    pub(super) async fn build_quietly(&self, order: Order) -> Result<Vec<String>, Status> {
+        let name = order.tag.clone();
+        let (solved, images) = self.noting_images(&name, self.solve(order)).await;
+        solved.map(|()| images)
+    }
+
+    /// Waits for `work`, and lists the images that the build `name` looks up meanwhile.
+    async fn noting_images<T>(&self, name: &str, work: impl Future<Output = T>) -> (T, Vec<String>) {
+        let mut updates = self.updates(name);
+        let mut work = std::pin::pin!(work);
+        let mut images = Vec::new();
+        let done = loop {
+            tokio::select! {
+                Some(update) = updates.next() => images.extend(progress::images_looked_up(&update)),
+                done = &mut work => break done,
+            }
+        };
+        while let Ok(Some(update)) = tokio::time::timeout(LAST_LINES_WAIT, updates.next()).await {
+            images.extend(progress::images_looked_up(&update));
+        }
+        (done, images)
+    }
+
+    fn solve(&self, mut order: Order) -> BoxFuture<'static, Result<(), Status>> {
         if let Some(cache) = &self.supplies.cache {
             // For a `local` cache BuildKit asks the session, so its `src` is only a name.
             let imports = json!([{"Type": "local", "Attrs": {"src": "layers", "digest": cache.index_digest}}]);

@@ -9,12 +9,11 @@ use bollard_buildkit_proto::google::rpc;
 use bollard_buildkit_proto::moby::buildkit::v1::frontend::{self, ReturnRequest, ReturnResponse, result};
 use bollard_buildkit_proto::moby::buildkit::v1::{SolveRequest, SolveResponse};
 use bollard_buildkit_proto::pb::{Op, op};
-use futures::StreamExt;
 use prost::Message;
 use tonic::{Code, Request, Status};
 
 use super::source_policy::SCHEME;
-use super::{BuildKit, DOCKERFILE_FRONTEND, LAST_LINES_WAIT, SOLVE, progress};
+use super::{BuildKit, DOCKERFILE_FRONTEND, SOLVE};
 
 const GATEWAY_SOLVE: &str = "/moby.buildkit.v1.frontend.LLBBridge/Solve";
 const GATEWAY_RETURN: &str = "/moby.buildkit.v1.frontend.LLBBridge/Return";
@@ -32,24 +31,13 @@ pub(in crate::step::docker) struct Rehearsal {
 impl BuildKit {
     /// Reads the Dockerfile with these options of its frontend. `name` must be one that no other build has.
     pub(in crate::step::docker) async fn rehearse(&self, name: &str, options: HashMap<String, String>) -> Rehearsal {
-        let mut updates = self.updates(name);
         let opening = SolveRequest { r#ref: name.into(), session: self.session_id.clone(), ..Default::default() };
         let build = self.call::<_, SolveResponse>(SOLVE, Request::new(opening));
         let reading = async {
             let (read, _ended) = tokio::join!(self.read_graph(name, options), build);
             read
         };
-        let mut images = Vec::new();
-        let mut reading = std::pin::pin!(reading);
-        let read = loop {
-            tokio::select! {
-                Some(update) = updates.next() => images.extend(progress::images_looked_up(&update)),
-                read = &mut reading => break read,
-            }
-        };
-        while let Ok(Some(update)) = tokio::time::timeout(LAST_LINES_WAIT, updates.next()).await {
-            images.extend(progress::images_looked_up(&update));
-        }
+        let (read, mut images) = self.noting_images(name, reading).await;
         let failure = read.map(|in_graph| images.extend(in_graph)).err();
         Rehearsal { images, failure }
     }
