@@ -26,11 +26,10 @@ pub struct PastTip {
 }
 
 impl Pushes {
-    /// Returns everyone who has pushed since the branch was last made.
-    pub fn pushers(&self) -> Vec<User> {
-        let creation = self.0.iter().position(|push| push.activity_type == "branch_creation");
-        let since_creation = creation.map_or(&self.0[..], |creation| &self.0[..=creation]);
-        since_creation.iter().filter_map(|push| push.actor.clone()).collect()
+    /// Returns everyone who has pushed since the branch was last made, if its pushes are known back to then.
+    pub fn pushers(&self) -> Option<Vec<User>> {
+        let creation = self.0.iter().position(|push| push.activity_type == "branch_creation")?;
+        Some(self.0[..=creation].iter().filter_map(|push| push.actor.clone()).collect())
     }
 
     /// Returns the branch as it was before `moment`, if its pushes are known back to the one that made it.

@@ -179,6 +179,9 @@ fn whoever_pushed_a_commit_that_names_no_account_may_not_approve_its_pull_reques
     run.release().assert_outcome("refused").assert_reason("self_approval");
 
     pr.push(page("alice", "once more"));
+    let run = pr.run();
+    world.inject(Fault::on("/activity", Effect::Status(404)).times(1));
+    run.plan().assert_reason("authors_unknown");
     release_approved_by(&pr.run(), "rita");
 }
 

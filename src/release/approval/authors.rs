@@ -45,7 +45,10 @@ impl Authors {
         let named = Self::of(&context.job, history);
         match &context.job.trigger.pull_request {
             Some(pull) if history.authored.iter().any(|commit| commit.is_anonymous) => {
-                Ok(named.with(&context.github.pushes(&pull.head.branch).await?.pushers()))
+                Ok(match context.github.pushes(&pull.head.branch).await?.pushers() {
+                    Some(pushers) => named.with(&pushers),
+                    None => Self { is_complete: false, ..named },
+                })
             }
             _ => Ok(named),
         }

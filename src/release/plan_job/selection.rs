@@ -152,7 +152,12 @@ impl Selection {
         let mut selection = Self::choose(input, actions, assessment).await?;
         if let (Prospect::Open, None, Some(ledger)) = (&selection.prospect, input.check_only, &input.ledger) {
             selection.prospect = match selection.read_earlier_releases(input, actions, ledger).await {
-                Ok(()) => selection.check_open(input, actions).map_or_else(Prospect::Closed, |()| Prospect::Open),
+                Ok(()) => {
+                    let authors = selection.known_authors(input, actions).await?;
+                    let is_open =
+                        selection.check_open(input, actions).and_then(|()| clauses::check_authors_known(&authors));
+                    is_open.map_or_else(Prospect::Closed, |()| Prospect::Open)
+                }
                 Err(failure) if failure.reason.outcome() == Outcome::Error => return Err(failure),
                 Err(failure) => Prospect::Impossible(failure),
             };
@@ -205,15 +210,19 @@ impl Selection {
         freezes::check_freeze(name, &self.target, &self.intent, self.freeze_override.as_ref(), now)?;
         let Some(actions) = actions else { return Ok(()) };
         match &actions.boundary {
-            Some(boundary) => {
-                boundary.check(name, &self.target.approval, &actions.context.job.trigger.default_branch)?
-            }
-            None => environment_review::check_protected(name, &actions.reviewers)?,
+            Some(boundary) => boundary.check(name, &self.target.approval, &actions.context.job.trigger.default_branch),
+            None => environment_review::check_protected(name, &actions.reviewers),
         }
-        if self.target.approval.allow_self {
-            return Ok(());
+    }
+
+    /// Reads as much of the change's authors as shows whether all of them can be known.
+    async fn known_authors(&self, input: &PlanInput, actions: Option<&ActionsInput>) -> Result<Authors> {
+        let change = &input.change;
+        match actions.filter(|_| !self.target.approval.allow_self) {
+            None => Ok(Authors::nobody()),
+            Some(actions) if change.span.is_branch() => Ok(Authors::of(&actions.context.job, &change.history)),
+            Some(actions) => Authors::read(&actions.context, change.span, &change.history).await,
         }
-        clauses::check_authors_known(&Authors::of(&actions.context.job, &input.change.history))
     }
 }
 
