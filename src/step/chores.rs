@@ -11,10 +11,11 @@ use super::archive::remove_tree;
 #[derive(Clone, Default)]
 pub(super) struct Chores(TaskTracker);
 
-/// A folder that is removed in the background once this is dropped.
+/// A folder that is removed once this is dropped.
 pub struct TemporaryFolder {
     path: PathBuf,
-    chores: Chores,
+    /// Without them, the drop itself removes it.
+    chores: Option<Chores>,
 }
 
 impl Chores {
@@ -22,9 +23,9 @@ impl Chores {
         self.0.spawn(work);
     }
 
-    /// Takes over the removal of a folder.
+    /// Takes over the removal of a folder in the scratch folder. What a cancel leaves of it goes with that one.
     pub(super) fn adopt(&self, path: PathBuf) -> TemporaryFolder {
-        TemporaryFolder { path, chores: self.clone() }
+        TemporaryFolder { path, chores: Some(self.clone()) }
     }
 
     /// Waits until none is left.
@@ -35,6 +36,11 @@ impl Chores {
 }
 
 impl TemporaryFolder {
+    /// Takes over a folder that nothing else would remove. A cancelled job does not wait for chores, so it gets none.
+    pub(super) fn outside_scratch(path: PathBuf) -> Self {
+        Self { path, chores: None }
+    }
+
     pub fn path(&self) -> &Path {
         &self.path
     }
@@ -43,9 +49,9 @@ impl TemporaryFolder {
 impl Drop for TemporaryFolder {
     fn drop(&mut self) {
         let path = std::mem::take(&mut self.path);
-        match Handle::try_current() {
-            Ok(runtime) => drop(self.chores.0.spawn_blocking_on(move || remove_tree(&path), &runtime)),
-            Err(_) => drop(remove_tree(&path)),
+        match (&self.chores, Handle::try_current()) {
+            (Some(chores), Ok(runtime)) => drop(chores.0.spawn_blocking_on(move || remove_tree(&path), &runtime)),
+            _ => drop(remove_tree(&path)),
         }
     }
 }

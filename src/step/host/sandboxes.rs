@@ -67,7 +67,7 @@ impl Sandboxes {
     /// settings above that which Landlock keeps them from reading.
     pub(in crate::step) async fn new_folder(&self) -> Result<TemporaryFolder, EarlyEnd> {
         if self.support().await? == Support::LandlockAtMost && inherits_settings(&self.scratch) {
-            return Ok(self.chores.adopt(private_folder_in(&std::env::temp_dir())?.canonicalize()?));
+            return Ok(TemporaryFolder::outside_scratch(private_folder_in(&std::env::temp_dir())?.canonicalize()?));
         }
         Ok(self.chores.adopt(new_folder_in(&self.scratch)?))
     }
