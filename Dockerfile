@@ -31,4 +31,6 @@ COPY --from=runtime /image /
 COPY LICENSE /usr/share/doc/release-sentinel/copyright
 COPY --from=build /release-sentinel /usr/bin/release-sentinel
 ENV PATH=/usr/bin SENTINEL_RUNTIME=container
+# glibc otherwise keeps what each thread has freed, which adds a third to a large release's memory.
+ENV MALLOC_ARENA_MAX=1
 ENTRYPOINT ["/usr/bin/release-sentinel", "action"]

@@ -91,6 +91,8 @@ runs:
       run: exec "$RELEASE_SENTINEL" action
       env:
         RELEASE_SENTINEL: ${{ steps.download.outputs.binary }}
+        # glibc otherwise keeps what each thread has freed, which adds a third to a large release's memory.
+        MALLOC_ARENA_MAX: "1"
         INPUT_STEP: ${{ inputs.step }}
         INPUT_ENVIRONMENT: ${{ inputs.environment }}
         INPUT_DIGEST: ${{ inputs.digest }}

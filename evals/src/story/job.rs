@@ -157,6 +157,8 @@ impl Job {
             ("RUNNER_ARCH", "X64"),
             ("RUNNER_NAME", &runner_name),
             ("RUNNER_ENVIRONMENT", "self-hosted"),
+            // Both actions set this.
+            ("MALLOC_ARENA_MAX", "1"),
         ];
         variables.extend(runner.map(|(name, value)| (name.to_owned(), value.to_owned())));
 
