@@ -324,12 +324,17 @@ jobs:
             let step = format!("env: {{FILES: '${{{{ steps.begin.outputs.files }}}}'}}, run: '{run}'");
             faults(&JOB.replace("uses: other/publish@v1, with: {folder: release-files}", &step), USUAL)
         };
-        for wrong in ["rsync -a dist/ host:/site", "publish \"./dist\"", "publish --dir=dist"] {
+        for wrong in ["rsync -a dist/ host:/site", "publish \"./dist\"", "publish --dir=dist/"] {
             assert!(with_command(wrong).contains("Write `$FILES` in place of `dist`"), "{wrong}");
         }
-        for right in
-            ["rsync -a $FILES/ host:dist", "cp -R ${FILES} dist && publish dist", "publish", "publish s3://dist"]
-        {
+        for right in [
+            "rsync -a $FILES/ host:dist",
+            "cp -R ${FILES} dist && publish dist",
+            "publish",
+            "publish s3://dist",
+            "npm run dist",
+            "echo dist/",
+        ] {
             assert_eq!(with_command(right), "", "{right}");
         }
     }

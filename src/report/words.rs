@@ -152,6 +152,9 @@ pub(super) fn deploy_step(step: &DeployStep) -> String {
         DeployAction::Run { step, .. } => argv(&step.argv),
         DeployAction::Push { repository, from, .. } => format!("push {from} to {repository}"),
         DeployAction::Directory { path, from, .. } => format!("switch {path}/current to {from}"),
+        DeployAction::External { from } if from == "." => {
+            format!("{} (the workflow's own steps deploy the whole commit)", step.name)
+        }
         DeployAction::External { from } => format!("{} (the workflow's own steps deploy {from})", step.name),
     }
 }

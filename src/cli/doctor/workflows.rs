@@ -37,7 +37,11 @@ fn check_job(ours: &OurStep<'_>, config: &Config) -> Check {
         let message = format!(
             "The job does not run in the environment `{environment}`, so it gets neither its protection nor its secrets."
         );
-        question.answer(Status::Problem, message, format!("Give the job `environment: {environment}`."))
+        let mut fix = format!("Give the job `environment: {environment}`.");
+        if served.iter().any(|(_, it)| !it.approval.by.is_environment()) {
+            fix += " On GitHub Free, which has no environments, add `allow_unprotected: true` to `approval` instead.";
+        }
+        question.answer(Status::Problem, message, fix)
     } else if !ours.has_computed_environment() && served.is_empty() {
         let message = format!("The configuration has no environment `{environment}`.");
         question.answer(Status::Problem, message, "Add it under `environments`, or correct the `environment` input.")

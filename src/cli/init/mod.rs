@@ -78,7 +78,8 @@ pub(super) fn run(args: Args, out: Output) -> Result<ExitCode> {
     let config = match find_config(None)? {
         Some(existing) if args.setup.is_chosen() => {
             return Err(Reason::UsageInvalid.because(format!(
-                "{} exists, and `init` changes no file. Set `approval` or `per_pull_request` there, and run \
+                "{} exists, and `init` changes no file. Make the choice in that file instead: `by`, `approvers` and \
+                 `allow_unprotected` go under `approval`, and `--previews` is `per_pull_request`. Then run \
                  `release-sentinel init` without those options to get the workflows that are missing.",
                 existing.stamp.path
             )));

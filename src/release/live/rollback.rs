@@ -174,7 +174,7 @@ fn hindrance(earlier: &Environment, today: &Environment, runner: RunnerKind) -> 
 fn workflow_hindrance(earlier: &Environment, planned: &Environment) -> Option<String> {
     let from = earlier.external_step().filter(|step| !step.once)?.external_folder()?;
     (planned.external_folder() != Some(from))
-        .then(|| format!("they leave `{from}` to the workflow, and this release has no such `external` step"))
+        .then(|| format!("they give the workflow `{from}`, and this release has no `external` step with that `from`"))
 }
 
 async fn previous_release(

@@ -41,7 +41,8 @@ pub(super) async fn ending(
     run_artifacts::check_binding(context, plan).await?;
     let cause = match plan.grant_route {
         GrantRoute::Comment => format!("waits for a comment that says `/release approve {digest}`."),
-        _ => "waits for the trusted workflow, which is the one with `step: resume` and must run on `workflow_run`."
+        _ => "waits for the trusted workflow, which starts when this run ends. If none does, check that the one with \
+              `step: resume` runs on `workflow_run`."
             .into(),
     };
     Ok(Some(waits(context, plan, digest, &cause)))

@@ -274,9 +274,10 @@ impl RollbackRun<'_> {
             if let Some(failure) = verification.failure() {
                 return Err(format!("Verification of {name} failed. {failure}"));
             }
-            self.state
-                .notes
-                .push(format!("{} of 6 dimensions were checked for {name}, and none failed.", verification.checked));
+            self.state.notes.push(match verification.checked {
+                0 => format!("No probe checked {name}."),
+                checked => format!("{checked} of 6 dimensions were checked for {name}, and none failed."),
+            });
         }
         let started = &self.progress.started;
         let components = self.failed.candidate.components.iter();

@@ -93,6 +93,6 @@ fn failure_of(record: &StepRecord) -> Option<Failure> {
         _ => (Reason::DeployFailed, "failed", "Read its log, fix the cause and re-run all jobs."),
     };
     let detail = record.detail.as_ref().map(|detail| format!(": {}", detail.trim_end_matches('.')));
-    let subject = if record.external { "The workflow's work for" } else { "The step" };
-    Some(reason.because(format!("{subject} `{}` {what}{}. {fix}", record.name, detail.unwrap_or_default())))
+    let fix = if record.external && reason == Reason::DeployFailed { "The job's log shows which." } else { fix };
+    Some(reason.because(format!("The step `{}` {what}{}. {fix}", record.name, detail.unwrap_or_default())))
 }
