@@ -56,7 +56,10 @@ impl Checks {
             let fetching = commit.clone().export_repositories(Tags::All);
             self.input.runner.cancel().run_until_cancelled(fetching).await.ok_or_else(cancelled)?
         }));
-        let (files, repositories) = tokio::join!(commit.clone().export(), repositories);
+        // Finding out how host steps can be isolated takes a trial sandbox, which is built meanwhile.
+        let has_host_step = self.steps().any(|(_, step)| step.image.is_none());
+        let trying_sandbox = OptionFuture::from(has_host_step.then(|| self.input.runner.isolates_host_steps()));
+        let (files, repositories, _) = tokio::join!(commit.clone().export(), repositories, trying_sandbox);
         Ok(SourceTars { files: files?, repositories: repositories.transpose()?.map(|exported| exported.tar) })
     }
 
