@@ -13,7 +13,7 @@ use super::plan_job::derive_verdict;
 use super::receipts;
 use super::settings::Settings;
 use crate::evidence::{
-    Digest, Ending, EntryRef, Evidence, Failure, Outcome, Plan, Reason, Receipt, Result, Review, Subject,
+    Digest, Ending, EntryRef, Evidence, Failure, GrantRoute, Outcome, Plan, Reason, Receipt, Result, Review, Subject,
 };
 use crate::ledger::{Ledger, Lock, View};
 use crate::report::Report;
@@ -122,8 +122,15 @@ async fn why_no_plan(context: &JobContext) -> Failure {
 }
 
 /// Explains a plan that nobody rejected, and whose release job left no receipt.
-async fn why_no_deploy(context: &JobContext, digest: &Digest) -> Failure {
+async fn why_no_deploy(context: &JobContext, plan: &Plan, digest: &Digest) -> Failure {
     failed_jobs::cause(context, Some(digest)).await.unwrap_or_else(|| {
+        if plan.grant_route == GrantRoute::RulesInOwnRun {
+            return Reason::JobEnded.because(
+                "The rules approved this plan for its own run to release, and no job of that run reached the deploy. \
+                 Nothing was deployed. Check that this workflow has a release job with `if: \
+                 needs.plan.outputs.outcome == 'approved'`. If it has, re-run all jobs.",
+            );
+        }
         let mut causes = "the review expired, the run was cancelled, or the job crashed.".to_owned();
         if context.job.run_attempt > 1 {
             causes += " It may also have been rejected before this re-run, since a re-run hides earlier reviews.";
@@ -282,7 +289,7 @@ impl Recorder<'_> {
                 rejections = self.rejections(plan).await?;
                 match rejections.first() {
                     Some(review) => environment_review::rejection(review).into(),
-                    None => why_no_deploy(context, self.digest).await.into(),
+                    None => why_no_deploy(context, plan, self.digest).await.into(),
                 }
             }
         };

@@ -66,7 +66,8 @@ fn check_planning_workflows(name: &str, environment: &Environment, serving: &[&O
                 "When `by: rules` approves a plan for `{name}`, this workflow must deploy it, and none of its jobs \
                  does."
             );
-            let fix = "Give the file a release job with `if: needs.plan.outputs.outcome == 'approved'`.";
+            let fix = "Give the file a release job with `if: needs.plan.outputs.outcome == 'approved'`. Or delete \
+                       it, and `release-sentinel init` writes one that has that job.";
             checks.push(question.answer(Status::Problem, message, fix));
         }
     }

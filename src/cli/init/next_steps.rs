@@ -98,7 +98,7 @@ pub(super) fn describe(environment: &Environment, [create_environment, protect_l
     };
     steps.push(format!(
         "To deploy for real, replace {keys}, and merge that.\n   \
-         Store each secret that it names in the GitHub environment, and pass it under `env` in {jobs}."
+         Store each secret that it names on GitHub, in the environment if you have one, and pass it under `env` in {jobs}."
     ));
     steps.iter().enumerate().map(|(index, step)| format!("\n{}. {step}\n", index + 1)).collect()
 }
