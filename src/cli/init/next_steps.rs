@@ -57,7 +57,7 @@ pub(super) fn describe(environment: &Environment, [create_environment, protect_l
             "which admits every branch".to_owned(),
             "Anyone who can push a branch can read its secrets. A private repository on GitHub Free has no environments\n   \
              and no rulesets: skip this step and the next, keep the secrets as secrets of the repository, and remove\n   \
-             `environment:` with its `name` and `url` from each job of the workflows.",
+             the `environment`, with its `name` and `url`, from each job that has one of its own.",
         )
     } else {
         (
