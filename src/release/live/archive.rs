@@ -38,6 +38,8 @@ pub struct Archive {
     claimed_ids: BTreeMap<Digest, u64>,
     /// Each release's artifact once it has been downloaded, or None if it is gone.
     zips: Mutex<BTreeMap<Digest, Arc<OnceCell<Option<PathBuf>>>>>,
+    /// The folder of each release's plan once that has been fetched. A second fetch would empty it under its reader.
+    plan_folders: Mutex<BTreeMap<Digest, Arc<OnceCell<Handover>>>>,
 }
 
 impl Archive {
@@ -63,6 +65,7 @@ impl Archive {
             artifact_ids: Mutex::default(),
             claimed_ids: BTreeMap::new(),
             zips: Mutex::default(),
+            plan_folders: Mutex::default(),
         }
     }
 
@@ -181,11 +184,14 @@ impl Archive {
         Ok(self.find_artifact(receipt).await?.is_some())
     }
 
-    /// Fetches a release's plan, and reads the little that later releases need of it.
+    /// Fetches a release's plan, once, and reads the little that later releases need of it.
     pub(super) async fn plan(&self, receipt: &Receipt) -> Result<EarlierPlan> {
-        let folder = self.folder("plans", &receipt.digest)?;
-        self.fetch(receipt, &Handover::plan_file(&receipt.digest), &folder).await?;
-        folder.earlier_plan().map_err(|failure| unavailable(receipt, &failure.message))
+        let fetched = locked(&self.plan_folders).entry(receipt.digest.clone()).or_default().clone();
+        let folder = fetched.get_or_try_init(|| async {
+            let folder = self.folder("plans", &receipt.digest)?;
+            self.fetch(receipt, &Handover::plan_file(&receipt.digest), &folder).await.map(|()| folder)
+        });
+        folder.await?.earlier_plan().map_err(|failure| unavailable(receipt, &failure.message))
     }
 
     /// Returns a folder in the scratch folder for one release's files.
