@@ -14,7 +14,7 @@ pub(super) struct Chores(TaskTracker);
 /// A folder that is removed once this is dropped.
 pub struct TemporaryFolder {
     path: PathBuf,
-    /// Without them, the drop itself removes it.
+    /// The chores that remove the folder in the background. With None, dropping this waits for the removal.
     chores: Option<Chores>,
 }
 
@@ -23,12 +23,13 @@ impl Chores {
         self.0.spawn(work);
     }
 
-    /// Takes over the removal of a folder in the scratch folder. What a cancel leaves of it goes with that one.
+    /// Has a folder removed in the background once the result is dropped. The folder must lie in the scratch folder,
+    /// whose own removal takes whatever a cancel interrupts.
     pub(super) fn adopt(&self, path: PathBuf) -> TemporaryFolder {
         TemporaryFolder { path, chores: Some(self.clone()) }
     }
 
-    /// Waits until none is left.
+    /// Waits until every chore has ended.
     pub(super) async fn finish(&self) {
         self.0.close();
         self.0.wait().await;
@@ -36,7 +37,8 @@ impl Chores {
 }
 
 impl TemporaryFolder {
-    /// Takes over a folder that nothing else would remove. A cancelled job does not wait for chores, so it gets none.
+    /// Has a folder outside the scratch folder removed as soon as the result is dropped. A cancelled job does not wait
+    /// for background work, and so could otherwise leave the folder behind.
     pub(super) fn outside_scratch(path: PathBuf) -> Self {
         Self { path, chores: None }
     }

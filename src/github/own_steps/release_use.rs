@@ -75,14 +75,15 @@ pub(super) fn rollback_faults(steps: &[StepYaml], begin: &str, finish: &str) -> 
     faults
 }
 
-/// Says so if a command gets the release in a variable that it never reads, and names `folder` as it did before.
+/// Returns a fault if a command is given the approved files in a variable, never reads that variable, and has a path to
+/// the build's `folder` instead. That is a common slip when an existing deploy step is moved here.
 pub(super) fn stale_path(step: &StepYaml, folder: &str) -> Option<String> {
     let command = step.command().filter(|_| !step.has_working_folder())?;
     let (variable, _) = step.variables().into_iter().find(|(_, value)| value.to_string().contains(".outputs.files"))?;
     let lines =
         command.lines().map(str::trim_start).filter(|line| !line.starts_with('#') && !line.starts_with("echo "));
     let mut words = lines.flat_map(|line| line.split(|letter: char| letter.is_whitespace() || "\"'=".contains(letter)));
-    // A word without a slash may be no path, as in `--access public`.
+    // Only a word with a slash counts, since the folder's name can also be an ordinary word, as in `--access public`.
     let is_folder = |word: &str| word.contains('/') && word.trim_start_matches("./").trim_end_matches('/') == folder;
     let names_folder = folder != "." && words.any(is_folder);
     let reads_release = [variable, ".outputs.files", FILES_FOLDER].iter().any(|name| command.contains(name));

@@ -66,13 +66,13 @@ impl<'a> WorkflowUse<'a> {
         if has_halves && !has_whole_release { self.fitting_jobs(&files, None).map(drop) } else { Ok(()) }
     }
 
-    /// Refuses a change that edits both the workflow and the folder that its steps get, which it would make `proposed`.
-    /// Its new steps would be given the old folder.
+    /// Refuses a change that edits both the workflow and the `from` of the `external` step, since its edited steps would
+    /// still be given the old folder. `proposed` is the change's new `from`, if it has one.
     pub fn check_folder_stays(&self, context: &JobContext, scope: &Scope, proposed: Option<&str>) -> Result<()> {
         match self.target.external_folder().zip(proposed) {
             Some((folder, proposed)) if self.may_run_edited_workflow(context, scope) => Err(unfit(format!(
-                "The workflow's edited steps would get `{folder}` as `files`, and not `{proposed}` as this change's own \
-                 `from` has it."
+                "This change edits the workflow, and also changes the `external` step's `from` to `{proposed}`. The \
+                 edited steps would still be given `{folder}`."
             ))),
             _ => Ok(()),
         }

@@ -38,7 +38,8 @@ pub struct Archive {
     claimed_ids: BTreeMap<Digest, u64>,
     /// Each release's artifact once it has been downloaded, or None if it is gone.
     zips: Mutex<BTreeMap<Digest, Arc<OnceCell<Option<PathBuf>>>>>,
-    /// The folder of each release's plan once that has been fetched. A second fetch would empty it under its reader.
+    /// The folder that each release's plan has been fetched into. A plan is fetched only once, because a second fetch
+    /// would truncate the file while another task reads it.
     plan_folders: Mutex<BTreeMap<Digest, Arc<OnceCell<Handover>>>>,
 }
 

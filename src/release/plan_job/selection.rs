@@ -215,7 +215,8 @@ impl Selection {
         }
     }
 
-    /// Reads as much of the change's authors as shows whether all of them can be known.
+    /// Returns the authors that decide whether the plan is refused with `authors_unknown`. On a branch, the commits that
+    /// have been read already decide that, so no request is made.
     async fn known_authors(&self, input: &PlanInput, actions: Option<&ActionsInput>) -> Result<Authors> {
         let change = &input.change;
         match actions.filter(|_| !self.target.approval.allow_self) {
