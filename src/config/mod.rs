@@ -44,7 +44,7 @@ pub use globs::Globs;
 pub use policy::{DefaultRule, Policy};
 pub use ref_patterns::RefPatterns;
 pub use remnant::Remnant;
-pub use serving::{builds_of, needed_builds};
+pub use serving::{builds_of, is_workflow_file, needed_builds};
 pub use step::{Build, BuildKind, Gate, GateKind, GateRun, Need, Service, Step};
 pub use store::StoreSetting;
 pub use values::{DeclaredValue, names_in};

@@ -35,6 +35,7 @@ pub struct Policy {
 #[schemars(rename = "Rule")]
 pub enum DefaultRule {
     AddedCredential,
+    CredentialInHistory,
     EscapingSymlink,
     LfsAttributeLost,
     LedgerChanged,

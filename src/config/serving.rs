@@ -29,13 +29,18 @@ pub fn needed_builds(build: &Build) -> impl Iterator<Item = &String> {
     })
 }
 
+/// Tells whether a path is a workflow, or part of a local action.
+pub fn is_workflow_file(path: &[u8]) -> bool {
+    [WORKFLOW_FOLDER, LOCAL_ACTIONS_FOLDER].iter().any(|folder| path.starts_with(folder.as_bytes()))
+}
+
 impl Config {
     /// Tells whether a path is a workflow, or part of a local action, that may define an `external` step or an `artifact` build.
     ///
     /// No recipe holds those definitions, so the file is source of what they serve, whatever `ignore` and `paths` say.
     /// Every workflow counts, since a commit's source must not depend on the run that looks at it.
     pub fn is_serving_workflow(&self, path: &[u8]) -> bool {
-        [WORKFLOW_FOLDER, LOCAL_ACTIONS_FOLDER].iter().any(|folder| path.starts_with(folder.as_bytes()))
+        is_workflow_file(path)
             && (self.builds.values().any(is_artifact)
                 || self.environments.values().any(|environment| environment.external_step().is_some()))
     }

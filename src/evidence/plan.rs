@@ -346,6 +346,18 @@ impl Plan {
         }
     }
 
+    /// Tells whether the plan showed this finding to its reviewer, with a verdict that is at least as strong.
+    pub fn shows(&self, finding: &Finding) -> bool {
+        let is_same = |shown: &Finding| {
+            // Format 1 had other words for some findings, so only the rule and the place can be compared.
+            let has_same_words = shown.message == finding.message && shown.remedy == finding.remedy;
+            (&shown.rule, shown.verdict, &shown.path, shown.line)
+                == (&finding.rule, finding.verdict, &finding.path, finding.line)
+                && (has_same_words || self.format < PLAN_FORMAT)
+        };
+        finding.verdict <= self.verdict && self.findings.iter().any(is_same)
+    }
+
     /// Returns the longest that the workflow's own steps can hold the lock. GitHub stops their job after that.
     pub fn workflow_time(&self) -> Duration {
         let minutes = self.workflows.iter().map(|job| job.timeout_minutes).max().unwrap_or(0);

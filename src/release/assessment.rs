@@ -58,6 +58,7 @@ fn audit(change: &Change, settings: &Settings) -> Result<(Scope, policy::PolicyA
         config_path: &settings.stamp.path,
         scope: &scope,
         head: change.head(),
+        earlier_commits: &change.earlier_commits()?,
         behind_by: change.behind_by(),
     };
     let audit = match change.span {

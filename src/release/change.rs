@@ -4,7 +4,7 @@
 
 use crate::evidence::{CommitId, Reason, Result};
 use crate::github::{GitHub, History};
-use crate::repo::Repo;
+use crate::repo::{CommitWithParents, Repo};
 use crate::stages::scope::Range;
 use crate::support::blocking;
 
@@ -131,6 +131,20 @@ impl Change {
     /// Returns the commit whose files would be deployed.
     pub fn head(&self) -> &CommitId {
         &self.range.head
+    }
+
+    /// Lists the change's commits other than its head, oldest first. This blocks.
+    pub(super) fn earlier_commits(&self) -> Result<Vec<CommitWithParents>> {
+        let mut commits = match (&self.range.base, self.repo.server()) {
+            (None, _) => Vec::new(),
+            (Some(base), None) => self.repo.commits_between(base, self.head())?,
+            // A job's repository has no history, so GitHub's list is used.
+            (Some(_), Some(_)) => (self.history.authored.iter())
+                .map(|commit| CommitWithParents { id: commit.id.clone(), parents: commit.parents.clone() })
+                .collect(),
+        };
+        commits.retain(|commit| commit.id != *self.head());
+        Ok(commits)
     }
 
     /// Returns how many commits of its base a pull request lacks. A branch has no base to fall behind.

@@ -8,7 +8,7 @@ use super::{Git, Repo, unreadable};
 use crate::evidence::{ChangeKind, FileChange, RepoPath, Result};
 
 /// Git's own default. Past 1000 x 1000 candidates, an edited and moved file shows as a deletion and an addition.
-const RENAMES: [&str; 2] = ["--find-renames", "-l1000"];
+pub(super) const RENAMES: [&str; 2] = ["--find-renames", "-l1000"];
 
 impl Repo {
     /// The changes from `old` to `new`, in git's order, with none marked as ignored. No `old` is the empty tree.

@@ -3,6 +3,7 @@
 mod attributes;
 mod clone;
 mod diff;
+mod edits;
 mod export;
 mod git;
 mod history;
@@ -26,6 +27,7 @@ use secrecy::{ExposeSecret, SecretString};
 
 pub use attributes::folder_of_attributes;
 pub use clone::Tags;
+pub use edits::{CommitWithParents, FileEdit};
 pub use export::Export;
 pub use git::Git;
 pub use mentions::Mentions;

@@ -2,6 +2,7 @@
 
 mod credentials;
 mod globs;
+mod history;
 
 use serde_json::Value;
 
@@ -80,7 +81,7 @@ fn size_limits_block_only_when_passed() {
     assert_eq!(findings(&repo), NONE);
     repo.write("new", "1234\n".repeat(4) + "5").write("empty", "");
     assert_eq!(findings(&repo), ["BLOCK too_many_files", "BLOCK too_many_lines", "BLOCK file_too_large new:1"]);
-    plan(&repo).says("7 lines changed, and the limit is 6");
+    plan(&repo).says("7 lines changed, and `policy.max_lines` allows 6");
 }
 
 #[test]
@@ -117,7 +118,7 @@ environments:
         repo.write(path, path);
     }
     assert_eq!(findings(&repo), named.map(|path| format!("REVIEW step_file_changed {path}:1")));
-    plan(&repo).says("named by environments.other.verify.health");
+    plan(&repo).says("a step uses it (environments.other.verify.health");
 }
 
 #[test]

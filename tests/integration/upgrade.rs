@@ -114,3 +114,22 @@ fn the_upgrade_costs_one_release_and_the_old_ones_can_be_restored_after_it() {
         assert_is_live(&world, run, page);
     }
 }
+
+#[test]
+fn a_waiting_plan_of_the_first_version_is_released_although_its_findings_have_other_words() {
+    let earlier: Value = serde_json::from_slice(&fs::read(fixture("handovers/102/plan.json")).unwrap()).unwrap();
+    let world = World::new(BINARY);
+    for (format, reason) in [(2, "plan_mismatch"), (1, "")] {
+        let run = world.open_pr([("test.sh", "#!/bin/sh\n")]).run();
+        run.plan().assert_outcome("awaiting_approval");
+        run.forge_plan(|plan| {
+            plan["format"] = format.into();
+            assert_eq!(plan["findings"][0]["rule"], earlier["findings"][0]["rule"]);
+            for words in ["message", "remedy"] {
+                plan["findings"][0][words] = earlier["findings"][0][words].clone();
+            }
+        });
+        run.approve();
+        assert_eq!(run.release().output("reason"), reason);
+    }
+}

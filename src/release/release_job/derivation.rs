@@ -49,8 +49,8 @@ pub(super) fn check_derived(
     };
     require(!names.is_empty() && has_touched && plan.components.iter().all(has_its_source), "its components")?;
 
-    let is_shown = |finding: &Finding| finding.verdict <= plan.verdict && plan.findings.contains(finding);
-    require(plan.verdict != Verdict::Block && derived.findings.iter().all(is_shown), "its policy findings")?;
+    let shows_all_findings = derived.findings.iter().all(|finding| plan.shows(finding));
+    require(plan.verdict != Verdict::Block && shows_all_findings, "its policy findings")?;
     require(!plan.target.deploy.is_empty() && plan.target == environment.for_components(&names), "the steps to run")?;
     let mut images = plan.target.steps().flat_map(|step| &step.image);
     require(images.all(|image| plan.images.contains_key(image)), "the images to run")?;
@@ -72,10 +72,7 @@ pub(super) fn check_derived(
 /// Refuses a plan with other values than its goal, without one that its steps need, or that does not show which of them
 /// were not promoted.
 pub(super) fn check_values(plan: &Plan, goal: &Goal) -> Result<()> {
-    let are_shown = goal
-        .value_findings(&plan.component_names())
-        .iter()
-        .all(|finding| finding.verdict <= plan.verdict && plan.findings.contains(finding));
+    let are_shown = goal.value_findings(&plan.component_names()).iter().all(|finding| plan.shows(finding));
     if plan.values == goal.values && plan.target.missing_value().is_none() && are_shown {
         return Ok(());
     }

@@ -13,8 +13,8 @@ use super::{AuditedChange, PolicyAudit, enabled_rules, run_rules};
 use crate::evidence::{Finding, RepoPath, Result, Scope, Verdict};
 use crate::stages::scope::{self, Range};
 
-const REMEDY: &str = "It was there before the first release. Revoke it if it is real, and list a fixture in \
-                      `policy.allow_credentials`.";
+const REMEDY: &str = "It was there before the first release. If it is real, revoke it. If it is only test data, list \
+                      the file in `policy.allow_credentials`.";
 
 /// Runs every rule that the configuration has not disabled, and says little of files that were already there.
 pub fn audit_first_release(change: &AuditedChange) -> Result<PolicyAudit> {

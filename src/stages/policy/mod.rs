@@ -3,6 +3,7 @@
 //! The audit reads committed bytes, so neither `.gitattributes` nor `ignore` hides anything from it.
 
 mod contents;
+mod credential_counts;
 mod files;
 mod first_release;
 mod lines;
@@ -15,7 +16,7 @@ use std::cmp::Reverse;
 
 use crate::config::Config;
 use crate::evidence::{Finding, Result, Scope};
-use crate::repo::Repo;
+use crate::repo::{CommitWithParents, Repo};
 pub use first_release::audit_first_release;
 use rule::{Hit, PolicyRule, RuleInput};
 pub use rules::step_file_changed::named_files;
@@ -30,6 +31,8 @@ pub struct AuditedChange<'a> {
     pub config_path: &'a str,
     pub scope: &'a Scope,
     pub head: &'a str,
+    /// The change's commits other than its head, oldest first.
+    pub earlier_commits: &'a [CommitWithParents],
     pub behind_by: u64,
 }
 

@@ -11,7 +11,7 @@ fn filler(alphabet: &str, length: usize) -> String {
     alphabet.chars().cycle().take(length).collect()
 }
 
-fn token(number: usize) -> String {
+pub(super) fn token(number: usize) -> String {
     format!("ghp_{}{number:06}", filler(MIXED, 30))
 }
 

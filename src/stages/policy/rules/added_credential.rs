@@ -1,12 +1,10 @@
 //! Finds a credential that a file did not hold before, or one in a new file's name.
 
-use std::collections::HashMap;
-
 use bstr::ByteSlice;
-use sha2::{Digest, Sha256};
 
 use crate::evidence::{ChangeKind, FileChange, RepoPath, Result, Verdict, find_credentials};
 use crate::repo::mode;
+use crate::stages::policy::credential_counts::CredentialCounts;
 use crate::stages::policy::files::{new_blob, old_blob};
 use crate::stages::policy::rule::{Hit, PolicyRule, RuleInput};
 use crate::stages::policy::windows::each_window;
@@ -14,12 +12,12 @@ use crate::stages::policy::windows::each_window;
 pub(in crate::stages::policy) const RULE: PolicyRule = PolicyRule {
     id: "added_credential",
     verdict: Verdict::Block,
-    remedy: "Revoke it, since it is in the history now, and remove it. List a fixture in `policy.allow_credentials`.",
+    remedy: "Revoke it, since it is in the git history now, and then remove it. If it is only test data, list the \
+             file in `policy.allow_credentials`.",
     check,
 };
 
 const MAX_PER_FILE: u64 = 10;
-const MAX_OLD_CREDENTIALS: usize = 100_000;
 const MAX_MASKS: usize = 10_000;
 const MIN_MASK_BYTES: usize = 16;
 
@@ -65,7 +63,7 @@ fn hits_in_name<'a>(input: &RuleInput, file: &'a FileChange) -> Vec<Hit<'a>> {
 fn hits_in_contents<'a>(input: &RuleInput, sides: &[FileSide<'a>]) -> Result<Vec<Hit<'a>>> {
     let blobs: Vec<&str> = sides.iter().map(|(FileSide::Old(blob) | FileSide::New(blob, _))| *blob).collect();
     let mut hits = Vec::new();
-    let mut old = OldCredentials::default();
+    let mut old = CredentialCounts::default();
     let mut buffer = Vec::new();
     input.change.repo.read_blobs(&blobs, |index, _, blob| {
         let FileSide::New(_, file) = sides[index] else {
@@ -94,39 +92,11 @@ fn hits_in_contents<'a>(input: &RuleInput, sides: &[FileSide<'a>]) -> Result<Vec
 }
 
 /// Notes a value to mask in later output. A private key is noted line by line, as a program would print it.
-fn keep_for_masking(input: &RuleInput, value: &[u8]) {
+pub(super) fn keep_for_masking(input: &RuleInput, value: &[u8]) {
     let value = String::from_utf8_lossy(value).replace("\\n", "\n");
     let is_key = value.starts_with('-');
     let parts = value.split(|letter: char| is_key && !letter.is_ascii_alphanumeric() && !"+/=".contains(letter));
     let mut masks = input.credentials.borrow_mut();
     let room = MAX_MASKS.saturating_sub(masks.len());
     masks.extend(parts.filter(|part| part.len() >= MIN_MASK_BYTES).take(room).map(str::to_owned));
-}
-
-/// Counts how often a file's old side held each credential. One past the limit is not kept, so it counts as added.
-#[derive(Default)]
-struct OldCredentials(HashMap<[u8; 32], u64>);
-
-impl OldCredentials {
-    fn add(&mut self, value: &[u8]) {
-        if self.0.len() < MAX_OLD_CREDENTIALS {
-            *self.0.entry(Self::key(value)).or_default() += 1;
-        }
-    }
-
-    /// Uses up one old occurrence of `value`, and says whether there was one.
-    fn take(&mut self, value: &[u8]) -> bool {
-        match self.0.get_mut(&Self::key(value)) {
-            Some(left) if *left > 0 => {
-                *left -= 1;
-                true
-            }
-            _ => false,
-        }
-    }
-
-    /// Hashes a value without its white space, so that a key stays the same when its indent or line endings change.
-    fn key(value: &[u8]) -> [u8; 32] {
-        value.split(u8::is_ascii_whitespace).fold(Sha256::new(), Digest::chain_update).finalize().into()
-    }
 }

@@ -6,14 +6,14 @@ use crate::stages::policy::rule::{Hit, PolicyRule, RuleInput};
 pub(super) const RULE: PolicyRule = PolicyRule {
     id: "behind_base",
     verdict: Verdict::Review,
-    remedy: "Merge or rebase on the base, or accept that this release leaves those commits out.",
+    remedy: "Merge the base branch into this one, or rebase. Otherwise this release leaves that work out.",
     check,
 };
 
 fn check<'a>(input: &RuleInput<'a>) -> Result<Vec<Hit<'a>>> {
     Ok(match input.change.behind_by {
         0 => Vec::new(),
-        1 => vec![Hit::on_change("The head is 1 commit behind its base")],
-        count => vec![Hit::on_change(format!("The head is {count} commits behind its base"))],
+        1 => vec![Hit::on_change("This branch is 1 commit behind its base branch")],
+        count => vec![Hit::on_change(format!("This branch is {count} commits behind its base branch"))],
     })
 }

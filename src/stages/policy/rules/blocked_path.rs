@@ -11,5 +11,8 @@ pub(super) const RULE: PolicyRule = PolicyRule {
 };
 
 fn check<'a>(input: &RuleInput<'a>) -> Result<Vec<Hit<'a>>> {
-    Ok(input.hits_on_listed(&input.change.config.policy.block, "This path is listed in `policy.block`"))
+    Ok(input.hits_on_listed(
+        &input.change.config.policy.block,
+        "This file changed, and `policy.block` forbids changes to it",
+    ))
 }

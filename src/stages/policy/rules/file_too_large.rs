@@ -14,6 +14,6 @@ fn check<'a>(input: &RuleInput<'a>) -> Result<Vec<Hit<'a>>> {
     let Some(limit) = input.change.config.policy.max_file_bytes else { return Ok(Vec::new()) };
     Ok(input.hits_from(|file| {
         let size = input.contents.new_side(file)?.size;
-        (size > limit).then(|| format!("The file has {size} bytes, and the limit is {limit}"))
+        (size > limit).then(|| format!("The file has {size} bytes, and `policy.max_file_bytes` allows {limit}"))
     }))
 }

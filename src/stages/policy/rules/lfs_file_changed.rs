@@ -6,11 +6,11 @@ use crate::stages::policy::rule::{Hit, PolicyRule, RuleInput};
 pub(super) const RULE: PolicyRule = PolicyRule {
     id: "lfs_file_changed",
     verdict: Verdict::Review,
-    remedy: "Check the file itself, which is released but not audited.",
+    remedy: "Check the file's content yourself, since that is what is released.",
     check,
 };
 
 fn check<'a>(input: &RuleInput<'a>) -> Result<Vec<Hit<'a>>> {
-    let message = "A Git LFS file changed, and the audit reads only its pointer";
+    let message = "A Git LFS file changed, and the policy's checks see only its pointer";
     Ok(input.hits_from(|file| input.contents.new_side(file)?.is_lfs_pointer.then_some(message)))
 }

@@ -7,7 +7,7 @@ use crate::stages::policy::rule::{Hit, PolicyRule, RuleInput};
 pub(super) const RULE: PolicyRule = PolicyRule {
     id: "lock_file_changed",
     verdict: Verdict::Review,
-    remedy: "Check that each new package, version and source is meant.",
+    remedy: "Check that each new package, version and source is intended.",
     check,
 };
 
@@ -21,5 +21,5 @@ fn check<'a>(input: &RuleInput<'a>) -> Result<Vec<Hit<'a>>> {
         ENDINGS.iter().any(|ending| name.ends_with(ending.as_bytes()))
             || NAMES.iter().any(|known| name == known.as_bytes())
     };
-    Ok(input.hits_on_paths(is_lock_file, "A lock file changed"))
+    Ok(input.hits_on_paths(is_lock_file, "A lock file changed, so this release may have other dependencies"))
 }

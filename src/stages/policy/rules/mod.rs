@@ -16,6 +16,7 @@ pub(super) mod added_credential;
 mod behind_base;
 mod blocked_path;
 mod config_changed;
+mod credential_in_history;
 mod escaping_symlink;
 mod file_too_large;
 mod ledger_changed;
@@ -41,6 +42,7 @@ rules![
     too_many_files,
     too_many_lines,
     file_too_large,
+    credential_in_history,
     review_path,
     workflow_changed,
     config_changed,

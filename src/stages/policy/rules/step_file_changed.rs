@@ -14,7 +14,7 @@ use crate::stages::scope::paths_of;
 pub(super) const RULE: PolicyRule = PolicyRule {
     id: "step_file_changed",
     verdict: Verdict::Review,
-    remedy: "Read it as code that the step will run. A deploy step or probe runs it with the environment's secrets.",
+    remedy: "Read the change before approving. A deploy step or probe runs with the environment's secrets.",
     check,
 };
 
@@ -27,7 +27,11 @@ fn check<'a>(input: &RuleInput<'a>) -> Result<Vec<Hit<'a>>> {
             let steps = named.get(&path.0)?;
             let listed: Vec<&str> = steps.iter().take(MAX_LISTED).map(String::as_str).collect();
             let more = if steps.len() > MAX_LISTED { " and others" } else { "" };
-            Some(Hit::on_path(file, path, format!("This file is named by {}{more}", listed.join(", "))))
+            Some(Hit::on_path(
+                file,
+                path,
+                format!("This file changed, and a step uses it ({}{more})", listed.join(", ")),
+            ))
         })
     };
     Ok(input.files().filter_map(hit).collect())

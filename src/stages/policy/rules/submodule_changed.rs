@@ -8,7 +8,7 @@ use crate::stages::scope::paths_of;
 pub(super) const RULE: PolicyRule = PolicyRule {
     id: "submodule_changed",
     verdict: Verdict::Review,
-    remedy: "Read the submodule's own commits, which are released but not audited.",
+    remedy: "Read the submodule's own commits. They are released, and the policy's checks do not see them.",
     check,
 };
 

@@ -19,7 +19,7 @@ fn check<'a>(input: &RuleInput<'a>) -> Result<Vec<Hit<'a>>> {
         match file.status {
             ChangeKind::Deleted if is_test_file(&old_path.0) => Some(Hit::on_file(file, "A test file was deleted")),
             ChangeKind::Renamed if test_likeness(&file.path.0) < test_likeness(&old_path.0) => {
-                Some(Hit::on_path(file, old_path, "A test file was moved to a name that is not a test's"))
+                Some(Hit::on_path(file, old_path, "A test file was renamed, and a test runner may no longer find it"))
             }
             _ if after < before && may_hold_tests(&file.path.0) => {
                 Some(Hit::on_file(file, format!("The number of tests fell from {before} to {after}")))

@@ -16,5 +16,5 @@ fn check<'a>(input: &RuleInput<'a>) -> Result<Vec<Hit<'a>>> {
     if count <= limit {
         return Ok(Vec::new());
     }
-    Ok(vec![Hit::on_change(format!("{count} files changed, and the limit is {limit}"))])
+    Ok(vec![Hit::on_change(format!("{count} files changed, and `policy.max_files` allows {limit}"))])
 }
