@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use super::actions::JobContext;
 use super::approval::GITHUB_COMMITTER;
 use super::change::Span;
-use crate::evidence::{CommitId, Result, Shipment, ShippedPull, User, without_credentials};
+use crate::evidence::{CommitId, Result, Shipment, ShippedPull, User};
 use crate::github::{History, MergedPull, MergedPulls};
 
 /// A shipment goes into the ledger, so it lists only this many of the newest pull requests.
@@ -78,6 +78,6 @@ async fn between(context: &JobContext, base: &CommitId, head: &CommitId) -> Resu
 }
 
 fn shipped(context: &JobContext, number: u64, title: &str, author: Option<&User>) -> ShippedPull {
-    let title = without_credentials(context.console.masked(title).into()).into_owned();
+    let title = context.console.recordable(title);
     ShippedPull { number, title, author: author.map(|user| user.login.clone()), merge_commit: None }
 }

@@ -1,7 +1,7 @@
 //! What one gate or build keeps between runs: folders or image layers, as tars that only it ever gets back.
 
 use std::fs;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use super::archive::{Overlay, Selection, new_tar, replace_tar};
 use super::cache_store::{CacheSource, CacheStore};
@@ -58,14 +58,9 @@ impl<'a> Cache<'a> {
         Ok(restored.is_ok())
     }
 
-    /// Keeps nothing, and removes what an earlier run kept, because strangers could read it.
+    /// Keeps nothing, because strangers could read it.
     pub(super) fn withhold(&self, transcript: &mut Transcript) {
-        let _ = fs::remove_file(&self.tar);
-        transcript.note(&format!(
-            "Did not save the cache of {}: it may hold what `setup_secrets` gave access to, and anyone can read the \
-             caches of a public repository",
-            self.declared
-        ));
+        withhold_cache(&self.tar, &format!("the cache of {}", self.declared), transcript);
     }
 
     /// Replaces the tar with the folder as it is now. A failure is only noted in the log.
@@ -80,4 +75,13 @@ impl<'a> Cache<'a> {
             transcript.note(&format!("Did not save the cache of {}: {why}", self.declared));
         }
     }
+}
+
+/// Removes what an earlier run kept in a cache's file, and says in the log why nothing is saved there.
+pub(super) fn withhold_cache(tar: &Path, description: &str, transcript: &mut Transcript) {
+    let _ = fs::remove_file(tar);
+    transcript.note(&format!(
+        "Did not save {description}: it may hold what `setup_secrets` gave access to, and anyone can read the caches \
+         of a public repository"
+    ));
 }

@@ -98,9 +98,9 @@ impl Execution {
             Err(EarlyEnd::CouldNotStart(why)) => (StepStatus::CouldNotStart, Some(why)),
             Err(EarlyEnd::TimedOut) => {
                 let seconds = self.allowed.as_secs_f64();
-                (StepStatus::TimedOut, Some(format!("it was stopped at its deadline of {seconds:.0} s")))
+                (StepStatus::TimedOut, Some(format!("it was stopped at its time limit of {seconds:.0} s")))
             }
-            Err(EarlyEnd::Interrupted) => (StepStatus::Interrupted, Some("the job was told to stop".into())),
+            Err(EarlyEnd::Interrupted) => (StepStatus::Interrupted, Some("the job was cancelled".into())),
             // Once a command has started it may have changed the target, so this must not read as "did not start".
             Err(EarlyEnd::Fault(failure)) if self.began => {
                 (StepStatus::Failed, Some(fault.insert(failure).message.clone()))
@@ -117,7 +117,7 @@ impl Execution {
         }
         record.status = status;
         record.detail = detail.map(|detail| console.masked(&detail));
-        record.argv = record.argv.iter().map(|word| console.masked(word)).collect();
+        record.argv = record.argv.iter().map(|word| console.recordable(word)).collect();
         if status != StepStatus::Passed && !tail.is_empty() {
             record.tail = Some(tail);
         }

@@ -8,6 +8,7 @@ use std::path::{Path, PathBuf};
 use futures::future::BoxFuture;
 
 use super::archive::Files;
+use super::cache::withhold_cache;
 use super::cache_store::CacheSource;
 use super::docker::{BuildContext, BuildRequest, ImageAccess, ImageRefusal};
 use super::engines;
@@ -105,6 +106,14 @@ impl Runner {
         let engine = self.engine().await?;
         let tree = self.temporary_folder()?;
         let cache = self.cache_store(job.id).filter(|_| job.layer_cache).map(|store| store.path_of(LAYER_CACHE));
+        let would_publish_packages = self.options().are_caches_public && !job.setup_secrets.is_empty();
+        let cache = match cache {
+            Some(tar) if would_publish_packages => {
+                withhold_cache(&tar, "the layer cache", &mut execution.transcript);
+                None
+            }
+            cache => cache,
+        };
         let earlier_cache =
             cache.as_ref().filter(|_| !job.renews_layers).and_then(|tar| job.cache_source.file_for(tar));
         let request = BuildRequest {

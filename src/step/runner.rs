@@ -263,6 +263,6 @@ impl Runner {
 
     async fn unless_cancelled<T>(&self, work: impl Future<Output = Result<T>>) -> Result<T> {
         let ended = self.cancel().run_until_cancelled(work).await;
-        ended.unwrap_or_else(|| Err(Reason::Cancelled.because("The job was told to stop.")))
+        ended.unwrap_or_else(|| Err(Reason::Cancelled.because("The job was cancelled. Re-run all jobs.")))
     }
 }

@@ -57,7 +57,7 @@ impl Workplace {
             supervisor,
             root: root.to_owned(),
             env: host::base_variables(root, sandbox.as_ref()),
-            network_env: host::network_variables(runner.console()),
+            network_env: host::network_variables(runner.console(), sandbox.as_ref()),
             confinement: sandbox.map_or(Confinement::None, Confinement::Sandbox),
             container: None,
         }
@@ -105,6 +105,7 @@ impl Workplace {
     ) -> Result<Exit, EarlyEnd> {
         let deadline = execution.start_clock(step.timeout_seconds);
         let setup_count = commands.setup.len();
+        self.note_withheld_proxy_login(step, execution);
         for (index, argv) in commands.setup.into_iter().enumerate() {
             let leftovers = if index + 1 == setup_count { Leftovers::Kill } else { Leftovers::Keep };
             let program = argv.first().cloned().unwrap_or_default();
@@ -130,6 +131,23 @@ impl Workplace {
             }
         }
         self.execute(command, deadline, execution).await
+    }
+
+    /// Says in the log if the step gets a proxy's address without its login, since the proxy may then refuse it.
+    fn note_withheld_proxy_login(&self, step: &Step, execution: &mut Execution) {
+        let has_network = step.network || !step.setup.is_empty();
+        if !has_network || !matches!(self.confinement, Confinement::Sandbox(_)) {
+            return;
+        }
+        let mut withheld = host::proxies_with_login();
+        withheld.retain(|name| !step.job_variables().any(|named| named == name));
+        if !withheld.is_empty() {
+            execution.transcript.note(&format!(
+                "This step gets the proxy's address without its login, which a pull request's code could read. If \
+                 the proxy needs the login, give the step `vars: [{}]`.",
+                withheld.join(", ")
+            ));
+        }
     }
 
     /// Has the step's own git note the files' times and inodes, without which `git diff-index` calls every file changed.

@@ -45,6 +45,26 @@ fn write(path: &Path, content: &str) {
 }
 
 #[test]
+fn a_gate_gets_a_proxys_login_only_if_it_names_the_variable() {
+    let gates = "gates:
+  unnamed: {setup: [[env]], argv: ['true']}
+  named: {setup: [[env]], argv: ['true'], vars: [HTTPS_PROXY, http_proxy]}";
+    let scratch = project(gates, &[]);
+    let job =
+        [("HTTPS_PROXY", "http://user:first-p@ssword@127.0.0.1:9"), ("http_proxy", "user:second/word@127.0.0.1:9")];
+    let run = Run::of(planning(&scratch).envs(job));
+    run.exits(0).never_says("ssword").never_says("second/word");
+    let (unnamed, named) = (log(&scratch, &run, "unnamed"), log(&scratch, &run, "named"));
+    for expected in
+        ["\nHTTPS_PROXY=http://127.0.0.1:9\n", "\nhttp_proxy=127.0.0.1:9\n", "`vars: [HTTPS_PROXY, http_proxy]`"]
+    {
+        assert!(unnamed.contains(expected), "{unnamed}");
+    }
+    assert!(named.contains("\nHTTPS_PROXY=http://user:***@") && named.contains("\nhttp_proxy=user:***@"), "{named}");
+    assert!(!named.contains("without its login"), "{named}");
+}
+
+#[test]
 fn a_gate_gets_a_clean_environment() {
     let gates = "gates:
   offline: {argv: [env], vars: [REGION, UNSET]}
@@ -56,7 +76,7 @@ fn a_gate_gets_a_clean_environment() {
     let (offline, online) = (log(&scratch, &run, "offline"), log(&scratch, &run, "online"));
     assert!(offline.contains("\nREGION=north\n") && offline.contains("\nGOROOT=/opt/go\n"), "{offline}");
     assert!(!offline.contains("PROXY") && !offline.contains("UNSET="), "{offline}");
-    assert!(online.contains("\nHTTPS_PROXY=http://user:***@") && !online.contains("REGION"), "{online}");
+    assert!(online.contains("\nHTTPS_PROXY=http://127.0.0.1:9\n") && !online.contains("REGION"), "{online}");
     let home = |log: &str| log.lines().find(|line| line.starts_with("HOME=")).map(String::from);
     assert_ne!(home(&offline).unwrap(), format!("HOME={}", std::env::var("HOME").unwrap_or_default()));
 }

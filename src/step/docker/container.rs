@@ -219,7 +219,10 @@ impl Container {
         if std::mem::take(&mut self.bridged) {
             let request = NetworkDisconnectRequest { container: self.id.clone(), force: Some(true) };
             let cut = self.docker.disconnect_network(BRIDGE, request).await;
-            cut.map_err(refused(Reason::GateCouldNotStart, "its network cannot be taken away after `setup`"))?;
+            cut.map_err(refused(
+                Reason::GateCouldNotStart,
+                "its container cannot be disconnected from the network after `setup`",
+            ))?;
         }
         Ok(())
     }

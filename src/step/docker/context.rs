@@ -48,7 +48,8 @@ struct OpenFolder {
 impl BuildContext {
     /// `context` and `dockerfile` are relative to `tree`.
     pub(in crate::step) fn list(tree: &Path, context: &str, dockerfile: &str, time: u64) -> io::Result<Self> {
-        let missing = |key, path| io::Error::other(format!("its `{key}`, {path}, is not in this commit"));
+        let missing =
+            |key, path| io::Error::other(format!("its `{key}`, {path}, is not in this commit; correct that path"));
         let folder = inside(tree, context)?.filter(|path| path.is_dir()).ok_or_else(|| missing("context", context))?;
         let source = inside(tree, dockerfile)?.filter(|path| path.is_file());
         let source = source.ok_or_else(|| missing("dockerfile", dockerfile))?;
@@ -134,7 +135,9 @@ fn as_text(path: &Path) -> io::Result<&str> {
 fn inside(tree: &Path, relative: &str) -> io::Result<Option<PathBuf>> {
     match tree.join(relative).canonicalize() {
         Ok(path) if path.starts_with(tree) => Ok(Some(path)),
-        Ok(_) => Err(io::Error::other(format!("{relative} is a link that leaves the repository"))),
+        Ok(_) => Err(io::Error::other(format!(
+            "{relative} is a link that leads out of the repository; copy the file instead"
+        ))),
         Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
         Err(error) => Err(error),
     }

@@ -90,13 +90,36 @@ pub(in crate::step) fn description() -> Variables {
 }
 
 /// Returns the variables that a command with the network gets too, and masks any password in a proxy's address.
-pub(in crate::step) fn network_variables(console: &Console) -> Variables {
-    let env = inherited(CERTIFICATES.iter().chain(PROXIES));
-    let urls: Vec<url::Url> = env.values().filter_map(|value| value.parse().ok()).collect();
-    for password in urls.iter().filter_map(url::Url::password) {
-        console.mask(password);
+///
+/// A step in a sandbox runs code that nobody has approved, so it gets a proxy's address without the login.
+pub(in crate::step) fn network_variables(console: &Console, sandbox: Option<&Sandbox>) -> Variables {
+    let mut proxies = inherited(PROXIES.iter());
+    for address in proxies.values_mut() {
+        let Some((login, address_without_login)) = split_login(address) else { continue };
+        if let Some((_, password)) = login.split_once(':') {
+            console.mask(password);
+        }
+        if sandbox.is_some() {
+            *address = address_without_login;
+        }
     }
-    env
+    inherited(CERTIFICATES.iter()).into_iter().chain(proxies).collect()
+}
+
+/// Returns the names of the proxy variables whose login a step in a sandbox does not get, unless it names them.
+pub(in crate::step) fn proxies_with_login() -> Vec<String> {
+    let proxies = inherited(PROXIES.iter()).into_iter();
+    proxies.filter(|(_, address)| split_login(address).is_some()).map(|(name, _)| name).collect()
+}
+
+/// Splits `[SCHEME://]LOGIN@HOST` into the login and the rest. It is not parsed as a URL, since tools also accept a
+/// proxy's address with no scheme, or with characters in its password that a URL must escape.
+fn split_login(address: &str) -> Option<(&str, String)> {
+    let (before, host) = address.rsplit_once('@')?;
+    match before.split_once("://") {
+        Some((scheme, login)) => Some((login, format!("{scheme}://{host}"))),
+        None => Some((before, host.to_owned())),
+    }
 }
 
 /// Returns each toolchain's variable and folder. A step has a home of its own, so it finds a toolchain in the job's

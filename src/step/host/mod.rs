@@ -10,7 +10,7 @@ use std::fs;
 use std::path::Path;
 use std::process::Stdio;
 
-pub(super) use environment::{base_variables, description, network_variables};
+pub(super) use environment::{base_variables, description, network_variables, proxies_with_login};
 pub(super) use logins::{lend_logins, take_back_logins};
 pub(super) use sandboxes::{OpenSandbox, Sandboxes, isolation};
 

@@ -8,6 +8,7 @@ use std::time::Duration;
 use indicatif::{MultiProgress, ProgressBar, ProgressStyle};
 
 use super::mask::{Mask, Secrets};
+use crate::evidence::without_credentials;
 use crate::support::{is_unsafe, locked};
 
 /// The one way out for text. It masks secrets, and keeps other people's text from being read as a workflow command.
@@ -51,6 +52,11 @@ impl Console {
     /// Returns `text` with every known secret replaced by `***`.
     pub fn masked(&self, text: &str) -> String {
         self.current_mask().text(text)
+    }
+
+    /// Returns `text` as a plan or receipt may keep it: masked, and without anything that is shaped like a credential.
+    pub fn recordable(&self, text: &str) -> String {
+        without_credentials(self.masked(text).into()).into_owned()
     }
 
     /// Tells whether `text[part]` is a secret, holds one, or is a piece of one. A secret of up to six bytes inside a

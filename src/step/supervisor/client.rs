@@ -144,7 +144,9 @@ impl SupervisorClient {
     async fn next(&mut self) -> Result<(u8, BytesMut), EarlyEnd> {
         match self.frames.next().await {
             Some(Ok(mut frame)) if !frame.is_empty() => Ok((frame.get_u8(), frame)),
-            Some(Err(error)) => Err(EarlyEnd::Failed(format!("its supervisor failed: {error}"))),
+            Some(Err(error)) => Err(EarlyEnd::Failed(format!(
+                "the release-sentinel process that runs it failed ({error}); re-run all jobs"
+            ))),
             _ => Err(lost()),
         }
     }

@@ -100,7 +100,7 @@ fn start(command: Invocation, deadline: Instant, out: PipeWriter, err: PipeWrite
     let Invocation { argv, mut env, folder, confinement, offline, .. } = command;
     let (name, arguments) = argv.split_first().ok_or_else(|| io::Error::other("there is no command to run"))?;
     if !folder.is_dir() {
-        return Err(io::Error::other("its `workdir` is not a folder of this commit"));
+        return Err(io::Error::other("its `workdir` is not a folder of this commit; correct that path"));
     }
     let program = locate(name, &env, &folder)?;
     let _starting = processes::permit_start(deadline);

@@ -25,7 +25,11 @@ impl ImageUser {
         let (user, group) = name.split_once(':').map_or((name, None), |(user, group)| (user, Some(group)));
         let user = if user.is_empty() || user == "root" { "0" } else { user };
         let (users, groups) = (table(accounts::USERS), table("/etc/group"));
-        let unknown = || io::Error::other(format!("the image's user `{name}` is not in its /etc/passwd or /etc/group"));
+        let unknown = || {
+            io::Error::other(format!(
+                "the image's user `{name}` is not in its /etc/passwd or /etc/group; correct the image's `USER`"
+            ))
+        };
         let number = |text: &str| text.parse().ok().filter(|id| *id != u32::MAX).ok_or_else(unknown);
         let account = row(&users, user);
         let field = |index: usize| account.and_then(|row| row.get(index)).map(String::as_str);

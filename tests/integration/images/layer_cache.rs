@@ -83,6 +83,18 @@ COPY --from=build /program /"#;
 
 #[test]
 #[ignore = "needs .ci/engines"]
+fn a_public_repository_keeps_no_layers_of_a_build_that_installs_with_a_secret() {
+    let builds = "builds: {api: {dockerfile: Dockerfile, setup_secrets: [TOKEN], layer_cache: true}}";
+    let files = Commit::new().file(CONFIG_PATH, format!("{MINIMAL_CONFIG}{builds}")).file("Dockerfile", DOCKERFILE);
+    let world = World::builder(BINARY).only(files.file("lock", "v3").file("code", "same")).build();
+    world.github().private = false;
+    let plan = world.dispatch_run("main").job("plan").secret("TOKEN", "for-private-packages").run();
+    plan.assert_outcome("awaiting_approval").assert_log("Did not save the layer cache");
+    assert!(!plan.workspace.join(".sentinel-cache/builds.api/layers.tar").exists());
+}
+
+#[test]
+#[ignore = "needs .ci/engines"]
 fn a_redeploy_runs_every_instruction_again_and_renews_the_cache() {
     let config = format!("{MINIMAL_CONFIG}builds: {{api: {{dockerfile: Dockerfile, layer_cache: true}}}}");
     let files = Commit::new().file(CONFIG_PATH, config).file("Dockerfile", DOCKERFILE);

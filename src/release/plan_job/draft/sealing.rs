@@ -4,8 +4,7 @@ use jiff::Timestamp;
 
 use super::{Draft, policy_failure};
 use crate::evidence::{
-    CommitId, Digest, Ending, Evidence, FreezeOverride, GrantRoute, Outcome, PLAN_FORMAT, Plan, RepoPath, Result,
-    Scope, without_credentials,
+    CommitId, Digest, Ending, Evidence, FreezeOverride, GrantRoute, Outcome, PLAN_FORMAT, Plan, RepoPath, Result, Scope,
 };
 use crate::release::actions::publish;
 use crate::release::approval::routing;
@@ -120,7 +119,7 @@ impl Draft {
     /// Returns the override as the plan holds it: on one line, and without any secret that is known by now.
     fn shown_override(&self) -> Option<FreezeOverride> {
         let passing = self.selection.freeze_override.clone()?;
-        let masked = without_credentials(self.input.runner.console().masked(&passing.reason).into());
+        let masked = self.input.runner.console().recordable(&passing.reason);
         Some(FreezeOverride { reason: Vec::from_iter(masked.split_whitespace()).join(" "), ..passing })
     }
 
