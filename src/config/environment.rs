@@ -194,7 +194,14 @@ impl DeployStep {
             }
             (ours, theirs) => std::mem::discriminant(ours) == std::mem::discriminant(theirs),
         };
-        has_same_means || (self.has_own_name() && self.name == other.name)
+        let has_same_name = self.has_own_name() && self.name == other.name;
+        has_same_means || (has_same_name && !self.only_prints() && !other.only_prints())
+    }
+
+    /// Tells whether the step deploys nothing, like the placeholder that `init` writes. A real step that has taken its
+    /// place may still have its name.
+    fn only_prints(&self) -> bool {
+        self.step().is_some_and(|step| tool_of(&step.argv) == Some("echo"))
     }
 
     /// Tells whether the step takes part in a release of this component.

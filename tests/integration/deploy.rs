@@ -68,6 +68,19 @@ verify: {identity: [{url: $(SENTINEL_URL)/version}]}"#;
 }
 
 #[test]
+fn a_captured_token_reaches_the_next_step_and_not_the_ledger() {
+    let sandbox = r#"
+deploy:
+  - {argv: [./sign-in], capture: {SESSION: 'session: (\S+)'}}
+  - {argv: [./note, $(SESSION)]}"#;
+    let body = "aB3dE5gH7jK9mN1pQ2sT4vW6yZ8aB3dE5gH7";
+    let world = world(sandbox, &[("sign-in", &format!("#!/bin/sh\nkind=ghp\necho \"session: ${{kind}}_{body}\"\n"))]);
+    approved(&world, [("app/index.html", "second")]).release().assert_outcome("released");
+    assert_eq!(notes(&world), format!("ghp_{body}"));
+    assert!(!world.ledger_files().values().any(|file| String::from_utf8_lossy(file).contains(body)));
+}
+
+#[test]
 fn a_capture_that_holds_a_secret_is_refused() {
     let sandbox = r#"
 deploy:
@@ -182,7 +195,8 @@ fn running_a_placeholder_again_is_no_rollback_of_the_first_real_deploy() {
         let config = format!("version: 1\nenvironments: {{sandbox: {{deploy: {steps}}}}}\n");
         world.commit("main", [(evals::story::CONFIG_PATH, config)]);
     };
-    deploy_with("[{argv: [./note, exit]}]");
+    // The real step has kept the placeholder's name.
+    deploy_with("[{name: Placeholder, argv: [./note, exit]}]");
     let run = approved(&world, [("app/index.html", "broken")]);
     assert_eq!(run.plan_json()["rollback"], "earlier_steps_cannot_run");
     run.release().assert_outcome("failed").assert_log("deployed `all` with other commands");

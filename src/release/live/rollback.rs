@@ -173,8 +173,12 @@ fn hindrance(earlier: &Environment, today: &Environment, runner: RunnerKind) -> 
 /// Says why the workflow's own steps could not deploy an earlier release again, if they deployed it before.
 fn workflow_hindrance(earlier: &Environment, planned: &Environment) -> Option<String> {
     let from = earlier.external_step().filter(|step| !step.once)?.external_folder()?;
-    (planned.external_folder() != Some(from))
-        .then(|| format!("they give the workflow `{from}`, and this release has no `external` step with that `from`"))
+    (planned.external_folder() != Some(from)).then(|| {
+        format!(
+            "they give the folder `{from}` to the workflow's own steps, and this release has no \
+             `external` step with that `from`"
+        )
+    })
 }
 
 async fn previous_release(
@@ -219,6 +223,7 @@ async fn previous_release(
         kept_builds,
         values: earlier.receipt.values(),
         goes_back: true,
+        replaces: Vec::new(),
     };
     Ok(PreviousRelease {
         candidate,

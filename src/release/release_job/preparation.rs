@@ -136,6 +136,7 @@ impl<'a> Preparation<'a> {
             kept_builds,
             values: goal.restore.as_ref().map(|restore| restore.values.clone()).unwrap_or_default(),
             goes_back: goal.restore.is_some(),
+            replaces: plan.replaces.values().cloned().collect(),
         };
         let mut deploy =
             PreparedDeploy::new(&self.deploy_context()?, &candidate, plan.target.clone(), self.logs()).await?;

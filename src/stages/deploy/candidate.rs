@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
-use crate::evidence::{BuildResult, CommitId, Digest};
+use crate::evidence::{BuildResult, CommitId, Deployed, Digest};
 use crate::step::Values;
 
 /// One release's commit and built files, which are ready to be deployed.
@@ -25,6 +25,8 @@ pub struct Candidate {
     pub values: Values,
     /// Whether it is being put back, by a rollback or a restore, so that its `once` steps do not run.
     pub goes_back: bool,
+    /// The releases that it replaces. An earlier release that a rollback puts back has none.
+    pub replaces: Vec<Deployed>,
 }
 
 impl Candidate {

@@ -137,7 +137,7 @@ impl Rollout {
 
     /// Returns the environment's URL, masked, once it has a value.
     pub(super) fn url(&self) -> Option<String> {
-        self.values.get(template::URL).map(|url| self.runner.console().masked(url))
+        self.values.get(template::URL).map(|url| self.runner.console().recordable(url))
     }
 
     /// Sets `SENTINEL_URL` if every value that the environment's `url` needs is known by now.
@@ -173,7 +173,7 @@ impl Rollout {
 
     /// Returns the record of a step that has not run, with the values that are known filled into its words.
     pub(super) fn unstarted_record(&self, name: &str, words: Vec<String>) -> StepRecord {
-        let shown = words.into_iter().map(|word| self.runner.console().masked(&self.expand(&word).unwrap_or(word)));
+        let shown = words.into_iter().map(|word| self.runner.console().recordable(&self.expand(&word).unwrap_or(word)));
         StepRecord::not_run(name, shown.collect())
     }
 }

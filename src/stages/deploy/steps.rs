@@ -96,6 +96,10 @@ pub(super) async fn run(
         progress.records.push(record);
         progress.failure = failure;
     }
+    if !progress.waits_for_workflow {
+        let passed = steps.iter().zip(&progress.records).filter(|(_, record)| record.status == StepStatus::Passed);
+        passed.for_each(|(deploy, _)| targets::of(deploy).after_all_steps(rollout));
+    }
     rollout.hide_captured_values(&mut progress.records);
     progress
 }

@@ -44,7 +44,7 @@ fn an_old_release_in_which_the_service_wrote_a_database_is_kept() {
     let orders = site.join("current").canonicalize().unwrap().join("orders.sqlite3");
     fs::write(&orders, "a customer's").unwrap();
     ship("second").assert_outcome("released");
-    ship("third").assert_outcome("released").assert_log("orders.sqlite3\" is a database");
+    ship("third").assert_outcome("released").assert_log("orders.sqlite3\" was written after its deploy");
     ship("fourth").assert_outcome("released");
     assert_eq!(fs::read_to_string(&orders).unwrap(), "a customer's");
     assert_eq!(fs::read_dir(site.join("releases")).unwrap().count(), 3, "an approved database keeps no folder");
@@ -52,6 +52,28 @@ fn an_old_release_in_which_the_service_wrote_a_database_is_kept() {
     fs::remove_file(orders).unwrap();
     ship("fifth").assert_outcome("released");
     assert_eq!(fs::read_dir(site.join("releases")).unwrap().count(), 2);
+}
+
+#[test]
+fn an_old_release_is_kept_for_an_upload_and_not_for_logs_caches_or_what_a_deploy_step_made() {
+    let world = world(SANDBOX, &[("afterwards", AFTERWARDS)]);
+    let site = world.target_dir().join("site");
+    let ship = |page: &str, written_later: &[&str]| {
+        let afterwards = "mkdir generated; echo made >generated/settings.json\n";
+        let report = approved(&world, [("app/index.html", page), ("app/afterwards", afterwards)]).release();
+        let live = site.join("current").canonicalize().unwrap();
+        for name in written_later {
+            fs::create_dir_all(live.join(name).parent().unwrap()).unwrap();
+            fs::write(live.join(name), "the service's").unwrap();
+        }
+        (report, live)
+    };
+    let (_, with_upload) = ship("first", &["uploads/photo.jpg"]);
+    let (_, with_leftovers) = ship("second", &["app.log.1.gz", "var/cache/page.html", "logs/today"]);
+    ship("third", &[]).0.assert_outcome("released").assert_log("photo.jpg\" was written after its deploy");
+    ship("fourth", &[]).0.assert_outcome("released");
+    assert!(with_upload.join("uploads/photo.jpg").exists() && !with_leftovers.exists());
+    assert_eq!(fs::read_dir(site.join(".deploy-ends")).unwrap().count(), 3);
 }
 
 #[test]

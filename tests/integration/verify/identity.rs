@@ -4,7 +4,7 @@ use axum::http::StatusCode;
 use axum::response::IntoResponse;
 
 use super::server::{Asked, Server};
-use crate::deploy::{approved, world};
+use crate::deploy::{approved, receipt, world};
 
 const OLD: &str = "1111111111111111111111111111111111111111";
 
@@ -122,4 +122,26 @@ fn a_slow_command_that_has_met_an_old_replica_does_not_settle_on_a_few_answers()
     let verify = "{identity: [{argv: [./balanced], interval_ms: 10, timeout_seconds: 12}]}";
     let world = world(&format!("deploy: [{{argv: [./put]}}]\nverify: {verify}"), &files);
     approved(&world, [("app/index.html", "good")]).release().assert_reason("identity_failed");
+}
+
+#[test]
+fn a_commit_that_the_replaced_release_had_too_proves_nothing_and_a_digest_does() {
+    let sandbox = "deploy: [{argv: [./publish], vars: [STUCK]}]
+rollback: none
+verify: {identity: [{url: __SITE__/version, timeout_seconds: 2}]}";
+    let identity_after_redeploy = |version: &str, is_stuck: bool| {
+        let publish = format!("#!/bin/sh\n[ -n \"$STUCK\" ] || echo {version} >__TARGET__/version\n");
+        let world = world(sandbox, &[("publish", &publish)]);
+        crate::live::release(&world.push_run("main"));
+        let again = world.dispatch_run("main").with_input("redeploy", "true");
+        let again = again.with_env("STUCK", if is_stuck { "yes" } else { "" });
+        let outcome = again.approved().release().output("outcome").to_owned();
+        let receipt = receipt(&world, &again);
+        let mut dimensions = receipt["verification"]["dimensions"].as_array().unwrap().iter();
+        let identity = dimensions.find(|result| result["dimension"] == "identity").unwrap();
+        format!("{outcome}, {}", identity["status"].as_str().unwrap())
+    };
+    assert_eq!(identity_after_redeploy("$SENTINEL_COMMIT", true), "released, not_checked");
+    assert_eq!(identity_after_redeploy("$SENTINEL_COMMIT $SENTINEL_DIGEST", true), "failed, failed");
+    assert_eq!(identity_after_redeploy("$SENTINEL_COMMIT $SENTINEL_DIGEST", false), "released, passed");
 }

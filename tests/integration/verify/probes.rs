@@ -107,7 +107,7 @@ fn stability_fails_when_the_identity_in_a_header_flips() {
         "{identity: [{url: $(SENTINEL_URL)/version, header: X-Version}], \
          stability: [{url: $(SENTINEL_URL), seconds: 60}]}",
     );
-    report.assert_reason("stability_failed").assert_log("/version flipped");
+    report.assert_reason("stability_failed").assert_log("/version stopped naming this release");
 }
 
 #[test]

@@ -9,7 +9,7 @@ use std::time::Instant;
 use async_trait::async_trait;
 use jiff::{SignedDuration, Timestamp};
 
-use super::old_releases::prune;
+use super::old_releases::{note_deploy_end, prune};
 use super::target::{DeployTarget, RunnerKind, StepEnd};
 use crate::evidence::{Reason, Result, short};
 use crate::stages::deploy::limit::{FILE_WORK_SECONDS, Limit};
@@ -65,6 +65,13 @@ impl DeployTarget for DirectoryStep<'_> {
         let limit = limit.within(FILE_WORK_SECONDS);
         let result = self.switch_and_prune(rollout, &limit).await;
         StepEnd::of_built_in(record, began, result, rollout, &limit)
+    }
+
+    fn after_all_steps(&self, rollout: &Rollout) {
+        let Ok(path) = rollout.expand(self.path).map(PathBuf::from) else { return };
+        let Ok(live) = fs::read_link(current_link(&path)) else { return };
+        // Without the note, this release's folder is only kept for longer than it need be.
+        let _ = note_deploy_end(&path.join(RELEASES), &live.file_name().unwrap_or_default().to_string_lossy());
     }
 }
 

@@ -43,6 +43,9 @@ pub(in crate::stages::deploy) trait DeployTarget: Send + Sync {
 
     /// Carries the step out, and adds any values that it makes to the rollout.
     async fn run(&self, rollout: &mut Rollout, limit: &Limit) -> StepEnd;
+
+    /// Is called for a step that passed, once the deploy's last step has ended.
+    fn after_all_steps(&self, _rollout: &Rollout) {}
 }
 
 /// How one deploy step ended.

@@ -113,8 +113,10 @@ impl<'a> Witness<'a> {
         let asked = Instant::now();
         let reading = self.prober.read(limit).await?;
         if !self.marks.are_in(&reading) {
-            let (commit, digest) = (self.marks.first("commit"), self.marks.first("digest"));
-            return Err(Miss::Content(format!("reports neither the commit {commit} nor the digest {digest}")));
+            return Err(Miss::Content(match (self.marks.first("commit"), self.marks.first("digest")) {
+                ("", digest) => format!("does not report the digest {digest}"),
+                (commit, digest) => format!("reports neither the commit {commit} nor the digest {digest}"),
+            }));
         }
         // A URL gets its control each time, because its replicas may differ in what they repeat.
         if self.prober.endpoint().is_some() || *locked(&self.control_state) != ControlState::Answered {

@@ -14,6 +14,7 @@ mod patience;
 mod probe;
 mod recheck;
 mod redirects;
+mod same_commit;
 mod stability;
 
 use std::time::Instant;
@@ -43,14 +44,26 @@ pub(super) async fn release(rollout: &Rollout, limit: &Limit) -> Vec<DimensionRe
         } else if let Some(failed) = failed {
             not_checked(dimension, format!("{} had already failed", failed.dimension))
         } else {
-            let start = Instant::now();
-            let mut probers = Vec::new();
-            let found = check(dimension, rollout, &mut probers, limit).await;
-            conclude(dimension, found, &probers, start, rollout, limit)
+            result_of(dimension, rollout, limit).await
         };
         results.push(result);
     }
     results
+}
+
+/// Runs the probes of one dimension.
+async fn result_of(dimension: Dimension, rollout: &Rollout, limit: &Limit) -> DimensionResult {
+    let start = Instant::now();
+    let mut probers = Vec::new();
+    let mut found = check(dimension, rollout, &mut probers, limit).await;
+    if dimension == Dimension::Identity && found.is_ok() && same_commit::is_shared(&rollout.candidate) {
+        let Some(told_apart) = same_commit::tell_apart(&rollout.candidate, &probers, limit).await.transpose() else {
+            rollout.runner.console().say(&format!("{dimension} not checked: {}", same_commit::CANNOT_TELL));
+            return not_checked(dimension, same_commit::CANNOT_TELL.into());
+        };
+        found = told_apart;
+    }
+    conclude(dimension, found, &probers, start, rollout, limit)
 }
 
 /// Returns the longest time that the probes can take, for the deploy's time budget.
@@ -58,9 +71,12 @@ pub(super) fn most_seconds(target: &Environment) -> u64 {
     let is_watched = target.verify.contains_key(&Dimension::Stability);
     let probes = target.verify.iter().flat_map(|(dimension, probes)| probes.iter().map(move |it| (dimension, it)));
     let seconds = probes.map(|(dimension, probe)| match dimension {
-        // At the end of a stability window, the probe is read once more and may have to settle again.
-        Dimension::Identity if is_watched => 2 * identity::most_seconds(probe) + probe.timeout_seconds,
-        Dimension::Identity => identity::most_seconds(probe),
+        Dimension::Identity => {
+            // The probe is read once more, and may have to settle again, if the replaced release has the same commit.
+            // The same happens at the end of a stability window.
+            let repeats = 1 + u64::from(is_watched);
+            identity::most_seconds(probe) + repeats * (probe.timeout_seconds + identity::most_seconds(probe))
+        }
         Dimension::Integrity => integrity::most_seconds(probe),
         Dimension::Health | Dimension::Behaviour => patience::most_seconds(probe),
         // The probe may wait for the start-up before its window, and for its last sample after it.
@@ -84,7 +100,7 @@ pub(super) fn shown_words(rollout: &Rollout) -> Vec<String> {
             }
         }
     }
-    words.iter().map(|word| rollout.runner.console().masked(word)).collect()
+    words.iter().map(|word| rollout.runner.console().recordable(word)).collect()
 }
 
 /// Checks one dimension. It leaves its probes in `probers`, so that their commands are recorded even if it fails.

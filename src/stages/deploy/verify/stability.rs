@@ -161,7 +161,7 @@ async fn hold_identity(witness: Witness<'_>, seconds: u64, limit: &Limit) -> Jud
         let is_last = Instant::now() >= end;
         match witness.ask(&limit.within(probe.timeout_seconds)).await {
             Err(Miss::Content(what)) => {
-                return Err(format!("flipped after {} s: it {what}", start.elapsed().as_secs()));
+                return Err(format!("stopped naming this release after {} s: it {what}", start.elapsed().as_secs()));
             }
             Ok(_) if is_last => return Ok("kept its identity".into()),
             Err(_) if is_last => return Ok(witness.confirm(limit).await?),
