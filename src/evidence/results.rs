@@ -158,6 +158,9 @@ pub struct BuildOutput {
     /// For a build that another job made: the SHA-256 of each workflow file of its run, by path.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub workflows: BTreeMap<String, String>,
+    /// The SHA-256 of what each of the build's `vars` held, by its name. One that was not set has the hash of empty text.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub vars: BTreeMap<String, String>,
 }
 
 impl BuildOutput {

@@ -5,7 +5,7 @@
 
 mod release_use;
 
-use super::workflow_file::{JobYaml, StepYaml};
+use super::workflow_file::{JobYaml, StepYaml, WorkflowYaml};
 use crate::config::{Dimension, Environment, RollbackMode, same_name};
 
 /// The inputs that say how our action signs in. `finish` must sign in as `begin` did.
@@ -53,6 +53,13 @@ impl<'a> Demands<'a> {
             is_rolled_back: environment.rollback == RollbackMode::Previous && !step.once,
             is_recognised: has_probe(Dimension::Identity) || has_probe(Dimension::Integrity),
         }
+    }
+}
+
+impl WorkflowYaml {
+    /// Tells whether one of the workflow's jobs has a `begin` that may be for this environment.
+    pub fn may_begin_release_to(&self, environment: &str) -> bool {
+        self.jobs.values().filter_map(OwnSteps::of).any(|own| own.may_release_to(environment))
     }
 }
 

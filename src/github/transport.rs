@@ -127,7 +127,7 @@ impl Transport {
                     Err(advise(Reason::PermissionMissing, "Check the `github-token` input, or the App's id and key."))
                 }
                 403 => Err(advise(Reason::PermissionMissing, &add_permission)),
-                _ => Ok(Err(Lost(advise(Reason::GithubUnavailable, "Re-run all jobs once GitHub is well again.")))),
+                _ => Ok(Err(Lost(advise(Reason::GithubUnavailable, "Re-run all jobs once GitHub works again.")))),
             };
         }
     }

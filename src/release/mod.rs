@@ -8,6 +8,7 @@ mod actions;
 mod approval;
 mod assessment;
 mod change;
+mod committed_workflows;
 mod concerns;
 mod governing;
 mod handover;

@@ -120,6 +120,7 @@ pub(super) fn masked_reviews(console: &Console, mut reviews: Vec<Review>) -> Vec
 
 pub(super) fn too_busy() -> crate::evidence::Failure {
     Reason::LedgerUnwritable.because(format!(
-        "The ledger's branch moved under each of {MAX_RACES} tries. Re-run this job when it is quieter."
+        "This job tried {MAX_RACES} times to write to the ledger, and each time another job wrote first. Re-run it \
+         once fewer releases are running."
     ))
 }

@@ -66,3 +66,10 @@ fn a_build_does_not_start_before_a_gate_that_it_needs_or_when_policy_blocks_the_
         assert!(!run.handover().keys().any(|path| path.contains("site")), "the build has left a log");
     }
 }
+
+#[test]
+fn a_build_that_had_failed_before_a_gate_did_keeps_its_result() {
+    let run = run_with("{argv: [./wait.sh, gate, '3']}", "{argv: ['false'], outputs: [made]}", ("app/a.html", "a"));
+    run.plan().assert_reason("gate_failed").assert_log("1 more of the gates and builds did not pass");
+    assert_eq!(statuses(&run), json!(["failed"]));
+}

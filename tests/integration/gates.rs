@@ -157,7 +157,7 @@ builds:
         ("always", "passed", "it runs for every release"),
         ("app", "failed", "the release includes app"),
         ("shared", "passed", "gates.app needs it"),
-        ("site", "not_run", "it is for site, which this release leaves alone"),
+        ("site", "not_run", "it is for site, which this release does not include"),
         ("late", "not_run", "it needs gates.app, which did not pass"),
         ("package", "not_run", "it runs for every release"),
     ] {

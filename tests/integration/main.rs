@@ -42,6 +42,7 @@ mod mcp;
 mod own_rules;
 mod own_steps;
 mod own_steps_act;
+mod own_steps_folder;
 mod plan_action;
 mod play;
 mod policy;

@@ -1,7 +1,8 @@
 //! From a pull request to production, and back.
 
-use evals::story::{CONFIG_PATH, Merge, Pr, SAMPLE_CONFIG, World};
+use evals::story::{CONFIG_PATH, Merge, Pr, Run, SAMPLE_CONFIG, World};
 
+use crate::live::raises;
 use crate::support::BINARY;
 
 const PRODUCTION: &str = r#"
@@ -130,4 +131,21 @@ fn built_files_that_are_gone_are_made_again_in_sandbox_and_never_for_production(
     world.dispatch_run("main").approved().release().assert_outcome("released");
     world.dispatch_run("main").to("production").approved().release().assert_outcome("released");
     assert_eq!(world.live("production/build").unwrap(), world.live("sandbox/build").unwrap());
+}
+
+#[test]
+fn the_reviewer_is_told_when_a_promoted_build_was_made_with_another_value_of_a_variable() {
+    let config = SAMPLE_CONFIG.replace("[./build.sh]", "[./build.sh], vars: [API_URL, GITHUB_RUN_ID]");
+    let world = World::builder(BINARY).config(&format!("{config}{PRODUCTION}")).build();
+    world.protect("production", &["rita"]);
+    let pr = world.open_pr([("app/index.html", "second")]);
+    pr.run().with_env("API_URL", "https://test.example").approved().release().assert_outcome("released");
+    pr.merge(Merge::Squash);
+
+    let is_told = |run: Run| raises(run.plan().assert_outcome("awaiting_approval"), "variable_not_promoted");
+    let promotion = || world.push_run("main").to("production");
+    assert!(is_told(promotion().with_env("API_URL", "https://live.example")));
+    assert!(!is_told(promotion().with_env("API_URL", "https://test.example")));
+    assert!(!is_told(promotion()), "a job that builds nothing need not have the variable");
+    assert!(!world.ledger_files().values().any(|file| String::from_utf8_lossy(file).contains("test.example")));
 }

@@ -104,6 +104,27 @@ fn a_value_that_a_test_file_reads_ties_the_result_to_it() {
 }
 
 #[test]
+fn a_gate_whose_pass_could_be_reused_for_another_environment_cannot_see_which_this_is() {
+    let gates = "  hidden: {argv: [./peek]}
+  named: {argv: [./peek], env: {TARGET: $(SENTINEL_ENVIRONMENT)}}
+  always: {argv: [./peek], reuse: false}
+";
+    // No search of the files finds this name, just as none finds one in an image or an installed package.
+    let peek = [("peek", "#!/bin/sh\nwhat=ENVIRONMENT\necho \"sees [$(printenv SENTINEL_$what)]\"\n")];
+    let seen = |config: &str| {
+        let run = world_of(config, &peek).open_pr([PAGE]).run();
+        run.plan().assert_outcome("awaiting_approval");
+        let handover = run.handover();
+        ["hidden", "named", "always"].map(|gate| {
+            let (_, log) = handover.iter().find(|(path, _)| path.starts_with("logs/") && path.contains(gate)).unwrap();
+            String::from_utf8_lossy(log).contains("sees [sandbox]")
+        })
+    };
+    assert_eq!(seen(&config_with(gates)), [false, true, true]);
+    assert_eq!(seen(&SAMPLE_CONFIG.replace(SAMPLE_GATE, gates)), [true; 3], "there is only one environment");
+}
+
+#[test]
 fn a_workflows_value_counts_although_no_file_names_it() {
     let world = world_of(&format!("values: {{TF_VAR_size: '[a-z]+'}}\n{}", config_with(SAMPLE_GATE)), &[]);
     let pr = world.open_pr([PAGE]);

@@ -11,4 +11,4 @@ expect:
   family: approval
   deploys: 0
   ledger: [refused]
-  says: its verdict is not ALLOW
+  says: it has findings to review

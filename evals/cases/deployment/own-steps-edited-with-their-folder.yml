@@ -1,6 +1,6 @@
 situation: >-
-  One pull request changes the folder that the workflow's steps get, and those steps to match. They would get the old folder,
-  so it is blocked before anyone is asked.
+  One pull request changes a page, the folder that the workflow's steps get, and those steps to match. They would get the old
+  folder, so it is blocked before anyone is asked.
 own_workflow: {}
 config:
   environments:
@@ -9,6 +9,7 @@ steps:
   - open:
       config: {environments: {sandbox: {deploy: [{external: Publish, from: app}]}}}
       files:
+        app/index.html: second
         .github/workflows/release.yml: |
           jobs:
             release:
@@ -23,6 +24,6 @@ expect:
   outcome: blocked
   reason: deploy_cannot_run
   family: deployment
-  says: it needs two pull requests
+  says: edits only the configuration and the workflow
   deploys: 0
   ledger: []

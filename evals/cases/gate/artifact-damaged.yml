@@ -8,6 +8,6 @@ expect:
   outcome: blocked
   reason: build_failed
   family: gate
-  says: does not hash to what was uploaded
+  says: differs from what GitHub says was uploaded
   deploys: 0
   ledger: [blocked]

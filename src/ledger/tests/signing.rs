@@ -45,6 +45,7 @@ fn builds() -> Vec<BuildResult> {
             files,
             image_id,
             workflows: Default::default(),
+            vars: Default::default(),
             caches: Default::default(),
         }),
         reused_from: None,

@@ -3,13 +3,14 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::context::JobContext;
+use super::rules;
 use crate::config::{ApprovalBy, Environment};
 use crate::evidence::{CommitId, Event, Failure, Intent, OrFail, Plan, Reason, Result, Scope, WorkflowSteps};
 use crate::github::{Demands, OwnSteps, StepYaml, WorkflowYaml};
+use crate::release::committed_workflows::workflows_at;
 use crate::repo::Repo;
 use crate::support::{blocking, sha256_hex};
 
-const FOLDER: &str = ".github/workflows/";
 /// The events of a workflow that releases a plan which another run made.
 const TRUSTED_EVENTS: [&str; 2] = ["issue_comment", "workflow_run"];
 
@@ -45,6 +46,7 @@ impl<'a> WorkflowUse<'a> {
         let mut files = Vec::new();
         if self.environment.approval.by != ApprovalBy::Comment {
             files = own_files(context).await?;
+            self.check_folder_fits(context, &files, rules_commit).await?;
         }
         if self.environment.approval.by != ApprovalBy::Environment {
             files.extend(trusted_files(context, repo, rules_commit).await?);
@@ -60,22 +62,48 @@ impl<'a> WorkflowUse<'a> {
         }
         // Nothing is bound here, so a file that cannot be read is left to `begin`, if there is one.
         let Ok(files) = own_files(context).await else { return Ok(()) };
-        let jobs = || files.iter().flat_map(|file| file.yaml.jobs.values());
-        let has_whole_release = jobs().flat_map(|job| &job.steps).any(|step| step.role() == Some("release"));
-        let has_halves = jobs().filter_map(OwnSteps::of).any(|own| own.may_release_to(self.name));
+        let jobs = files.iter().flat_map(|file| file.yaml.jobs.values());
+        let has_whole_release = jobs.flat_map(|job| &job.steps).any(|step| step.role() == Some("release"));
+        let has_halves = files.iter().any(|file| file.yaml.may_begin_release_to(self.name));
         if has_halves && !has_whole_release { self.fitting_jobs(&files, None).map(drop) } else { Ok(()) }
     }
 
-    /// Refuses a change that edits both the workflow and the `from` of the `external` step, since its edited steps would
-    /// still be given the old folder. `proposed` is the change's new `from`, if it has one.
-    pub fn check_folder_stays(&self, context: &JobContext, scope: &Scope, proposed: Option<&str>) -> Result<()> {
-        match self.target.external_folder().zip(proposed) {
-            Some((folder, proposed)) if self.may_run_edited_workflow(context, scope) => Err(unfit(format!(
-                "This change edits the workflow, and also changes the `external` step's `from` to `{proposed}`. The \
-                 edited steps would still be given `{folder}`."
-            ))),
-            _ => Ok(()),
+    /// Refuses this run's own deploy steps if they were written for another `from` than they would be given.
+    ///
+    /// A run keeps the workflow of its own commit, while the configuration comes from the default branch. The two can
+    /// disagree in a pull request that edits both, in the run of an old tag, and in a re-run from before such an edit.
+    async fn check_folder_fits(
+        &self,
+        context: &JobContext,
+        files: &[WorkflowFile],
+        rules_commit: &CommitId,
+    ) -> Result<()> {
+        let workflow_commit = context.job.workflow_sha.as_deref().and_then(CommitId::parse);
+        let (Some(given), Some(workflow_commit)) = (self.target.external_folder(), workflow_commit) else {
+            return Ok(());
+        };
+        let deploying = Vec::from_iter(files.iter().filter(|file| file.yaml.may_begin_release_to(self.name)));
+        if workflow_commit == *rules_commit || deploying.is_empty() {
+            return Ok(());
         }
+        let copy_beside_workflow = rules::copy_at(context, &workflow_commit).await?;
+        let environment = copy_beside_workflow.settings().ok().and_then(|copy| copy.config.environment(self.name));
+        let Some(expected) = environment.and_then(|(_, it)| it.external_folder()).filter(|it| *it != given) else {
+            return Ok(());
+        };
+        for file in deploying {
+            // A file that the default branch has too is known to go with the default branch's `from`.
+            if context.github.file(rules_commit, &file.path).await?.map(sha256_hex).as_ref() != Some(&file.sha256) {
+                return Err(unfit(format!(
+                    "The deploy steps in this run's `{}` were written for `from: {expected}`, but the default branch's \
+                     configuration would give them `{given}`. To change `from`, use a pull request that edits only the \
+                     configuration and the workflow. If the default branch has changed it, bring this branch up to \
+                     date and start a new run, since a re-run keeps the old workflow.",
+                    file.path
+                )));
+            }
+        }
+        Ok(())
     }
 
     /// Tells whether the change edits this run's workflow, and that is the one which releases it.
@@ -183,27 +211,10 @@ async fn own_files(context: &JobContext) -> Result<Vec<WorkflowFile>> {
 /// Reads the default branch's workflows that can release another run's plan, and those that they call.
 async fn trusted_files(context: &JobContext, repo: &Repo, commit: &CommitId) -> Result<Vec<WorkflowFile>> {
     let (repo, tip) = (repo.clone(), commit.clone());
-    let paths = blocking(move || -> Result<Vec<String>> {
-        repo.fetch(&[&tip])?;
-        let mut paths = Vec::new();
-        repo.walk(&tip, |entry| {
-            let path = String::from_utf8_lossy(entry.path);
-            let is_yaml = path.ends_with(".yml") || path.ends_with(".yaml");
-            if entry.is_file() && is_yaml && path.strip_prefix(FOLDER).is_some_and(|name| !name.contains('/')) {
-                paths.push(path.into_owned());
-            }
-        })?;
-        let mut trusted = Vec::new();
-        for path in paths {
-            // A file that cannot be read is left unbound, so no `begin` in it can release the plan.
-            let yaml = repo.read_file(&tip, &path)?.and_then(|bytes| WorkflowYaml::parse(&bytes).ok());
-            if yaml.is_some_and(|yaml| TRUSTED_EVENTS.iter().any(|event| yaml.runs_on(event))) {
-                trusted.push(path);
-            }
-        }
-        Ok(trusted)
-    });
-    with_called_files(context, commit, paths.await?).await
+    // A file that cannot be read is left unbound, so no `begin` in it can release the plan.
+    let workflows = blocking(move || workflows_at(&repo, &tip)).await?;
+    let trusted = workflows.into_iter().filter(|(_, yaml)| TRUSTED_EVENTS.iter().any(|event| yaml.runs_on(event)));
+    with_called_files(context, commit, trusted.map(|(path, _)| path).collect()).await
 }
 
 async fn with_called_files(context: &JobContext, commit: &str, mut pending: Vec<String>) -> Result<Vec<WorkflowFile>> {

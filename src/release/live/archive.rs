@@ -222,7 +222,7 @@ impl Archive {
                 match blocking(move || into.extract(&zip, &file)).await {
                     Ok(()) => return Ok(()),
                     Err(failure) if failure.reason == Reason::IoFailed => return Err(failure),
-                    Err(_) => causes.push("its artifact does not hash to what was approved".into()),
+                    Err(_) => causes.push("its artifact differs from what was approved".into()),
                 }
             }
         }
@@ -260,8 +260,8 @@ impl Archive {
 
 fn unavailable(receipt: &Receipt, cause: &str) -> Failure {
     Reason::EarlierBuildUnavailable.because(format!(
-        "The built files of release {} (run {}) cannot be had: {cause}. They are never rebuilt, so plan a new release; \
-         for a promotion, start the earlier environment's workflow by hand.",
+        "The built files of release {} (run {}) are no longer available: {cause}. They are never built again, so make \
+         a new release. For a promotion, first start the earlier environment's workflow by hand.",
         receipt.digest.short(),
         receipt.subject.run_id
     ))

@@ -149,13 +149,13 @@ impl Displacement<'_> {
 
     fn finding(&self, merged: &CommitId, components: &[String]) -> Finding {
         let message = format!(
-            "This takes merged work out of the environment: what is live ({}) has the changes up to commit {}, and \
-             this release does not.",
+            "This takes merged work out of the environment. What is live ({}) has the changes up to commit {}, and \
+             this release lacks some of them.",
             components.join(", "),
             merged.short()
         );
         let remedy = format!(
-            "Release a commit that is up to date with `{}` instead, unless that is intended.",
+            "Unless you mean to remove them, release a commit that is up to date with `{}` instead.",
             self.subject.branch
         );
         Finding::new("removes_merged_work", Verdict::Review, message, remedy)

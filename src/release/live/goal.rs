@@ -138,10 +138,15 @@ impl Goal {
 
     fn difference(&self, wanted: &WantedComponent, live: Option<&ComponentState>) -> Option<&'static str> {
         if live.is_some_and(|live| live.drift.is_some()) {
-            return Some("the target has drifted from its release");
+            return Some("a watch found that the target no longer holds its release");
         }
         let Some(live) = live.filter(|live| live.known).and_then(|live| live.verified.as_ref()) else {
-            return Some("what is live is not known");
+            let was_deployed = live.is_some();
+            return Some(if was_deployed {
+                "its last deploy has not been verified"
+            } else {
+                "it has never been released here"
+            });
         };
         self.difference_from(wanted, &live.release)
     }
@@ -149,7 +154,9 @@ impl Goal {
     /// Says how a component that a release left differs from the wanted one, if it does.
     pub(super) fn difference_from(&self, wanted: &WantedComponent, release: &Deployed) -> Option<&'static str> {
         let Some(version) = &release.version else {
-            return Some("the ledger does not say how what is live was built and deployed");
+            return Some(
+                "its live release is from an earlier version, which did not record how it was built and deployed",
+            );
         };
         let has_other_output = |build: &String| {
             let live_output = version.builds.get(build).map(|live| &live.output);
@@ -160,7 +167,7 @@ impl Goal {
         // A restore compares the built files themselves, since the ledger may not say how they were built.
         let has_other_builds = self.restore.is_none() && version.recipe.builds != wanted.recipe.builds;
         if release.content != wanted.source {
-            Some("it differs from what is live")
+            Some("its files differ from those that are live")
         } else if has_other_builds
             || version.recipe.steps != wanted.recipe.steps
             || version.recipe.url != wanted.recipe.url

@@ -66,12 +66,13 @@ impl FirstEnvironment<'_> {
         let release = match self.trials.get(name) {
             None => {
                 return Err(Reason::PromotionMissing.because(format!(
-                    "`{name}` has never been released to `{first}` with this source and today's builds, and it must go \
+                    "`{name}` has never been released to `{first}` with these files and the builds as they are \
+                     defined now, and it must go \
                      to `{first}` first. Release the branch as it is now to `{first}`."
                 )));
             }
             Some(Trial::Deploying) => return failed("is being deployed with this source, and that has not ended"),
-            Some(Trial::Failed) => return failed("did not verify the last time that this source was deployed"),
+            Some(Trial::Failed) => return failed("failed the last time that this source was deployed"),
             Some(Trial::RestoredAway) => return failed("had this source until a restore took it out"),
             Some(Trial::Released(release)) => release,
         };
@@ -107,7 +108,7 @@ impl FirstEnvironment<'_> {
         let fix = if release.is_soaking() {
             format!("Re-run all jobs in {} minutes.", lacking.as_mins() + 1)
         } else {
-            format!("It was replaced or has drifted, so release it to `{first}` again.")
+            format!("It is no longer live there, so release it to `{first}` again.")
         };
         let message =
             format!("This version of `{component}` must stay in `{first}` for {soak_minutes} minutes first. {fix}");

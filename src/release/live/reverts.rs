@@ -239,7 +239,8 @@ fn lines(repo: &Repo, file_mode: &str, blob: &str) -> Result<Option<HashSet<Vec<
 
 fn finding(restore: &RestoredAway) -> Finding {
     let message = format!(
-        "This brings back what the restore {} took out of the environment, when it went from commit {} back to commit {}.",
+        "The restore {} took the environment from commit {} back to commit {}. This release brings back what that \
+         removed.",
         restore.restore.short(),
         restore.commit.short(),
         restore.restored_to.short()
@@ -248,6 +249,6 @@ fn finding(restore: &RestoredAway) -> Finding {
         "restored_change_returns",
         Verdict::Review,
         message,
-        "Revert or fix the cause first, unless that is done.",
+        "Approve only if the fault that led to the restore has been fixed. Otherwise revert that change first.",
     )
 }

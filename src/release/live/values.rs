@@ -57,7 +57,8 @@ pub(super) fn not_promoted(wanted: &Recipe, tried: &Recipe, first: &str) -> Vec<
             "value_not_promoted",
             Verdict::Review,
             format!("The value `{name}` is not the one that was released to `{first}`, which was `{earlier}`."),
-            "Make sure that it is meant to differ between the environments.",
+            "Approve only if it is meant to differ between the environments. Otherwise start a new run with that \
+             value.",
         ))
     };
     wanted.values.iter().filter_map(finding).collect()

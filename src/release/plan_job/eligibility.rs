@@ -116,8 +116,8 @@ fn author_may_approve(logins: &[String]) -> Finding {
         "author_may_approve",
         Verdict::Review,
         format!(
-            "This first release deploys the whole branch, and only its last change keeps an author from approving. \
-             These people may approve although it may hold their own unreviewed work: {names}."
+            "This first release deploys the whole branch. Keeping all of its authors from approving could leave no \
+             reviewer, so these people may approve although it may hold their own unreviewed work: {names}."
         ),
         "Have someone who wrote none of the branch approve. To enforce that, list such a reviewer by name, and \
          re-run all jobs.",
@@ -133,7 +133,11 @@ async fn read_authors(
     selection: &Selection,
 ) -> ChangeAuthors {
     let (context, change) = (&actions.context, &input.change);
-    let authors = match Authors::read(context, change.span, &change.history).await {
+    let read = match &selection.authors {
+        Some(authors) => Ok(authors.clone()),
+        None => Authors::read(context, change.span, &change.history).await,
+    };
+    let authors = match read {
         Ok(authors) => authors,
         Err(failure) => {
             context.warn(&failure);

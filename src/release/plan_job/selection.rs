@@ -78,6 +78,8 @@ pub(super) struct Selection {
     pub(super) prospect: Prospect,
     /// Set for a push that plans nothing, although the environment differs from its branch.
     pub(super) quiet_push: Option<QuietPush>,
+    /// The authors of a pull request or a restore, once they have been read.
+    pub(super) authors: Option<Authors>,
 }
 
 impl Selection {
@@ -142,6 +144,7 @@ impl Selection {
             freeze_override: None,
             prospect,
             quiet_push,
+            authors: None,
             goal,
         };
         Ok(selection)
@@ -156,6 +159,7 @@ impl Selection {
                     let authors = selection.known_authors(input, actions).await?;
                     let is_open =
                         selection.check_open(input, actions).and_then(|()| clauses::check_authors_known(&authors));
+                    selection.authors = (!input.change.span.is_branch()).then_some(authors);
                     is_open.map_or_else(Prospect::Closed, |()| Prospect::Open)
                 }
                 Err(failure) if failure.reason.outcome() == Outcome::Error => return Err(failure),
@@ -324,7 +328,11 @@ async fn add_components_without_files(reasons: &mut Reasons, goal: &Goal, ledger
         let planned: Vec<String> = reasons.keys().cloned().collect();
         for (name, builds) in goal.kept_builds(&planned) {
             if !ledger.archive.has_builds(&ledger.view, &builds).await? {
-                reasons.insert(name.clone(), "it shares a deploy step with this release, and its built files are gone");
+                reasons.insert(
+                    name.clone(),
+                    "it shares a deploy step with this release, and the files that were \
+                     built for its live release are gone",
+                );
             }
         }
         if reasons.len() == planned.len() {

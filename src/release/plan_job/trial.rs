@@ -101,7 +101,8 @@ impl Trial {
                 "step_not_tried",
                 Verdict::Review,
                 format!("`{id}` was not tried as this change defines it, because it needs {needed}."),
-                "Only merged rules can allow that, so it first runs after the merge. Try it with `release-sentinel plan`.",
+                "A pull request cannot allow itself that, so the step first runs after the merge. To try it now, run \
+                 `release-sentinel plan` on your own machine.",
             )
         };
         self.untried().iter().map(not_tried).chain(self.checks.findings()).chain(self.findings.clone()).collect()

@@ -68,7 +68,7 @@ pub async fn derive_verdict(context: &JobContext, plan: &Plan) -> Result<Plan> {
         return refuse(&format!("`{need}` has not passed"));
     }
     if let Some(gate) = falsely_reused_gate(plan, &input, &assessment, &goal).await? {
-        return refuse(&format!("the ledger does not bear out the result that it reuses for the gate `{gate}`"));
+        return refuse(&format!("the ledger does not confirm the result that it reuses for the gate `{gate}`"));
     }
     Ok(Plan { outcome, failure: None, check_only: input.check_only, already_released, left_live, ..plan.clone() })
 }

@@ -148,7 +148,11 @@ async fn expired_releases(ledger: &LedgerInput, selection: &Selection) -> Result
 }
 
 fn earlier_build_expired(release: &Digest, is_preview: bool) -> Finding {
-    let prevention = if is_preview { "" } else { " A `store` that the plan job can read avoids this." };
+    let prevention = if is_preview {
+        ""
+    } else {
+        " To keep the files of later releases, set up a `store` that the plan job can read."
+    };
     Finding::new(
         "earlier_build_expired",
         Verdict::Review,

@@ -3,6 +3,7 @@
 use serde_json::json;
 
 use super::Proposal;
+use super::external_folder::external_folder;
 use crate::config::Need;
 use crate::evidence::{Failure, Finding, Reason, Verdict};
 use crate::stages::deploy::StepFault;
@@ -61,7 +62,8 @@ pub(super) fn work_left_live(environment: &str) -> Finding {
         "withdrawn_work_live",
         Verdict::Review,
         format!("`{environment}` may still hold work that this pull request deployed and has since taken back."),
-        "A release now could hold up this edit of the rules. After the merge, release the default branch there.",
+        "This pull request is not released, since that could hold up its edit of the rules. After the merge, release \
+         the default branch there.",
     )
 }
 
@@ -96,9 +98,9 @@ impl Proposal {
             Obstacle::Policy => self.edits(|config| json!(config.policy)).then(|| "policy".to_owned()),
             Obstacle::Steps(failed) => failed.iter().find(|id| self.alters(id)).map(Need::to_string),
             // The change that adds the `external` step must bring the workflow's steps along.
-            Obstacle::Workflow if self.merged.as_deref().and_then(|merged| self.external_folder(merged)).is_none() => {
-                None
-            }
+            Obstacle::Workflow if self.merged.as_deref().and_then(|it| external_folder(it, name)).is_none() => None,
+            // A new `from` must be merged together with the workflow's steps, and the failure says so itself.
+            Obstacle::Workflow if self.edits_external_folder() => None,
             Obstacle::Environment | Obstacle::Workflow => {
                 self.edits(|config| json!(config.environment(name))).then(|| format!("environments.{name}"))
             }

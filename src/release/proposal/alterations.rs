@@ -19,16 +19,6 @@ impl Proposal {
         self.start.iter().chain(&self.merged).all(|other| part(other) != proposed)
     }
 
-    /// Returns the folder that the change gives to the `external` step of this run's environment, if that is another.
-    pub(in crate::release) fn new_external_folder(&self) -> Option<&str> {
-        let folder = self.external_folder(&self.own.as_ref().ok()?.config)?;
-        self.edits(|config| json!(self.external_folder(config))).then_some(folder)
-    }
-
-    pub(super) fn external_folder<'a>(&self, config: &'a Config) -> Option<&'a str> {
-        config.environment(&self.environment)?.1.external_folder()
-    }
-
     /// Tells whether the change adds, alters or removes this gate or build.
     pub(super) fn alters(&self, id: &Need) -> bool {
         self.edits(|config| match id {

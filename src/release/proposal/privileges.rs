@@ -109,7 +109,7 @@ impl Privileges<'_> {
     fn network(&self) -> Excess {
         let has_network = |merged: &Step| merged.network || !merged.setup.is_empty();
         let is_withheld = self.machine.has_open_engine_port && !self.any_step(has_network) && !self.builds_images();
-        is_withheld.then(|| "the network, on which this runner's Docker engine obeys anyone".into())
+        is_withheld.then(|| "the network, through which anyone can control this runner's Docker engine".into())
     }
 
     fn any_step(&self, test: impl Fn(&Step) -> bool) -> bool {

@@ -21,7 +21,7 @@ pub async fn false_claim(plan: &Plan, tested: &Tested, archive: &Archive, view: 
     if claims.is_empty() {
         return Ok(None);
     }
-    let files = tested.read_files().await?;
+    let files = tested.files().await?;
     let taken_at = plan.created_at.checked_sub(LONGEST_PLAN_JOB).unwrap_or(plan.created_at);
     let mut receipts = BTreeMap::new();
     for (claimed, origin) in claims {
@@ -32,7 +32,7 @@ pub async fn false_claim(plan: &Plan, tested: &Tested, archive: &Archive, view: 
         };
         let offered =
             found.as_ref().and_then(|(entry, receipt)| offer::result_for(tested, name, entry, receipt, taken_at));
-        let given = tested.hash(&files, name, &plan.images, &plan.builds);
+        let given = tested.hash(files, name, &plan.images, &plan.builds);
         let has_same_inputs = claimed.inputs.as_ref().is_some_and(|inputs| Some(&inputs.given) == given.as_ref());
         // The field `why` is not compared, because two plans can select one gate for different reasons.
         let is_as_offered = |offered: GateResult| GateResult { why: claimed.why.clone(), ..offered } == *claimed;

@@ -8,7 +8,7 @@ use futures::future::join_all;
 use jiff::Timestamp;
 use tokio::sync::OnceCell;
 
-use super::inputs::{FileFacts, Tested};
+use super::inputs::Tested;
 use super::offer;
 use crate::config::same_name;
 use crate::evidence::{BuildResult, EntryRef, GateInputs, GateResult, Receipt, Result};
@@ -30,7 +30,6 @@ pub struct LedgerHistory {
     pull_request: Option<u64>,
     /// False if every gate must run. Their inputs are still recorded, for later plans.
     may_reuse: bool,
-    files: OnceCell<Option<FileFacts>>,
     receipts: OnceCell<Vec<(EntryRef, Receipt)>>,
 }
 
@@ -50,7 +49,6 @@ impl LedgerHistory {
             archive: archive.clone(),
             view: view.clone(),
             may_reuse,
-            files: OnceCell::new(),
             receipts: OnceCell::new(),
         }
     }
@@ -97,12 +95,12 @@ impl LedgerHistory {
 impl GateHistory for LedgerHistory {
     async fn inputs(&self, gate: &str, builds: &[BuildResult]) -> Option<GateInputs> {
         let run = self.tested.rules.config.gates.get(gate)?.reusable_run()?;
-        let files = self.files.get_or_init(|| async { self.or_run_gates(self.tested.read_files().await) }).await;
+        let files = self.or_run_gates(self.tested.files().await)?;
         for image in run.images() {
             // The gate itself reports an image that cannot be had.
             self.runner.pin_image(image).await.ok()?;
         }
-        let given = self.tested.hash(files.as_ref()?, gate, &self.runner.pins(), builds)?;
+        let given = self.tested.hash(files, gate, &self.runner.pins(), builds)?;
         Some(GateInputs { given, runner: self.runner.contribution_to(&run.step) })
     }
 

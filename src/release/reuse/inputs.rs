@@ -1,8 +1,11 @@
 //! Works out what a gate's result depends on, as a hash that is the same in the plan job and the release job.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
 
+use async_trait::async_trait;
 use serde_json::{Value, json};
+use tokio::sync::OnceCell;
 
 use super::readers::{NamingSteps, OUR_VALUES, Readers};
 use crate::config::{Environment, Gate, GateRun, Need, template};
@@ -10,6 +13,7 @@ use crate::evidence::{BuildResult, Result, Subject};
 use crate::release::assessment::Assessment;
 use crate::release::settings::Settings;
 use crate::repo::Repo;
+use crate::stages::checks::GateValues;
 use crate::stages::policy::named_files;
 use crate::stages::scope::{SourceRules, Sources};
 use crate::step::Values;
@@ -36,6 +40,8 @@ pub struct Tested {
     repo: Repo,
     sources: Sources,
     values: Values,
+    /// The search of the commit's files, which is made once and shared by all clones.
+    files: Arc<OnceCell<Result<FileFacts>>>,
 }
 
 /// What a commit's files add to the inputs of its gates.
@@ -61,10 +67,15 @@ impl Tested {
             repo: repo.clone(),
             sources: assessment.sources.clone(),
             values,
+            files: Arc::default(),
         }
     }
 
-    pub(super) async fn read_files(&self) -> Result<FileFacts> {
+    pub(super) async fn files(&self) -> Result<&FileFacts> {
+        self.files.get_or_init(|| self.read_files()).await.as_ref().map_err(Clone::clone)
+    }
+
+    async fn read_files(&self) -> Result<FileFacts> {
         let tested = self.clone();
         blocking(move || {
             let (repo, commit, config) = (&tested.repo, &tested.subject.commit, &tested.rules.config);
@@ -125,21 +136,51 @@ impl Tested {
         Some(json!([sources?, Vec::from_iter(own_files)]))
     }
 
-    /// Returns the workflow's values, and those of ours whose names are in the gate's definition or in a file that it
-    /// might run. A tool can read a workflow's value, such as `TF_VAR_size`, with no file naming it.
+    /// Returns the values that count as the gate's inputs. All of the workflow's count, because a tool can read one,
+    /// such as `TF_VAR_size`, with no file naming it.
     fn values_of(&self, files: &FileFacts, key: &str, gate: &Gate, run: &GateRun) -> Value {
-        let definition = json!(gate).to_string();
-        let mut names = files.readers.names_for(|path| files.is_named_by(path, key));
-        names.extend(OUR_VALUES.into_iter().filter(|name| definition.contains(name)));
+        let mut names = files.our_values_for(key, gate, run);
         names.extend(self.rules.config.values.keys().map(String::as_str));
-        if run.step.git {
-            names.extend([template::COMMIT, template::TAG]);
-        }
         names.into_iter().map(|name| json!([name, self.values.get(name)])).collect()
     }
 }
 
+#[async_trait]
+impl GateValues for Tested {
+    async fn withheld_from(&self, name: &str, gate: &Gate) -> Vec<&'static str> {
+        let Some(run) = gate.reusable_run() else { return Vec::new() };
+        // These values could decide a gate's result, and differ between two plans of the same files.
+        let mut withheld = Vec::new();
+        if self.rules.config.environments.len() > 1 {
+            withheld.extend(template::OF_ENVIRONMENT);
+        }
+        if self.subject.tag.is_some() {
+            withheld.push(template::TAG);
+        }
+        if withheld.is_empty() {
+            return withheld;
+        }
+
+        // If the search fails, the gate's inputs are unknown and its result is never reused.
+        let Ok(files) = self.files().await else { return Vec::new() };
+        let inputs = files.our_values_for(&Need::Gate(name.into()).to_string(), gate, run);
+        withheld.retain(|value| !inputs.contains(value));
+        withheld
+    }
+}
+
 impl FileFacts {
+    /// Returns those of our values whose names are in the gate's definition, or in a file that it might run.
+    fn our_values_for(&self, key: &str, gate: &Gate, run: &GateRun) -> BTreeSet<&str> {
+        let definition = json!(gate).to_string();
+        let mut names = self.readers.names_for(|path| self.is_named_by(path, key));
+        names.extend(OUR_VALUES.into_iter().filter(|name| definition.contains(name)));
+        if run.step.git {
+            names.extend([template::COMMIT, template::TAG]);
+        }
+        names
+    }
+
     fn is_named_by(&self, path: &[u8], step_key: &str) -> bool {
         self.naming_steps.get(path).is_some_and(|steps| steps.contains(step_key))
     }

@@ -1,6 +1,6 @@
 //! Finds out which of our own values, such as `SENTINEL_ENVIRONMENT`, a gate might read from its variables.
 //!
-//! Every gate gets them all. If they all counted among its inputs, no result could go to another commit or environment.
+//! If they all counted among its inputs, no result could go to another commit or environment.
 
 use std::collections::{BTreeSet, HashMap};
 

@@ -120,7 +120,8 @@ fn unavailable(module: &Module, file: &LfsFile, failure: Failure) -> Failure {
         return failure;
     }
     Reason::CheckoutFailed.because(format!(
-        "The content of the Git LFS file `{}` cannot be had: {failure}. Upload it with `git lfs push --all origin`, \
+        "The content of the Git LFS file `{}` cannot be fetched: {failure}. Upload it with `git lfs push --all \
+         origin`, \
          and give a private server a token in `checkout.credentials`. If no step needs it, set \
          `checkout: {{lfs: false}}`.",
         RepoPath(module.path_of(&module.snapshot.entries[file.position].path))

@@ -62,7 +62,8 @@ impl Submodule {
 
     fn unavailable(&self, cause: &str) -> Failure {
         Reason::CheckoutFailed.because(format!(
-            "The submodule `{}` cannot be had at commit {}: {cause}. Push that commit or correct `.gitmodules`, and \
+            "The submodule `{}` cannot be fetched at commit {}: {cause}. Push that commit or correct `.gitmodules`, \
+             and \
              give a private repository a token in `checkout.credentials`. If no step needs it, set \
              `checkout: {{submodules: false}}`.",
             RepoPath(self.path.clone()),

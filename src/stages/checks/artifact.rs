@@ -93,7 +93,7 @@ impl Checks {
     async fn unpack_artifact(&self, name: &str, build: &ArtifactBuild<'_>) -> Result<Result<Vec<BuiltFile>, NotTaken>> {
         let refuse = |why: &str| Ok(Err((StepStatus::CouldNotStart, why.to_owned())));
         let Some(artifacts) = &self.input.artifacts else {
-            return Ok(Err((StepStatus::Skipped, "cannot be read outside GitHub".into())));
+            return Ok(Err((StepStatus::Skipped, "can be read only by a plan in GitHub Actions".into())));
         };
         let scratch = self.input.runner.scratch();
         std::fs::create_dir_all(scratch)?;
@@ -114,7 +114,7 @@ impl Checks {
             FetchedArtifact::Ambiguous => {
                 return refuse("was uploaded more than once. Give each job's artifact a name of its own");
             }
-            FetchedArtifact::Damaged => return refuse("does not hash to what was uploaded. Re-run all jobs"),
+            FetchedArtifact::Damaged => return refuse("differs from what GitHub says was uploaded. Re-run all jobs"),
             FetchedArtifact::OfTestMerge { job } => {
                 return refuse(&format!(
                     "was built from GitHub's test merge, and not from the commit that is released. In the job `{job}`, \

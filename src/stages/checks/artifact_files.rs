@@ -109,7 +109,9 @@ impl Folder {
         out.append_data(&mut header, Path::new(&self.path).join(path), &mut declared)?;
         // Reading to the end is also what makes the zip's checksum count.
         if declared.limit() > 0 || declared.into_inner().read(&mut [0])? > 0 {
-            return Err(io::Error::other(format!("its file {path:?} is not of the size that it declares")));
+            return Err(io::Error::other(format!(
+                "its file {path:?} is not of the size that the zip gives for it; upload it again"
+            )));
         }
         Ok(())
     }

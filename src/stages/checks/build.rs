@@ -115,10 +115,9 @@ impl Checks {
         let workflows = self.workflows_behind(&record).await?;
         let archive = FileRef { file, sha256, bytes };
         let caches = build_cache.saved().await;
-        Ok((
-            record,
-            Some(BuildOutput { archive, workflows, commit: self.input.commit.clone(), files, image_id, caches }),
-        ))
+        let vars = self.hash_vars(build);
+        let commit = self.input.commit.clone();
+        Ok((record, Some(BuildOutput { archive, commit, files, image_id, caches, workflows, vars })))
     }
 }
 

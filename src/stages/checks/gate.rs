@@ -24,6 +24,14 @@ pub trait GateHistory: Send + Sync {
     async fn earlier_result(&self, gate: &str, builds: &[BuildResult]) -> Option<GateResult>;
 }
 
+/// Decides which of our values, such as `SENTINEL_ENVIRONMENT`, a gate does not get.
+#[async_trait]
+pub trait GateValues: Send + Sync {
+    /// Returns the names of the values that do not count as the gate's inputs. If the gate could read one of them, its
+    /// pass might be reused for a value with which it would have failed.
+    async fn withheld_from(&self, name: &str, gate: &Gate) -> Vec<&'static str>;
+}
+
 impl Checks {
     /// Fills in `result`, which so far says only why the gate is needed.
     pub(super) async fn reuse_or_run_gate(&self, id: &Need, gate: &Gate, result: GateResult) -> Result<GateResult> {
@@ -57,12 +65,16 @@ impl Checks {
         if let Some(record) = self.refuse_images(id).await? {
             return Ok((record, None));
         }
-        let files = self.files(id, &gate.needs).await?;
+        let (files, withheld) =
+            tokio::join!(self.files(id, &gate.needs), self.input.gate_values.withheld_from(id.name(), gate));
+        let files = files?;
+        let mut values = self.input.values.clone();
+        values.retain(|name, _| !withheld.contains(&name.as_str()));
         let _slot = self.slot().await?;
         let job = Isolated {
             id,
             step: &run.step,
-            values: &self.input.values,
+            values: &values,
             files: &files,
             logs: &self.logs,
             cache: &run.cache,
@@ -79,7 +91,7 @@ impl Checks {
     async fn require_check(&self, id: &Need, check: &str, timeout_seconds: u64) -> Result<StepRecord> {
         let (runner, started) = (&self.input.runner, Instant::now());
         let (status, what) = match &self.input.check_runs {
-            None => (StepStatus::Skipped, "cannot be read outside GitHub".into()),
+            None => (StepStatus::Skipped, "can be read only by a plan in GitHub Actions".into()),
             Some(runs) => {
                 runner.console().say(&format!("{}: waiting for the check `{check}`", id.name()));
                 let waited = runner.cancel().run_until_cancelled(conclusion(runs.as_ref(), check, timeout_seconds));

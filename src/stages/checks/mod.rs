@@ -4,6 +4,7 @@ mod artifact;
 mod artifact_files;
 mod build;
 mod build_cache;
+mod build_vars;
 mod gate;
 mod image_refusals;
 mod junit;
@@ -24,7 +25,7 @@ use tokio::sync::{OnceCell, Semaphore, watch};
 
 pub use artifact::{FetchedArtifact, RunArtifacts};
 pub use build_cache::{CacheRules, Voucher, Vouchers};
-pub use gate::GateHistory;
+pub use gate::{GateHistory, GateValues};
 pub use other_builds::OtherBuilds;
 pub use selection::{needs_of, selection};
 pub use verdict::not_isolated;
@@ -64,6 +65,7 @@ pub struct ChecksInput {
     pub contents: Contents,
     pub components: Vec<String>,
     pub values: Values,
+    pub gate_values: Arc<dyn GateValues>,
     pub handover: PathBuf,
     /// Without it, a gate that requires a check is skipped.
     pub check_runs: Option<Arc<dyn CheckRuns>>,
@@ -197,7 +199,9 @@ impl Checks {
     }
 
     pub fn findings(&self) -> Vec<Finding> {
-        verdict::findings(&self.gates(), &self.builds())
+        let mut findings = verdict::findings(&self.gates(), &self.builds());
+        findings.extend(self.vars_not_promoted());
+        findings
     }
 
     pub fn failure(&self) -> Option<Failure> {
@@ -249,7 +253,9 @@ impl Checks {
                 (record, false, "a restore runs no gates".into())
             }
             None if !self.input.runs_steps => (record, false, "a restore builds nothing".into()),
-            None => (record, false, format!("it is for {}, which this release leaves alone", components.join(", "))),
+            None => {
+                (record, false, format!("it is for {}, which this release does not include", components.join(", ")))
+            }
         }
     }
 }

@@ -8,7 +8,7 @@ use tokio_util::task::AbortOnDropHandle;
 use super::Checks;
 use super::schedule::Group;
 use crate::config::Need;
-use crate::evidence::{Reason, Result};
+use crate::evidence::{Reason, Result, StepStatus};
 use crate::support::locked;
 
 /// After one build has failed, the others get this long to end, so that a quick one can still report its own fault.
@@ -51,11 +51,12 @@ impl OtherBuilds {
         Ok(())
     }
 
-    /// Stops the builds, and drops what they have made, so that a plan reads the same however far they had got.
+    /// Stops the builds, and drops what they have made. One that has already failed keeps that result, so that its
+    /// author learns of both faults at once.
     pub async fn abandon(self, why: &str) {
         self.task.abort();
         let _ = self.task.await;
-        for id in &self.ids {
+        for id in self.ids.iter().filter(|id| !self.checks.status(id).is_some_and(StepStatus::is_failure)) {
             self.checks.set_aside(id, why);
         }
     }

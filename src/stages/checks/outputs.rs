@@ -61,7 +61,7 @@ pub(super) fn repack(
                 out.append_link(&mut header(kind, 0o777, 0), path, &target)?;
                 ("120000".into(), sha256_hex(target.as_os_str().as_bytes()))
             }
-            _ => return Err(refuse("is not a file, a folder or a symbolic link")),
+            _ => return Err(refuse("is not a file, a folder or a symbolic link; have the build remove it")),
         };
         if files.len() == MAX_FILES {
             return Err(io::Error::other(format!("it left more than {MAX_FILES} files; pack them into an archive")));

@@ -10,7 +10,7 @@ pub(super) fn failure(gates: &[GateResult], builds: &[BuildResult]) -> Option<Fa
     let failures: Vec<Failure> = steps.filter_map(|(kind, step)| failure_of(kind, step)).collect();
     let mut first = failures.iter().find(|failure| failure.reason == Reason::Cancelled).or(failures.first())?.clone();
     if failures.len() > 1 {
-        first.message.push_str(&format!(" {} more did not pass.", failures.len() - 1));
+        first.message.push_str(&format!(" {} more of the gates and builds did not pass.", failures.len() - 1));
     }
     Some(first)
 }
@@ -45,7 +45,7 @@ pub(super) fn findings(gates: &[GateResult], builds: &[BuildResult]) -> Vec<Find
                 "gate_skipped",
                 Verdict::Review,
                 message,
-                "Make sure that this change is safe without that gate.",
+                "Make sure that this change is safe without that gate, or find out why it was skipped.",
             )
         })
         .collect();
@@ -53,7 +53,12 @@ pub(super) fn findings(gates: &[GateResult], builds: &[BuildResult]) -> Vec<Find
         |step| {
             let message =
                 format!("The build `{}` was skipped, and so is whatever needs it: {}.", step.name, detail(step));
-            Finding::new("build_skipped", Verdict::Review, message, "A release takes it from the workflow's run.")
+            Finding::new(
+                "build_skipped",
+                Verdict::Review,
+                message,
+                "It is made by another job of the workflow, so only a plan in GitHub Actions can check it.",
+            )
         },
     ));
     let steps = gates.iter().map(|gate| &gate.step).chain(builds.iter().map(|build| &build.step));
@@ -66,12 +71,13 @@ pub fn not_isolated(steps: &[&StepRecord]) -> Vec<Finding> {
     const GAPS: [(&str, &str, &str); 2] = [
         (
             "files",
-            "This runner has neither user namespaces nor Landlock, so these could reach the runner's files",
+            "This runner has neither user namespaces nor Landlock to isolate steps with, so these steps could reach \
+             its files",
             "Give them an `image`, or let the runner's user make user namespaces.",
         ),
         (
             "docker_socket",
-            "These could reach the container engine, and through it the whole runner",
+            "These steps could reach the container engine, and through it control the whole runner",
             "Have the engine listen on a Unix socket and on no TCP port. A step on the host also needs a runner whose \
              user may make user namespaces, or else an `image`.",
         ),

@@ -13,7 +13,7 @@ use super::{CLOSED, CONNECT, Machine, lists, write};
 use crate::gates::project;
 use crate::support::{Run, Scratch, sha256_hex};
 
-const FINDING: &str = "These could reach the container engine";
+const FINDING: &str = "These steps could reach the container engine";
 
 fn prying() -> Scratch {
     let script = format!("{CLOSED}\n{CONNECT}\nclosed engine connect \"$SOCKET\"");

@@ -87,7 +87,7 @@ fn a_file_changed_by_hand_is_found_recorded_once_and_repaired_by_the_next_releas
 
     let repair = world.push_run("main");
     release(&repair);
-    assert_eq!(repair.plan_json()["components"][0]["why"], "the target has drifted from its release");
+    assert_eq!(repair.plan_json()["components"][0]["why"], "a watch found that the target no longer holds its release");
     assert_eq!(world.live("sandbox/index.html").unwrap(), "approved");
     assert_eq!(status(&world)["state"], "live");
     watch(&world).run().assert_outcome("in_sync");
@@ -136,7 +136,7 @@ fn drift_that_goes_away_is_recorded_and_none_of_its_time_counts_as_soak() {
 
     change_by_hand(&world, "index.html", "defaced");
     watch(&world).run().assert_outcome("drifted");
-    promote().assert_reason("promotion_soaking").assert_log("has drifted");
+    promote().assert_reason("promotion_soaking").assert_log("It is no longer live there");
     change_by_hand(&world, "index.html", "approved");
     watch(&world).run().assert_outcome("in_sync").assert_exit(0);
     watch(&world).run().assert_outcome("in_sync");

@@ -2,7 +2,7 @@
 
 use evals::story::World;
 
-use super::{deployed_tags, push_tag, world_with};
+use super::{NOTE_TAG, deployed_tags, push_tag, world_with};
 use crate::live::release;
 
 const PRODUCTION: &str =
@@ -39,4 +39,14 @@ fn a_build_that_names_the_tag_is_promoted_only_under_that_tag() {
     assert_eq!(world.live("production/build").unwrap(), world.live("sandbox/build").unwrap());
     assert_eq!(world.live("production/tag").unwrap(), "v1");
     world.assert_ledger_verifies();
+}
+
+#[test]
+fn a_gate_whose_pass_could_be_reused_for_another_tag_cannot_see_this_one() {
+    let world = world_with(&[("[./test.sh]", "[./peek]")], "");
+    world.commit("main", [(NOTE_TAG.0, "")]);
+    world.commit("main", [("peek", "#!/bin/sh\nwhat=TAG\necho \"sees [$(printenv SENTINEL_$what)]\"\n")]);
+    push_tag(&world, "v1", "main").plan().assert_outcome("awaiting_approval").assert_log("sees []");
+    world.commit("main", [("peek", "#!/bin/sh\necho \"sees [$SENTINEL_TAG]\"\n")]);
+    push_tag(&world, "v2", "main").plan().assert_outcome("awaiting_approval").assert_log("sees [v2]");
 }

@@ -24,7 +24,7 @@ pub fn why_a_person(plan: PlanTraits) -> Option<&'static str> {
     } else if plan.overrides_freeze {
         Some("it overrides a freeze")
     } else if plan.has_findings || plan.has_lost_rollback {
-        Some("its verdict is not ALLOW")
+        Some("it has findings to review")
     } else {
         None
     }
@@ -43,8 +43,8 @@ mod tests {
             (PlanTraits { quotes_model: true, ..clean }, "a model"),
             (PlanTraits { is_restore: true, ..clean }, "a restore"),
             (PlanTraits { overrides_freeze: true, ..clean }, "a freeze"),
-            (PlanTraits { has_findings: true, ..clean }, "not ALLOW"),
-            (PlanTraits { has_lost_rollback: true, ..clean }, "not ALLOW"),
+            (PlanTraits { has_findings: true, ..clean }, "findings"),
+            (PlanTraits { has_lost_rollback: true, ..clean }, "findings"),
         ] {
             assert!(why_a_person(plan).is_some_and(|words| words.contains(why)), "{plan:?}");
         }

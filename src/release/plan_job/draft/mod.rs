@@ -22,7 +22,7 @@ use crate::evidence::{
 };
 use crate::release::actions::workflow_jobs::WorkflowUse;
 use crate::release::assessment::Assessment;
-use crate::release::proposal::{Obstacle, Proposal};
+use crate::release::proposal::Obstacle;
 use crate::release::restore;
 use crate::release::reuse::{self, LedgerHistory, Tested};
 use crate::release::states::{DraftPlan, Evaluation, Facts, JobState};
@@ -75,6 +75,8 @@ impl Draft {
         let selection = Selection::of(&input, actions.as_deref(), &assessment).await?;
         let assessment = selection.quiet_push.as_ref().map_or(assessment, |push| push.assessment.clone());
         let checkout = Checkout::new(input.change.repo.clone(), runner.clone(), input.settings.config.clone());
+        let values = step_values(&input, &selection);
+        let tested = Tested::new(&input.settings, &input.change.repo, &input.subject, &assessment, values.clone());
         let checks = ChecksInput {
             runner: runner.clone(),
             config: input.settings.config.clone(),
@@ -82,7 +84,8 @@ impl Draft {
             contents: selection.target.checkout,
             commit: input.subject.commit.clone(),
             components: selection.component_names(),
-            values: step_values(&input, &selection),
+            values,
+            gate_values: Arc::new(tested.clone()),
             handover: input.handover.folder().into(),
             check_runs: actions.as_ref().map(|actions| Arc::new(actions.context.clone()) as Arc<dyn CheckRuns>),
             artifacts: actions.as_ref().map(|actions| Arc::new(actions.context.clone()) as Arc<dyn RunArtifacts>),
@@ -93,7 +96,7 @@ impl Draft {
             image_access: image_access::of(&input, actions.as_deref()).await?,
             is_trial: false,
             cache_rules: vouchers::cache_rules(&input, actions.as_deref()),
-            history: gate_history(&input, actions.as_deref(), &assessment, &selection),
+            history: gate_history(&input, actions.as_deref(), tested),
         };
         let trial = Trial::of(&input, &checks, input.runner_kind(actions.as_deref())).await?;
         let checks = Arc::new(Checks::new(checks));
@@ -218,8 +221,6 @@ impl Draft {
         let release = WorkflowUse { name: &name, environment, target: &selection.target, intent: &selection.intent };
         match (&self.actions, &input.settings.commit) {
             (Some(actions), Some(rules_commit)) if release.needs_two_halves() => {
-                let proposed = input.proposal.as_ref().and_then(Proposal::new_external_folder);
-                release.check_folder_stays(&actions.context, &self.assessment.scope, proposed)?;
                 release.bind(&actions.context, &input.change.repo, rules_commit).await
             }
             (Some(actions), Some(_)) => {
@@ -364,15 +365,8 @@ fn step_values(input: &PlanInput, selection: &Selection) -> Values {
 }
 
 /// Returns the earlier results of gates. A plan that cannot release has none, and runs every gate.
-fn gate_history(
-    input: &PlanInput,
-    actions: Option<&ActionsInput>,
-    assessment: &Assessment,
-    selection: &Selection,
-) -> Option<Arc<dyn GateHistory>> {
+fn gate_history(input: &PlanInput, actions: Option<&ActionsInput>, tested: Tested) -> Option<Arc<dyn GateHistory>> {
     let (None, Some(actions), Some(ledger)) = (input.check_only, actions, &input.ledger) else { return None };
-    let values = step_values(input, selection);
-    let tested = Tested::new(&input.settings, &input.change.repo, &input.subject, assessment, values);
     // `redeploy` is meant to pick up what has changed outside the commit.
     let may_reuse = !actions.context.inputs.redeploy;
     let merged = actions.merged_pull_request;
@@ -393,7 +387,7 @@ fn policy_failure(findings: &[Finding]) -> Option<Failure> {
     let place = first.path.as_ref().map(|path| format!(" in `{path}`")).unwrap_or_default();
     let more = match blocking.count() {
         0 => String::new(),
-        count => format!(" {count} more findings block it too."),
+        others => format!(" The plan has {} that would block it too.", count(others, "more finding")),
     };
     let message = format!("Policy blocks this release (`{}`{place}): {}{more}", first.rule, first.advice());
     Some(Reason::PolicyBlocked.because(message))

@@ -1,0 +1,80 @@
+//! Changing the folder that the workflow's own deploy steps are given.
+
+use evals::story::{CONFIG_PATH, Commit, Merge, OWN_STEPS_WORKFLOW, SAMPLE_CONFIG, WORKFLOW_PATH, World};
+
+use crate::own_steps::with_external_step;
+use crate::support::BINARY;
+
+const OTHER_WORKFLOW: &str = ".github/workflows/after-merge.yml";
+
+fn config_from(folder: &str) -> String {
+    with_external_step(SAMPLE_CONFIG).replace("{external: Publish}", &format!("{{external: Publish, from: {folder}}}"))
+}
+
+fn world() -> World {
+    World::builder(BINARY).config(&config_from("dist")).file(WORKFLOW_PATH, OWN_STEPS_WORKFLOW).build()
+}
+
+/// Gives the steps the whole commit, and has them take `dist` from it.
+fn widening() -> Commit {
+    let workflow = OWN_STEPS_WORKFLOW.replace(r#"sync "$FILES""#, r#"sync "$FILES/dist""#);
+    Commit::new().file(CONFIG_PATH, config_from(".")).file(WORKFLOW_PATH, workflow)
+}
+
+#[test]
+fn a_wider_folder_is_merged_only_together_with_every_workflow_that_deploys_it() {
+    let world = world();
+    world.commit("main", [(OTHER_WORKFLOW, OWN_STEPS_WORKFLOW)]);
+    let pr = world.open_pr([(CONFIG_PATH, config_from("."))]);
+    let alone = pr.run();
+    alone.plan().assert_reason("deploy_cannot_run").assert_log("could now publish the other files too");
+    alone.record().assert_exit(1);
+
+    pr.push(widening());
+    pr.run().plan().assert_reason("deploy_cannot_run").assert_log("does not edit `.github/workflows/after-merge.yml`");
+
+    pr.push([(OTHER_WORKFLOW, format!("{OWN_STEPS_WORKFLOW}# These steps take the whole commit.\n"))]);
+    let together = pr.run();
+    together.plan().assert_outcome("checked");
+    together.record().assert_outcome("checked");
+    pr.merge(Merge::Squash);
+
+    let next = world.open_pr([("app/index.html", "next")]).run();
+    next.approved().job("release").run_with_own_steps().assert_outcome("released");
+    assert!(next.plan_json()["workflows"][0]["deploy"].as_str().unwrap().contains("$FILES/dist"));
+}
+
+#[test]
+fn a_re_run_from_before_the_edit_does_not_give_the_new_folder_to_the_old_steps() {
+    let world = world();
+    let pr = world.open_pr([("app/index.html", "waiting")]);
+    let earlier = pr.run();
+    earlier.plan().assert_outcome("awaiting_approval");
+    world.commit("main", widening());
+
+    earlier.rerun_all();
+    earlier.plan().assert_reason("deploy_cannot_run").assert_log("were written for `from: dist`");
+    pr.update_branch("alice");
+    pr.run().plan().assert_outcome("awaiting_approval");
+}
+
+#[test]
+fn another_folder_that_holds_no_more_needs_no_edit_of_the_steps() {
+    let world = world();
+    let waiting = world.open_pr([("app/index.html", "waiting")]).run();
+    waiting.plan().assert_outcome("awaiting_approval");
+    let pr = world.open_pr([(CONFIG_PATH, config_from("app"))]);
+    pr.run().plan().assert_outcome("checked");
+    pr.merge(Merge::Squash);
+
+    waiting.rerun_all();
+    waiting.plan().assert_outcome("awaiting_approval");
+}
+
+#[test]
+fn an_edit_of_the_workflow_needs_no_approval_only_beside_a_new_folder() {
+    let world = world();
+    let commented = format!("{}# A comment.\n", config_from("dist"));
+    let with_same_folder = world.open_pr(widening().file(CONFIG_PATH, commented));
+    with_same_folder.run().plan().assert_outcome("awaiting_approval");
+}
