@@ -50,6 +50,13 @@ fn the_documented_set_up_is_ready() {
 }
 
 #[test]
+fn a_missing_job_and_a_store_that_cannot_be_written_are_named() {
+    let without_record = workflow().split("\n  record:").next().unwrap().to_owned();
+    assert_finds(&well_set_up(&without_record), 1, &["workflow problem"]);
+    assert_finds(&well_set_up(&workflow().replace("packages: write", "packages: read")), 0, &["permissions warning"]);
+}
+
+#[test]
 fn the_secrets_of_changes_steps_must_be_read_only_and_reach_the_plan_job() {
     let example = |path: &str| std::fs::read_to_string(project_path("examples/terraform").join(path)).unwrap();
     let config = (crate::support::CONFIG_PATH, example(crate::support::CONFIG_PATH));

@@ -23,6 +23,17 @@ fn initialised(repo: &Scratch, options: &[&str]) -> Value {
 }
 
 #[test]
+fn only_the_notes_about_a_project_are_ignored_and_none_where_they_are_pages_of_a_site() {
+    let markdown = [("README.md", ""), ("CODE_OF_CONDUCT.md", ""), ("prompt.md", ""), ("docs/README.md", "")];
+    let (project, site) = (holding(&markdown), holding(&markdown));
+    site.write("_config.yml", "theme: minima");
+    for (repo, expected) in [(project, "\nignore: [CODE_OF_CONDUCT.md, README.md]\n"), (site, "\nignore: []\n")] {
+        initialised(&repo, &[]);
+        assert!(repo.read(CONFIG_PATH).contains(expected), "{}", repo.read(CONFIG_PATH));
+    }
+}
+
+#[test]
 fn a_monorepo_gets_components_that_follow_its_dependencies() {
     let repo = holding(&[
         ("package.json", r#"{"workspaces": ["packages/*"]}"#),

@@ -172,3 +172,14 @@ fn a_lone_reviewer_who_is_the_author_is_told_before_anyone_waits() {
     pr.run().plan().assert_outcome("awaiting_approval");
     assert!(pr.comment().contains("no_eligible_reviewer") && pr.comment().contains("allow_self"));
 }
+
+#[test]
+fn a_plan_that_the_rules_grant_is_not_headed_as_waiting_for_approval() {
+    let config = format!("{}    approval: {{by: rules, approvers: [rita]}}\n", evals::story::SAMPLE_CONFIG);
+    let world = World::builder(BINARY).config(&config).build();
+    world.admit_only_default_branch("sandbox");
+    let pr = world.open_pr([("app/index.html", "second")]);
+    pr.run().plan().assert_outcome("awaiting_approval");
+    let comment = pr.comment();
+    assert!(comment.contains("Ready to release: `sandbox`") && !comment.contains("Awaiting approval"), "{comment}");
+}

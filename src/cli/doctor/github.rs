@@ -235,7 +235,8 @@ fn check_ledger(branch: &str, rules: Result<Option<Vec<String>>>, releasing_jobs
             return question.answer(
                 Status::Warning,
                 message,
-                "Give each environment a `signing_key`, so that a forged receipt shows, or move to GitHub Pro or Team.",
+                "Move to GitHub Pro or Team. Or keep the hash that a receipt's comment shows, and check later with \
+                 `release-sentinel ledger verify --expect HASH` that the ledger still has it.",
             );
         }
         Err(failure) => return question.unanswered(&failure),

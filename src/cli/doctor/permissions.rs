@@ -2,7 +2,7 @@
 
 use super::our_steps::OurStep;
 use super::{Check, Question, Status};
-use crate::config::Config;
+use crate::config::{Config, StoreSetting};
 
 pub(super) fn check(ours: &OurStep<'_>, config: &Config) -> Check {
     let question = Question::new("permissions", &ours.subject);
@@ -31,9 +31,18 @@ pub(super) fn check(ours: &OurStep<'_>, config: &Config) -> Check {
         let message = "The job gets no OIDC token, so receipts will lack GitHub's signed statement of which run and \
                        environment deployed.";
         question.answer(Status::Warning, message, "Add `id-token: write` to its `permissions`.")
+    } else if ours.releases() && uses_default_store(config) && !has("packages", "write") {
+        let message = "The job cannot keep built files in GitHub's registry, so a rollback works only until the run's \
+                       artifact expires.";
+        question.answer(Status::Warning, message, "Add `packages: write` to its `permissions`, or set `store: none`.")
     } else {
         question.ok(format!("The `{}` step has what it needs.", ours.role))
     }
+}
+
+/// Tells whether releases have built files, and keep them in GitHub's registry.
+fn uses_default_store(config: &Config) -> bool {
+    matches!(config.store, StoreSetting::Default) && !config.builds.is_empty()
 }
 
 /// Lists what the workflow's token must be allowed for a step, as pairs of a permission and its level.

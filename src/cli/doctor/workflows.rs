@@ -18,12 +18,25 @@ pub(super) fn check(steps: &[OurStep<'_>], config: &Config) -> Vec<Check> {
         checks.extend(check_secrets(ours, config));
     }
     checks.extend(external::check(steps, config));
-    if !steps.iter().any(OurStep::releases) {
-        let message = "No workflow has a job with `step: release` or `step: begin`.";
-        let fix = "Run `release-sentinel init`.";
-        checks.push(Question::new("workflow", ".github/workflows").answer(Status::Problem, message, fix));
-    }
+    checks.extend(check_has_jobs(steps));
     checks
+}
+
+/// Reports the first of a release's three jobs that no workflow has.
+fn check_has_jobs(steps: &[OurStep<'_>]) -> Option<Check> {
+    let lacks = |role: &str| steps.iter().all(|ours| ours.role != role);
+    let missing = if !steps.iter().any(OurStep::releases) {
+        "`step: release` or `step: begin`"
+    } else if lacks("plan") {
+        "`step: plan`"
+    } else if lacks("record") {
+        "`step: record`"
+    } else {
+        return None;
+    };
+    let message = format!("No workflow has a job with {missing}.");
+    let fix = "Run `release-sentinel init` to write a workflow, or copy that job from the one that it writes.";
+    Some(Question::new("workflow", ".github/workflows").answer(Status::Problem, message, fix))
 }
 
 /// Checks a job that changes the target.

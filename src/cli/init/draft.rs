@@ -8,17 +8,25 @@ use super::names::Names;
 use super::projects::Projects;
 use super::setup::Setup;
 use super::step::{DraftStep, Section};
+use super::tree::{Folder, Tree};
 use super::yaml::{list, scalar};
 use crate::config::LedgerLocation;
 
 const PLAIN_IMAGE: &str = "debian:stable-slim";
 
 /// Drafts the configuration. With `host` its steps run on the runner, and otherwise in containers.
-pub(super) fn configuration(root: &Path, projects: &Projects, host: bool, setup: &Setup, approval: &str) -> String {
+pub(super) fn configuration(
+    root: &Path,
+    tree: &Tree,
+    projects: &Projects,
+    host: bool,
+    setup: &Setup,
+    approval: &str,
+) -> String {
     let mut lines = vec![
         "# What release-sentinel checks and deploys. It reads this file from the default branch.".to_owned(),
         "# `release-sentinel validate` checks it.\nversion: 1\n".to_owned(),
-        "# Changes to these paths alone need no release.\nignore: [\"*.md\"]\n".to_owned(),
+        format!("# Changes to these paths alone need no release.\nignore: {}\n", list(notes_in(tree.root()))),
     ];
     let components = Components::of(&projects.all);
     let component_lines = components.lines();
@@ -53,6 +61,16 @@ pub(super) fn configuration(root: &Path, projects: &Projects, host: bool, setup:
         lines.push("ledger: {path: release-ledger}".into());
     }
     lines.join("\n") + "\n"
+}
+
+/// Lists the root's Markdown files that are about the project and are not deployed, such as `README.md`.
+fn notes_in(root: Folder<'_>) -> Vec<&str> {
+    // Jekyll and docsify publish these files too.
+    if root.has_any(&["_config.yml", ".nojekyll", "index.html", "index.md"]) {
+        return Vec::new();
+    }
+    let is_in_capitals = |stem: &str| stem.chars().all(|letter| letter.is_ascii_uppercase() || "-_".contains(letter));
+    root.own_files().filter(|name| name.strip_suffix(".md").is_some_and(is_in_capitals)).collect()
 }
 
 /// Drafts the first environment. `image` is the key that its steps start with, if they run in a container.

@@ -90,7 +90,7 @@ pub(super) fn run(args: Args, out: Output) -> Result<ExitCode> {
         }
         None => {
             let approval = args.setup.approval_line(&workflow::planning_file(&root))?;
-            let text = draft::configuration(&root, &projects, args.host, &args.setup, &approval);
+            let text = draft::configuration(&root, &tree, &projects, args.host, &args.setup, &approval);
             let config = Config::parse(text.as_bytes());
             files.push((config::DEFAULT_PATH.to_owned(), text));
             config

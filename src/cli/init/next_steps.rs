@@ -8,6 +8,13 @@ use crate::config::{Approval, Environment};
 
 const KEPT_IN_PATH: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_');
 
+/// This comes before the steps, so that nobody runs a command that GitHub would refuse.
+const ON_GITHUB_FREE: &str = "A private repository on GitHub Free has no environments and no rulesets. There, skip \
+     steps 1 \
+    and 2, and keep\nthe secrets as secrets of the repository. Also remove the `environment`, with its `name` and \
+    `url`, \
+    from each job\nthat has one of its own.";
+
 /// Returns the commands that create the environment and protect the ledger's branch. The ruleset allows appends, since a
 /// workflow's token can bypass no rule.
 pub(super) fn commands(environment: &str, approval: &Approval, ledger_branch: &str) -> [String; 2] {
@@ -53,12 +60,7 @@ pub(super) fn describe(environment: &Environment, [create_environment, protect_l
              and `allow_self: true` in the configuration.",
         )
     } else if approval.allow_unprotected {
-        (
-            "which admits every branch".to_owned(),
-            "Anyone who can push a branch can read its secrets. A private repository on GitHub Free has no environments\n   \
-             and no rulesets: skip this step and the next, keep the secrets as secrets of the repository, and remove\n   \
-             the `environment`, with its `name` and `url`, from each job that has one of its own.",
-        )
+        ("which admits every branch".to_owned(), "Anyone who can push a branch can read its secrets.")
     } else {
         (
             "and let only the default branch into it".to_owned(),
@@ -100,5 +102,7 @@ pub(super) fn describe(environment: &Environment, [create_environment, protect_l
         "To deploy for real, replace {keys}, and merge that.\n   \
          Store each secret that it names on GitHub, in the environment if you have one, and pass it under `env` in {jobs}."
     ));
-    steps.iter().enumerate().map(|(index, step)| format!("\n{}. {step}\n", index + 1)).collect()
+    let numbered: String = steps.iter().enumerate().map(|(index, step)| format!("\n{}. {step}\n", index + 1)).collect();
+    let may_be_on_free = !approval.by.is_environment() && approval.allow_unprotected;
+    if may_be_on_free { format!("\n{ON_GITHUB_FREE}\n{numbered}") } else { numbered }
 }

@@ -15,7 +15,7 @@ use crate::support::inert;
 #[command(next_help_heading = "Where the ledger is")]
 #[command(mut_arg("config", |config| config.global(true)))]
 pub(in crate::cli) struct LedgerArgs {
-    /// The branch, tag or commit [default: the configured branch, local or else origin's]
+    /// The branch, tag or commit [default: origin's copy of the configured branch, or the local one if it is ahead]
     #[arg(long = "ref", value_name = "REF", global = true)]
     reference: Option<String>,
     /// The ledger's folder there [default: the configured one]
