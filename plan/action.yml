@@ -35,7 +35,7 @@ inputs:
 
 outputs:
   outcome:
-    description: How the step ended, such as `awaiting_approval`, `blocked` or `released`.
+    description: How the step ended, such as `awaiting_approval`, `blocked` or `checked`.
     value: ${{ steps.run.outputs.outcome }}
   reason:
     description: The stable reason code of a failure.
