@@ -6,6 +6,9 @@ use super::diff::RENAMES;
 use super::{Repo, mode, unreadable};
 use crate::evidence::{CommitId, RepoPath, Result};
 
+/// `git diff-tree --stdin` cuts a line at 1,000 bytes, so a merge is compared with no more parents than this.
+const MAX_PARENTS: usize = 14;
+
 /// A commit and its parents. The parents are given here because a commit that was fetched without history hides its own.
 #[derive(Debug, Clone)]
 pub struct CommitWithParents {
@@ -54,7 +57,7 @@ impl Repo {
 impl CommitWithParents {
     /// Returns the commit's own id, and then those of its parents.
     fn ids(&self) -> impl Iterator<Item = &str> {
-        std::iter::once(&self.id).chain(&self.parents).map(|id| &**id)
+        std::iter::once(&self.id).chain(self.parents.iter().take(MAX_PARENTS)).map(|id| &**id)
     }
 }
 

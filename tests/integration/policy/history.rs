@@ -98,3 +98,27 @@ fn the_commits_of_a_push_are_searched_too() {
     let places = Vec::from_iter(findings.as_array().unwrap().iter().map(|it| json!([it["rule"], it["path"]])));
     assert_eq!(Value::from(places), json!([[RULE, "app/settings"]]));
 }
+
+#[test]
+fn a_merge_of_very_many_branches_is_read() {
+    let repo = forked("", |_| {});
+    let tip = repo.write("settings", token(1)).commit("Add");
+    let tree = format!("{tip}^{{tree}}");
+    let side =
+        |number: usize| repo.git(&["commit-tree", &tree, "-p", &tip, "-m", &number.to_string()]).trim().to_owned();
+    let sides = Vec::from_iter((0..30).map(side));
+    let parents = sides.iter().flat_map(|side| ["-p", side]);
+    let merge = repo.git(&Vec::from_iter(["commit-tree", &tree, "-m", "Merge"].into_iter().chain(parents)));
+    repo.git(&["reset", "--hard", merge.trim()]);
+    assert_eq!(findings(repo.write("settings", "none")), [in_history("settings")]);
+}
+
+#[test]
+fn commits_beyond_the_limit_are_reported_as_not_searched() {
+    let repo = forked("policy: {disable: [behind_base]}", |_| {});
+    let branch = repo.git(&["branch", "--show-current"]);
+    repo.extend(branch.trim(), 1001);
+    assert_eq!(super::listed(&plan(&repo)), NONE);
+    repo.extend(branch.trim(), 1);
+    plan(&repo).says("the older ones were not searched");
+}

@@ -6,7 +6,8 @@ use crate::stages::policy::rule::{Hit, PolicyRule, RuleInput};
 pub(super) const RULE: PolicyRule = PolicyRule {
     id: "behind_base",
     verdict: Verdict::Review,
-    remedy: "Merge the base branch into this one, or rebase. Otherwise this release leaves that work out.",
+    remedy: "If the release should have the files that the base branch has changed since, merge that branch into this \
+             one, or rebase.",
     check,
 };
 

@@ -7,7 +7,7 @@ use std::collections::{BTreeSet, HashSet};
 use super::added_credential::keep_for_masking;
 use crate::config::DefaultRule;
 use crate::evidence::{Result, Verdict};
-use crate::repo::{FileEdit, mode};
+use crate::repo::{CommitWithParents, FileEdit, mode};
 use crate::stages::policy::contents::summarise;
 use crate::stages::policy::credential_counts::CredentialCounts;
 use crate::stages::policy::rule::{Hit, PolicyRule, RuleInput};
@@ -16,27 +16,39 @@ use crate::stages::policy::windows::each_window;
 pub(super) const RULE: PolicyRule = PolicyRule {
     id: "credential_in_history",
     verdict: Verdict::Review,
-    remedy: "Revoke it. If it is only test data, list the file in `policy.allow_credentials`.",
+    remedy: "Revoke any credential that was committed. If it is only test data, list the file in \
+             `policy.allow_credentials`.",
     check,
 };
+
+/// Fetching single commits takes disproportionately long beyond this number, so only the newest are searched.
+const MAX_COMMITS: usize = 1000;
 
 fn check<'a>(input: &RuleInput<'a>) -> Result<Vec<Hit<'a>>> {
     // A team that has turned the search for credentials off means this part of it too.
     if input.change.config.policy.disable.contains(&DefaultRule::AddedCredential) {
         return Ok(Vec::new());
     }
-    let edits = edits_with_credentials(input)?;
-    if edits.is_empty() {
-        return Ok(Vec::new());
+    let commits = input.change.earlier_commits;
+    let (unsearched, newest) = commits.split_at(commits.len().saturating_sub(MAX_COMMITS));
+    let mut hits = Vec::new();
+    if !unsearched.is_empty() {
+        let message =
+            format!("This change has over {MAX_COMMITS} commits, and the older ones were not searched for credentials");
+        hits.push(Hit::on_change(message));
     }
-    let at_head = credentials_at_head(input, &edits)?;
-    hits_in(input, &edits, at_head)
+    let edits = edits_with_credentials(input, newest)?;
+    if !edits.is_empty() {
+        let at_head = credentials_at_head(input, &edits)?;
+        hits.extend(hits_in(input, &edits, at_head)?);
+    }
+    Ok(hits)
 }
 
-/// Lists the file versions of the earlier commits that hold any credential, outside `allow_credentials`.
-fn edits_with_credentials(input: &RuleInput) -> Result<Vec<FileEdit>> {
+/// Lists the file versions of these commits that hold any credential, outside `allow_credentials`.
+fn edits_with_credentials(input: &RuleInput, commits: &[CommitWithParents]) -> Result<Vec<FileEdit>> {
     let change = input.change;
-    let mut edits = change.repo.edits_in(change.earlier_commits)?;
+    let mut edits = change.repo.edits_in(commits)?;
     // A version that the head still has is for `added_credential` to judge.
     let head_blobs: HashSet<&str> = input.files().map(|file| file.blob.as_str()).collect();
     edits.retain(|edit| !head_blobs.contains(edit.blob.as_str()));
