@@ -346,7 +346,7 @@ impl Plan {
         }
     }
 
-    /// Tells whether the plan showed this finding to its reviewer, with a verdict that is at least as strong.
+    /// Tells whether the plan showed this finding to its reviewer, and whether its own verdict is at least the finding's.
     pub fn shows(&self, finding: &Finding) -> bool {
         let is_same = |shown: &Finding| {
             // Format 1 had other words for some findings, so only the rule and the place can be compared.

@@ -44,7 +44,7 @@ pub use event::{PullRequest, Trigger};
 pub use issues::Issue;
 pub use job::{WorkflowJob, input, write_outputs, write_summary};
 pub use known::Claims;
-pub use own_steps::{Demands, OwnSteps};
+pub use own_steps::{Demands, OwnSteps, WorkflowCommand, commands_in};
 pub use planning_runs::RunOrigin;
 pub use pull_bases::BranchPull;
 pub use pull_history::{MergedPull, MergedPulls};

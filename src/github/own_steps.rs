@@ -3,7 +3,10 @@
 //! Expressions are searched for words, and never evaluated. That finds mistakes. It is no defence against the
 //! workflow's author, whose file the reviewer reads.
 
+mod commands;
 mod release_use;
+
+pub use commands::{WorkflowCommand, commands_in};
 
 use super::workflow_file::{JobYaml, StepYaml, WorkflowYaml};
 use crate::config::{Dimension, Environment, RollbackMode, same_name};
@@ -60,6 +63,13 @@ impl WorkflowYaml {
     /// Tells whether one of the workflow's jobs has a `begin` that may be for this environment.
     pub fn may_begin_release_to(&self, environment: &str) -> bool {
         self.jobs.values().filter_map(OwnSteps::of).any(|own| own.may_release_to(environment))
+    }
+
+    /// Lists the folders of the local actions that deploy to this environment, between `begin` and a `finish`.
+    pub fn local_actions_deploying_to(&self, environment: &str) -> Vec<&str> {
+        let jobs = self.jobs.values().filter_map(OwnSteps::of).filter(|own| own.may_release_to(environment));
+        let steps = jobs.flat_map(|own| own.deploy.into_iter().chain(own.rollback)).flat_map(|stretch| stretch.steps);
+        steps.filter_map(|step| step.uses()?.strip_prefix("./")).collect()
     }
 }
 

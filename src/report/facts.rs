@@ -42,7 +42,8 @@ fn target(report: &Report<'_>) -> String {
 
 /// Returns the address as far as it is known before the deploy: a captured value stays `$(NAME)`.
 fn planned_url(report: &Report<'_>) -> Option<String> {
-    let url = report.plan?.target.url.as_ref()?;
+    // A change of only the configuration deploys nothing, and may be correcting this very address.
+    let url = report.plan.filter(|plan| plan.check_only != Some(CheckOnly::ConfigOnly))?.target.url.as_ref()?;
     let mut values = report.subject.values();
     values.extend(report.plan?.target.given_values());
     values.insert(template::DIGEST.into(), report.digest.into());

@@ -24,7 +24,7 @@ mod thread;
 mod watch;
 mod words;
 
-use crate::evidence::{Ending, EntryRef, GrantRoute, Intent, Outcome, Plan, Receipt, Subject, short};
+use crate::evidence::{Ending, EntryRef, Intent, Outcome, Plan, Receipt, Subject, short};
 pub use findings::ranked;
 pub use issue::{IssueTopic, issue_body};
 use markdown::{Page, code, details, prose};
@@ -60,7 +60,7 @@ impl<'a> Report<'a> {
     /// The first screen has all that a decision needs, and the rest is folded.
     pub fn markdown(&self) -> String {
         let mut page = Page::default();
-        page.paragraph(&format!("### {} {}", words::outcome(self.shown_outcome()).0, self.heading(code)));
+        page.paragraph(&format!("### {} {}", words::outcome_of(self.plan, self.ending.outcome).0, self.heading(code)));
         lead::write(&mut page, self);
         step_output::write(&mut page, self);
         changes::write(&mut page, self);
@@ -84,19 +84,8 @@ impl<'a> Report<'a> {
         page.finish() + &self.hashes()
     }
 
-    /// Returns the outcome for the heading. A plan that the rules have granted is ready, and waits for nobody's approval.
-    fn shown_outcome(&self) -> Outcome {
-        let by_rules = [GrantRoute::RulesInOwnRun, GrantRoute::RulesInTrustedRun];
-        match self.ending.outcome {
-            Outcome::AwaitingApproval if self.plan.is_some_and(|plan| by_rules.contains(&plan.grant_route)) => {
-                Outcome::Approved
-            }
-            outcome => outcome,
-        }
-    }
-
     fn heading(&self, quoted: impl Fn(&str) -> String) -> String {
-        let outcome = words::outcome(self.shown_outcome()).1;
+        let outcome = words::outcome_of(self.plan, self.ending.outcome).1;
         let restore = if self.is_restore() { "restore of " } else { "" };
         let heading = format!("{outcome}: {restore}{}", quoted(&self.subject.environment));
         match self.ending.outcome {

@@ -83,7 +83,7 @@ pub fn plan_text(plan: &Plan, digest: &str) -> String {
     }
     let outcome = coloured(
         if plan.outcome.is_good() { AnsiColor::Green } else { AnsiColor::Red },
-        words::outcome(plan.outcome).1,
+        words::outcome_of(Some(plan), plan.outcome).1,
     );
     let why_only_checked = if plan.outcome == Outcome::Checked { plan.check_only } else { None };
     lines.push(match (&plan.failure, why_only_checked) {

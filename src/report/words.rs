@@ -1,7 +1,7 @@
 //! The plain words that every form of report shares.
 
 use crate::config::{DeployAction, DeployStep, Probe, ProbeTarget};
-use crate::evidence::{CheckOnly, GateResult, Outcome, Plan, Rollback, StepStatus};
+use crate::evidence::{CheckOnly, GateResult, GrantRoute, Outcome, Plan, Rollback, StepStatus};
 
 pub(super) fn outcome(outcome: Outcome) -> (&'static str, &'static str) {
     match outcome {
@@ -28,6 +28,13 @@ pub(super) fn outcome(outcome: Outcome) -> (&'static str, &'static str) {
         Outcome::NotChecked => ("⚠️", "Not checked"),
         Outcome::NothingLive => ("☑️", "Nothing is live"),
     }
+}
+
+/// Returns the icon and the words for the outcome of this plan. One that the rules have granted waits for nobody's approval.
+pub(super) fn outcome_of(plan: Option<&Plan>, ended: Outcome) -> (&'static str, &'static str) {
+    let by_rules = [GrantRoute::RulesInOwnRun, GrantRoute::RulesInTrustedRun];
+    let is_granted = plan.is_some_and(|plan| by_rules.contains(&plan.grant_route));
+    outcome(if is_granted && ended == Outcome::AwaitingApproval { Outcome::Approved } else { ended })
 }
 
 pub(super) fn status(status: StepStatus) -> (&'static str, &'static str) {
@@ -62,7 +69,10 @@ pub(super) fn check_only(why: CheckOnly) -> &'static str {
         CheckOnly::ConfigOnly => {
             "This pull request changes only the release rules, so it deploys nothing. The new rules apply after it is merged, and the next release in each environment shows them to its reviewer."
         }
-        CheckOnly::Local => "Nothing blocks this plan. In GitHub Actions, it would now go on to approval.",
+        CheckOnly::Local => {
+            "Nothing blocks this plan. It used this clone's configuration, and GitHub Actions uses the default \
+             branch's."
+        }
     }
 }
 
@@ -80,7 +90,9 @@ pub(super) fn rollback(rollback: Rollback) -> &'static str {
     match rollback {
         Rollback::Previous => "The target is rolled back to the last verified release.",
         Rollback::Undo => "Each step that started is reversed by its own `undo`.",
-        Rollback::EarlierStepsCannotRun => "It may not be rolled back: the earlier release's steps may no longer work.",
+        Rollback::EarlierStepsCannotRun => {
+            "It might not be rolled back: the earlier release's steps may no longer work."
+        }
         Rollback::OnlyOnceSteps => "It cannot be rolled back: its steps have `once: true`.",
         Rollback::Off => "Nothing is rolled back (`rollback: none`).",
         Rollback::NoEarlierRelease => "There is no earlier release to roll back to.",

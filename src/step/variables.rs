@@ -39,7 +39,8 @@ pub(super) fn read_variable(name: &str) -> Option<String> {
 pub(super) fn read_secret(console: &Console, name: &str) -> Result<String> {
     let value = read_variable(name).filter(|value| !value.trim().is_empty()).ok_or_else(|| {
         Reason::SecretMissing.because(format!(
-            "The secret {name} is not set, or is empty. Store it in GitHub, and pass it under the action step's \
+            "The secret {name} is not set, or is empty. Store it in GitHub, as a secret of the environment if only \
+             the deploy needs it, and otherwise of the repository. Pass it under the action step's \
                  `env` in the workflow."
         ))
     })?;

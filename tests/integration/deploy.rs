@@ -199,7 +199,7 @@ fn running_a_placeholder_again_is_no_rollback_of_the_first_real_deploy() {
     deploy_with("[{name: Placeholder, argv: [./note, exit]}]");
     let run = approved(&world, [("app/index.html", "broken")]);
     assert_eq!(run.plan_json()["rollback"], "earlier_steps_cannot_run");
-    run.release().assert_outcome("failed").assert_log("deployed `all` with other commands");
+    run.release().assert_outcome("failed").assert_log("deployed the component `all` with other commands");
     assert!(is_unknown(&world));
 
     // Two scripts are other commands, although one shell runs both.
@@ -207,7 +207,7 @@ fn running_a_placeholder_again_is_no_rollback_of_the_first_real_deploy() {
     world.ship([("app/index.html", "by another script")]).0.merge(Merge::Squash);
     deploy_with("[{argv: [sh, note, exit]}]");
     let run = approved(&world, [("app/index.html", "broken by a script")]);
-    run.release().assert_outcome("failed").assert_log("deployed `all` with other commands");
+    run.release().assert_outcome("failed").assert_log("deployed the component `all` with other commands");
 
     // A step that only gets other arguments is still taken to overwrite its own work.
     deploy_with("[{argv: [./note, upload]}]");

@@ -78,3 +78,39 @@ fn an_edit_of_the_workflow_needs_no_approval_only_beside_a_new_folder() {
     let with_same_folder = world.open_pr(widening().file(CONFIG_PATH, commented));
     with_same_folder.run().plan().assert_outcome("awaiting_approval");
 }
+
+#[test]
+fn a_new_folder_excuses_no_other_workflow_or_action_from_its_release() {
+    let world = world();
+    for other in [".github/workflows/nightly.yml", ".github/actions/other/action.yml"] {
+        let pr = world.open_pr([(CONFIG_PATH, config_from("app").as_str()), (other, "on: push")]);
+        pr.run().plan().assert_outcome("awaiting_approval");
+    }
+}
+
+#[test]
+fn a_local_action_that_deploys_the_folder_is_edited_together_with_it() {
+    let command = r#"run: aws s3 sync "$FILES" s3://sandbox.example.com --delete"#;
+    let workflow = OWN_STEPS_WORKFLOW.replace(command, "uses: ./.github/actions/publish");
+    let action = ".github/actions/publish/action.yml";
+    let world = world();
+    world.commit("main", [(WORKFLOW_PATH, workflow.as_str()), (action, "name: Publishes all")]);
+    let pr = world.open_pr([(CONFIG_PATH, config_from(".").as_str()), (action, "name: Publishes dist")]);
+    pr.run().plan().assert_outcome("checked");
+}
+
+#[test]
+fn a_script_that_the_steps_run_from_the_release_must_be_there_before_anyone_is_asked() {
+    let workflow = OWN_STEPS_WORKFLOW.replace(r#"aws s3 sync "$FILES""#, "$FILES/publish.sh");
+    let world = world();
+    world.commit("main", [(CONFIG_PATH, config_from(".")), (WORKFLOW_PATH, workflow)]);
+    let pr = world.open_pr([("app/index.html", "next")]);
+    pr.run()
+        .plan()
+        .assert_reason("deploy_cannot_run")
+        .assert_log("runs `./publish.sh`, which is in neither the commit");
+    pr.push([("publish.sh", "echo no first line, and so not executable")]);
+    pr.run().plan().assert_reason("deploy_cannot_run").assert_log("which is not executable");
+    pr.push([("publish.sh", "#!/bin/sh\n")]);
+    pr.run().plan().assert_outcome("awaiting_approval");
+}

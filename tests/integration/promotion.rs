@@ -135,11 +135,17 @@ fn built_files_that_are_gone_are_made_again_in_sandbox_and_never_for_production(
 
 #[test]
 fn the_reviewer_is_told_when_a_promoted_build_was_made_with_another_value_of_a_variable() {
-    let config = SAMPLE_CONFIG.replace("[./build.sh]", "[./build.sh], vars: [API_URL, GITHUB_RUN_ID]");
+    let config = SAMPLE_CONFIG.replace("[./build.sh]", "[./build.sh], vars: [API_URL, GITHUB_RUN_ID, FTP_PROXY]");
     let world = World::builder(BINARY).config(&format!("{config}{PRODUCTION}")).build();
     world.protect("production", &["rita"]);
     let pr = world.open_pr([("app/index.html", "second")]);
-    pr.run().with_env("API_URL", "https://test.example").approved().release().assert_outcome("released");
+    let proxy = "http://user:guessable@127.0.0.1:9";
+    pr.run()
+        .with_env("API_URL", "https://test.example")
+        .with_env("FTP_PROXY", proxy)
+        .approved()
+        .release()
+        .assert_outcome("released");
     pr.merge(Merge::Squash);
 
     let is_told = |run: Run| raises(run.plan().assert_outcome("awaiting_approval"), "variable_not_promoted");
@@ -147,5 +153,25 @@ fn the_reviewer_is_told_when_a_promoted_build_was_made_with_another_value_of_a_v
     assert!(is_told(promotion().with_env("API_URL", "https://live.example")));
     assert!(!is_told(promotion().with_env("API_URL", "https://test.example")));
     assert!(!is_told(promotion()), "a job that builds nothing need not have the variable");
-    assert!(!world.ledger_files().values().any(|file| String::from_utf8_lossy(file).contains("test.example")));
+    for private in ["test.example", &evals::sha256(proxy)] {
+        assert!(!world.ledger_files().values().any(|file| String::from_utf8_lossy(file).contains(private)));
+    }
+}
+
+#[test]
+fn promoting_the_same_files_again_is_not_proved_by_the_commit_that_they_were_built_from() {
+    let probe = "identity: [{url: $(SENTINEL_URL)/built-from, timeout_seconds: 5}]";
+    let production = PRODUCTION.replace(r#"integrity: [{url: "$(SENTINEL_URL)", from: dist}]"#, probe);
+    let build = "#!/bin/sh\ncp -R app dist\necho $SENTINEL_COMMIT >dist/built-from\n";
+    let world = World::builder(BINARY).config(&format!("{SAMPLE_CONFIG}{production}")).file("build.sh", build).build();
+    world.protect("production", &["rita"]);
+    let (_, first) = carry_to_production(&world, "second");
+    let again = world.dispatch_run("main").to("production").with_input("redeploy", "true");
+    again.approved().release().assert_outcome("released").assert_log("identity not checked");
+
+    let checked = |digest: &str| {
+        let receipt = world.receipts().into_iter().find(|receipt| receipt["digest"] == digest).unwrap();
+        receipt["verification"]["checked"].clone()
+    };
+    assert_eq!([checked(&first), checked(&again.digest())], [1, 0]);
 }

@@ -108,20 +108,24 @@ fn a_gate_whose_pass_could_be_reused_for_another_environment_cannot_see_which_th
     let gates = "  hidden: {argv: [./peek]}
   named: {argv: [./peek], env: {TARGET: $(SENTINEL_ENVIRONMENT)}}
   always: {argv: [./peek], reuse: false}
+  script: {argv: [sh, .github/workflows/peek.sh]}
 ";
     // No search of the files finds this name, just as none finds one in an image or an installed package.
-    let peek = [("peek", "#!/bin/sh\nwhat=ENVIRONMENT\necho \"sees [$(printenv SENTINEL_$what)]\"\n")];
+    let peek = [
+        ("peek", "#!/bin/sh\nwhat=ENVIRONMENT\necho \"sees [$(printenv SENTINEL_$what)]\"\n"),
+        (".github/workflows/peek.sh", "echo \"sees [$SENTINEL_ENVIRONMENT]\"\n"),
+    ];
     let seen = |config: &str| {
         let run = world_of(config, &peek).open_pr([PAGE]).run();
         run.plan().assert_outcome("awaiting_approval");
         let handover = run.handover();
-        ["hidden", "named", "always"].map(|gate| {
+        ["hidden", "named", "always", "script"].map(|gate| {
             let (_, log) = handover.iter().find(|(path, _)| path.starts_with("logs/") && path.contains(gate)).unwrap();
             String::from_utf8_lossy(log).contains("sees [sandbox]")
         })
     };
-    assert_eq!(seen(&config_with(gates)), [false, true, true]);
-    assert_eq!(seen(&SAMPLE_CONFIG.replace(SAMPLE_GATE, gates)), [true; 3], "there is only one environment");
+    assert_eq!(seen(&config_with(gates)), [false, true, true, true]);
+    assert_eq!(seen(&SAMPLE_CONFIG.replace(SAMPLE_GATE, gates)), [true; 4], "there is only one environment");
 }
 
 #[test]

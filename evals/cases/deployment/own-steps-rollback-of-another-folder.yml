@@ -16,4 +16,4 @@ expect:
   family: deployment
   deploys: 1
   ledger: [started, released, started, failed]
-  says: cannot deploy that release
+  says: gave the workflow another folder

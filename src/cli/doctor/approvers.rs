@@ -34,13 +34,14 @@ async fn check_boundary(
         return Ok(question.ok(format!("Only workflows on `{default_branch}` get its secrets.")));
     };
     let status = if approval.allow_unprotected { Status::Warning } else { Status::Problem };
-    Ok(question.answer(
-        status,
-        format!("The GitHub environment {gap}, so anyone who can push a branch can read its secrets."),
-        format!(
-            "Under Settings, Environments, {name}, choose Selected branches and tags, and list only `{default_branch}`."
-        ),
-    ))
+    let mut fix = format!(
+        "Under Settings, Environments, {name}, choose Selected branches and tags, and list only `{default_branch}`."
+    );
+    if approval.allow_unprotected {
+        fix += " A private repository on GitHub Free cannot do that, and `allow_unprotected` lets it release anyway.";
+    }
+    let message = format!("The GitHub environment {gap}, so anyone who can push a branch can read its secrets.");
+    Ok(question.answer(status, message, fix))
 }
 
 async fn check_approvers(question: &Question<'_>, github: &GitHub, approval: &Approval) -> Result<Check> {

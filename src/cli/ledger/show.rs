@@ -268,7 +268,7 @@ fn describe_grant(page: &mut Page, grant: &Grant) {
         page.line("Approved by", "nobody: the verdict was ALLOW, so `by: rules` approved it automatically");
     }
     if grant.unprotected {
-        page.line("Unprotected", "the GitHub environment admitted more than the default branch");
+        page.line("Unprotected", "no GitHub environment kept the secrets from other branches");
     }
     let trusted_run = |run: &RunAttempt| format!("run {}, attempt {}, of the trusted workflow", run.id, run.attempt);
     page.add("Deployed by", grant.spent_in.iter().map(trusted_run));

@@ -6,7 +6,7 @@
 use crate::github::workflow_file::StepYaml;
 
 /// The folder that the `files` output names. A step may name it directly.
-const FILES_FOLDER: &str = "release-files";
+pub(super) const FILES_FOLDER: &str = "release-files";
 /// The outputs that differ between a deploy and its rollback.
 const OUTPUTS_OF_ONE_RELEASE: [&str; 3] = ["commit", "deploy-id", "values"];
 /// The outputs that say what to deploy.

@@ -96,9 +96,10 @@ impl<'a> WorkflowUse<'a> {
             if context.github.file(rules_commit, &file.path).await?.map(sha256_hex).as_ref() != Some(&file.sha256) {
                 return Err(unfit(format!(
                     "The deploy steps in this run's `{}` were written for `from: {expected}`, but the default branch's \
-                     configuration would give them `{given}`. To change `from`, use a pull request that edits only the \
-                     configuration and the workflow. If the default branch has changed it, bring this branch up to \
-                     date and start a new run, since a re-run keeps the old workflow.",
+                     configuration would give them `{given}`. To change `from`, open a new pull request that edits \
+                     only the configuration and the workflow, and put any other file in one of its own. If the \
+                     default branch has changed `from`, release a commit that has that change, since a re-run keeps \
+                     the old workflow.",
                     file.path
                 )));
             }

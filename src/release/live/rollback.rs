@@ -156,7 +156,10 @@ fn other_means(component: &str, target: &Environment, returns: &[Return]) -> Opt
     let can_tell = |dimension: &Dimension| matches!(dimension, Dimension::Identity | Dimension::Integrity);
     let is_recognisable = returns.iter().any(|earlier| earlier.target.verify.keys().any(can_tell));
     (!is_overwritten && !is_undone && !is_recognisable).then(|| {
-        format!("they deployed `{component}` with other commands, which may not overwrite what the new ones do")
+        format!(
+            "for the component `{component}` those are other commands than the new ones, so they may not undo \
+                 their work"
+        )
     })
 }
 
@@ -165,9 +168,9 @@ fn hindrance(earlier: &Environment, today: &Environment, runner: RunnerKind) -> 
     let steps_only = Environment { verify: Default::default(), signing_key: None, ..earlier.clone() };
     let passed_today = today.secret_names();
     if let Some(secret) = steps_only.secret_names().difference(&passed_today).next() {
-        return Some(format!("they need the secret `{secret}`, which the configuration no longer names"));
+        return Some(format!("those need the secret `{secret}`, which the configuration no longer names"));
     }
-    deploy::check_runner(&steps_only, runner).err().map(|failure| failure.message)
+    deploy::check_runner(&steps_only, runner).err().map(|failure| format!("those cannot run here. {}", failure.message))
 }
 
 /// Says why the workflow's own steps could not deploy an earlier release again, if they deployed it before.
@@ -175,7 +178,7 @@ fn workflow_hindrance(earlier: &Environment, planned: &Environment) -> Option<St
     let from = earlier.external_step().filter(|step| !step.once)?.external_folder()?;
     (planned.external_folder() != Some(from)).then(|| {
         format!(
-            "they give the folder `{from}` to the workflow's own steps, and this release has no \
+            "those give the folder `{from}` to the workflow's own steps, and this release has no \
              `external` step with that `from`"
         )
     })
@@ -223,7 +226,7 @@ async fn previous_release(
         kept_builds,
         values: earlier.receipt.values(),
         goes_back: true,
-        replaces: Vec::new(),
+        replaced: Default::default(),
     };
     Ok(PreviousRelease {
         candidate,

@@ -168,9 +168,12 @@ fn earlier_steps_cannot_run(cause: &str) -> Finding {
     Finding::new(
         "earlier_steps_cannot_run",
         Verdict::Review,
-        format!("A rollback runs the live release's own steps, and may fail: {cause}"),
-        "Approve only if you know that those steps would put the live release back, or if you can repair the \
-         environment by hand.",
+        format!(
+            "A failure of this release might not be rolled back. A rollback runs the deploy steps of the release that \
+             is live now, and {cause}"
+        ),
+        "This is usual in the first release with new deploy steps. Approve if you could repair the environment by \
+         hand, or with another release.",
     )
 }
 

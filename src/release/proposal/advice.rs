@@ -62,7 +62,8 @@ pub(super) fn work_left_live(environment: &str) -> Finding {
         "withdrawn_work_live",
         Verdict::Review,
         format!("`{environment}` may still hold work that this pull request deployed and has since taken back."),
-        "This pull request is not released, since that could hold up its edit of the rules. After the merge, release \
+        "This pull request is only checked, so that a failing release cannot keep its new configuration from being \
+         merged. After the merge, release \
          the default branch there.",
     )
 }

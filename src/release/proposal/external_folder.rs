@@ -6,8 +6,8 @@
 use serde_json::json;
 
 use super::Proposal;
-use crate::config::{Config, is_within};
-use crate::evidence::{Reason, Result};
+use crate::config::{Config, is_within, is_workflow_file};
+use crate::evidence::{FileChange, Reason, Result};
 use crate::release::change::Change;
 use crate::release::committed_workflows::workflows_at;
 use crate::stages::deploy::StepFault;
@@ -19,28 +19,43 @@ struct FolderEdit<'a> {
     new: &'a str,
 }
 
+/// What a change of a `from` means for the workflows that deploy that folder.
+#[derive(Default)]
+pub(super) struct WorkflowEdits {
+    /// The edited files that define those deploy steps.
+    pub(super) files: Vec<String>,
+    /// A fault for each workflow that would get a wider folder, and whose steps are not edited.
+    pub(super) faults: Vec<StepFault>,
+}
+
 impl Proposal {
     /// Tells whether the change gives another `from` to an `external` step that the default branch already has.
     pub(super) fn edits_external_folder(&self) -> bool {
         !self.folder_edits().is_empty()
     }
 
-    /// Returns a fault for each workflow that the change leaves alone, although it widens the folder which that
-    /// workflow deploys. This blocks.
-    pub(super) fn find_outdated_workflows(&self, change: &Change, edited: &[String]) -> Result<Vec<StepFault>> {
-        let mut widenings = self.folder_edits();
-        widenings.retain(|edit| is_within(edit.old, edit.new));
-        if widenings.is_empty() {
-            return Ok(Vec::new());
+    /// Checks the workflows that deploy a folder which the change edits. `touched` is all that the change alters.
+    /// The call waits for git.
+    pub(super) fn check_workflows(&self, change: &Change, touched: &[FileChange]) -> Result<WorkflowEdits> {
+        let mut found = WorkflowEdits::default();
+        let edits = self.folder_edits();
+        if edits.is_empty() {
+            return Ok(found);
         }
-        let mut faults = Vec::new();
+        let touched = touched.iter().filter(|file| is_workflow_file(&file.path.0));
+        let touched = Vec::from_iter(touched.map(|file| file.path.text().into_owned()));
         for (path, workflow) in workflows_at(&change.repo, change.head())? {
-            let widening = widenings.iter().find(|edit| workflow.may_begin_release_to(edit.environment));
-            if let Some(widening) = widening.filter(|_| !edited.contains(&path)) {
-                faults.push(outdated_workflow(&path, widening));
+            for edit in edits.iter().filter(|edit| workflow.may_begin_release_to(edit.environment)) {
+                let actions = workflow.local_actions_deploying_to(edit.environment);
+                let defines_steps = |file: &&String| **file == path || actions.iter().any(|it| is_within(file, it));
+                let edited = Vec::from_iter(touched.iter().filter(defines_steps).cloned());
+                if edited.is_empty() && is_within(edit.old, edit.new) {
+                    found.faults.push(outdated_workflow(&path, edit));
+                }
+                found.files.extend(edited);
             }
         }
-        Ok(faults)
+        Ok(found)
     }
 
     fn folder_edits(&self) -> Vec<FolderEdit<'_>> {

@@ -16,7 +16,7 @@ pub(super) use privileges::Confinement;
 
 use super::change::Change;
 use super::settings::{MergedCopy, Settings};
-use crate::config::{Agent, CheckoutSettings, Config, LedgerLocation, Policy, Remnant, is_workflow_file, spellings};
+use crate::config::{Agent, CheckoutSettings, Config, LedgerLocation, Policy, Remnant, spellings};
 use crate::evidence::{ChangeKind, CommitId, Failure, Finding, Reason, Result, Scope};
 use crate::stages::deploy::StepFault;
 use crate::stages::scope::{self, SourceRules};
@@ -33,7 +33,7 @@ pub struct Proposal {
     merged_commit: Option<CommitId>,
     /// The configuration file in both spellings, the policy files that the merged copy names, and those that the change
     /// adds for its own copy. A file that was already there may be a component's source. If the change edits the `from`
-    /// of an `external` step, the workflows that it edits are among these too.
+    /// of an `external` step, the edited files that define those steps are among these too.
     files: Vec<String>,
     /// Whether the change edits a policy file that the merged copy names.
     edits_policy_file: bool,
@@ -110,14 +110,11 @@ impl Proposal {
         };
         proposal.check(|own, proposal| proposal.check_environment(own));
         proposal.step_faults = proposal.find_step_faults(change)?;
-        if proposal.edits_external_folder() {
-            let workflows = touched.iter().filter(|file| is_workflow_file(&file.path.0));
-            let workflows: Vec<String> = workflows.map(|file| file.path.text().into()).collect();
-            proposal.step_faults.extend(proposal.find_outdated_workflows(change, &workflows)?);
-            // The workflow's new steps need the new folder, which applies only after the merge. They cannot be released
-            // before then, so they count as part of the configuration.
-            proposal.files.extend(workflows);
-        }
+        let workflows = proposal.check_workflows(change, &touched)?;
+        proposal.step_faults.extend(workflows.faults);
+        // Steps that were edited for a new `from` need that folder, which applies only after the merge. They cannot be
+        // released before then, so they count as part of the configuration.
+        proposal.files.extend(workflows.files);
         Ok(Some(proposal))
     }
 

@@ -33,6 +33,7 @@ impl Proposal {
                 builds: Vec::new(),
                 target: target.clone(),
                 goes_back: false,
+                workflows: Vec::new(),
             };
             let found = preflight.faults_before_building(&outputs)?;
             faults.extend(found.into_iter().map(|fault| advice::faulty_step(fault, name)));

@@ -142,7 +142,7 @@ impl<'a> Admission<'a> {
             let derived = preparation.derive(comparison, &view).await?;
             preparation.check_workflow().await?;
             self.notes.signing_key = input.signing_key()?;
-            let deploy = preparation.unpack(&derived.goal).await?;
+            let deploy = preparation.unpack(&derived.goal, &view).await?;
             Result::<_>::Ok((derived, deploy))
         };
         // The earlier releases are fetched meanwhile, unless the steps or what they would go back to are not known yet.

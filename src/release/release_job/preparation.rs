@@ -6,6 +6,7 @@ use std::time::Instant;
 
 use super::derivation;
 use super::input::ReleaseInput;
+use crate::config::Dimension;
 use crate::evidence::{BuildResult, Intent, Plan, Reason, Result, Rollback};
 use crate::ledger::View;
 use crate::release::actions::workflow_jobs::WorkflowUse;
@@ -18,7 +19,8 @@ use crate::release::reuse::{self, Tested};
 use crate::repo::Repo;
 use crate::stages::checkout::Checkout;
 use crate::stages::deploy::{
-    self, Candidate, DeployContext, PreparedDeploy, PreparedRollback, RunnerKind, SavedDeploy, StartedDeploy, WayBack,
+    self, Candidate, DeployContext, PreparedDeploy, PreparedRollback, ReplacedReleases, RunnerKind, SavedDeploy,
+    StartedDeploy, WayBack,
 };
 use crate::step::Logs;
 use crate::support::blocking;
@@ -117,7 +119,7 @@ impl<'a> Preparation<'a> {
     }
 
     /// Unpacks the release's files, and checks that its steps can run here and would see the plan's tags.
-    pub(super) async fn unpack(&self, goal: &Goal) -> Result<PreparedDeploy> {
+    pub(super) async fn unpack(&self, goal: &Goal, view: &View) -> Result<PreparedDeploy> {
         let (input, plan) = (self.input, self.plan);
         deploy::check_runtime(&plan.target, self.runner_kind())?;
         self.use_pins().await?;
@@ -136,7 +138,7 @@ impl<'a> Preparation<'a> {
             kept_builds,
             values: goal.restore.as_ref().map(|restore| restore.values.clone()).unwrap_or_default(),
             goes_back: goal.restore.is_some(),
-            replaces: plan.replaces.values().cloned().collect(),
+            replaced: self.replaced_releases(view).await?,
         };
         let mut deploy =
             PreparedDeploy::new(&self.deploy_context()?, &candidate, plan.target.clone(), self.logs()).await?;
@@ -149,6 +151,25 @@ impl<'a> Preparation<'a> {
             ));
         }
         Ok(deploy)
+    }
+
+    /// Returns the hashes by which an identity probe could still find the releases that this one replaces.
+    async fn replaced_releases(&self, view: &View) -> Result<ReplacedReleases> {
+        let plan = self.plan;
+        let mut replaced = ReplacedReleases {
+            commits: plan.replaces.values().map(|release| release.commit.clone()).collect(),
+            digests: plan.replaces.values().map(|release| release.digest.clone()).collect(),
+        };
+        // Only files that this plan did not build can be from the same older commit as the live ones.
+        let has_earlier_builds = plan.builds.iter().any(|build| build.reused_from.is_some());
+        if has_earlier_builds && plan.target.verify.contains_key(&Dimension::Identity) {
+            for digest in &replaced.digests {
+                let receipt = self.input.archive.receipt(view, digest).await?;
+                let outputs = receipt.deployed_builds().filter_map(|build| build.output.as_ref());
+                replaced.commits.extend(outputs.map(|output| output.commit.clone()));
+            }
+        }
+        Ok(replaced)
     }
 
     /// Unpacks a release that `begin` saved. The workflow's steps could reach the handover, so it is checked again.

@@ -21,24 +21,24 @@ pub(super) type NamingSteps = HashMap<Vec<u8>, IndexSet<String>>;
 /// The files of a commit that hold the name of one of our values.
 pub(super) struct Readers {
     mentions: Mentions,
-    /// Those of them that steps name and that no other file refers to, such as a deploy script.
+    /// Those of them that only the steps which name them run, such as a deploy script that no other file refers to.
     private: BTreeSet<Vec<u8>>,
 }
 
 impl Readers {
     pub(super) fn find(repo: &Repo, commit: &CommitId, rules: &SourceRules, naming: &NamingSteps) -> Result<Self> {
         let search = |words: Vec<String>| -> Result<Mentions> {
-            let mut found = if words.is_empty() { Mentions::new() } else { repo.mentions(commit, &words)? };
-            found.retain(|path, _| can_run(rules, path));
-            Ok(found)
+            if words.is_empty() { Ok(Mentions::new()) } else { repo.mentions(commit, &words) }
         };
         let mentions = search(OUR_VALUES.map(String::from).into())?;
         let mut private = BTreeSet::from_iter(mentions.keys().filter(|path| naming.contains_key(*path)).cloned());
-        let references = search(private.iter().map(|path| file_name(path)).collect())?;
+        let mut references = search(private.iter().map(|path| file_name(path)).collect())?;
+        references.retain(|path, _| can_run(rules, path));
         private.retain(|path| {
             let name = file_name(path);
             !references.iter().any(|(other, names)| other != path && names.contains(&name))
         });
+        private.extend(mentions.keys().filter(|path| !can_run(rules, path)).cloned());
         Ok(Self { mentions, private })
     }
 
@@ -49,7 +49,8 @@ impl Readers {
     }
 }
 
-/// Tells whether a gate could run a file. The configuration, workflows and Markdown only speak of steps and values.
+/// Tells whether a gate could run a file without naming it. The configuration, workflows and Markdown only speak of steps
+/// and values.
 fn can_run(rules: &SourceRules, path: &[u8]) -> bool {
     !rules.is_about_releasing(path) && !path.starts_with(b".github/workflows/") && !path.ends_with(b".md")
 }

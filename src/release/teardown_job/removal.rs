@@ -151,7 +151,7 @@ impl<'a> Removal<'a> {
             kept_builds: Vec::new(),
             values: Default::default(),
             goes_back: false,
-            replaces: Vec::new(),
+            replaced: Default::default(),
         };
         let folder = format!("{}/teardown-{}", Handover::RELEASE_LOGS, self.pull_request);
         let logs = Logs { handover: context.handover.folder().into(), folder };

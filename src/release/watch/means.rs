@@ -99,7 +99,7 @@ impl<'a> JobMeans<'a> {
             kept_builds: Vec::new(),
             values: release.receipt.values(),
             goes_back: false,
-            replaces: Vec::new(),
+            replaced: Default::default(),
         };
         let mut target = live_release(&self.archive, view, digest, self.environment).await?.environment;
         target.deploy.clear();

@@ -17,7 +17,7 @@ impl Checks {
     /// Returns the hash of what each of a build's `vars` holds in this job.
     pub(super) fn hash_vars(&self, build: &Build) -> BTreeMap<String, String> {
         let names = build.step().into_iter().flat_map(|step| &step.vars);
-        names.map(|name| (name.clone(), sha256_hex(self.input.runner.var(name).unwrap_or_default()))).collect()
+        names.map(|name| (name.clone(), sha256_hex(self.input.runner.var_to_hash(name).unwrap_or_default()))).collect()
     }
 
     /// Returns a finding for each variable that this job has, and that a promoted build got with another value.
@@ -30,7 +30,7 @@ impl Checks {
         for build in &self.input.reused {
             for (name, built_with) in build.output.iter().flat_map(|output| &output.vars) {
                 let is_runners = RUNNER_PREFIXES.iter().any(|prefix| name.starts_with(prefix));
-                let differs = self.input.runner.var(name).is_some_and(|value| sha256_hex(value) != *built_with);
+                let differs = self.input.runner.var_to_hash(name).is_some_and(|value| sha256_hex(value) != *built_with);
                 if differs && !is_runners {
                     findings.push(not_promoted(&build.step.name, name));
                 }

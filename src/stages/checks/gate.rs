@@ -7,7 +7,7 @@ use async_trait::async_trait;
 use super::{CheckRuns, CheckState, Checks, junit};
 use crate::config::{Gate, GateKind, Need};
 use crate::evidence::{BuildResult, GateInputs, GateResult, Result, StepRecord, StepStatus, TestReport};
-use crate::step::{CacheSource, Collect, Isolated};
+use crate::step::{CacheSource, Collect, Isolated, Values};
 use crate::support::{Backoff, locked};
 
 /// The pause between looks at a check doubles from the first to the last, to spare the token's hourly requests.
@@ -68,8 +68,7 @@ impl Checks {
         let (files, withheld) =
             tokio::join!(self.files(id, &gate.needs), self.input.gate_values.withheld_from(id.name(), gate));
         let files = files?;
-        let mut values = self.input.values.clone();
-        values.retain(|name, _| !withheld.contains(&name.as_str()));
+        let values = self.values_without(id, &withheld);
         let _slot = self.slot().await?;
         let job = Isolated {
             id,
@@ -86,6 +85,21 @@ impl Checks {
         let (console, name) = (self.input.runner.console().clone(), id.name().to_owned());
         let (record, tests) = self.input.runner.run_isolated(job, move |tar| junit::read(tar, &name, &console)).await?;
         Ok((record, tests.flatten()))
+    }
+
+    /// Returns the steps' values without those named, and says in the log which ones the gate does not get.
+    fn values_without(&self, id: &Need, withheld: &[&str]) -> Values {
+        let mut values = self.input.values.clone();
+        let removed = Vec::from_iter(withheld.iter().copied().filter(|name| values.remove(*name).is_some()));
+        if let Some(first) = removed.first() {
+            self.input.runner.console().say(&format!(
+                "{}: runs without {}, so that its result can be reused. If it needs one, name it in the gate, as in \
+                 `env: {{NEEDED: $({first})}}`.",
+                id.name(),
+                removed.join(", ")
+            ));
+        }
+        values
     }
 
     async fn require_check(&self, id: &Need, check: &str, timeout_seconds: u64) -> Result<StepRecord> {

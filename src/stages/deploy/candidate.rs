@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
-use crate::evidence::{BuildResult, CommitId, Deployed, Digest};
+use crate::evidence::{BuildResult, CommitId, Digest};
 use crate::step::Values;
 
 /// One release's commit and built files, which are ready to be deployed.
@@ -25,8 +25,16 @@ pub struct Candidate {
     pub values: Values,
     /// Whether it is being put back, by a rollback or a restore, so that its `once` steps do not run.
     pub goes_back: bool,
-    /// The releases that it replaces. An earlier release that a rollback puts back has none.
-    pub replaces: Vec<Deployed>,
+    /// This is empty for an earlier release that a rollback puts back.
+    pub replaced: ReplacedReleases,
+}
+
+/// The hashes that a target reports while it still runs the releases that a deploy replaces.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub struct ReplacedReleases {
+    /// Their own commits, and those that their files were built from.
+    pub commits: BTreeSet<CommitId>,
+    pub digests: BTreeSet<Digest>,
 }
 
 impl Candidate {

@@ -20,7 +20,7 @@ mod tree;
 mod verify;
 mod workflow_turn;
 
-pub use candidate::Candidate;
+pub use candidate::{Candidate, ReplacedReleases};
 pub use changes::{FirstRun, changes_failure};
 pub use deployer::{PreparedDeploy, StartedDeploy, check_runner, check_runtime};
 use limit::Limit;

@@ -233,8 +233,12 @@ impl RollbackRun<'_> {
                 .notes
                 .extend(changes::run_for_rollback(&earlier.rollout, self.limit, &mut self.state.steps).await);
             if self.state.has_asked_workflow || earlier.rollout.target.external_folder() != workflow_folder {
-                let cause = "this job's own steps cannot deploy that release".into();
-                earlier.rollout.workflow_turn = Some(WorkflowTurn::NotGiven(cause));
+                let cause = if self.state.has_asked_workflow {
+                    "the workflow repeats its steps only once, and has done so for another release"
+                } else {
+                    "that release gave the workflow another folder in `from`, so the present steps cannot deploy it"
+                };
+                earlier.rollout.workflow_turn = Some(WorkflowTurn::NotGiven(cause.into()));
             }
         }
         let recorded = resumed.as_ref().map_or(0, |progress| progress.records.len());
@@ -324,7 +328,8 @@ impl RollbackRun<'_> {
         if let Some(name) = touched.iter().find(|it| !is_overwritten(it) && !is_undone(it) && !self.was_recognised(it))
         {
             return Err(format!(
-                "The earlier release deployed `{name}` with other commands, and no probe of its own shows that it is \
+                "The earlier release deployed the component `{name}` with other commands, and no probe of its own \
+                 shows that it is \
                  back. So the target may still hold what this one put there. Check the target, and release a fix."
             ));
         }

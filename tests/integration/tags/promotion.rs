@@ -46,7 +46,11 @@ fn a_gate_whose_pass_could_be_reused_for_another_tag_cannot_see_this_one() {
     let world = world_with(&[("[./test.sh]", "[./peek]")], "");
     world.commit("main", [(NOTE_TAG.0, "")]);
     world.commit("main", [("peek", "#!/bin/sh\nwhat=TAG\necho \"sees [$(printenv SENTINEL_$what)]\"\n")]);
-    push_tag(&world, "v1", "main").plan().assert_outcome("awaiting_approval").assert_log("sees []");
+    push_tag(&world, "v1", "main")
+        .plan()
+        .assert_outcome("awaiting_approval")
+        .assert_log("sees []")
+        .assert_log("runs without SENTINEL_TAG");
     world.commit("main", [("peek", "#!/bin/sh\necho \"sees [$SENTINEL_TAG]\"\n")]);
     push_tag(&world, "v2", "main").plan().assert_outcome("awaiting_approval").assert_log("sees [v2]");
 }

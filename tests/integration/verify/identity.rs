@@ -145,3 +145,18 @@ verify: {identity: [{url: __SITE__/version, timeout_seconds: 2}]}";
     assert_eq!(identity_after_redeploy("$SENTINEL_COMMIT $SENTINEL_DIGEST", true), "failed, failed");
     assert_eq!(identity_after_redeploy("$SENTINEL_COMMIT $SENTINEL_DIGEST", false), "released, passed");
 }
+
+#[test]
+fn an_error_is_not_taken_for_a_target_that_reports_no_digest() {
+    // Each release's first series has 16 answers, so the 33rd request is the first that asks for the digest.
+    let server = Server::answering(|asked| match asked.before {
+        32 => StatusCode::BAD_GATEWAY.into_response(),
+        _ => asked.commit.clone().into_response(),
+    });
+    let world = server.world("{identity: [{url: $(SENTINEL_URL), interval_ms: 10}]}");
+    server.report_commit(&world.branch("main").unwrap());
+    crate::live::release(&world.push_run("main"));
+    let again = world.dispatch_run("main").with_input("redeploy", "true");
+    again.approved().release().assert_outcome("released").assert_log("identity not checked");
+    assert_eq!(server.count("/"), 34);
+}

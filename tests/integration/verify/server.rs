@@ -82,6 +82,11 @@ impl Server {
         world(&format!("url: {}\ndeploy: [{{argv: [./note, deployed]}}]\nverify: {verify}", self.url), &[])
     }
 
+    /// Sets the commit that `answer` is given from now on.
+    pub(super) fn report_commit(&self, commit: &str) {
+        *self.commit.lock().unwrap() = commit.into();
+    }
+
     /// Releases a page that says `hello`, and returns the job's report and the receipt.
     pub(super) fn release(&self, verify: &str) -> (Report, Value) {
         self.release_change(verify, [("app/index.html", "hello")])
@@ -91,7 +96,7 @@ impl Server {
     pub(super) fn release_change(&self, verify: &str, change: impl Into<Commit>) -> (Report, Value) {
         let world = self.world(verify);
         let run = approved(&world, change);
-        *self.commit.lock().unwrap() = run.head();
+        self.report_commit(&run.head());
         let ended = (run.release(), receipt(&world, &run));
         world.assert_no_leaks();
         ended

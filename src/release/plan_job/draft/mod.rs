@@ -210,6 +210,7 @@ impl Draft {
             builds: self.checks.builds(),
             target: self.selection.target.clone(),
             goes_back: self.selection.goal.restore.is_some(),
+            workflows: self.workflows.clone(),
         };
         blocking(move || preflight.faults()).await
     }
@@ -274,11 +275,11 @@ impl DraftPlan for Draft {
             builds.finish().await?;
         }
         if self.early_ending().is_none() {
-            self.step_faults = self.find_step_faults().await?;
             match self.bind_workflows().await {
                 Err(unfit) if unfit.reason == Reason::DeployCannotRun => self.workflow_fault = Some(unfit),
                 bound => self.workflows = bound?,
             }
+            self.step_faults = self.find_step_faults().await?;
         }
         if let Some(trial) = &self.trial
             && self.failure().is_none()

@@ -4,8 +4,9 @@ mod files;
 mod programs;
 mod wildcards;
 
-use crate::config::{Argv, Environment, Step};
-use crate::evidence::{BuildResult, CommitId, Failure, Finding, Reason, Result, Scope};
+use crate::config::{Environment, Step};
+use crate::evidence::{BuildResult, CommitId, Failure, Finding, Reason, Result, Scope, WorkflowSteps};
+use crate::github::{self, WorkflowCommand};
 use crate::repo::Repo;
 
 use super::{changes, targets};
@@ -21,6 +22,8 @@ pub struct Preflight {
     pub target: Environment,
     /// Whether this is a restore, which leaves out the `once` steps.
     pub goes_back: bool,
+    /// The workflow's own deploy steps, if the release has an `external` step.
+    pub workflows: Vec<WorkflowSteps>,
 }
 
 /// What is wrong with a step.
@@ -36,7 +39,7 @@ struct Command<'a> {
     /// Names the step or probe at the start of a sentence.
     owner: String,
     workdir: &'a str,
-    argv: &'a Argv,
+    argv: &'a [String],
 }
 
 impl Preflight {
@@ -54,6 +57,25 @@ impl Preflight {
         for (position, command) in commands.iter().enumerate() {
             faults.extend(programs::check(self, &files, command, &commands[..position])?);
             faults.extend(wildcards::check(&files, command));
+        }
+        for workflow in &self.workflows {
+            faults.extend(self.faults_of_workflow(workflow, &files)?);
+        }
+        Ok(faults)
+    }
+
+    /// Finds the scripts that the workflow's own steps run from the release's folder, and that are not there.
+    fn faults_of_workflow(&self, workflow: &WorkflowSteps, files: &ReleaseFiles) -> Result<Vec<StepFault>> {
+        let external = self.target.external_step().filter(|step| !(step.once && self.goes_back));
+        let Some(workdir) = external.and_then(|step| step.external_folder()) else { return Ok(Vec::new()) };
+        let lines = github::commands_in(&workflow.deploy);
+        let commands = Vec::from_iter(lines.iter().map(|WorkflowCommand { step, argv }| {
+            let owner = format!("From the release's folder `{workdir}`, the workflow's step `{step}`");
+            Command { owner, workdir, argv }
+        }));
+        let mut faults = Vec::new();
+        for (position, command) in commands.iter().enumerate() {
+            faults.extend(programs::check(self, files, command, &commands[..position])?);
         }
         Ok(faults)
     }

@@ -85,7 +85,7 @@ impl DirectoryStep<'_> {
         let (limit, keep) = (limit.clone(), self.keep);
         let switched = blocking(move || -> io::Result<String> {
             let id = switch(&path, &tree, &digest, &limit)?;
-            if let Err(error) = prune(&path.join(RELEASES), &id, keep) {
+            for error in prune(&path.join(RELEASES), &id, keep).unwrap_or_else(|error| vec![error]) {
                 let warning = format!("Cannot remove an old release from {}: {error}", path.display());
                 console.annotate("warning", &[], &warning);
             }

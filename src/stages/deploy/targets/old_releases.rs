@@ -16,7 +16,8 @@ const DEPLOY_ENDS: &str = ".deploy-ends";
 const DATABASE_EXTENSIONS: [&str; 6] = ["db", "db-wal", "sqlite", "sqlite-wal", "sqlite3", "sqlite3-wal"];
 /// A service can do without the files that have these extensions, or that lie in folders of these names.
 const DISPOSABLE_EXTENSIONS: [&str; 7] = ["log", "out", "pid", "lock", "tmp", "cache", "pyc"];
-const DISPOSABLE_FOLDERS: [&str; 7] = ["log", "logs", "tmp", "cache", ".cache", "__pycache__", "node_modules"];
+const DISPOSABLE_FOLDERS: [&str; 9] =
+    ["log", "logs", "tmp", "cache", ".cache", "sessions", "views", "__pycache__", "node_modules"];
 
 /// Notes that the deploy steps of a release have ended, so that what they wrote is not taken for the service's data.
 pub(super) fn note_deploy_end(releases: &Path, name: &str) -> io::Result<()> {
@@ -29,16 +30,16 @@ fn deploy_end_file(releases: &Path, name: &str) -> PathBuf {
 }
 
 /// Removes the oldest releases beyond `keep`. It leaves `live`, and any folder that a deploy did not name.
-pub(super) fn prune(releases: &Path, live: &str, keep: u32) -> io::Result<()> {
+///
+/// Returns why each release that should have gone is still there.
+pub(super) fn prune(releases: &Path, live: &str, keep: u32) -> io::Result<Vec<io::Error>> {
     let names = fs::read_dir(releases)?.flatten().filter_map(|found| found.file_name().into_string().ok());
     let mut earlier =
         Vec::from_iter(names.filter(|name| name != live).filter_map(|name| Some((copied_at(&name)?, name))));
     earlier.sort();
     let kept = (keep as usize).saturating_sub(1);
-    // Each is tried, because a service's own files can keep one folder from ever being removed.
-    let removals =
-        Vec::from_iter(earlier.iter().rev().skip(kept).map(|(moment, name)| remove(releases, name, *moment)));
-    removals.into_iter().collect()
+    let too_old = earlier.iter().rev().skip(kept);
+    Ok(too_old.filter_map(|(moment, name)| remove(releases, name, *moment).err()).collect())
 }
 
 /// Returns when a release's files had all been copied, if this is the name of a release's folder.

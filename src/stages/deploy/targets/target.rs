@@ -96,6 +96,10 @@ fn failure_of(record: &StepRecord) -> Option<Failure> {
         _ => (Reason::DeployFailed, "failed", "Read its log, fix the cause and re-run all jobs."),
     };
     let detail = record.detail.as_ref().map(|detail| format!(": {}", detail.trim_end_matches('.')));
-    let fix = if record.external && reason == Reason::DeployFailed { "The job's log shows which." } else { fix };
+    let fix = match record.status {
+        StepStatus::Failed if record.external => "The job's log shows which.",
+        StepStatus::CouldNotStart if record.external => "Check the target, and release a fix.",
+        _ => fix,
+    };
     Some(reason.because(format!("The step `{}` {what}{}. {fix}", record.name, detail.unwrap_or_default())))
 }

@@ -75,7 +75,7 @@ pub(super) fn most_seconds(target: &Environment) -> u64 {
             // The probe is read once more, and may have to settle again, if the replaced release has the same commit.
             // The same happens at the end of a stability window.
             let repeats = 1 + u64::from(is_watched);
-            identity::most_seconds(probe) + repeats * (probe.timeout_seconds + identity::most_seconds(probe))
+            identity::most_seconds(probe) + repeats * (patience::most_seconds(probe) + identity::most_seconds(probe))
         }
         Dimension::Integrity => integrity::most_seconds(probe),
         Dimension::Health | Dimension::Behaviour => patience::most_seconds(probe),

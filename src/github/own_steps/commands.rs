@@ -1,0 +1,92 @@
+//! Lists the commands of the workflow's own deploy steps, so that a plan can look for the scripts that they run.
+//!
+//! A `run` script is only split into lines and words, and is never parsed as shell code.
+
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+use super::release_use::FILES_FOLDER;
+use crate::config;
+use crate::github::workflow_file::StepYaml;
+
+/// An expression that gives the path of the release's folder.
+static FILES_OUTPUT: LazyLock<Regex> = LazyLock::new(|| {
+    #[expect(clippy::expect_used, reason = "the pattern is a constant, and the test below compiles it")]
+    Regex::new(r"\$\{\{\s*steps\.[\w-]+\.outputs\.files\s*\}\}").expect("a valid pattern")
+});
+
+/// One line of a `run` script, or a whole step that uses an action.
+pub struct WorkflowCommand {
+    /// Names its step in a message.
+    pub step: String,
+    /// Its words. A path in the release's folder starts with `./`. No other file is named as a program or a script.
+    pub argv: Vec<String>,
+}
+
+/// Lists the commands of these steps in order. `steps` is the YAML that a plan holds.
+pub fn commands_in(steps: &str) -> Vec<WorkflowCommand> {
+    let steps: Vec<StepYaml> = config::read_yaml(steps.as_bytes()).unwrap_or_default();
+    steps.iter().flat_map(commands_of).collect()
+}
+
+fn commands_of(step: &StepYaml) -> Vec<WorkflowCommand> {
+    let command = |argv: Vec<String>| WorkflowCommand { step: step.label().into(), argv };
+    let Some(script) = step.command().filter(|_| !step.has_working_folder()) else {
+        return vec![command(vec!["env".into()])];
+    };
+    let mut folder_names = vec![FILES_FOLDER.to_owned(), format!("./{FILES_FOLDER}")];
+    for (name, value) in step.variables() {
+        if value.as_str().is_some_and(|value| FILES_OUTPUT.replace(value.trim(), "").is_empty() && !value.is_empty()) {
+            folder_names.extend([format!("${name}"), format!("${{{name}}}")]);
+        }
+    }
+    let script = FILES_OUTPUT.replace_all(script, FILES_FOLDER).replace("\\\n", " ");
+    let changes_no_file = |line: &str| line.is_empty() || line.starts_with('#') || line.starts_with("set ");
+    let lines = script.lines().map(str::trim).filter(|line| !changes_no_file(line));
+    lines.map(|line| command(argv_of(line, &folder_names))).collect()
+}
+
+/// Splits a line into words. Unless its first or second word is a plain path in the release's folder, `env` is put in
+/// front, which marks a command whose program is not to be looked for.
+fn argv_of(line: &str, folder_names: &[String]) -> Vec<String> {
+    let in_release = |word: &str| {
+        let unquoted = word.replace(['"', '\''], "");
+        let path = folder_names.iter().find_map(|name| unquoted.strip_prefix(name)?.strip_prefix('/'))?;
+        let is_plain = path.chars().all(|letter| letter.is_alphanumeric() || "._-/".contains(letter));
+        // A word with one quote is only the start of a path that has a space in it.
+        let is_whole = word.matches(['"', '\'']).count().is_multiple_of(2);
+        (is_plain && is_whole).then(|| format!("./{path}"))
+    };
+    let mut words = Vec::from_iter(line.split_whitespace().map(String::from));
+    // Only a program that is found on `PATH`, such as `bash`, may come before the path.
+    let position = usize::from(!words[0].contains('/'));
+    match words.get(position).and_then(|word| in_release(word)) {
+        Some(path) => words[position] = path,
+        None => words.insert(0, "env".into()),
+    }
+    words
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_a_plain_path_in_the_releases_folder_is_taken_for_a_script() {
+        for (line, expected) in [
+            ("$FILES/deploy.sh $FILES/dist", "./deploy.sh $FILES/dist"),
+            (r#"bash "${FILES}/bin/deploy""#, "bash ./bin/deploy"),
+            ("${{ steps.begin.outputs.files }}/deploy", "./deploy"),
+            ("./deploy.sh $FILES/dist", "env ./deploy.sh $FILES/dist"),
+            ("bash deploy.sh", "env bash deploy.sh"),
+            ("$FILES/$SCRIPT", "env $FILES/$SCRIPT"),
+            ("$OTHER/deploy", "env $OTHER/deploy"),
+            (r#""$FILES/my script""#, r#"env "$FILES/my script""#),
+        ] {
+            let step =
+                serde_json::json!([{"run": line, "env": {"FILES": "${{ steps.begin.outputs.files }}", "OTHER": "x"}}]);
+            assert_eq!(commands_in(&step.to_string())[0].argv.join(" "), expected);
+        }
+    }
+}
