@@ -112,3 +112,14 @@ impl<'de> Deserialize<'de> for Argv {
         input.deserialize_any(Words)
     }
 }
+
+/// Returns a command's words for people to read. An argument of many lines, such as a built-in gate's program, shows only
+/// their number.
+pub fn shortened(argv: &[String]) -> Vec<String> {
+    const MAX_LINES: usize = 10;
+    let word = |word: &String| match word.lines().count() {
+        lines if lines > MAX_LINES => format!("<{lines} lines>"),
+        _ => word.clone(),
+    };
+    argv.iter().map(word).collect()
+}

@@ -200,7 +200,7 @@ impl DeployStep {
 
     /// Tells whether the step deploys nothing, like the placeholder that `init` writes. A real step that has taken its
     /// place may still have its name.
-    fn only_prints(&self) -> bool {
+    pub fn only_prints(&self) -> bool {
         self.step().is_some_and(|step| tool_of(&step.argv) == Some("echo"))
     }
 

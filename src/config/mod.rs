@@ -32,7 +32,7 @@ use serde::{Deserialize, Serialize};
 
 pub use agent::{Agent, AgentFile, CEDAR_HANDLER, HUMAN_HANDLER, Model, Oversight, Provider};
 pub use approval::{Approval, ApprovalBy};
-pub use argv::Argv;
+pub use argv::{Argv, shortened};
 pub use changes::ChangesStep;
 pub use checkout::{AddressPrefix, CheckoutSettings, Contents, TOKEN_USER};
 pub use environment::{

@@ -100,8 +100,8 @@ impl StepYaml {
         self.text("run")
     }
 
-    pub fn has_working_folder(&self) -> bool {
-        self.0.contains_key("working-directory")
+    pub fn working_folder(&self) -> Option<&str> {
+        self.text("working-directory")
     }
 
     /// Tells whether the step uses any version of this action.

@@ -7,7 +7,8 @@
 use super::Report;
 use crate::evidence::{Family, Outcome, Reason};
 
-const MERGE_FIX_FIRST: &str = "If the configuration is at fault, first merge a pull request that corrects only that. ";
+const MERGE_FIX_FIRST: &str = "If the change is at fault, push a fix. If the configuration is, first merge a pull \
+     request that corrects only that. ";
 
 /// Returns what to do about a failure, in Markdown.
 pub(super) fn advice(report: &Report<'_>, reason: Reason) -> String {

@@ -39,9 +39,11 @@ pub fn plan_text(plan: &Plan, digest: &str) -> String {
         .gates
         .iter()
         .map(|gate| ("gate", &gate.step, (!gate.selected).then_some(&gate.why), words::gate_note(gate)));
-    for (kind, step, why, tests) in gates
-        .chain(plan.builds.iter().map(|build| ("build", &build.step, (!build.selected).then_some(&build.why), None)))
-    {
+    let builds = plan.builds.iter().map(|build| {
+        let origin = build.reused_from.as_ref().map(|digest| format!("taken from release {}", digest.short()));
+        ("build", &build.step, (!build.selected).then_some(&build.why), origin)
+    });
+    for (kind, step, why, remark) in gates.chain(builds) {
         let (colour, note) = match step.status {
             StepStatus::Passed => (AnsiColor::Green, Some(words::duration(step.duration_ms))),
             StepStatus::NotRun | StepStatus::Skipped => (AnsiColor::Yellow, why.cloned()),
@@ -50,7 +52,7 @@ pub fn plan_text(plan: &Plan, digest: &str) -> String {
         let mut line = format!("  {kind:<11} {} {}", step.name, coloured(colour, words::status(step.status).1));
         let notes = Vec::from_iter(
             note.into_iter()
-                .chain(tests)
+                .chain(remark)
                 .chain(step.detail.clone())
                 .chain(step.external.then(|| "not run by release-sentinel".into())),
         );

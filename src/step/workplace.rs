@@ -13,7 +13,7 @@ use super::runner::Runner;
 use super::supervisor::protocol::{Confinement, Invocation, Leftovers, Order};
 use super::supervisor::{Answer, Sandbox, SupervisorClient};
 use super::variables::{StepCommands, Variables};
-use crate::config::Step;
+use crate::config::{Step, shortened};
 
 /// A supervisor with the folders and variables for one step, on the host or in a container.
 pub(super) struct Workplace {
@@ -201,7 +201,7 @@ impl Workplace {
         if command.time_left.is_zero() {
             return Err(EarlyEnd::TimedOut);
         }
-        execution.transcript.note(&format!("$ {}", shown(&command.argv)));
+        execution.transcript.note(&format!("$ {}", shortened(&command.argv).join(" ")));
         self.supervisor.start(command).await?;
         match tokio::time::timeout_at(deadline.into(), self.supervisor.follow(&mut execution.transcript)).await {
             Ok(Ok(Ok(exit @ Exit::Code(_)))) => Ok(exit),
@@ -220,14 +220,4 @@ impl Workplace {
     pub(super) async fn close(self, execution: &mut Execution) {
         self.supervisor.close(&mut execution.transcript).await;
     }
-}
-
-/// Spells a command for the log. An argument of many lines, such as a built-in gate's program, shows only their number.
-fn shown(argv: &[String]) -> String {
-    const MAX_LINES: usize = 10;
-    let word = |word: &String| match word.lines().count() {
-        lines if lines > MAX_LINES => format!("<{lines} lines>"),
-        _ => word.clone(),
-    };
-    Vec::from_iter(argv.iter().map(word)).join(" ")
 }

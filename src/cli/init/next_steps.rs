@@ -101,7 +101,9 @@ pub(super) fn describe(environment: &Environment, [create_environment, protect_l
     };
     steps.push(format!(
         "To deploy for real, replace {keys}, and merge that.\n   \
-         Store each secret that it names on GitHub, in the environment if you have one, and pass it under `env` in {jobs}."
+         Store each secret that it names on GitHub, in the environment if you have one, and pass it under `env` in \
+         {jobs}.\n   \
+         To keep deploy steps that a workflow of yours has already, follow the guide \"Keep your own deploy steps\"."
     ));
     let numbered: String = steps.iter().enumerate().map(|(index, step)| format!("\n{}. {step}\n", index + 1)).collect();
     let may_be_on_free = !approval.by.is_environment() && approval.allow_unprotected;

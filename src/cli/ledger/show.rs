@@ -9,9 +9,11 @@ use super::summary::{Enveloped, Summary};
 use super::trace::Role;
 use super::{log, print};
 use crate::cli::output::Output;
+use crate::config::shortened;
 use crate::evidence::{
-    DecisionKind, Effect, EntryRef, GateResult, Grant, GrantedBy, Intent, Observation, PlanSummary, Reason, Receipt,
-    Result, Review, RunAttempt, Shipment, ShippedPull, Started, StepRecord, Subject, Verification, short,
+    BuildResult, DecisionKind, Effect, EntryRef, GateResult, Grant, GrantedBy, Intent, Observation, PlanSummary,
+    Reason, Receipt, Result, Review, RunAttempt, Shipment, ShippedPull, Started, StepRecord, Subject, Verification,
+    short,
 };
 use crate::ledger::{Body, Entry, Kind, Snapshot, is_hash_prefix};
 use crate::support::inert;
@@ -256,7 +258,9 @@ fn describe_shipment(page: &mut Page, shipment: Option<&Shipment>) {
     carried.extend(
         (shipment.other_commits > 0).then(|| format!("commits with no pull request: {}", shipment.other_commits)),
     );
-    carried.extend((!shipment.is_complete).then(|| "perhaps more, which was not listed".into()));
+    carried.extend(
+        (!shipment.is_complete).then(|| "perhaps more: a first or very large release has no complete list".into()),
+    );
     page.add("Carries", carried);
     page.add("Takes out", shipment.restored_away.iter().map(pull));
     page.add("Authors", Some(shipment.authors.join(", ")).filter(|authors| !authors.is_empty()));
@@ -293,7 +297,7 @@ fn describe_plan(page: &mut Page, plan: &PlanSummary) {
     });
     page.add("", findings);
     page.add("Gates", plan.gates.iter().map(gate));
-    page.add("Builds", plan.builds.iter().map(|build| step(&build.step)));
+    page.add("Builds", plan.builds.iter().map(build));
     if let Some(passing) = &plan.freeze_override {
         let freezes = passing.freezes.iter().map(|freeze| format!("of the freeze {freeze}"));
         page.add("Override", std::iter::once(passing.reason.clone()).chain(freezes));
@@ -311,8 +315,17 @@ fn gate(gate: &GateResult) -> String {
     step(&gate.step) + &origin.unwrap_or_default()
 }
 
+fn build(build: &BuildResult) -> String {
+    let origin = build.reused_from.as_ref().map(|digest| format!("taken from release {}", digest.short()));
+    step(&build.step) + &origin.unwrap_or_default()
+}
+
 fn step(step: &StepRecord) -> String {
-    let argv = if step.argv.is_empty() { String::new() } else { format!(" {:?}", step.argv) };
+    let argv = match &step.argv[..] {
+        _ if step.external => ", by the workflow".to_owned(),
+        [] => String::new(),
+        argv => format!(" {:?}", shortened(argv)),
+    };
     let detail = step.detail.as_deref().unwrap_or_default();
     format!("{}: {}, {:.1} s{argv} {detail}", step.name, step.status, step.duration_ms as f64 / 1000.0)
 }

@@ -32,19 +32,34 @@ pub fn commands_in(steps: &str) -> Vec<WorkflowCommand> {
 
 fn commands_of(step: &StepYaml) -> Vec<WorkflowCommand> {
     let command = |argv: Vec<String>| WorkflowCommand { step: step.label().into(), argv };
-    let Some(script) = step.command().filter(|_| !step.has_working_folder()) else {
-        return vec![command(vec!["env".into()])];
-    };
-    let mut folder_names = vec![FILES_FOLDER.to_owned(), format!("./{FILES_FOLDER}")];
-    for (name, value) in step.variables() {
-        if value.as_str().is_some_and(|value| FILES_OUTPUT.replace(value.trim(), "").is_empty() && !value.is_empty()) {
-            folder_names.extend([format!("${name}"), format!("${{{name}}}")]);
-        }
-    }
+    let Some(script) = step.command() else { return vec![command(vec!["env".into()])] };
+    let mut folder_names = names_of_release_folder(step);
     let script = FILES_OUTPUT.replace_all(script, FILES_FOLDER).replace("\\\n", " ");
     let changes_no_file = |line: &str| line.is_empty() || line.starts_with('#') || line.starts_with("set ");
-    let lines = script.lines().map(str::trim).filter(|line| !changes_no_file(line));
-    lines.map(|line| command(argv_of(line, &folder_names))).collect()
+    let mut commands = Vec::new();
+    for line in script.lines().map(str::trim).filter(|line| !changes_no_file(line)) {
+        commands.push(command(argv_of(line, &folder_names)));
+        // All of those names are relative, so none holds in another folder.
+        if line.split_whitespace().any(|word| matches!(word, "cd" | "pushd")) {
+            folder_names.clear();
+        }
+    }
+    commands
+}
+
+/// Lists the ways in which a step's script can write the path of the release's folder.
+fn names_of_release_folder(step: &StepYaml) -> Vec<String> {
+    let is_release_folder = |path: &str| FILES_OUTPUT.replace(path.trim(), FILES_FOLDER) == FILES_FOLDER;
+    match step.working_folder() {
+        Some(folder) if is_release_folder(folder) => vec![".".into()],
+        Some(_) => Vec::new(),
+        None => {
+            let variables = step.variables().into_iter();
+            let variables = variables.filter(|(_, value)| value.as_str().is_some_and(is_release_folder));
+            let spellings = variables.flat_map(|(name, _)| [format!("${name}"), format!("${{{name}}}")]);
+            spellings.chain([FILES_FOLDER.into(), format!("./{FILES_FOLDER}")]).collect()
+        }
+    }
 }
 
 /// Splits a line into words. Unless its first or second word is a plain path in the release's folder, `env` is put in
@@ -88,5 +103,13 @@ mod tests {
                 serde_json::json!([{"run": line, "env": {"FILES": "${{ steps.begin.outputs.files }}", "OTHER": "x"}}]);
             assert_eq!(commands_in(&step.to_string())[0].argv.join(" "), expected);
         }
+    }
+
+    #[test]
+    fn a_step_that_works_in_the_releases_folder_names_its_scripts_from_there_until_it_leaves() {
+        let steps =
+            "- {working-directory: '${{ steps.begin.outputs.files }}', run: \"./deploy dist\\ncd api\\n./start\"}";
+        let commands = Vec::from_iter(commands_in(steps).iter().map(|command| command.argv.join(" ")));
+        assert_eq!(commands, ["./deploy dist", "env cd api", "env ./start"]);
     }
 }

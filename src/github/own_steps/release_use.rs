@@ -78,7 +78,7 @@ pub(super) fn rollback_faults(steps: &[StepYaml], begin: &str, finish: &str) -> 
 /// Returns a fault if a command is given the approved files in a variable, never reads that variable, and has a path to
 /// the build's `folder` instead. That is a common slip when an existing deploy step is moved here.
 pub(super) fn stale_path(step: &StepYaml, folder: &str) -> Option<String> {
-    let command = step.command().filter(|_| !step.has_working_folder())?;
+    let command = step.command().filter(|_| step.working_folder().is_none())?;
     let (variable, _) = step.variables().into_iter().find(|(_, value)| value.to_string().contains(".outputs.files"))?;
     let lines =
         command.lines().map(str::trim_start).filter(|line| !line.starts_with('#') && !line.starts_with("echo "));

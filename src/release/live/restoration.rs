@@ -4,8 +4,8 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::goal::{Goal, RestoreTerms, WantedComponent};
 use super::values;
-use crate::config::{BuildKind, Config, Environment, builds_of, inside_path, is_within};
-use crate::evidence::{BuildOutput, Deployed, LiveBuild, Reason, Receipt, Result};
+use crate::config::{BuildKind, Config, DeployStep, Environment, builds_of, inside_path, is_within};
+use crate::evidence::{BuildOutput, Deployed, Failure, LiveBuild, Reason, Receipt, Result};
 use crate::release::restore::RestorePoint;
 use crate::stages::scope::Sources;
 
@@ -49,11 +49,7 @@ impl Restoration<'_> {
             }
             _ => with_todays_steps(Goal::with_values(config, today.clone(), sources, &values), config, &live, &outputs),
         };
-        if let (Some(cause), None) = (&misfit, &receipt.target) {
-            let obstacle = Reason::EarlierBuildUnavailable.because(format!(
-                "That release cannot be restored: {cause}, and its receipt does not hold its own steps. Revert the \
-                 change, and plan a new release."
-            ));
+        if let Some(obstacle) = misfit.as_deref().and_then(|cause| self.obstacle(cause, &goal.environment, today)) {
             for wanted in goal.components.values_mut() {
                 wanted.obstacle = Some(obstacle.clone());
             }
@@ -78,6 +74,24 @@ impl Restoration<'_> {
             own_steps_because: if has_other_steps { misfit } else { None },
         });
         Ok(goal)
+    }
+
+    /// Says why the release's `own` steps cannot take the place of today's, if they cannot. `misfit` says why they must.
+    fn obstacle(&self, misfit: &str, own: &Environment, today: &Environment) -> Option<Failure> {
+        let deploys_nothing = |environment: &Environment| environment.deploy.iter().all(DeployStep::only_prints);
+        if self.point.receipt.target.is_none() {
+            Some(Reason::EarlierBuildUnavailable.because(format!(
+                "That release cannot be restored: {misfit}, and its receipt does not hold its own steps. Revert the \
+                 change, and plan a new release."
+            )))
+        } else if deploys_nothing(own) && !deploys_nothing(today) {
+            Some(Reason::RestoreInvalid.because(format!(
+                "That release cannot be restored: {misfit}, and its own steps were a placeholder that deploys nothing. \
+                 Choose a later release, or revert the change and release that."
+            )))
+        } else {
+            None
+        }
     }
 
     /// Returns the output of each build that was live, with the newest release that deployed it.

@@ -168,7 +168,7 @@ fn hindrance(earlier: &Environment, today: &Environment, runner: RunnerKind) -> 
     let steps_only = Environment { verify: Default::default(), signing_key: None, ..earlier.clone() };
     let passed_today = today.secret_names();
     if let Some(secret) = steps_only.secret_names().difference(&passed_today).next() {
-        return Some(format!("those need the secret `{secret}`, which the configuration no longer names"));
+        return Some(format!("those need the secret `{secret}`, which none of this release's steps names"));
     }
     deploy::check_runner(&steps_only, runner).err().map(|failure| format!("those cannot run here. {}", failure.message))
 }
@@ -177,10 +177,7 @@ fn hindrance(earlier: &Environment, today: &Environment, runner: RunnerKind) -> 
 fn workflow_hindrance(earlier: &Environment, planned: &Environment) -> Option<String> {
     let from = earlier.external_step().filter(|step| !step.once)?.external_folder()?;
     (planned.external_folder() != Some(from)).then(|| {
-        format!(
-            "those give the folder `{from}` to the workflow's own steps, and this release has no \
-             `external` step with that `from`"
-        )
+        format!("that release had the workflow deploy the folder `{from}`, which the present workflow does not deploy")
     })
 }
 

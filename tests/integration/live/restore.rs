@@ -121,3 +121,16 @@ fn a_restored_away_change_is_remembered_after_many_other_restores() {
 
     assert!(raises(&first.run().plan(), "restored_change_returns"));
 }
+
+#[test]
+fn a_release_that_ran_only_the_placeholder_is_not_restored_over_a_real_one() {
+    let config = |step: &str| format!("version: 1\nenvironments: {{sandbox: {{deploy: [{step}]}}}}\n");
+    let world = World::builder(BINARY).config(&config("{name: Placeholder, argv: [echo, nothing]}")).build();
+    let placeholder = release(&world.push_run("main"));
+    let real = config("{argv: [./publish]}");
+    release(&push(&world, [(evals::story::CONFIG_PATH, real.as_str()), ("publish", "#!/bin/sh\n")]));
+    restore(&world, &placeholder)
+        .plan()
+        .assert_reason("restore_invalid")
+        .assert_log("a placeholder that deploys nothing");
+}
