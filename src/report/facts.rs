@@ -93,7 +93,7 @@ fn of_plan(report: &Report<'_>, plan: &Plan) -> Vec<(&'static str, String)> {
         facts.extend(replaces(plan, report.receipt).map(|releases| ("Replaces", releases)));
     }
     if outcome.is_pending() {
-        facts.push(("If it fails", words::rollback(plan.rollback).into()));
+        facts.push(("If it fails", words::rollback(plan).into()));
     }
     facts
 }

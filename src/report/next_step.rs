@@ -47,7 +47,10 @@ pub(super) fn advice(report: &Report<'_>, reason: Reason) -> String {
             format!("Once the earlier environment has released this, {press}")
         }
         Reason::ApprovalRejected => format!("To ask again for the same change, {press}"),
-        Reason::SelfApproval => format!("Find a reviewer who may approve, and {press}"),
+        Reason::SelfApproval => format!(
+            "Find a reviewer who may approve. If you work alone, set `allow_self` in a pull request that changes only \
+             the configuration. Then {press}"
+        ),
         Reason::HeadMoved | Reason::Superseded | Reason::ChangeReverted | Reason::BaseChanged => {
             format!("Do not re-run this one. Go to the newest run; if there is none, {new_run}.")
         }

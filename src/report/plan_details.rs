@@ -30,7 +30,7 @@ fn write_deploy(page: &mut Page, plan: &Plan) {
         let probes = Vec::from_iter(probes.iter().map(|probe| code(&words::probe(probe))));
         lines.push(format!("- {dimension}: {}", probes.join(", ")));
     }
-    lines.extend(plan.check_only.is_none().then(|| format!("\n**If it fails:** {}", words::rollback(plan.rollback))));
+    lines.extend(plan.check_only.is_none().then(|| format!("\n**If it fails:** {}", words::rollback(plan))));
     if !plan.target.teardown.is_empty() {
         lines.push("\n**Teardown**, from the default branch, once the pull request is closed\n".into());
         lines.extend(plan.target.teardown.iter().map(|step| format!("- {}", deploy_step(plan, step))));

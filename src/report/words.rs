@@ -86,8 +86,11 @@ pub(super) fn nothing_to_release(plan: &Plan) -> &'static str {
     }
 }
 
-pub(super) fn rollback(rollback: Rollback) -> &'static str {
-    match rollback {
+/// Says what a failure of this plan's deploy would lead to.
+pub(super) fn rollback(plan: &Plan) -> &'static str {
+    match plan.rollback {
+        // Without probes, "verified" would suggest a check that nobody has made.
+        Rollback::Previous if plan.target.verify.is_empty() => "The target is rolled back to the release before it.",
         Rollback::Previous => "The target is rolled back to the last verified release.",
         Rollback::Undo => "Each step that started is reversed by its own `undo`.",
         Rollback::EarlierStepsCannotRun => {

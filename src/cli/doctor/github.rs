@@ -186,7 +186,7 @@ async fn check_branch_policy(
         format!("Under Settings, Environments, {name}, choose Selected branches and tags, and add `{pattern}`.")
     };
     let patterns = match &protection.deployment_branch_policy {
-        None => return question.ok("Every branch, tag and pull request may deploy."),
+        None => return question.ok("Every branch, tag and pull request may ask the reviewers for a deploy."),
         Some(policy) if policy.protected_branches && on_pull_request => {
             return question.answer(
                 Status::Problem,

@@ -321,11 +321,8 @@ fn build(build: &BuildResult) -> String {
 }
 
 fn step(step: &StepRecord) -> String {
-    let argv = match &step.argv[..] {
-        _ if step.external => ", by the workflow".to_owned(),
-        [] => String::new(),
-        argv => format!(" {:?}", shortened(argv)),
-    };
+    let has_command = !step.argv.is_empty() && !step.external;
+    let argv = if has_command { format!(" {:?}", shortened(&step.argv)) } else { String::new() };
     let detail = step.detail.as_deref().unwrap_or_default();
     format!("{}: {}, {:.1} s{argv} {detail}", step.name, step.status, step.duration_ms as f64 / 1000.0)
 }

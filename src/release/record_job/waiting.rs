@@ -40,7 +40,10 @@ pub(super) async fn ending(
     asked::check_inputs(context, plan)?;
     run_artifacts::check_binding(context, plan).await?;
     let cause = match plan.grant_route {
-        GrantRoute::Comment => format!("waits for a comment that says `/release approve {digest}`."),
+        GrantRoute::Comment => match plan.target.approval.quorum() {
+            1 => format!("waits for an approver to comment `/release approve {digest}`."),
+            count => format!("waits for {count} approvers to comment `/release approve {digest}`."),
+        },
         _ => "waits for the trusted workflow, which starts when this run ends. If none does, check that the one with \
               `step: resume` runs on `workflow_run`."
             .into(),

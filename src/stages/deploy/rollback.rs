@@ -278,9 +278,12 @@ impl RollbackRun<'_> {
             if let Some(failure) = verification.failure() {
                 return Err(format!("Verification of {name} failed. {failure}"));
             }
+            let passed = verification.dimensions.iter().filter(|result| result.status == DimensionStatus::Passed);
+            let passed = Vec::from_iter(passed.map(|result| result.dimension.to_string())).join(", ");
+            let release = earlier.rollout.candidate.digest.short();
             self.state.notes.push(match verification.checked {
-                0 => format!("No probe checked {name}."),
-                checked => format!("{checked} of 6 dimensions were checked for {name}, and none failed."),
+                0 => format!("No probe checked release {release}."),
+                _ => format!("Release {release} passed these checks: {passed}."),
             });
         }
         let started = &self.progress.started;
