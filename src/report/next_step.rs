@@ -5,7 +5,7 @@
 //! and workflow file.
 
 use super::Report;
-use crate::evidence::{Family, Outcome, Reason};
+use crate::evidence::{Family, GrantRoute, Outcome, Reason};
 
 const MERGE_FIX_FIRST: &str = "If the change is at fault, push a fix. If the configuration is, first merge a pull \
      request that corrects only that. ";
@@ -65,6 +65,11 @@ pub(super) fn advice(report: &Report<'_>, reason: Reason) -> String {
         Reason::OidcMissing | Reason::OidcMismatch | Reason::PermissionMissing | Reason::PlanNotReleasable => {
             format!("Correct the workflow, and {new_run}. A re-run keeps the old workflow file.")
         }
+        Reason::SecretMissing if is_in_trusted_workflow(report) => format!(
+            "If the workflow that has `step: resume` does not pass it on, correct that file on the default branch. \
+             Once \
+             the secret is passed on and set, {press}"
+        ),
         Reason::SecretMissing => {
             format!("If the workflow does not pass it on, correct that and {new_run}. If it was only unset, {press}")
         }
@@ -81,6 +86,11 @@ pub(super) fn advice(report: &Report<'_>, reason: Reason) -> String {
             format!("{check}{fix}{purpose}, {press}")
         }
     }
+}
+
+/// Tells whether the plan has gone on to the trusted workflow, whose file a push to the pull request does not change.
+fn is_in_trusted_workflow(report: &Report<'_>) -> bool {
+    report.plan.is_some_and(|plan| matches!(plan.grant_route, GrantRoute::Comment | GrantRoute::RulesInTrustedRun))
 }
 
 /// Returns where to look for the cause, for the reasons whose messages only quote a probe or the operating system.

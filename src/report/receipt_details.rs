@@ -79,13 +79,8 @@ fn dimensions(verification: &Verification) -> impl Iterator<Item = String> {
 fn steps(steps: &[StepRecord]) -> impl Iterator<Item = String> {
     let rows = steps.iter().map(|step| {
         let [result, time] = result_cells(step);
-        row([
-            code(&step.name),
-            code(&words::argv(&step.argv)),
-            result,
-            time,
-            prose(step.detail.as_deref().unwrap_or_default()),
-        ])
+        let command = if step.external { "the workflow's own steps".into() } else { code(&words::argv(&step.argv)) };
+        row([code(&step.name), command, result, time, prose(step.detail.as_deref().unwrap_or_default())])
     });
     once(table_head(&["Step", "Command", "Result", "Time", "Notes"])).chain(rows)
 }

@@ -183,3 +183,17 @@ fn a_plan_that_the_rules_grant_is_not_headed_as_waiting_for_approval() {
     let comment = pr.comment();
     assert!(comment.contains("Ready to release: `sandbox`") && !comment.contains("Awaiting approval"), "{comment}");
 }
+
+#[test]
+fn a_secret_that_the_trusted_workflow_lacks_is_not_mended_by_a_push() {
+    let config = format!("{}    approval: {{by: comment, approvers: [rita]}}\n", evals::story::SAMPLE_CONFIG);
+    let world = World::builder(BINARY).config(&config.replace("DEPLOY_TOKEN", "NEVER_SET")).build();
+    world.admit_only_default_branch("sandbox");
+    let pr = world.open_pr([("app/index.html", "second")]);
+    let run = pr.run();
+    run.awaits();
+    let trusted = run.comment("rita", &run.command("approve"));
+    trusted.resume().assert_outcome("approved");
+    trusted.release().assert_reason("secret_missing");
+    assert!(pr.comments()[0].contains("correct that file on the default branch"), "{:?}", pr.comments());
+}

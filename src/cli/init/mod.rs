@@ -117,7 +117,7 @@ pub(super) fn run(args: Args, out: Output) -> Result<ExitCode> {
     let written = files.into_iter().map(|(path, _)| path).collect();
     let commands = next_steps::commands(name, &environment.approval, &config.ledger.branch);
     let report = InitSummary { projects: projects.all, unreadable: tree.unreadable(), written, kept, commands };
-    out.report(&report, || report.describe(&args, environment))?;
+    out.report(&report, || report.describe(&args, &config, environment))?;
     Ok(ExitCode::SUCCESS)
 }
 
@@ -127,7 +127,7 @@ fn create(path: &Path, text: &str) -> std::io::Result<()> {
 }
 
 impl InitSummary<'_> {
-    fn describe(&self, args: &Args, environment: &Environment) -> String {
+    fn describe(&self, args: &Args, config: &Config, environment: &Environment) -> String {
         let mut lines =
             Vec::from_iter(self.projects.iter().map(|it| format!("Found  {:?} in {}", it.kind, it.folder.path)));
         if lines.is_empty() {
@@ -136,6 +136,9 @@ impl InitSummary<'_> {
                  configuration"
                     .into(),
             );
+        }
+        if self.written.iter().any(|path| path == config::DEFAULT_PATH) && config.builds.is_empty() {
+            lines.push("Added no build. If you deploy files that a command makes, add it under `builds`".into());
         }
         for (path, cause) in &self.unreadable {
             lines.push(format!("Could not read {path}, so steps may be missing: {cause}"));

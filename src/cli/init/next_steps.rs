@@ -100,7 +100,8 @@ pub(super) fn describe(environment: &Environment, [create_environment, protect_l
         )
     };
     steps.push(format!(
-        "To deploy for real, replace {keys}, and merge that.\n   \
+        "To deploy for real, replace {keys}, and merge that.\n   The pull request after that one is the first to run \
+         it.\n   \
          Store each secret that it names on GitHub, in the environment if you have one, and pass it under `env` in \
          {jobs}.\n   \
          To keep deploy steps that a workflow of yours has already, follow the guide \"Keep your own deploy steps\"."

@@ -176,9 +176,8 @@ fn hindrance(earlier: &Environment, today: &Environment, runner: RunnerKind) -> 
 /// Says why the workflow's own steps could not deploy an earlier release again, if they deployed it before.
 fn workflow_hindrance(earlier: &Environment, planned: &Environment) -> Option<String> {
     let from = earlier.external_step().filter(|step| !step.once)?.external_folder()?;
-    (planned.external_folder() != Some(from)).then(|| {
-        format!("that release had the workflow deploy the folder `{from}`, which the present workflow does not deploy")
-    })
+    (planned.external_folder() != Some(from))
+        .then(|| format!("that release had `from: {from}` in its `external` step, which this one does not have"))
 }
 
 async fn previous_release(
