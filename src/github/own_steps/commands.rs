@@ -18,9 +18,10 @@ static FILES_OUTPUT: LazyLock<Regex> = LazyLock::new(|| {
 
 /// One line of a `run` script, or a whole step that uses an action.
 pub struct WorkflowCommand {
-    /// Names its step in a message.
+    /// The name that messages give the command's step.
     pub step: String,
-    /// Its words. A path in the release's folder starts with `./`. No other file is named as a program or a script.
+    /// The command's words. If it runs a file in the release's folder, that file's path starts with `./`. Any other
+    /// command starts with `env`, which the plan's check of programs passes over.
     pub argv: Vec<String>,
 }
 
@@ -39,7 +40,7 @@ fn commands_of(step: &StepYaml) -> Vec<WorkflowCommand> {
     let mut commands = Vec::new();
     for line in script.lines().map(str::trim).filter(|line| !changes_no_file(line)) {
         commands.push(command(argv_of(line, &folder_names)));
-        // All of those names are relative, so none holds in another folder.
+        // The folder's names are relative paths, so they lead elsewhere once the script has changed its directory.
         if line.split_whitespace().any(|word| matches!(word, "cd" | "pushd")) {
             folder_names.clear();
         }

@@ -92,7 +92,7 @@ impl<'a> WorkflowUse<'a> {
             return Ok(());
         };
         for file in deploying {
-            // A file that the default branch has too is known to go with the default branch's `from`.
+            // A workflow that is the same on the default branch was merged with that branch's `from`, and so fits it.
             if context.github.file(rules_commit, &file.path).await?.map(sha256_hex).as_ref() != Some(&file.sha256) {
                 return Err(unfit(format!(
                     "The deploy steps in this run's `{}` were written for `from: {expected}`, but the default branch's \

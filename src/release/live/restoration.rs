@@ -76,7 +76,8 @@ impl Restoration<'_> {
         Ok(goal)
     }
 
-    /// Says why the release's `own` steps cannot take the place of today's, if they cannot. `misfit` says why they must.
+    /// Returns why the earlier release cannot be restored with its `own` deploy steps, if there is a reason. `misfit` says
+    /// why today's steps cannot be used for it.
     fn obstacle(&self, misfit: &str, own: &Environment, today: &Environment) -> Option<Failure> {
         let deploys_nothing = |environment: &Environment| environment.deploy.iter().all(DeployStep::only_prints);
         if self.point.receipt.target.is_none() {

@@ -1,6 +1,7 @@
 //! Finds out which of our own values, such as `SENTINEL_ENVIRONMENT`, a gate might read from its variables.
 //!
-//! If they all counted among its inputs, no result could go to another commit or environment.
+//! Only those count as the gate's inputs. If every value counted, no result could be reused for another commit or
+//! environment.
 
 use std::collections::{BTreeSet, HashMap};
 
@@ -21,7 +22,8 @@ pub(super) type NamingSteps = HashMap<Vec<u8>, IndexSet<String>>;
 /// The files of a commit that hold the name of one of our values.
 pub(super) struct Readers {
     mentions: Mentions,
-    /// Those of them that only the steps which name them run, such as a deploy script that no other file refers to.
+    /// The files among these that a gate runs only if its own commands name them. An example is a deploy script that no
+    /// other file refers to.
     private: BTreeSet<Vec<u8>>,
 }
 

@@ -70,7 +70,7 @@ impl DeployTarget for DirectoryStep<'_> {
     fn after_all_steps(&self, rollout: &Rollout) {
         let Ok(path) = rollout.expand(self.path).map(PathBuf::from) else { return };
         let Ok(live) = fs::read_link(current_link(&path)) else { return };
-        // Without the note, this release's folder is only kept for longer than it need be.
+        // A failure is ignored, because its only effect is that this release's folder may be kept for longer.
         let _ = note_deploy_end(&path.join(RELEASES), &live.file_name().unwrap_or_default().to_string_lossy());
     }
 }

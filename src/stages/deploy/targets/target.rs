@@ -44,7 +44,7 @@ pub(in crate::stages::deploy) trait DeployTarget: Send + Sync {
     /// Carries the step out, and adds any values that it makes to the rollout.
     async fn run(&self, rollout: &mut Rollout, limit: &Limit) -> StepEnd;
 
-    /// Is called for a step that passed, once the deploy's last step has ended.
+    /// Does whatever must wait until the deploy's last step has ended. It is called only if this step passed.
     fn after_all_steps(&self, _rollout: &Rollout) {}
 }
 

@@ -86,7 +86,7 @@ fn credentials_at_head(input: &RuleInput, edits: &[FileEdit]) -> Result<Credenti
 
 /// Returns a hit for each edit that adds a credential which is not in `known`. Each credential is reported only once.
 fn hits_in<'a>(input: &RuleInput, edits: &[FileEdit], mut known: CredentialCounts) -> Result<Vec<Hit<'a>>> {
-    // Each edit's parent versions are read right before its own, which is the one that is paired with the edit.
+    // For each edit, the parents' versions of the file are read first, and then the new one. Only the new one has an owner.
     let (blobs, owners): (Vec<&str>, Vec<Option<&FileEdit>>) = edits
         .iter()
         .flat_map(|edit| {
