@@ -195,7 +195,7 @@ fn a_dockerfile_that_fails_hangs_or_is_a_link_to_elsewhere_blocks() {
     scratch.write("fails", "FROM sentinel-test/base\nRUN echo it broke && false\n");
     scratch.write("hangs", format!("FROM sentinel-test/base\nRUN sleep {}\n", sleepers.0)).commit("Add images");
     let run = plan(&scratch);
-    run.exits(1).says("fails | it broke").says("leaves the repository").never_says("private-words");
+    run.exits(1).says("fails | it broke").says("leads out of the repository").never_says("private-words");
     assert_statuses(&run, &[("fails", "failed"), ("hangs", "timed_out"), ("absent", "could_not_start")]);
     crate::gates::wait_until("the build has stopped", || sleepers.alive() == 0);
 }
