@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{same_name, spellings};
 
-pub(super) const WORKFLOW_FOLDER: &str = ".github/workflows/";
+pub const WORKFLOW_FOLDER: &str = ".github/workflows/";
 const DEFAULT_WORKFLOW: &str = "release.yml";
 
 /// How an environment's releases are approved.

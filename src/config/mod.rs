@@ -31,7 +31,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 pub use agent::{Agent, AgentFile, CEDAR_HANDLER, HUMAN_HANDLER, Model, Oversight, Provider};
-pub use approval::{Approval, ApprovalBy};
+pub use approval::{Approval, ApprovalBy, WORKFLOW_FOLDER};
 pub use argv::{Argv, shortened};
 pub use changes::ChangesStep;
 pub use checkout::{AddressPrefix, CheckoutSettings, Contents, TOKEN_USER};

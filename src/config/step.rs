@@ -129,6 +129,11 @@ impl Step {
     pub fn job_variables(&self) -> impl Iterator<Item = &String> {
         self.secrets.iter().chain(&self.setup_secrets).chain(&self.vars)
     }
+
+    /// Tells whether any of the step's commands has the network. Every `setup` command has it.
+    pub fn ever_has_network(&self) -> bool {
+        self.network || !self.setup.is_empty()
+    }
 }
 
 impl Gate {

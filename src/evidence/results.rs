@@ -141,6 +141,13 @@ pub struct BuildResult {
     pub reused_from: Option<Digest>,
 }
 
+impl BuildResult {
+    /// Says which earlier release the build was taken from, if this plan did not run it.
+    pub fn origin_note(&self) -> Option<String> {
+        self.reused_from.as_ref().map(|digest| format!("taken from release {}", digest.short()))
+    }
+}
+
 /// What a build made.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct BuildOutput {

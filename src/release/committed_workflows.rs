@@ -1,10 +1,9 @@
 //! Reads the workflow files of a commit.
 
+use crate::config::WORKFLOW_FOLDER;
 use crate::evidence::{CommitId, Result};
 use crate::github::WorkflowYaml;
 use crate::repo::Repo;
-
-const FOLDER: &str = ".github/workflows/";
 
 /// Returns each workflow of a commit with its path. A file that cannot be parsed is left out. This blocks.
 pub(super) fn workflows_at(repo: &Repo, commit: &CommitId) -> Result<Vec<(String, WorkflowYaml)>> {
@@ -13,7 +12,7 @@ pub(super) fn workflows_at(repo: &Repo, commit: &CommitId) -> Result<Vec<(String
     repo.walk(commit, |entry| {
         let path = String::from_utf8_lossy(entry.path);
         let is_yaml = path.ends_with(".yml") || path.ends_with(".yaml");
-        if entry.is_file() && is_yaml && path.strip_prefix(FOLDER).is_some_and(|name| !name.contains('/')) {
+        if entry.is_file() && is_yaml && path.strip_prefix(WORKFLOW_FOLDER).is_some_and(|name| !name.contains('/')) {
             paths.push(path.into_owned());
         }
     })?;

@@ -39,10 +39,10 @@ pub fn plan_text(plan: &Plan, digest: &str) -> String {
         .gates
         .iter()
         .map(|gate| ("gate", &gate.step, (!gate.selected).then_some(&gate.why), words::gate_note(gate)));
-    let builds = plan.builds.iter().map(|build| {
-        let origin = build.reused_from.as_ref().map(|digest| format!("taken from release {}", digest.short()));
-        ("build", &build.step, (!build.selected).then_some(&build.why), origin)
-    });
+    let builds = plan
+        .builds
+        .iter()
+        .map(|build| ("build", &build.step, (!build.selected).then_some(&build.why), build.origin_note()));
     for (kind, step, why, remark) in gates.chain(builds) {
         let (colour, note) = match step.status {
             StepStatus::Passed => (AnsiColor::Green, Some(words::duration(step.duration_ms))),

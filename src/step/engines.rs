@@ -47,5 +47,5 @@ pub fn has_open_port() -> bool {
 
 /// Tells whether a step could reach such an engine, given that its network is taken away when it should have none.
 pub(super) fn has_port_open_to(step: &Step) -> bool {
-    (step.network || !step.setup.is_empty()) && has_open_port()
+    step.ever_has_network() && has_open_port()
 }

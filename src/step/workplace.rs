@@ -135,8 +135,7 @@ impl Workplace {
 
     /// Says in the log if the step gets a proxy's address without its login, since the proxy may then refuse it.
     fn note_withheld_proxy_login(&self, step: &Step, execution: &mut Execution) {
-        let has_network = step.network || !step.setup.is_empty();
-        if !has_network || !matches!(self.confinement, Confinement::Sandbox(_)) {
+        if !step.ever_has_network() || !matches!(self.confinement, Confinement::Sandbox(_)) {
             return;
         }
         let mut withheld = host::proxies_with_login();

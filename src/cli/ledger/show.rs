@@ -316,8 +316,7 @@ fn gate(gate: &GateResult) -> String {
 }
 
 fn build(build: &BuildResult) -> String {
-    let origin = build.reused_from.as_ref().map(|digest| format!("taken from release {}", digest.short()));
-    step(&build.step) + &origin.unwrap_or_default()
+    step(&build.step) + &build.origin_note().unwrap_or_default()
 }
 
 fn step(step: &StepRecord) -> String {

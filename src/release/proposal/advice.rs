@@ -63,8 +63,7 @@ pub(super) fn work_left_live(environment: &str) -> Finding {
         Verdict::Review,
         format!("`{environment}` may still hold work that this pull request deployed and has since taken back."),
         "This pull request is only checked, so that a failing release cannot keep its new configuration from being \
-         merged. After the merge, release \
-         the default branch there.",
+         merged. After the merge, release the default branch there.",
     )
 }
 

@@ -107,8 +107,8 @@ impl Privileges<'_> {
 
     /// Withholds the network where it leads to the engine, unless a pull request's code has it already.
     fn network(&self) -> Excess {
-        let has_network = |merged: &Step| merged.network || !merged.setup.is_empty();
-        let is_withheld = self.machine.has_open_engine_port && !self.any_step(has_network) && !self.builds_images();
+        let is_withheld =
+            self.machine.has_open_engine_port && !self.any_step(Step::ever_has_network) && !self.builds_images();
         is_withheld.then(|| "the network, through which anyone can control this runner's Docker engine".into())
     }
 

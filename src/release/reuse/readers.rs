@@ -8,7 +8,7 @@ use std::collections::{BTreeSet, HashMap};
 use bstr::ByteSlice;
 use indexmap::IndexSet;
 
-use crate::config::template;
+use crate::config::{WORKFLOW_FOLDER, template};
 use crate::evidence::{CommitId, Result};
 use crate::repo::{Mentions, Repo};
 use crate::stages::scope::SourceRules;
@@ -54,7 +54,7 @@ impl Readers {
 /// Tells whether a gate could run a file without naming it. The configuration, workflows and Markdown only speak of steps
 /// and values.
 fn can_run(rules: &SourceRules, path: &[u8]) -> bool {
-    !rules.is_about_releasing(path) && !path.starts_with(b".github/workflows/") && !path.ends_with(b".md")
+    !rules.is_about_releasing(path) && !path.starts_with(WORKFLOW_FOLDER.as_bytes()) && !path.ends_with(b".md")
 }
 
 fn file_name(path: &[u8]) -> String {

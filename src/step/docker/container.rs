@@ -62,7 +62,7 @@ impl Engine {
         step: &Step,
         services: Option<&str>,
     ) -> Result<(Container, SupervisorClient), EarlyEnd> {
-        let bridged = step.network || !step.setup.is_empty();
+        let bridged = step.ever_has_network();
         let network = if bridged { BRIDGE } else { services.unwrap_or("none") };
         let (container, supervisor) = self.open(image, step, network, None).await?;
         if bridged && let Some(services) = services {
