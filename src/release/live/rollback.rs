@@ -157,8 +157,8 @@ fn other_means(component: &str, target: &Environment, returns: &[Return]) -> Opt
     let is_recognisable = returns.iter().any(|earlier| earlier.target.verify.keys().any(can_tell));
     (!is_overwritten && !is_undone && !is_recognisable).then(|| {
         format!(
-            "for the component `{component}` those are other commands than the new ones, so they may not undo \
-                 their work"
+            "those steps deployed the component `{component}` with other commands. They may leave this release's \
+             files in place"
         )
     })
 }
@@ -168,9 +168,11 @@ fn hindrance(earlier: &Environment, today: &Environment, runner: RunnerKind) -> 
     let steps_only = Environment { verify: Default::default(), signing_key: None, ..earlier.clone() };
     let passed_today = today.secret_names();
     if let Some(secret) = steps_only.secret_names().difference(&passed_today).next() {
-        return Some(format!("those need the secret `{secret}`, which none of this release's steps names"));
+        return Some(format!("those steps need the secret `{secret}`, which none of this release's steps names"));
     }
-    deploy::check_runner(&steps_only, runner).err().map(|failure| format!("those cannot run here. {}", failure.message))
+    deploy::check_runner(&steps_only, runner)
+        .err()
+        .map(|failure| format!("those steps cannot run here. {}", failure.message))
 }
 
 /// Says why the workflow's own steps could not deploy an earlier release again, if they deployed it before.
