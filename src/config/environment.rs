@@ -181,6 +181,20 @@ impl DeployStep {
         self.name.strip_prefix("deploy ").is_none_or(|position| position.parse::<usize>().is_err())
     }
 
+    /// Tells whether what this step did may still be on the target after `earlier` steps have run again. A `once` step
+    /// does not count, since it is meant to last.
+    ///
+    /// `position` is this step's place in its deploy. Each earlier step comes with the place that it still has there, if
+    /// it has one, and then stands for no other step.
+    pub fn may_outlast<'a>(
+        &self,
+        position: usize,
+        earlier: impl IntoIterator<Item = (&'a DeployStep, &'a Option<usize>)>,
+    ) -> bool {
+        let mut candidates = earlier.into_iter().filter(|(_, place)| place.is_none_or(|place| place == position));
+        !self.once && !self.only_prints() && !candidates.any(|(earlier, _)| earlier.resembles(self))
+    }
+
     /// Tells whether two steps can be taken to write to the same place, so that one overwrites what the other did. They
     /// can if they have the same name, run the same tool, push to the same repository, or are otherwise of the same
     /// built-in kind.

@@ -9,7 +9,7 @@ const LAUNCHERS: &[&str] = &[
 const LAUNCHING_WORDS: &[&str] = &["dlx", "exec", "run", "x"];
 
 /// Returns the tool's name or path, without the version that a launcher may be given.
-pub(super) fn tool_of(argv: &[String]) -> Option<&str> {
+pub fn tool_of(argv: &[String]) -> Option<&str> {
     let only_launches = |word: &str| {
         let program = word.rsplit('/').next().filter(|_| word.starts_with('/')).unwrap_or(word);
         LAUNCHERS.contains(&program) || LAUNCHING_WORDS.contains(&word) || word.starts_with('-') || word.contains('=')

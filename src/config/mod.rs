@@ -4,6 +4,7 @@ mod agent;
 mod approval;
 mod argv;
 mod builtin;
+mod captures;
 mod changes;
 mod checkout;
 mod environment;
@@ -12,6 +13,7 @@ mod freeze;
 mod glob_syntax;
 mod globs;
 mod launchers;
+mod named_files;
 mod policy;
 mod previews;
 mod ref_patterns;
@@ -24,7 +26,7 @@ pub mod template;
 mod values;
 mod yaml;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 
 use indexmap::IndexMap;
 use schemars::JsonSchema;
@@ -41,10 +43,12 @@ pub use environment::{
 };
 pub use freeze::Freeze;
 pub use globs::Globs;
+pub use launchers::tool_of;
+pub use named_files::named_files;
 pub use policy::{DefaultRule, Policy};
 pub use ref_patterns::RefPatterns;
 pub use remnant::Remnant;
-pub use serving::{builds_of, is_workflow_file, needed_builds};
+pub use serving::{LOCAL_ACTIONS_FOLDER, builds_of, is_workflow_file, needed_builds};
 pub use step::{Build, BuildKind, Gate, GateKind, GateRun, Need, Service, Step};
 pub use store::StoreSetting;
 pub use values::{DeclaredValue, names_in};
@@ -66,6 +70,9 @@ pub struct Config {
     #[serde(skip_serializing_if = "RefPatterns::is_empty")]
     pub release_tags: RefPatterns,
     pub ignore: Globs,
+    /// The paths that a release's own commands name. They follow from the other fields, so they are not serialised.
+    #[serde(skip)]
+    pub release_files: HashSet<Vec<u8>>,
     /// Never empty, and free of cycles.
     pub components: IndexMap<String, Component>,
     pub policy: Policy,
@@ -134,6 +141,7 @@ impl Config {
         references::check(&config).map_err(ConfigError)?;
         previews::check(&config).map_err(ConfigError)?;
         agent::refuse_shared_key(&config).map_err(ConfigError)?;
+        config.release_files = named_files::release_files(&config);
         Ok(config)
     }
 

@@ -60,6 +60,12 @@ fn check_environment(config: &Config, environment: &Environment) -> Result<(), S
             false => Err("`teardown` removes previews, so it needs `per_pull_request: true`".into()),
         };
     }
+    let only_print = |steps: &[DeployStep]| !steps.is_empty() && steps.iter().all(DeployStep::only_prints);
+    if only_print(&environment.teardown) && !only_print(&environment.deploy) {
+        return Err("`teardown` only runs `echo`, so the ledger would say that a preview is gone while it is still \
+                    served. Replace that step with one that removes the preview, or delete `teardown`"
+            .into());
+    }
     for (index, deploy) in environment.deploy.iter().enumerate() {
         if matches!(&deploy.action, DeployAction::Directory { path, .. } if !may_differ_by_preview(path, environment)) {
             return Err(format!(
@@ -124,6 +130,7 @@ environments:
         refuses("{argv: [./up]}", "{directory: /srv/$(SENTINEL_ENVIRONMENT), from: public}", "every preview would");
         refuses("[./drop]", "[./drop], components: [all]", "removes the whole preview");
         refuses("[./drop]", "[./drop], undo: [./back]", "undo");
+        refuses("[./down, $(SENTINEL_URL)]}, {name: Drop the database, argv: [./drop]", "[echo]", "only runs `echo`");
     }
 
     #[test]

@@ -7,7 +7,7 @@ use super::approval::WORKFLOW_FOLDER;
 use super::{Build, BuildKind, Config, Need, applies};
 
 /// Where repositories usually keep the actions that their workflows call.
-const LOCAL_ACTIONS_FOLDER: &str = ".github/actions/";
+pub const LOCAL_ACTIONS_FOLDER: &str = ".github/actions/";
 
 /// Returns the builds that serve a component, and the builds that those need.
 pub fn builds_of(config: &Config, component: &String) -> BTreeSet<String> {

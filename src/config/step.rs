@@ -97,6 +97,9 @@ pub struct Build {
     pub needs: Vec<Need>,
     /// Whether each environment builds its own output, which is then never promoted.
     pub per_environment: bool,
+    /// Whether anyone may have the output, even if the build reads something private.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub public_output: bool,
     pub kind: BuildKind,
 }
 
@@ -183,6 +186,15 @@ impl Build {
         match &self.kind {
             BuildKind::Run { step, .. } => Some(step),
             BuildKind::Image { .. } | BuildKind::Artifact { .. } => None,
+        }
+    }
+
+    /// Returns the names of the secrets with which the build installs its packages.
+    pub fn setup_secrets(&self) -> &[String] {
+        match &self.kind {
+            BuildKind::Run { step, .. } => &step.setup_secrets,
+            BuildKind::Image { setup_secrets, .. } => setup_secrets,
+            BuildKind::Artifact { .. } => &[],
         }
     }
 

@@ -126,6 +126,17 @@ impl GitHub {
         Ok((names(branches), names(tags)))
     }
 
+    /// Tells whether GitHub marks a branch as protected. What that protection asks for is shown only to administrators.
+    pub async fn is_protected(&self, branch: &str) -> Result<bool> {
+        #[derive(Deserialize)]
+        struct Branch {
+            protected: bool,
+        }
+        let path = format!("/branches/{}", encoded_path(branch));
+        let found: Option<Branch> = self.get(&path, "contents: read").await?.found()?;
+        Ok(found.is_some_and(|branch| branch.protected))
+    }
+
     /// Lists the kinds of rule, such as `deletion`, that rulesets put on a branch. The branch need not exist.
     ///
     /// Returns `None` if the repository's plan has no rulesets, which GitHub says with a 403 and an offer to upgrade.

@@ -81,7 +81,7 @@ impl<'a> Cache<'a> {
 pub(super) fn withhold_cache(tar: &Path, description: &str, transcript: &mut Transcript) {
     let _ = fs::remove_file(tar);
     transcript.note(&format!(
-        "Did not save {description}: it may hold what `setup_secrets` gave access to, and anyone can read the caches \
-         of a public repository"
+        "Did not save {description}: it may hold what `setup_secrets` or `checkout.credentials` gave access to, and \
+         anyone can read the caches of a public repository"
     ));
 }

@@ -22,6 +22,10 @@ use crate::evidence::{Isolation, Result, StepRecord};
 use crate::support::blocking;
 
 const LAYER_CACHE: &str = "layers.tar";
+/// Says why a build that reads something private is refused in a public repository, and what to do.
+pub const PUBLIC_OUTPUT_ADVICE: &str = "This repository is public, so anyone could download what the build makes from \
+    the run's artifacts. If that does no harm, give the build `public_output: true`. Otherwise release it from a \
+    private repository";
 
 /// An image to build from a Dockerfile, with everything that the build is given.
 pub struct ImageBuild<'a> {
@@ -33,6 +37,8 @@ pub struct ImageBuild<'a> {
     pub platforms: &'a [String],
     pub setup_secrets: &'a [String],
     pub layer_cache: bool,
+    /// Whether the configuration accepts that anyone may get the image.
+    pub public_output: bool,
     pub cache_source: &'a CacheSource,
     /// The images that the Dockerfile may read. Without it, any.
     pub access: Option<&'a ImageAccess>,
@@ -106,7 +112,7 @@ impl Runner {
         let engine = self.engine().await?;
         let tree = self.temporary_folder()?;
         let cache = self.cache_store(job.id).filter(|_| job.layer_cache).map(|store| store.path_of(LAYER_CACHE));
-        let would_publish_packages = self.options().are_caches_public && !job.setup_secrets.is_empty();
+        let would_publish_packages = self.would_expose_cache(job.setup_secrets);
         let cache = match cache {
             Some(tar) if would_publish_packages => {
                 withhold_cache(&tar, "the layer cache", &mut execution.transcript);
@@ -137,6 +143,14 @@ impl Runner {
         let built = tokio::time::timeout_at(deadline.into(), building).await.map_err(|_| EarlyEnd::TimedOut)?;
         if let Some(refusal) = built? {
             return Ok(Err(refusal));
+        }
+        if self.is_public()
+            && !job.public_output
+            && let Some(image) = builder.base_image_behind_login().await?
+        {
+            return Err(EarlyEnd::Failed(format!(
+                "it starts from {image}, which its registry did not give out without a login. {PUBLIC_OUTPUT_ADVICE}"
+            )));
         }
         let (id, ()) = tokio::join!(builder.save(job.archive), builder.save_cache(&mut execution.transcript));
         Ok(Ok(id?))

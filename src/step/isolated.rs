@@ -219,7 +219,7 @@ impl<'a> IsolatedRun<'a> {
         let exit = ended?;
 
         let collected = job.collect(place, exit, folder.join("collected.tar"), &mut execution.transcript).await?;
-        let would_publish_packages = runner.options().are_caches_public && !job.step.setup_secrets.is_empty();
+        let would_publish_packages = runner.would_expose_cache(&job.step.setup_secrets);
         for cache in &caches {
             if would_publish_packages {
                 cache.withhold(&mut execution.transcript);

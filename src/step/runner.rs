@@ -39,8 +39,12 @@ pub struct RunnerOptions {
     pub host_steps: bool,
     pub registries: BTreeMap<String, Registry>,
     pub cache_folder: Option<PathBuf>,
-    /// Whether anyone can read the caches, as a fork's pull request can in a public repository.
-    pub are_caches_public: bool,
+    /// Whether the repository is public, so that anyone can read its caches and artifacts.
+    pub is_public: bool,
+    /// Whether the checkout signs in to other repositories, and so may hold private files.
+    pub has_private_checkout: bool,
+    /// Whether an image is pulled again although the engine has it.
+    pub renews_images: bool,
     /// Paths that a gate must never see: the handover, the runner's command files and our git repository.
     pub private: Vec<PathBuf>,
 }
@@ -55,7 +59,9 @@ impl RunnerOptions {
             host_steps: true,
             registries: config.registries.clone(),
             cache_folder: None,
-            are_caches_public: false,
+            is_public: false,
+            has_private_checkout: false,
+            renews_images: false,
             private: Vec::new(),
         }
     }
@@ -109,6 +115,16 @@ impl Runner {
 
     pub fn host_steps(&self) -> bool {
         self.options().host_steps
+    }
+
+    /// Tells whether anyone can read the repository's caches and artifacts.
+    pub fn is_public(&self) -> bool {
+        self.options().is_public
+    }
+
+    /// Tells whether the cache of a step with these `setup_secrets` could show private files to anyone.
+    pub(super) fn would_expose_cache(&self, setup_secrets: &[String]) -> bool {
+        self.is_public() && (self.options().has_private_checkout || !setup_secrets.is_empty())
     }
 
     /// Fails in the container action.
@@ -231,9 +247,8 @@ impl Runner {
 
     /// Connects on first use, so that a configuration without images needs no Docker.
     pub(super) fn engine(&self) -> BoxFuture<'_, Result<&Engine>> {
-        Box::pin(async move {
-            self.0.engine.get_or_try_init(|| Engine::connect(&self.options().registries, self.console())).await
-        })
+        let RunnerOptions { registries, renews_images, console, .. } = self.options();
+        Box::pin(self.0.engine.get_or_try_init(|| Engine::connect(registries, *renews_images, console)))
     }
 
     /// Starts the clock and the log for one run of a step. A quiet run prints nothing.

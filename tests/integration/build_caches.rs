@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use evals::story::{Commit, Pr, Report, Run, World};
 
+use crate::live::restore;
 use crate::support::{BINARY, CONFIG_PATH};
 
 const CONFIG: &str = "version: 1
@@ -142,7 +143,8 @@ fn a_release_that_nobody_approved_vouches_only_where_builds_are_not_promoted() {
 
 #[test]
 fn a_public_repository_caches_nothing_of_a_step_that_installs_with_a_secret() {
-    let config = CONFIG.replace("cache: [kept]", "cache: [kept], setup: [['true']], setup_secrets: [TOKEN]");
+    let config = CONFIG
+        .replace("cache: [kept]", "cache: [kept], setup: [['true']], setup_secrets: [TOKEN], public_output: true");
     let files = Commit::new().file(CONFIG_PATH, config).file("build", BUILD).file("page", "");
     let world = World::builder(BINARY).only(files).build();
     let tars = |plan: &Report| {
@@ -157,4 +159,42 @@ fn a_public_repository_caches_nothing_of_a_step_that_installs_with_a_secret() {
     let once_public = job("b").cache_of(&while_private).run();
     once_public.assert_outcome("awaiting_approval").assert_log("Did not save the cache of kept");
     assert_eq!(tars(&once_public), 0);
+}
+
+#[test]
+fn a_public_repository_makes_no_build_from_private_files_unless_its_output_may_be_public() {
+    let with_secret = CONFIG.replace("cache: [kept]", "cache: [kept], setup: [['true']], setup_secrets: [TOKEN]");
+    let with_submodule =
+        format!("{CONFIG}checkout: {{credentials: {{'http://127.0.0.1/theme': {{password_secret: TOKEN}}}}}}");
+    for (config, key) in [(with_secret, "`setup_secrets`"), (with_submodule, "`checkout.credentials`")] {
+        let files = Commit::new().file(CONFIG_PATH, &config).file("build", BUILD).file("page", "");
+        let world = World::builder(BINARY).only(files).build();
+        world.github().private = false;
+        let plan = |change: Commit| world.open_pr(change).run().job("plan").secret("TOKEN", "for-private-files").run();
+        let refused = plan([("page", "a")].into());
+        refused.assert_reason("config_invalid").assert_log(key).assert_log("`public_output: true`");
+        assert!(!refused.handover.contains_key("build-site.tar"));
+
+        let accepting = [(CONFIG_PATH, config.replace("cache: [kept]", "cache: [kept], public_output: true"))];
+        plan(accepting.clone().into()).assert_outcome("checked");
+        world.commit("main", accepting);
+        plan([("page", "b")].into()).assert_outcome("awaiting_approval").assert_log("Did not save the cache of kept");
+    }
+}
+
+#[test]
+fn a_repository_that_has_become_public_restores_no_build_that_was_made_from_private_files() {
+    let config = CONFIG.replace("cache: [kept]", "setup: [['true']], setup_secrets: [TOKEN]");
+    let files = Commit::new().file(CONFIG_PATH, config).file("build", BUILD).file("page", "");
+    let world = World::builder(BINARY).only(files).build();
+    let [first, _] = ["a", "b"].map(|page| {
+        world.commit("main", [("page", page)]);
+        let run = world.push_run("main").with_env("TOKEN", "for-private-packages");
+        run.approved().release().assert_outcome("released");
+        run.digest()
+    });
+    world.github().private = false;
+    let plan = restore(&world, &first).plan();
+    plan.assert_reason("config_invalid").assert_log("`public_output: true`");
+    assert!(!plan.handover.contains_key("build-site.tar"));
 }

@@ -219,6 +219,60 @@ fn running_a_placeholder_again_is_no_rollback_of_the_first_real_deploy() {
 }
 
 #[test]
+fn a_new_step_is_rolled_back_only_if_it_is_undone_or_a_probe_finds_the_earlier_release() {
+    let identity = "verify: {identity: [{argv: [cat, __TARGET__/version]}]}";
+    for (new_step, verify, promise, outcome) in [
+        ("{argv: [./note, exit]}", "", "earlier_steps_cannot_run", "failed"),
+        ("{argv: [./stamp, elsewhere]}, {argv: [./stamp, fail]}", "", "earlier_steps_cannot_run", "failed"),
+        ("{argv: [./note, exit], undo: [./note, back]}", "", "previous", "rolled_back"),
+        ("{argv: [./note, exit]}", identity, "previous", "rolled_back"),
+    ] {
+        let stamp = ("stamp", "#!/bin/sh\necho $SENTINEL_COMMIT >__TARGET__/version\n[ \"$1\" != fail ]\n");
+        let world = world(&format!("deploy: [{{argv: [./stamp]}}]\n{verify}"), &[stamp]);
+        world.ship([("app/index.html", "good")]).0.merge(Merge::Squash);
+        let config =
+            format!("version: 1\nenvironments: {{sandbox: {{deploy: [{{argv: [./stamp]}}, {new_step}], {verify}}}}}");
+        world.commit("main", [(evals::story::CONFIG_PATH, config)]);
+
+        let run = approved(&world, [("app/index.html", "broken")]);
+        assert_eq!(run.plan_json()["rollback"], promise, "{new_step} {verify}");
+        run.release().assert_outcome(outcome);
+        assert_eq!(is_unknown(&world), outcome == "failed");
+    }
+}
+
+#[test]
+fn no_rollback_is_promised_that_needs_a_value_which_the_receipt_does_not_keep() {
+    for (name, promise) in [("DATABASE", "previous"), ("DATABASE_PASSWORD", "earlier_steps_cannot_run")] {
+        let sandbox = format!(
+            "deploy: [{{argv: [echo, made-4711], capture: {{{name}: .+}}, once: true}}, {{argv: [./note, $({name})]}}]"
+        );
+        let world = world(&sandbox, &[]);
+        world.ship([("app/index.html", "good")]);
+        assert_eq!(approved(&world, [("app/index.html", "next")]).plan_json()["rollback"], promise);
+    }
+}
+
+#[test]
+fn an_edit_of_an_ignored_script_that_a_deploy_step_runs_is_released() {
+    let world =
+        world("deploy: [{argv: [tools/ship]}]", &[("tools/ship", "#!/bin/sh\n"), ("tools/lint", "#!/bin/sh\n")]);
+    let config = "version: 1
+ignore: [tools/**]
+gates: {lint: {argv: [tools/lint]}}
+environments: {sandbox: {deploy: [{argv: [tools/ship, --exclude, tools/lint]}]}}";
+    world.commit("main", [(evals::story::CONFIG_PATH, config)]);
+    world.ship([("app/index.html", "good")]).0.merge(Merge::Squash);
+    world.open_pr([("tools/lint", "#!/bin/sh\ntrue\n")]).run().plan().assert_outcome("nothing_to_release");
+
+    let edit = [("tools/ship", "#!/bin/sh\n./note edited\n")];
+    world.open_pr(edit).run().plan().assert_outcome("awaiting_approval");
+    world.commit("main", edit);
+    world.push_run("main").approved().release().assert_outcome("released");
+    assert_eq!(notes(&world), "edited");
+}
+
+#[test]
 fn a_step_that_is_neither_undone_nor_verified_is_no_rollback() {
     let sandbox = "
 rollback: none

@@ -3,10 +3,12 @@
 mod context;
 mod dockerfiles;
 mod frontend;
+mod going_back;
 mod layer_cache;
 mod logins;
 mod own_copy;
 mod pushing;
+mod renewal;
 pub(crate) mod unmerged;
 
 use std::path::Path;

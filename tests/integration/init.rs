@@ -34,6 +34,20 @@ fn only_the_notes_about_a_project_are_ignored_and_none_where_they_are_pages_of_a
 }
 
 #[test]
+fn a_note_that_a_page_includes_is_not_ignored() {
+    let repo = holding(&[
+        ("README.md", "See `CHANGELOG.md`."),
+        ("CHANGELOG.md", ""),
+        ("SECURITY.md", ""),
+        ("docs/security.md", "--8<-- \"SECURITY.md\""),
+        ("src/changes.astro", "import { Content } from '../CHANGELOG.md'; // README.md says more."),
+        ("pyproject.toml", "[project]\nreadme = \"README.md\""),
+    ]);
+    initialised(&repo, &[]);
+    assert!(repo.read(CONFIG_PATH).contains("\nignore: [README.md]\n"), "{}", repo.read(CONFIG_PATH));
+}
+
+#[test]
 fn a_monorepo_gets_components_that_follow_its_dependencies() {
     let repo = holding(&[
         ("package.json", r#"{"workspaces": ["packages/*"]}"#),

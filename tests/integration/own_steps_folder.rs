@@ -2,6 +2,7 @@
 
 use evals::story::{CONFIG_PATH, Commit, Merge, OWN_STEPS_WORKFLOW, SAMPLE_CONFIG, WORKFLOW_PATH, World};
 
+use crate::live::raises;
 use crate::own_steps::with_external_step;
 use crate::support::BINARY;
 
@@ -112,5 +113,9 @@ fn a_script_that_the_steps_run_from_the_release_must_be_there_before_anyone_is_a
     pr.push([("publish.sh", "echo no first line, and so not executable")]);
     pr.run().plan().assert_reason("deploy_cannot_run").assert_log("which is not executable");
     pr.push([("publish.sh", "#!/bin/sh\n")]);
-    pr.run().plan().assert_outcome("awaiting_approval");
+    assert!(raises(pr.run().plan().assert_outcome("awaiting_approval"), "workflow_script_changed"));
+
+    pr.merge(Merge::Squash);
+    let leaves_script_alone = world.open_pr([("app/index.html", "later")]).run().plan();
+    assert!(!raises(leaves_script_alone.assert_outcome("awaiting_approval"), "workflow_script_changed"));
 }

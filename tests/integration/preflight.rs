@@ -77,3 +77,30 @@ deploy:
   - {argv: [./note, '*.example.com']}";
     assert!(!raises(plan(sandbox, PAGE).assert_outcome("awaiting_approval"), "wildcard_in_argv"));
 }
+
+#[test]
+fn uploading_the_folder_around_a_saved_plan_blocks_the_plan() {
+    let changes = "{argv: [echo, -chdir=app, plan, -out=saved.tfplan]}";
+    for (later_steps, is_blocked) in [
+        ("{argv: [rsync, -a, ./, 'host:/srv']}", true),
+        ("{argv: [aws, s3, sync, ., 's3://site'], workdir: app}", true),
+        ("{argv: [npx, netlify, deploy, --dir=app]}", true),
+        ("{argv: [rsync, -a, dist/, 'host:/srv']}", false),
+        ("{argv: [aws, s3, sync, ., 's3://site', --exclude, '.git/*']}", true),
+        ("{argv: [rsync, -a, --ignore-existing, ., 'host:/srv']}", true),
+        ("{argv: [aws, s3, sync, --profile, app, dist, 's3://site']}", false),
+        ("{argv: [cp, note, .]}", false),
+        ("{argv: [aws, s3, sync, 's3://site', ., --delete]}", false),
+        ("{argv: [aws, ecs, update-service, --cluster, app]}, {argv: [wrangler, deploy, --env, app]}", false),
+        ("{argv: [rsync, -a, --exclude, app/, ./, 'host:/srv']}", false),
+        ("{argv: [rsync, -a, '--exclude=*.tfplan', ./, 'host:/srv']}", false),
+        ("{argv: [rm, app/saved.tfplan]}, {argv: [rsync, -a, ./, 'host:/srv']}", false),
+    ] {
+        let report = plan(&format!("changes: [{changes}]\ndeploy: [{later_steps}]"), PAGE);
+        if is_blocked {
+            report.assert_reason("deploy_cannot_run").assert_log("will hold the saved plan `app/saved.tfplan`");
+        } else {
+            report.assert_outcome("awaiting_approval");
+        }
+    }
+}

@@ -1,8 +1,7 @@
 //! From a pull request to production, and back.
 
-use evals::story::{CONFIG_PATH, Merge, Pr, Run, SAMPLE_CONFIG, World};
+use evals::story::{CONFIG_PATH, Merge, Pr, SAMPLE_CONFIG, World};
 
-use crate::live::raises;
 use crate::support::BINARY;
 
 const PRODUCTION: &str = r#"
@@ -134,7 +133,7 @@ fn built_files_that_are_gone_are_made_again_in_sandbox_and_never_for_production(
 }
 
 #[test]
-fn the_reviewer_is_told_when_a_promoted_build_was_made_with_another_value_of_a_variable() {
+fn a_build_that_was_made_with_another_value_of_a_variable_is_not_promoted() {
     let config = SAMPLE_CONFIG.replace("[./build.sh]", "[./build.sh], vars: [API_URL, GITHUB_RUN_ID, FTP_PROXY]");
     let world = World::builder(BINARY).config(&format!("{config}{PRODUCTION}")).build();
     world.protect("production", &["rita"]);
@@ -148,11 +147,17 @@ fn the_reviewer_is_told_when_a_promoted_build_was_made_with_another_value_of_a_v
         .assert_outcome("released");
     pr.merge(Merge::Squash);
 
-    let is_told = |run: Run| raises(run.plan().assert_outcome("awaiting_approval"), "variable_not_promoted");
     let promotion = || world.push_run("main").to("production");
-    assert!(is_told(promotion().with_env("API_URL", "https://live.example")));
-    assert!(!is_told(promotion().with_env("API_URL", "https://test.example")));
-    assert!(!is_told(promotion()), "a job that builds nothing need not have the variable");
+    let differing = promotion().with_env("API_URL", "https://live.example");
+    differing
+        .plan()
+        .assert_outcome("blocked")
+        .assert_reason("promotion_missing")
+        .assert_log("another value of `API_URL`");
+    differing.record().assert_outcome("blocked");
+    promotion().with_env("API_URL", "https://test.example").plan().assert_outcome("awaiting_approval");
+    // A job that builds nothing need not have the variable.
+    promotion().plan().assert_outcome("awaiting_approval");
     for private in ["test.example", &evals::sha256(proxy)] {
         assert!(!world.ledger_files().values().any(|file| String::from_utf8_lossy(file).contains(private)));
     }

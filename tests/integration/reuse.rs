@@ -1,5 +1,8 @@
 //! A gate's result is taken from the ledger when its inputs are the same, and only then.
 
+use std::fs::{self, Permissions};
+use std::os::unix::fs::PermissionsExt;
+
 use evals::story::{CONFIG_PATH, Merge, Run, SAMPLE_CONFIG, World};
 use jiff::{SignedDuration, Timestamp};
 use serde_json::{Value, json};
@@ -337,4 +340,22 @@ fn the_record_job_checks_the_reused_results_of_a_plan_that_deploys_nothing() {
     run.plan().assert_outcome("already_released");
     run.forge_plan(|plan| plan["gates"][0] = reused_gate);
     run.record().assert_reason("plan_mismatch").assert_log("the result that it reuses for the gate `unit`");
+}
+
+#[test]
+fn a_gate_that_kept_the_network_for_want_of_namespaces_runs_again() {
+    let folder = tempfile::tempdir().unwrap();
+    let confined = folder.path().join("confined");
+    // The one namespace that is left is used up by becoming an ordinary user. Bash keeps the inputs' variables.
+    let inner =
+        r#"echo 1 >/proc/sys/user/max_user_namespaces && exec unshare --map-user=1001 --map-group=1001 "$0" "$@""#;
+    fs::write(&confined, format!("#!/bin/bash\nexec unshare --map-root-user bash -c '{inner}' '{BINARY}' \"$@\"\n"))
+        .unwrap();
+    fs::set_permissions(&confined, Permissions::from_mode(0o755)).unwrap();
+    let world = World::builder(confined).config(&config_with(SAMPLE_GATE)).build();
+    world.protect("production", &["rita"]);
+
+    let run = promotion(&world);
+    run.plan().assert_outcome("awaiting_approval");
+    assert!(reused(&run).is_empty());
 }

@@ -95,6 +95,33 @@ deploy:
 }
 
 #[test]
+fn a_captured_value_that_no_later_job_needs_or_that_looks_secret_stays_out_of_the_ledger() {
+    for (name, value, verify) in [
+        ("HANDLE", "zq7wxk-41c9", ""),
+        ("SESSION", "zq7wxk-41c9", "verify: {behaviour: [{argv: [./note, $(SESSION)]}]}"),
+        ("DATABASE", "postgres://app:zq7wxk@db/shop", "verify: {behaviour: [{argv: [./note, $(DATABASE)]}]}"),
+    ] {
+        let sandbox = format!(
+            "deploy:
+  - {{argv: [./sign-in], capture: {{{name}: 'key: (.+)'}}}}
+  - {{argv: [./note, '--key=$({name})'], undo: [./note, back, $({name})]}}
+  - {{argv: [sh, app/last]}}
+{verify}"
+        );
+        let world = world(&sandbox, &[("sign-in", &format!("#!/bin/sh\necho 'key: {value}'\n"))]);
+        let first = approved(&world, [("app/last", "true")]);
+        first.release().assert_outcome("released");
+        assert!(world.live("notes").unwrap().starts_with(&format!("--key={value}")));
+        assert_eq!(receipt(&world, &first)["deployment"]["steps"][1]["argv"][1], format!("--key=$({name})"));
+
+        approved(&world, [("app/last", "false")]).release().assert_outcome("rolled_back");
+        for (path, bytes) in world.ledger_files() {
+            assert!(!String::from_utf8_lossy(&bytes).contains("zq7wxk"), "{name} is in {path}");
+        }
+    }
+}
+
+#[test]
 fn an_address_that_is_printed_as_a_terminal_hyperlink_is_captured() {
     let world = publishing(r"printf 'Live at \e]8;;%s\e\\%s\e]8;;\e\\\n' https://app.example https://app.example");
     let report = approved(&world, CHANGE).job("release").secret("KEY", "not-printed").run();

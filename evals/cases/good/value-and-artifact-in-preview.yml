@@ -6,7 +6,7 @@ config:
   environments:
     sandbox:
       changes: [{argv: [echo, "+ $(REGION)"]}]
-      teardown: [{argv: [echo, "removing from $(REGION)"]}]
+      teardown: [{argv: [printf, "removing from %s", $(REGION)]}]
       approval: {by: comment, approvers: [rita]}
 files: {.github/workflows/release.yml: "jobs: {}"}
 steps:

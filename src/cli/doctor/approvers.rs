@@ -31,7 +31,7 @@ async fn check_boundary(
     let protection = github.protection(name).await?;
     let boundary = Boundary::read(github, default_branch, name, protection.as_ref()).await?;
     let Some(gap) = boundary.gap() else {
-        return Ok(question.ok(format!("Only workflows on `{default_branch}` get its secrets.")));
+        return check_default_branch(question, github, default_branch).await;
     };
     let status = if approval.allow_unprotected { Status::Warning } else { Status::Problem };
     let mut fix = format!(
@@ -42,6 +42,22 @@ async fn check_boundary(
     }
     let message = format!("The GitHub environment {gap}, so anyone who can push a branch can read its secrets.");
     Ok(question.answer(status, message, fix))
+}
+
+/// Checks the branch that the environment admits, since a boundary is of no use if every writer can push to that.
+async fn check_default_branch(question: &Question<'_>, github: &GitHub, branch: &str) -> Result<Check> {
+    let (is_protected, rules) = tokio::try_join!(github.is_protected(branch), github.branch_rules(branch))?;
+    let rules = rules.unwrap_or_default();
+    // A branch that is protected without a ruleset has classic protection, whose settings cannot be read.
+    let has_classic_protection = is_protected && rules.is_empty();
+    if has_classic_protection || rules.iter().any(|rule| rule == "pull_request" || rule == "update") {
+        return Ok(question.ok(format!("Only workflows on `{branch}` get its secrets.")));
+    }
+    Ok(question.answer(
+        Status::Warning,
+        format!("Only workflows on `{branch}` get its secrets, but no ruleset keeps a writer from pushing one there."),
+        format!("Under Settings, Rules, add a ruleset for {branch} that requires a pull request with an approval."),
+    ))
 }
 
 async fn check_approvers(question: &Question<'_>, github: &GitHub, approval: &Approval) -> Result<Check> {

@@ -70,7 +70,9 @@ fn notes_in(root: Folder<'_>) -> Vec<&str> {
         return Vec::new();
     }
     let is_in_capitals = |stem: &str| stem.chars().all(|letter| letter.is_ascii_uppercase() || "-_".contains(letter));
-    root.own_files().filter(|name| name.strip_suffix(".md").is_some_and(is_in_capitals)).collect()
+    let notes = root.own_files().filter(|name| name.strip_suffix(".md").is_some_and(is_in_capitals));
+    // A page or a program can include such a file, as a site does with its changelog.
+    notes.filter(|name| !root.is_included_elsewhere(name)).collect()
 }
 
 /// Drafts the first environment. `image` is the key that its steps start with, if they run in a container.

@@ -14,6 +14,10 @@ use crate::evidence::Result;
 use crate::repo::Git;
 use crate::support::{inert, is_unsafe};
 
+/// The settings of tools and packages, which name files without putting them into a build.
+const SETTINGS: &[&str] = &[".*", "*.toml", "*.cfg", "*.json", "*.gemspec"];
+const PROSE: &[&str] = &["*.md", "*.rst", "*.txt"];
+
 /// A repository's files. Those of its submodules are left out, since they are other projects.
 pub(super) struct Tree {
     root: PathBuf,
@@ -154,6 +158,19 @@ impl<'a> Folder<'a> {
     pub(super) fn last_changed(self, name: &str) -> Option<Date> {
         let log = Git::at(&self.tree.root).args(["log", "-1", "--format=%as", "--"]);
         log.arg(self.tree.root.join(self.join(name))).text().ok()?.parse().ok()
+    }
+
+    /// Tells whether code or a page in the repository may read this file. A search that fails counts as a yes.
+    pub(super) fn is_included_elsewhere(self, name: &str) -> bool {
+        let finds = |pattern: String, skipped_files: &[&str]| {
+            let search = Git::at(&self.tree.root).args(["grep", "--quiet", "--untracked", "-I", "-E", "-e", &pattern]);
+            let skipped = skipped_files.iter().map(|files| format!(":(exclude){files}"));
+            !matches!(search.env("GIT_LITERAL_PATHSPECS", "0").arg("--").args(skipped).answer(), Ok(None))
+        };
+        // A name that stands in a sentence, as in "see README.md for more", has no quote after it.
+        let in_code = format!("{name}[\"'`?]");
+        let in_directive = format!("(include[:}}]|8<--|COPY |ADD |cp ).*{name}");
+        finds(in_code, &[SETTINGS, PROSE].concat()) || finds(in_directive, SETTINGS)
     }
 
     /// One broken file, such as a template's, must not keep the other projects from their gates.

@@ -121,6 +121,9 @@ step_file! {
         /// Build again for each environment, in place of promoting the output, and give the build `SENTINEL_ENVIRONMENT`
         /// and `SENTINEL_URL`.
         per_environment: bool,
+        /// Accept that anyone can download the output from a public repository's run, although the build has
+        /// `setup_secrets`, a private submodule or a private base image.
+        public_output: bool,
         /// Folders kept between runs, from its `workdir` or from `~/`.
         cache: Vec<String>,
     }
@@ -132,6 +135,7 @@ impl TryFrom<BuildFile> for Unlinked<Build> {
     fn try_from(mut file: BuildFile) -> Result<Self, String> {
         let needs = file.needs.take().unwrap_or_default();
         let is_marked = file.per_environment.take().unwrap_or(false);
+        let public_output = file.public_output.take().unwrap_or(false);
         let kind = match file.dockerfile.take() {
             Some(dockerfile) => {
                 let setup_secrets = file.setup_secrets.take().unwrap_or_default();
@@ -177,7 +181,7 @@ impl TryFrom<BuildFile> for Unlinked<Build> {
         };
         let per_environment = is_marked || kind.uses_any(&template::OF_ENVIRONMENT);
         let components = file.components.unwrap_or_default();
-        Ok(Self { value: Build { components, needs: Vec::new(), per_environment, kind }, needs })
+        Ok(Self { value: Build { components, needs: Vec::new(), per_environment, public_output, kind }, needs })
     }
 }
 

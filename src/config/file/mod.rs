@@ -108,6 +108,7 @@ impl TryFrom<ConfigFile> for Config {
             release_tags: RefPatterns::read("release_tags", file.release_tags)?,
             values: super::values::read(file.values.unwrap_or_default())?,
             ignore: file.ignore,
+            release_files: Default::default(),
             components,
             policy: file.policy.unwrap_or_default(),
             gates: gates.collect::<Result<_, String>>()?,

@@ -88,7 +88,9 @@ impl JobContext {
             host_steps: !self.job.in_container,
             registries: config.registries.clone(),
             cache_folder: Some(self.job.workspace.join(Self::CACHE_FOLDER)),
-            are_caches_public: !self.job.trigger.is_private,
+            is_public: !self.job.trigger.is_private,
+            has_private_checkout: !config.checkout.credentials.is_empty(),
+            renews_images: self.inputs.redeploy,
             private,
         })
     }

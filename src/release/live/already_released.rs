@@ -5,6 +5,7 @@ use futures::{StreamExt, TryStreamExt, stream};
 use super::archive::READS_AT_ONCE;
 use super::goal::Goal;
 use super::inquiry::Inquiry;
+use super::unrun_steps::without_mark;
 use crate::evidence::{EntryRef, Outcome, Receipt, Result, Subject};
 use crate::ledger::{Trial, trial_key};
 use crate::release::concerns;
@@ -61,7 +62,8 @@ impl Inquiry<'_> {
     fn had_every_version(&self, receipt: &Receipt, goal: &Goal, touched: &[String]) -> bool {
         let (left, outdated) = (receipt.after(), goal.outdated(&self.view.state));
         goal.components.iter().all(|(name, wanted)| {
-            let was_left_so = left.get(name).is_some_and(|release| goal.difference_from(wanted, release).is_none());
+            let was_left_so =
+                left.get(name).is_some_and(|release| goal.difference_from(wanted, &without_mark(release)).is_none());
             was_left_so || !(touched.contains(name) || outdated.contains_key(name))
         })
     }

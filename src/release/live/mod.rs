@@ -28,6 +28,7 @@ mod rules_changed;
 mod store;
 mod store_access;
 mod tagging;
+mod unrun_steps;
 mod values;
 mod way_back;
 
@@ -40,3 +41,4 @@ pub(super) use reverts::{check_not_reverted, returning_changes};
 pub(super) use rollback::{RollbackOutlook, live_release};
 pub(super) use rules_changed::{check_rules_were_shown, compare_rules};
 pub(super) use store_access::Upload;
+pub use unrun_steps::mark_unrun_steps;

@@ -78,7 +78,8 @@ impl FirstEnvironment<'_> {
         };
         // A step that both environments have is there to be tried in the first one, as a migration is.
         let ran = release.release.version.as_ref().map_or(&[][..], |version| &version.recipe.steps);
-        if first_wanted.recipe.steps.iter().any(|step| wanted.recipe.steps.contains(step) && !ran.contains(step)) {
+        let is_untried = |step: &String| wanted.recipe.steps.contains(step) && !ran.contains(step);
+        if first_wanted.recipe.steps.iter().any(is_untried) {
             return Err(Reason::PromotionMissing.because(format!(
                 "`{name}` has a deploy step that `{first}` has too and has not run with this source, so it must go to \
                  `{first}` first. Release the branch as it is now to `{first}`."
@@ -119,7 +120,8 @@ impl FirstEnvironment<'_> {
         let first = &self.promotion.environment;
         Reason::PromotionMissing.because(format!(
             "No verified release to `{first}` made the build `{build}` from this source of every component that it \
-             serves, and with the same values, so it must go to `{first}` first. Release this commit there; if nothing differs, use `redeploy: true`."
+             serves, and with the same values and tag, so it must go to `{first}` first. Release this commit or tag \
+             there; if nothing differs, use `redeploy: true`."
         ))
     }
 

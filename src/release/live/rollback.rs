@@ -7,7 +7,7 @@ use futures::{StreamExt, TryStreamExt, stream};
 use super::archive::{Archive, READS_AT_ONCE};
 use super::goal::Goal;
 use super::way_back::{LiveRelease, PlannedDeploy, Return};
-use crate::config::{Dimension, Environment};
+use crate::config::{DeployAction, DeployStep, Dimension, Environment, Probe, applies, names_in};
 use crate::evidence::{Digest, Failure, OrFail, Reason, Receipt, Result, Rollback};
 use crate::ledger::View;
 use crate::repo::Repo;
@@ -50,6 +50,7 @@ impl RollbackOutlook {
         let hindrance = returns.iter().find_map(|earlier| {
             workflow_hindrance(&earlier.target, &target)
                 .or_else(|| hindrance(&earlier.target, &goal.environment, runner))
+                .or_else(|| lost_value(earlier))
         });
         let hindrance =
             hindrance.or_else(|| deploy.components.iter().find_map(|it| other_means(it, &target, &returns)));
@@ -123,7 +124,7 @@ impl RollbackOutlook {
     }
 }
 
-/// Reads a live release with its own steps, whose images are the very ones that it ran in.
+/// Reads a live release with its own steps. Their images keep their names, by which the ledger knows those steps.
 pub async fn live_release(archive: &Archive, view: &View, digest: &Digest, today: &Environment) -> Result<LiveRelease> {
     let receipt = archive.receipt(view, digest).await?;
     // A receipt of format 1 holds no steps. Its plan does, and once that is gone only today's are left to try.
@@ -135,32 +136,44 @@ pub async fn live_release(archive: &Archive, view: &View, digest: &Digest, today
             Err(failure) => return Err(failure),
         },
     };
-    let mut environment = match stored {
+    let environment = match stored {
         Some(stored) => stored.over(today).map_err(|cause| {
             Reason::LedgerInvalid.because(format!("The steps of release {} cannot be used: {cause}", digest.short()))
         })?,
         None => today.clone(),
     };
-    for image in environment.steps_mut().filter_map(|step| step.image.as_mut()) {
-        *image = receipt.pinned_image(image).to_owned();
-    }
     Ok(LiveRelease { receipt, environment })
 }
 
-/// Says why a rollback may leave a component's failed release in place: the earlier steps resemble none of the present
-/// ones, and no probe could show that the earlier release is back.
+/// Says why a rollback may leave a component's failed release in place: the earlier steps do not overwrite what the
+/// present ones do, and no probe could show that the earlier release is back.
 fn other_means(component: &str, target: &Environment, returns: &[Return]) -> Option<String> {
-    let earlier_steps = returns.iter().flat_map(|earlier| &earlier.target.deploy);
-    let is_overwritten = target.is_overwritten_by(component, earlier_steps);
-    let is_undone = target.deploy.iter().filter(|step| step.serves(component)).all(|step| step.undo().is_some());
-    let can_tell = |dimension: &Dimension| matches!(dimension, Dimension::Identity | Dimension::Integrity);
-    let is_recognisable = returns.iter().any(|earlier| earlier.target.verify.keys().any(can_tell));
-    (!is_overwritten && !is_undone && !is_recognisable).then(|| {
-        format!(
-            "those steps deployed the component `{component}` with other commands. They may leave this release's \
-             files in place"
-        )
-    })
+    let can_tell = |(dimension, probes): (&Dimension, &Vec<Probe>)| {
+        matches!(dimension, Dimension::Identity | Dimension::Integrity)
+            && probes.iter().any(|probe| applies(&probe.components, &[component.into()]))
+    };
+    if returns.iter().any(|earlier| earlier.target.verify.iter().any(can_tell)) {
+        return None;
+    }
+    let earlier_steps = || returns.iter().flat_map(|earlier| &earlier.target.deploy);
+    let serving = target.deploy.iter().enumerate().filter(|(_, step)| step.serves(component));
+    let mut without_undo = serving.filter(|(_, step)| step.undo().is_none());
+    if !target.is_overwritten_by(component, earlier_steps()) {
+        return without_undo.next().map(|_| {
+            format!(
+                "those steps deployed the component `{component}` with other commands. They may leave this release's \
+                 files in place"
+            )
+        });
+    }
+    // The job reads the folder of a `directory` step itself, which serves as a probe.
+    let is_read_back = |step: &DeployStep| matches!(step.action, DeployAction::Directory { .. });
+    if earlier_steps().any(|step| step.serves(component) && is_read_back(step)) {
+        return None;
+    }
+    let paired = || returns.iter().flat_map(|earlier| earlier.target.deploy.iter().zip(&earlier.counterparts));
+    let (_, new_step) = without_undo.find(|(position, step)| step.may_outlast(*position, paired()))?;
+    Some(format!("none of those steps is like `{}`. They may leave what it does in place", new_step.name))
 }
 
 /// Says why an earlier release's steps may not run in today's workflow, if there is a reason.
@@ -173,6 +186,18 @@ fn hindrance(earlier: &Environment, today: &Environment, runner: RunnerKind) -> 
     deploy::check_runner(&steps_only, runner)
         .err()
         .map(|failure| format!("those steps cannot run here. {}", failure.message))
+}
+
+/// Says which value an earlier release's steps would lack, because a `once` step captured it and no receipt keeps it.
+fn lost_value(earlier: &Return) -> Option<String> {
+    let (skipped, run_again): (Vec<_>, Vec<_>) = earlier.target.deploy.iter().partition(|step| step.once);
+    // A step's `undo` does not run when its release is deployed again, so only its own command counts.
+    let names_of = |deploy: &DeployStep| deploy.step().map_or_else(|| names_in(deploy), names_in);
+    let needed = BTreeSet::from_iter(run_again.into_iter().flat_map(names_of));
+    let kept = earlier.receipt.values();
+    let mut captured = skipped.into_iter().flat_map(DeployStep::captured_names);
+    let name = captured.find(|name| needed.contains(*name) && !kept.contains_key(*name))?;
+    Some(format!("those steps need the value `{name}`, which a `once` step captured and the receipt does not keep"))
 }
 
 /// Says why the workflow's own steps could not deploy an earlier release again, if they deployed it before.
@@ -226,10 +251,10 @@ async fn previous_release(
         goes_back: true,
         replaced: Default::default(),
     };
-    Ok(PreviousRelease {
-        candidate,
-        target: earlier.target.clone(),
-        counterparts: earlier.counterparts.clone(),
-        has_files,
-    })
+    // The steps run again in the very images that they ran in.
+    let mut target = earlier.target.clone();
+    for image in target.steps_mut().filter_map(|step| step.image.as_mut()) {
+        *image = earlier.receipt.pinned_image(image).to_owned();
+    }
+    Ok(PreviousRelease { candidate, target, counterparts: earlier.counterparts.clone(), has_files })
 }

@@ -20,13 +20,13 @@ impl Goal {
     }
 }
 
-/// Tells whether the definition of a build, or of one whose output it takes, has `$(SENTINEL_TAG)`.
+/// Tells whether a build, or one whose output it takes, can see the tag: through `$(SENTINEL_TAG)`, or with `git: true`.
 fn uses_tag(config: &Config, build: &String) -> bool {
     let mut waiting = vec![build];
     let mut seen = BTreeSet::new();
     while let Some(name) = waiting.pop() {
         let Some(build) = config.builds.get(name).filter(|_| seen.insert(name)) else { continue };
-        if build.kind.uses_any(&[template::TAG]) {
+        if build.needs_git() || build.kind.uses_any(&[template::TAG]) {
             return true;
         }
         waiting.extend(needed_builds(build));

@@ -192,6 +192,7 @@ impl Selection {
         let names = self.component_names();
         self.intent = self.goal.intent(&names)?;
         let reused = self.goal.reused_builds(&names);
+        checks::refuse_exposure(&input.runner, &input.settings.config, reused.keys().map(|name| name.as_str()))?;
         let (builds, rollback) = tokio::try_join!(
             archive.collect(view, &reused, &input.handover),
             RollbackOutlook::read(archive, view, &self.goal, &names, input.runner_kind(actions)),

@@ -11,7 +11,7 @@ use crate::evidence::{BuildResult, Failure, Finding, GateResult, Result, StepRec
 use crate::release::proposal::Confinement;
 use crate::release::settings::Settings;
 use crate::release::values;
-use crate::stages::checks::{Checks, ChecksInput, needs_of};
+use crate::stages::checks::{Checks, ChecksInput, needs_of, refuse_exposure};
 use crate::stages::deploy::{self, RunnerKind};
 use crate::step;
 
@@ -55,7 +55,10 @@ impl Trial {
         };
         let steps = proposal.steps_to_try();
         let can_deploy = || proposal.altered_target().map_or(Ok(()), |target| deploy::check_runtime(target, runner));
-        let fault = checks_of(&steps).check_runtime().and_then(|()| can_deploy()).err();
+        // An edit of `checkout` can expose a build that the change leaves alone.
+        let exposes_nothing = || refuse_exposure(&input.runner, own, own.builds.keys().map(String::as_str));
+        let fault =
+            checks_of(&steps).check_runtime().and_then(|()| can_deploy()).and_then(|()| exposes_nothing()).err();
         let machine = Confinement {
             isolates_host_steps: !steps.is_empty() && input.runner.isolates_host_steps().await,
             has_open_engine_port: step::has_open_engine_port(),

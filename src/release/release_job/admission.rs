@@ -223,6 +223,7 @@ impl<'a> Admission<'a> {
         };
         clauses::check_current(plan, &reading.state)?;
         let grant = self.judge(&reading.answer, &prepared.authors)?;
+        live::mark_unrun_steps(plan, &grant, &mut effect);
         let tip = &reading.state.branch_tip;
         let losses = input.platform.losses(plan, change, &goal.sources(&planned), tip, &view.state).await?;
         derivation::check_reviewer_was_told(plan, &losses.merged_work, &returning)?;

@@ -8,13 +8,12 @@ use serde_json::{Value, json};
 use tokio::sync::OnceCell;
 
 use super::readers::{NamingSteps, OUR_VALUES, Readers};
-use crate::config::{Environment, Gate, GateRun, Need, template};
+use crate::config::{Environment, Gate, GateRun, Need, named_files, template};
 use crate::evidence::{BuildResult, Result, Subject};
 use crate::release::assessment::Assessment;
 use crate::release::settings::Settings;
 use crate::repo::Repo;
 use crate::stages::checks::GateValues;
-use crate::stages::policy::named_files;
 use crate::stages::scope::{SourceRules, Sources};
 use crate::step::Values;
 use crate::support::{blocking, sha256_hex};

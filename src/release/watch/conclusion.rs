@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::checks::LiveRelease;
+use crate::config::Dimension;
 use crate::evidence::{Failure, Outcome, ProbeResult, ProbeStatus, Reason, WatchReport, WatchedRelease};
 use crate::ledger::{Drift, EnvironmentState, Lock};
 
@@ -121,7 +122,7 @@ fn outcome(state: &EnvironmentState, adrift: &[String], probes: &[ProbeResult]) 
         return (Outcome::NothingLive, None);
     } else if let Some((component, result)) = first_unasked(state, probes) {
         let message = format!(
-            "No probe compared `{component}` with its release. `{}` was not asked, because {}.",
+            "`{component}` could not be compared with its release. `{}` was not asked, because {}.",
             result.probe, result.detail
         );
         (Outcome::NotChecked, Reason::NothingCompared, message)
@@ -136,9 +137,14 @@ fn outcome(state: &EnvironmentState, adrift: &[String], probes: &[ProbeResult]) 
 
 /// Finds a component that has identity or integrity probes of which none could be asked, and returns it with the first
 /// of them. Another component's probe that passed says nothing about this one.
+///
+/// If the component has integrity probes, only those count, since a version number cannot show that a file was changed.
 fn first_unasked<'a>(state: &'a EnvironmentState, probes: &'a [ProbeResult]) -> Option<(&'a String, &'a ProbeResult)> {
     state.components.keys().find_map(|component| {
-        let own = identifying_probes(probes, component);
+        let mut own = identifying_probes(probes, component);
+        if own.iter().any(|result| result.dimension == Dimension::Integrity) {
+            own.retain(|result| result.dimension == Dimension::Integrity);
+        }
         let first = *own.first()?;
         own.iter().all(|result| result.status == ProbeStatus::NotChecked).then_some((component, first))
     })

@@ -89,6 +89,7 @@ impl Checks {
                     platforms,
                     setup_secrets,
                     layer_cache: *layer_cache,
+                    public_output: build.public_output,
                     cache_source,
                     access: self.input.image_access.as_deref(),
                     renews_layers: self.input.is_redeploy,

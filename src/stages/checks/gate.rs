@@ -51,7 +51,9 @@ impl Checks {
         }
         let (ran, inputs) = tokio::join!(self.run_gate(id, gate), history.inputs(id.name(), &builds));
         let (step, tests) = ran?;
-        let inputs = inputs.filter(|_| step.status == StepStatus::Passed);
+        // A machine that cannot take the network away lets the gate depend on more than its inputs.
+        let had_network = step.isolation.iter().flat_map(|isolation| &isolation.not_enforced).any(|it| it == "network");
+        let inputs = inputs.filter(|_| step.status == StepStatus::Passed && !had_network);
         Ok(GateResult { step, tests, inputs, ..result })
     }
 

@@ -5,6 +5,7 @@ mod artifact_files;
 mod build;
 mod build_cache;
 mod build_vars;
+mod exposure;
 mod gate;
 mod image_refusals;
 mod junit;
@@ -25,6 +26,7 @@ use tokio::sync::{OnceCell, Semaphore, watch};
 
 pub use artifact::{FetchedArtifact, RunArtifacts};
 pub use build_cache::{CacheRules, Voucher, Vouchers};
+pub use exposure::refuse_exposure;
 pub use gate::{GateHistory, GateValues};
 pub use other_builds::OtherBuilds;
 pub use selection::{needs_of, selection};
@@ -144,6 +146,8 @@ impl Checks {
                 )));
             }
         }
+        let builds = self.selected.keys().filter(|id| matches!(id, Need::Build(_)));
+        refuse_exposure(&self.input.runner, &self.input.config, builds.map(Need::name))?;
         for id in self.selected.keys() {
             if let Some(name) = self.job_variables(id).into_iter().find(|name| belongs_to_runner(name)) {
                 return Err(Reason::ConfigInvalid.because(format!(
@@ -199,13 +203,11 @@ impl Checks {
     }
 
     pub fn findings(&self) -> Vec<Finding> {
-        let mut findings = verdict::findings(&self.gates(), &self.builds());
-        findings.extend(self.vars_not_promoted());
-        findings
+        verdict::findings(&self.gates(), &self.builds())
     }
 
     pub fn failure(&self) -> Option<Failure> {
-        verdict::failure(&self.gates(), &self.builds())
+        verdict::failure(&self.gates(), &self.builds()).or_else(|| self.var_not_promoted())
     }
 
     /// Returns the gates and builds that were started and did not pass.

@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use regex::bytes::{Captures, Regex, RegexBuilder};
 
-use crate::step::Console;
+use crate::step::{Console, holds_password};
 use crate::support::is_unsafe;
 
 const MAX_BYTES: usize = 4096;
@@ -13,6 +13,8 @@ const MAX_BYTES: usize = 4096;
 const ESCAPE: &str = r"(?-u)\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(?:\x07|\x1b\\)|[ -/]*[0-~])";
 /// A terminal's hyperlink (OSC 8). The groups are its address and its label.
 const HYPERLINK: &str = r"(?-u)\x1b\]8;[^;\x07\x1b\n]*;([^\x07\x1b\n]+)(?:\x07|\x1b\\)(.*?)\x1b\]8;;(?:\x07|\x1b\\)";
+/// A value whose name holds one of these words is taken for a secret.
+const SECRET_WORDS: [&str; 9] = ["AUTH", "COOKIE", "CREDENTIAL", "JWT", "KEY", "PASSW", "SECRET", "SESSION", "TOKEN"];
 
 /// What stands for a hyperlink when output is turned into plain text.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -35,6 +37,11 @@ pub(super) fn capture(pattern: &str, outputs: &[&[u8]], console: &Console) -> Re
         }
     }
     Err("is not in the step's output".into())
+}
+
+/// Tells whether a captured value has a name such as `API_TOKEN`, or holds a password as a database's address can.
+pub(super) fn looks_secret(name: &str, value: &str) -> bool {
+    SECRET_WORDS.iter().any(|word| name.to_ascii_uppercase().contains(word)) || holds_password(value)
 }
 
 fn checked_value(text: &[u8], place: Range<usize>, console: &Console) -> Result<String, String> {

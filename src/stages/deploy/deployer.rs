@@ -190,9 +190,11 @@ impl StartedDeploy {
         let of_probes = verify::shown_words(&self.rollout);
         let of_steps = self.progress.records.iter().flat_map(|record| &record.argv);
         let shown = Vec::from_iter(of_steps.chain(&url).chain(&of_probes));
+        let withheld = self.rollout.withheld_values();
         let mut values = self.rollout.values.clone();
         values.retain(|name, value| {
-            (self.rollout.is_captured(name) || name.starts_with(template::IMAGE))
+            (self.rollout.target.captures(name) || name.starts_with(template::IMAGE))
+                && !withheld.contains_key(name)
                 && shown.iter().any(|text| text.contains(value.as_str()))
         });
         values

@@ -192,7 +192,9 @@ impl RollbackRun<'_> {
             // Those values are removed again, so that no step can deploy the failed release with them.
             let own_values = earlier.rollout.values.clone();
             earlier.rollout.borrow_values(&self.failed.values);
-            found.push(verify::release(&earlier.rollout, self.limit).await);
+            let mut dimensions = verify::release(&earlier.rollout, self.limit).await;
+            earlier.rollout.hide_captured_values(dimensions.iter_mut().flat_map(|result| &mut result.steps));
+            found.push(dimensions);
             earlier.rollout.values = own_values;
         }
         if !found.is_empty() {
@@ -332,8 +334,8 @@ impl RollbackRun<'_> {
         {
             return Err(format!(
                 "The earlier release deployed the component `{name}` with other commands, and no probe of its own \
-                 shows that it is \
-                 back. So the target may still hold what this one put there. Check the target, and release a fix."
+                 shows that it is back. So the target may still hold what this one put there. Check the target, and \
+                 release a fix."
             ));
         }
         let is_new = |step: &&StartedStep| {
@@ -341,11 +343,23 @@ impl RollbackRun<'_> {
                 self.earlier.iter().any(|earlier| earlier.counterparts.contains(&Some(step.position)));
             !is_left(step) && !undone.steps.contains(&step.position) && !has_counterpart
         };
-        let new_steps = Vec::from_iter(started.iter().filter(is_new).map(|step| step.deploy.name.clone()));
+        let new_steps = Vec::from_iter(started.iter().filter(is_new));
+        let paired = || self.earlier.iter().flat_map(|it| it.rollout.target.deploy.iter().zip(&it.counterparts));
+        let may_be_left = |step: &&&StartedStep| {
+            let is_unproven = touched.iter().any(|name| step.deploy.serves(name) && !self.was_recognised(name));
+            is_unproven && step.deploy.may_outlast(step.position, paired())
+        };
+        if let Some(step) = new_steps.iter().find(may_be_left) {
+            return Err(format!(
+                "The earlier release had no step like `{}`, and no identity or integrity probe shows that it is back. \
+                 So the target may still hold what that step put there. Check the target, and release a fix.",
+                step.deploy.name
+            ));
+        }
         if !left.is_empty() {
             self.state.notes.push(format!("{not_undone}."));
         }
-        for name in new_steps {
+        for name in new_steps.iter().map(|step| &step.deploy.name) {
             self.state.notes.push(format!("`{name}` is new or changed, so what only it did was not undone."));
         }
         Ok(())

@@ -6,11 +6,12 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use super::candidate::Candidate;
+use super::capture::looks_secret;
 use super::limit::{FILE_WORK_SECONDS, Limit};
 use super::release_tars::ReleaseTars;
 use super::tree::Tree;
 use super::workflow_turn::WorkflowTurn;
-use crate::config::{DeployAction, Environment, template};
+use crate::config::{Environment, template};
 use crate::evidence::{EnvironmentName, OrFail, Reason, Result, StepRecord, release_values};
 use crate::repo::Tags;
 use crate::stages::checkout::Checkout;
@@ -155,26 +156,43 @@ impl Rollout {
         self.resolve_url();
     }
 
-    /// Puts `$(NAME)` for each captured value in the output that reports show, since a step may capture a secret.
+    /// Puts `$(NAME)` for captured values in records, since a step may capture a secret. Each is taken out of the output,
+    /// and those that the receipt does not keep are taken out of the arguments too.
     pub(super) fn hide_captured_values<'a>(&self, records: impl IntoIterator<Item = &'a mut StepRecord>) {
-        for tail in records.into_iter().filter_map(|record| record.tail.as_mut()) {
-            let captured = self.values.iter().filter(|(name, _)| self.is_captured(name));
-            for (name, value) in captured.filter(|(_, value)| value.len() >= MIN_HIDDEN_BYTES) {
-                *tail = tail.replace(value, &format!("$({name})"));
-            }
+        let (captured, withheld) = (self.captured_values(), self.withheld_values());
+        for record in records {
+            record.tail.iter_mut().for_each(|tail| put_names_for_values(tail, &captured));
+            record.argv.iter_mut().for_each(|word| put_names_for_values(word, &withheld));
         }
     }
 
-    /// Tells whether one of the deploy steps captures a value of this name.
-    pub(super) fn is_captured(&self, name: &str) -> bool {
-        let mut actions = self.target.deploy.iter().map(|deploy| &deploy.action);
-        actions.any(|action| matches!(action, DeployAction::Run { capture, .. } if capture.contains_key(name)))
+    /// Returns the captured values that must stay out of the receipt.
+    pub(super) fn withheld_values(&self) -> Values {
+        let is_kept = |(name, value): &(String, String)| self.target.keeps_captured(name, looks_secret(name, value));
+        let (kept, mut withheld): (Values, Values) = self.captured_values().into_iter().partition(is_kept);
+        // An id is often a part of an address, and then the receipt shows it anyway.
+        withheld
+            .retain(|name, value| looks_secret(name, value) || !kept.values().any(|shown| shown.contains(&**value)));
+        withheld
+    }
+
+    /// Returns the captured values that are long enough to be a secret.
+    fn captured_values(&self) -> Values {
+        let mut values = self.values.clone();
+        values.retain(|name, value| self.target.captures(name) && value.len() >= MIN_HIDDEN_BYTES);
+        values
     }
 
     /// Returns the record of a step that has not run, with the values that are known filled into its words.
     pub(super) fn unstarted_record(&self, name: &str, words: Vec<String>) -> StepRecord {
         let shown = words.into_iter().map(|word| self.runner.console().recordable(&self.expand(&word).unwrap_or(word)));
         StepRecord::not_run(name, shown.collect())
+    }
+}
+
+fn put_names_for_values(text: &mut String, values: &Values) {
+    for (name, value) in values {
+        *text = text.replace(value, &format!("$({name})"));
     }
 }
 

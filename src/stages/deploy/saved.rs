@@ -72,7 +72,7 @@ impl StartedDeploy {
         private_folder.or_fail(Reason::IoFailed, "cannot lay out what `changes` steps left")?;
         rollout.session.copy_added_files(from, changes_files).await?;
         let console = rollout.runner.console();
-        let shown = rollout.values.iter().filter(|(name, _)| !rollout.is_captured(name));
+        let shown = rollout.values.iter().filter(|(name, _)| !rollout.target.captures(name));
         let values = shown.map(|(name, value)| (name.clone(), console.masked(value))).collect();
         Ok(Assignment { commit: rollout.candidate.commit.clone(), values })
     }

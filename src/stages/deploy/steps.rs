@@ -98,7 +98,9 @@ pub(super) async fn run(
     }
     if !progress.waits_for_workflow {
         let passed = steps.iter().zip(&progress.records).filter(|(_, record)| record.status == StepStatus::Passed);
-        passed.for_each(|(deploy, _)| targets::of(deploy).after_all_steps(rollout));
+        for deploy in Vec::from_iter(passed.map(|(deploy, _)| deploy)) {
+            targets::of(deploy).after_all_steps(rollout, progress.failure.is_none() && !limit.is_over()).await;
+        }
     }
     rollout.hide_captured_values(&mut progress.records);
     progress
@@ -121,6 +123,7 @@ pub(super) fn all_records(rollout: &Rollout, steps: &[DeployStep], progress: &Pr
         ..waiting
     }));
     records.extend(unreached);
+    rollout.hide_captured_values(&mut records);
     records
 }
 

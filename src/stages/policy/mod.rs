@@ -19,7 +19,6 @@ use crate::evidence::{Finding, Result, Scope};
 use crate::repo::{CommitWithParents, Repo};
 pub use first_release::audit_first_release;
 use rule::{Hit, PolicyRule, RuleInput};
-pub use rules::step_file_changed::named_files;
 
 /// A rule lists this many findings. One more, with the same verdict, then counts the rest.
 const MAX_FINDINGS_PER_RULE: usize = 50;

@@ -23,7 +23,7 @@ impl<'a> Ownership<'a> {
     }
 
     pub(super) fn ignores(&self, path: &[u8]) -> bool {
-        self.config.is_some_and(|config| config.ignore.matches(path) && !config.is_serving_workflow(path))
+        self.config.is_some_and(|config| config.ignores(path) && !config.is_serving_workflow(path))
     }
 
     /// The owners of these paths and their dependants, by name. A path without an owner selects every component.
@@ -44,7 +44,7 @@ impl<'a> Ownership<'a> {
                 touched.extend(&served);
             }
             match owners.of(path) {
-                _ if config.ignore.matches(path) => {}
+                _ if config.ignores(path) => {}
                 none if none.is_empty() => touched.extend(0..components.len()),
                 owners => touched.extend(owners),
             }

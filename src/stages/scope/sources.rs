@@ -41,7 +41,7 @@ impl SourceRules {
             if !self.is_source(path) {
                 return BTreeSet::new();
             }
-            if self.config.ignore.matches(path) {
+            if self.config.ignores(path) {
                 // Only a serving workflow is source although it is ignored.
                 return served.clone();
             }

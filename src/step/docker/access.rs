@@ -79,6 +79,11 @@ impl ImageRefusal {
     }
 }
 
+/// Tells whether an engine's error passes on that a registry wants a login.
+pub(super) fn asks_for_login(error: &str) -> bool {
+    WANTS_LOGIN.iter().any(|words| error.to_lowercase().contains(words))
+}
+
 impl ImageAccess {
     fn names(&self, image: &str) -> bool {
         self.named.iter().any(|named| is_same_repository(named, image))
@@ -158,7 +163,7 @@ impl Engine {
             Err(failure) => return Err(failure),
         };
         let host = ImageReference::parse(image).host();
-        let wants_login = !is_official && WANTS_LOGIN.iter().any(|words| why.to_lowercase().contains(words));
+        let wants_login = !is_official && asks_for_login(&why);
         let is_proposed = access.proposed_hosts.iter().any(|proposed| canonical_host(proposed) == host);
         let login_may_help = wants_login && (is_proposed || self.logins().await.for_pull(host).await.0.is_some());
         Ok(Some(if copy.is_some() || login_may_help {

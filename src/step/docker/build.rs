@@ -11,7 +11,7 @@ use futures::StreamExt;
 use regex::RegexSet;
 use tokio::io::{AsyncWriteExt, BufWriter};
 
-use super::access::{ImageAccess, ImageRefusal};
+use super::access::{ImageAccess, ImageRefusal, asks_for_login};
 use super::buildkit::{BuildKit, Order, Progress, Solved, Supplies, report_failure};
 use super::context::BuildContext;
 use super::images::{ImageReference, is_official_image};
@@ -146,6 +146,9 @@ impl Builder<'_> {
             if let Some(refusal) = self.admit_by_rehearsal(&options, transcript).await? {
                 return Ok(Some(refusal));
             }
+            if self.engine.renews_images {
+                self.renew_base_images(&options, transcript).await?;
+            }
             // BuildKit looks up every image before it runs an instruction, so starting again costs little.
             loop {
                 let order = self.order(&options);
@@ -191,6 +194,18 @@ impl Builder<'_> {
             }
         }
         rehearsal.failure.map_or(Ok(None), |status| Err(report_failure(&status, transcript)))
+    }
+
+    /// Pulls again those of the Dockerfile's images that the engine has, since BuildKit would take the old copies.
+    async fn renew_base_images(&self, options: &HashMap<String, String>, transcript: &mut Transcript) -> Result<()> {
+        let (buildkit, name) = (self.connect().await?, self.engine.new_name());
+        // A fault of the Dockerfile is left for the build to report.
+        let rehearsal = transcript.while_waiting(buildkit.rehearse(&name, options.clone())).await;
+        let readable = rehearsal.images.into_iter().filter(|image| self.access.is_none() || self.may_read(image));
+        for image in BTreeSet::from_iter(readable) {
+            self.engine.renew(&image).await?;
+        }
+        Ok(())
     }
 
     fn may_read(&self, image: &str) -> bool {
@@ -249,7 +264,7 @@ impl Builder<'_> {
         if !self.engine.has_source_policy() {
             return Err(Reason::BuildFailed.because(format!("that needs Docker {FIRST_WITH_POLICY} or later")));
         }
-        if let Some(image) = self.private_base_image().await {
+        if let Some(image) = self.base_images_with_login().await.first() {
             return Err(Reason::BuildFailed
                 .because(format!("{image} may be private, since the job is signed in to its registry")));
         }
@@ -280,17 +295,28 @@ impl Builder<'_> {
         Ok(replace_tar(fresh, tar)?)
     }
 
-    /// Returns an image that the build read and that others may not be allowed to pull, if there is one.
-    async fn private_base_image(&self) -> Option<&str> {
-        let logins = self.engine.logins().await;
-        for built in &self.built {
-            for image in built.progress.base_images() {
-                if !is_official_image(image) && logins.for_pull(ImageReference::parse(image).host()).await.0.is_some() {
-                    return Some(image);
-                }
+    /// Returns an image that the build read and that its registry does not give to everyone, if there is one.
+    pub(in crate::step) async fn base_image_behind_login(&self) -> Result<Option<&str>> {
+        for image in self.base_images_with_login().await {
+            let problem = format!("The registry of {image} did not say whether that image is public");
+            match self.engine.docker.inspect_registry_image(image, None).await {
+                Err(error) if asks_for_login(&error.to_string()) => return Ok(Some(image)),
+                answer => answer.map(drop).map_err(refused(Reason::ImageUnavailable, problem))?,
             }
         }
-        None
+        Ok(None)
+    }
+
+    /// Lists the images that the build read from a registry which the job is signed in to. They may be private.
+    async fn base_images_with_login(&self) -> Vec<&str> {
+        let logins = self.engine.logins().await;
+        let mut images = Vec::new();
+        for image in Vec::from_iter(self.built.iter().flat_map(|built| built.progress.base_images())) {
+            if !is_official_image(image) && logins.for_pull(ImageReference::parse(image).host()).await.0.is_some() {
+                images.push(image);
+            }
+        }
+        images
     }
 }
 

@@ -65,6 +65,11 @@ impl<'a> ImageReference<'a> {
         }
     }
 
+    /// Returns `repository@sha256:…` for an image on the engine, if the engine has its digest in this repository.
+    fn pin_of<'b>(&self, image: &'b ImageInspect) -> Option<&'b String> {
+        image.repo_digests.iter().flatten().find(|pin| ImageReference::parse(pin).location() == self.location())
+    }
+
     /// Returns the registry and the path in it, which are the same for every spelling of a name.
     fn location(&self) -> (&'a str, &'a str) {
         let (host, path) = match self.repository.split_once('/') {
@@ -93,12 +98,14 @@ impl Engine {
     /// Returns the image that `name` stands for in this job, and pulls it if the engine lacks it.
     pub(in crate::step) async fn image(&self, name: &str) -> Result<Image> {
         let resolve = || async {
+            if self.renews_images {
+                self.renew(name).await?;
+            }
             let found = self.fetch(name).await?;
             let wanted = ImageReference::parse(name);
-            let is_ours = |pin: &&String| ImageReference::parse(pin).location() == wanted.location();
             let pin = match wanted.digest {
                 Some(digest) => Some(format!("{}@{digest}", wanted.repository)),
-                None => found.repo_digests.iter().flatten().find(is_ours).or(found.id.as_ref()).cloned(),
+                None => wanted.pin_of(&found).or(found.id.as_ref()).cloned(),
             };
             Ok(Image::new(pin.unwrap_or_default(), found))
         };
@@ -170,6 +177,29 @@ impl Engine {
         }
         let (credentials, hint) = self.logins().await.for_pull(ImageReference::parse(name).host()).await;
         self.pull(name, credentials, &hint).await
+    }
+
+    /// Pulls an image again if the engine has it from its registry, since its tag may now stand for a patched one.
+    ///
+    /// An image that was built on this engine stays. A stranger may have published another under the same name.
+    pub(super) async fn renew(&self, name: &str) -> Result<()> {
+        let reference = ImageReference::parse(name);
+        let Some(copy) = self.inspect(name).await?.filter(|_| reference.digest.is_none()) else { return Ok(()) };
+        let Some(pin) = reference.pin_of(&copy) else { return Ok(()) };
+        let (credentials, hint) = self.logins().await.for_pull(reference.host()).await;
+        // The containerd store gives every image its own id as a digest, so there the registry must know that digest.
+        let is_own_id = copy.id.as_ref().is_some_and(|id| pin.ends_with(id));
+        match self.docker.inspect_registry_image(if is_own_id { pin } else { name }, credentials.clone()).await {
+            Ok(_) => self.pull(name, credentials, &format!("`redeploy` pulls it again; {hint}")).await.map(drop),
+            Err(error) => {
+                let warning = format!(
+                    "The engine's own copy of {name} is used, because its registry does not offer that image to this \
+                     job: {error}"
+                );
+                self.console.annotate("warning", &[], &warning);
+                Ok(())
+            }
+        }
     }
 
     /// Pulls an image, whether or not the engine has it. `hint` goes into the message of a failure.

@@ -67,6 +67,8 @@ pub(super) struct Engine {
     console: Console,
     registries: BTreeMap<String, Registry>,
     logins: OnceCell<logins::Logins>,
+    /// Whether an image is pulled again although the engine has it.
+    renews_images: bool,
     /// A random id for this job.
     job: String,
     /// How many names have been given out.
@@ -81,7 +83,11 @@ pub(super) struct Engine {
 }
 
 impl Engine {
-    pub(super) async fn connect(registries: &BTreeMap<String, Registry>, console: &Console) -> Result<Self> {
+    pub(super) async fn connect(
+        registries: &BTreeMap<String, Registry>,
+        renews_images: bool,
+        console: &Console,
+    ) -> Result<Self> {
         let connect = async {
             let host = engines::address()?;
             let docker = Docker::connect_with_host(&host)?.with_timeout(CONNECT_WAIT).negotiate_version().await?;
@@ -97,6 +103,7 @@ impl Engine {
             console: console.clone(),
             logins: OnceCell::new(),
             registries: registries.clone(),
+            renews_images,
             job: format!("{random:016x}"),
             names: AtomicU64::new(0),
             images: Mutex::default(),

@@ -5,5 +5,6 @@ mod mask;
 mod transcript;
 
 pub use console::Console;
+pub use mask::holds_password;
 pub use transcript::Logs;
 pub(super) use transcript::{Captured, Stream, Transcript};

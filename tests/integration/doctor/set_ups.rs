@@ -2,6 +2,7 @@
 
 use std::fs;
 
+use evals::github::Rule;
 use evals::story::{Environment, WORKFLOW_PATH, World};
 
 use super::{assert_finds, well_set_up, workflow};
@@ -25,6 +26,8 @@ fn initialised(options: &[&str], environment: &str) -> (Scratch, World) {
     }
     world.github().environments.clear();
     admit(&world, environment, Some(vec!["main".into()]));
+    let protection = Rule { branch: "main".into(), kind: "pull_request".into(), parameters: None, terse: false };
+    world.github().rules.push(protection);
     (repo, world)
 }
 
@@ -73,6 +76,13 @@ fn the_comment_set_up_is_ready_and_each_break_is_named() {
     world.github().readers.push("ravi".into());
     admit(&world, "sandbox", Some(vec!["main".into(), "*".into()]));
     assert_finds(&world, 1, &["boundary problem", "approvers problem"]);
+}
+
+#[test]
+fn a_boundary_is_of_little_use_while_anyone_can_push_to_the_default_branch() {
+    let (_, world) = initialised(&["--approval", "comment"], "sandbox");
+    world.github().rules.retain(|rule| rule.branch != "main");
+    assert_finds(&world, 0, &["boundary warning"]);
 }
 
 #[test]

@@ -149,3 +149,21 @@ fn a_step_with_a_new_image_is_tried_unless_that_needs_a_login() {
     }
     world.assert_no_leaks();
 }
+
+#[test]
+#[ignore = "needs .ci/engines and docker-registry"]
+fn a_public_repository_hands_over_no_image_with_a_private_base_unless_that_may_be_public() {
+    let registries = Registries::start();
+    let accepting = BUILD.replace("Dockerfile", "Dockerfile, public_output: true");
+    for (build, base, outcome) in [
+        (BUILD, &registries.base, "blocked"),
+        (&accepting, &registries.base, "awaiting_approval"),
+        (BUILD, &registries.public, "awaiting_approval"),
+    ] {
+        let world = World::builder(BINARY).only(config(build).file("Dockerfile", format!("FROM {base}\n"))).build();
+        world.github().private = false;
+        let plan = registries.plan(&world, Engine::Containerd, [("code", "new")]);
+        assert_eq!(plan.assert_outcome(outcome).handover.contains_key("build-api.tar"), outcome != "blocked");
+        assert_eq!(plan.log.contains("`public_output: true`"), outcome == "blocked", "{plan}");
+    }
+}

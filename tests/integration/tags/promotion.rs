@@ -42,6 +42,18 @@ fn a_build_that_names_the_tag_is_promoted_only_under_that_tag() {
 }
 
 #[test]
+fn a_build_that_can_ask_git_for_its_version_is_promoted_only_under_the_same_tag() {
+    let world = world("[./build.sh], git: true");
+    release(&push_tag(&world, "v1-rc", "main"));
+    let run = push_tag(&world, "v1", "main");
+    run.to("production").plan().assert_outcome("blocked").assert_reason("promotion_missing");
+
+    release(&run);
+    release(&run.to("production"));
+    assert_eq!(world.live("production/build").unwrap(), world.live("sandbox/build").unwrap());
+}
+
+#[test]
 fn a_gate_whose_pass_could_be_reused_for_another_tag_cannot_see_this_one() {
     let world = world_with(&[("[./test.sh]", "[./peek]")], "");
     world.commit("main", [(NOTE_TAG.0, "")]);

@@ -77,6 +77,26 @@ fn an_old_release_is_kept_for_an_upload_and_not_for_logs_caches_or_what_a_deploy
 }
 
 #[test]
+fn a_file_that_arrives_during_the_deploy_or_with_an_old_date_outlives_its_release() {
+    let world = world(SANDBOX, &[("afterwards", AFTERWARDS)]);
+    let site = world.target_dir().join("site");
+    let ship = |page: &str, during_deploy: &str| {
+        let afterwards = format!("mkdir generated uploads; echo made >generated/settings.json; {during_deploy}\n");
+        let run = approved(&world, [("app/index.html", page), ("app/afterwards", &afterwards)]);
+        run.release().assert_outcome("released");
+        site.join("current").canonicalize().unwrap()
+    };
+    let first = ship("first", "echo early >uploads/photo.jpg");
+    File::create(first.join("uploads/restored.jpg")).unwrap().set_modified(std::time::UNIX_EPOCH).unwrap();
+    ship("second", "true");
+    ship("third", "echo another >uploads/photo.jpg");
+
+    let kept = site.join("kept").join(first.file_name().unwrap());
+    assert_eq!(fs::read_to_string(kept.join("uploads/photo.jpg")).unwrap(), "early\n");
+    assert!(kept.join("uploads/restored.jpg").exists() && !kept.join("generated").exists() && !first.exists());
+}
+
+#[test]
 fn a_change_to_the_release_s_own_files_still_fails() {
     let world = world(SANDBOX, &[("afterwards", AFTERWARDS)]);
     let afterwards = "mv lib ../../../lib; ln -s ../../../lib lib; echo >>a; rm b; chmod +x c; touch src/extra.py\n";

@@ -2,6 +2,12 @@
 version: 1
 release_tags: ["v[0-9]+.[0-9]+.[0-9]+"]
 
+gates:
+  # Fails before the approval for a subfolder, or for a name that GitHub would change.
+  names:
+    needs: [assets]
+    argv: [find, dist, -mindepth, "1", "(", -type, d, -o, -name, "*[!A-Za-z0-9._-]*", ")", -print, -exec, "false", "{}", +]
+
 builds:
   assets: {argv: [make, dist, VERSION=$(SENTINEL_TAG)], outputs: [dist]}
 

@@ -5,11 +5,10 @@ use std::slice;
 
 use serde_json::json;
 
-use crate::config::{Agent, Approval, Config, Policy, applies, same_name, spellings};
+use crate::config::{Agent, Approval, Config, Policy, applies, named_files, same_name, spellings};
 use crate::evidence::{CommitId, EnvironmentName, FileChange, Reason, RepoPath, Result};
 use crate::release::settings::Settings;
 use crate::repo::{Repo, mode};
-use crate::stages::policy;
 use crate::stages::scope::{SourceFiles, SourceRules};
 
 /// The files that can alter what one environment receives. Every method here blocks.
@@ -173,7 +172,7 @@ impl DeployedFiles {
 
 /// Returns the paths that the builds, and an environment's deploy steps and probes, name.
 fn programs_of(config: &Config, environment: &str) -> HashSet<Vec<u8>> {
-    policy::named_files(&deploying_part(config, environment)).into_keys().collect()
+    named_files(&deploying_part(config, environment)).into_keys().collect()
 }
 
 /// Removes from a configuration what only decides whether a release may go ahead, and the other environments.

@@ -2,7 +2,9 @@
 
 mod files;
 mod programs;
+mod saved_plans;
 mod wildcards;
+mod workflow_scripts;
 
 use crate::config::{Environment, Step};
 use crate::evidence::{BuildResult, CommitId, Failure, Finding, Reason, Result, Scope, WorkflowSteps};
@@ -30,7 +32,7 @@ pub struct Preflight {
 pub enum StepFault {
     /// It will fail, so the plan must not ask for approval.
     Certain(Failure),
-    /// It will probably fail, which the reviewer should know.
+    /// It will probably fail, or has changed, which the reviewer should know.
     Likely(Finding),
 }
 
@@ -57,6 +59,7 @@ impl Preflight {
         for (position, command) in commands.iter().enumerate() {
             faults.extend(programs::check(self, &files, command, &commands[..position])?);
             faults.extend(wildcards::check(&files, command));
+            faults.extend(saved_plans::check(command, &commands[..position]));
         }
         for workflow in &self.workflows {
             faults.extend(self.faults_of_workflow(workflow, &files)?);
@@ -64,7 +67,7 @@ impl Preflight {
         Ok(faults)
     }
 
-    /// Finds the scripts that the workflow's own steps run from the release's folder, and that are not there.
+    /// Finds the scripts that the workflow's own steps run from the release's folder, and that are missing or changed.
     fn faults_of_workflow(&self, workflow: &WorkflowSteps, files: &ReleaseFiles) -> Result<Vec<StepFault>> {
         let external = self.target.external_step().filter(|step| !(step.once && self.goes_back));
         let Some(workdir) = external.and_then(|step| step.external_folder()) else { return Ok(Vec::new()) };
@@ -77,6 +80,7 @@ impl Preflight {
         for (position, command) in commands.iter().enumerate() {
             faults.extend(programs::check(self, files, command, &commands[..position])?);
         }
+        faults.extend(workflow_scripts::changed(&self.scope, workdir, &lines).into_iter().map(StepFault::Likely));
         Ok(faults)
     }
 

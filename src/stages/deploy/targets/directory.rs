@@ -63,34 +63,47 @@ impl DeployTarget for DirectoryStep<'_> {
         let record = rollout.unstarted_record(self.name, self.words());
         let began = Instant::now();
         let limit = limit.within(FILE_WORK_SECONDS);
-        let result = self.switch_and_prune(rollout, &limit).await;
+        let result = self.copy_and_switch(rollout, &limit).await;
         StepEnd::of_built_in(record, began, result, rollout, &limit)
     }
 
-    fn after_all_steps(&self, rollout: &Rollout) {
+    /// Removes old releases. That waits until now, so that what the later steps make can be told from a service's data.
+    async fn after_all_steps(&self, rollout: &Rollout, have_all_passed: bool) {
         let Ok(path) = rollout.expand(self.path).map(PathBuf::from) else { return };
         let Ok(live) = fs::read_link(current_link(&path)) else { return };
+        let live = live.file_name().unwrap_or_default().to_string_lossy().into_owned();
+        let (releases, keep) = (path.join(RELEASES), self.keep);
         // A failure is ignored, because its only effect is that this release's folder may be kept for longer.
-        let _ = note_deploy_end(&path.join(RELEASES), &live.file_name().unwrap_or_default().to_string_lossy());
+        let _ = note_deploy_end(&releases, &live);
+        // After a failure or a cancel, the rollback and the receipt must not wait for this.
+        if !have_all_passed {
+            return;
+        }
+        let console = rollout.runner.console();
+        for removal in blocking(move || prune(&releases, &live, keep)).await.unwrap_or_else(|error| vec![Err(error)]) {
+            match removal {
+                Ok(None) => {}
+                Ok(Some(kept)) => console.say(&format!(
+                    "Files that were added to an old release may be the service's data, so they were moved to {}. \
+                     Delete that folder if you do not need them.",
+                    kept.display()
+                )),
+                Err(error) => {
+                    let warning = format!("Cannot remove an old release from {}: {error}", path.display());
+                    console.annotate("warning", &[], &warning);
+                }
+            }
+        }
     }
 }
 
 impl DirectoryStep<'_> {
-    async fn switch_and_prune(&self, rollout: &Rollout, limit: &Limit) -> Result<String, String> {
+    async fn copy_and_switch(&self, rollout: &Rollout, limit: &Limit) -> Result<String, String> {
         let path = PathBuf::from(rollout.expand(self.path)?);
         let shown = path.display().to_string();
         let tree = rollout.approved(self.from)?.clone();
-        let digest = rollout.candidate.digest.clone();
-        let console = rollout.runner.console().clone();
-        let (limit, keep) = (limit.clone(), self.keep);
-        let switched = blocking(move || -> io::Result<String> {
-            let id = switch(&path, &tree, &digest, &limit)?;
-            for error in prune(&path.join(RELEASES), &id, keep).unwrap_or_else(|error| vec![error]) {
-                let warning = format!("Cannot remove an old release from {}: {error}", path.display());
-                console.annotate("warning", &[], &warning);
-            }
-            Ok(id)
-        });
+        let (digest, limit) = (rollout.candidate.digest.clone(), limit.clone());
+        let switched = blocking(move || switch(&path, &tree, &digest, &limit));
         match switched.await {
             Ok(id) => Ok(format!("{shown}/current is now releases/{id}")),
             Err(error) => Err(format!("Cannot deploy to {shown}: {error}")),

@@ -8,6 +8,7 @@ mod directory;
 mod external;
 mod old_releases;
 mod push;
+mod service_files;
 mod target;
 
 use std::collections::BTreeSet;

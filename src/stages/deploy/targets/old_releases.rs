@@ -1,23 +1,22 @@
 //! Removes the folders of a `directory` step's old releases, except those in which the service has stored data.
 
-use std::fs::{self, File};
+use std::fs::{self, DirBuilder, File, Metadata};
 use std::io;
+use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
 use jiff::civil::DateTime;
 use jiff::tz::TimeZone;
 
+use super::service_files::{is_database, is_disposable};
 use crate::evidence::SHORT_DIGITS;
-use crate::support::is_hex;
+use crate::support::{hash_file, is_hex};
 
 /// The folder beside `releases` that has an empty file for each release, dated when its last deploy step ended.
 const DEPLOY_ENDS: &str = ".deploy-ends";
-const DATABASE_EXTENSIONS: [&str; 6] = ["db", "db-wal", "sqlite", "sqlite-wal", "sqlite3", "sqlite3-wal"];
-/// A service can do without the files that have these extensions, or that lie in folders of these names.
-const DISPOSABLE_EXTENSIONS: [&str; 7] = ["log", "out", "pid", "lock", "tmp", "cache", "pyc"];
-const DISPOSABLE_FOLDERS: [&str; 9] =
-    ["log", "logs", "tmp", "cache", ".cache", "sessions", "views", "__pycache__", "node_modules"];
+/// The folder beside `releases` for files of removed releases that may be the service's.
+const KEPT: &str = "kept";
 
 /// Notes that the deploy steps of a release have ended, so that what they wrote is not taken for the service's data.
 pub(super) fn note_deploy_end(releases: &Path, name: &str) -> io::Result<()> {
@@ -31,15 +30,15 @@ fn deploy_end_file(releases: &Path, name: &str) -> PathBuf {
 
 /// Removes the oldest releases beyond `keep`. It leaves `live`, and any folder that a deploy did not name.
 ///
-/// Returns why each release that should have gone is still there.
-pub(super) fn prune(releases: &Path, live: &str, keep: u32) -> io::Result<Vec<io::Error>> {
+/// Returns what [`remove`] said of each release that should go.
+pub(super) fn prune(releases: &Path, live: &str, keep: u32) -> io::Result<Vec<io::Result<Option<PathBuf>>>> {
     let names = fs::read_dir(releases)?.flatten().filter_map(|found| found.file_name().into_string().ok());
     let mut earlier =
         Vec::from_iter(names.filter(|name| name != live).filter_map(|name| Some((copied_at(&name)?, name))));
     earlier.sort();
     let kept = (keep as usize).saturating_sub(1);
     let too_old = earlier.iter().rev().skip(kept);
-    Ok(too_old.filter_map(|(moment, name)| remove(releases, name, *moment).err()).collect())
+    Ok(too_old.map(|(moment, name)| remove(releases, name, *moment, live)).collect())
 }
 
 /// Returns when a release's files had all been copied, if this is the name of a release's folder.
@@ -50,51 +49,73 @@ fn copied_at(name: &str) -> Option<SystemTime> {
 }
 
 /// Removes a release, unless the service has stored data in it. That could be the only copy of the data.
-fn remove(releases: &Path, name: &str, copied_at: SystemTime) -> io::Result<()> {
+///
+/// Returns the folder to which it has moved files of unknown origin, if there were any.
+fn remove(releases: &Path, name: &str, copied_at: SystemTime, live: &str) -> io::Result<Option<PathBuf>> {
     let (release, end_file) = (releases.join(name), deploy_end_file(releases, name));
     // If the end of the deploy was not noted, all that was written after the copy may be the service's.
     let ended_at = end_file.metadata().and_then(|file| file.modified()).map_or(copied_at, |end| end.max(copied_at));
-    if let Some(data) = find_data(&release, copied_at, ended_at)? {
+    let mut added = files_added(&release, copied_at)?;
+    added.retain(|file| is_database(&file.path) || !is_disposable(&file.path));
+
+    let is_data = |file: &&AddedFile| is_database(&file.path) || file.written_at > ended_at;
+    if let Some(data) = added.iter().find(is_data) {
         return Err(io::Error::other(format!(
-            "{data:?} was written after its deploy, and may be the service's only copy. Keep such data outside the \
-             releases, and then delete that release's folder"
+            "{:?} was written after its deploy, and may be the service's only copy. Keep such data outside the \
+             releases, and then delete that release's folder",
+            release.join(&data.path)
         )));
+    }
+
+    // A deploy step or the service may have made the other files. One that the live release has too is no loss.
+    let is_made_again =
+        |file: &AddedFile| is_same_file(&release.join(&file.path), &releases.join(live).join(&file.path));
+    added.retain(|file| !is_made_again(file));
+    let kept_folder = releases.with_file_name(KEPT).join(name);
+    for file in &added {
+        let kept = kept_folder.join(&file.path);
+        // The folder that a file came from may have been private.
+        DirBuilder::new().recursive(true).mode(0o700).create(kept.parent().unwrap_or(&kept_folder))?;
+        fs::rename(release.join(&file.path), kept)?;
     }
     fs::remove_dir_all(release)?;
     // The file is empty, so one that stays behind does no harm.
     let _ = fs::remove_file(end_file);
-    Ok(())
+    Ok((!added.is_empty()).then_some(kept_folder))
 }
 
-/// Finds a database that was written after the copy, or any other file worth keeping that was written after the deploy.
-fn find_data(release: &Path, copied_at: SystemTime, ended_at: SystemTime) -> io::Result<Option<PathBuf>> {
-    let mut folders = vec![release.to_owned()];
+/// A file that was made or changed in a release after the approved files had been copied.
+struct AddedFile {
+    /// The path from the release's folder.
+    path: PathBuf,
+    written_at: SystemTime,
+}
+
+fn files_added(release: &Path, copied_at: SystemTime) -> io::Result<Vec<AddedFile>> {
+    let mut added = Vec::new();
+    let mut folders = vec![PathBuf::new()];
     while let Some(folder) = folders.pop() {
-        for found in fs::read_dir(folder)? {
+        for found in fs::read_dir(release.join(&folder))? {
             let found = found?;
-            let (path, kind) = (found.path(), found.file_type()?);
-            if kind.is_dir() {
+            let (path, metadata) = (folder.join(found.file_name()), found.metadata()?);
+            if metadata.is_dir() {
                 folders.push(path);
-            } else if kind.is_file() {
-                let written_at = found.metadata()?.modified()?;
-                let name = path.strip_prefix(release).unwrap_or(&path);
-                if (is_database(name) && written_at > copied_at) || (!is_disposable(name) && written_at > ended_at) {
-                    return Ok(Some(path));
-                }
+            } else if metadata.is_file() && is_newer(&metadata, copied_at)? {
+                added.push(AddedFile { path, written_at: metadata.modified()? });
             }
         }
     }
-    Ok(None)
+    Ok(added)
 }
 
-fn is_database(name: &Path) -> bool {
-    name.extension().is_some_and(|extension| DATABASE_EXTENSIONS.iter().any(|known| extension == *known))
+/// Tells whether a file was written or made after a moment. `cp -p` gives a new file an old date, but not an old birth.
+fn is_newer(file: &Metadata, moment: SystemTime) -> io::Result<bool> {
+    Ok(file.modified()? > moment || file.created().is_ok_and(|born| born > moment))
 }
 
-/// Tells whether a file is a log, a cache or the like. A rotated log, such as `app.log.1.gz`, is one too.
-fn is_disposable(name: &Path) -> bool {
-    let file_name = name.file_name().unwrap_or_default().to_string_lossy();
-    let mut folders = name.parent().into_iter().flatten();
-    file_name.split('.').skip(1).any(|extension| DISPOSABLE_EXTENSIONS.contains(&extension))
-        || folders.any(|folder| DISPOSABLE_FOLDERS.iter().any(|known| folder == *known))
+/// Tells whether two paths are plain files with the same content.
+fn is_same_file(old: &Path, live: &Path) -> bool {
+    // Reading a pipe would never end.
+    let is_plain = live.symlink_metadata().is_ok_and(|found| found.is_file());
+    is_plain && matches!((hash_file(old), hash_file(live)), (Ok(old), Ok(live)) if old == live)
 }

@@ -45,7 +45,7 @@ pub(in crate::stages::deploy) trait DeployTarget: Send + Sync {
     async fn run(&self, rollout: &mut Rollout, limit: &Limit) -> StepEnd;
 
     /// Does whatever must wait until the deploy's last step has ended. It is called only if this step passed.
-    fn after_all_steps(&self, _rollout: &Rollout) {}
+    async fn after_all_steps(&self, _rollout: &Rollout, _have_all_passed: bool) {}
 }
 
 /// How one deploy step ended.

@@ -22,6 +22,7 @@ pub(super) use stream::MaskedStream;
 
 use escapes::Unescaped;
 use passwords::for_each_password;
+pub use passwords::holds_password;
 use patterns::{LONGEST_PATTERN, SHORTEST_PART, for_each_pattern};
 use table::PatternTable;
 

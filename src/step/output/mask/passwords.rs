@@ -53,6 +53,13 @@ static PLACES: LazyLock<Vec<Regex>> = LazyLock::new(|| {
     places.iter().flat_map(compile).collect()
 });
 
+/// Tells whether a text has a password in it, as `postgres://user:password@host` does.
+pub fn holds_password(text: &str) -> bool {
+    let mut is_found = false;
+    for_each_password(text, &mut |_| is_found = true);
+    is_found
+}
+
 /// Passes each password inside `secret` to `take`, as it is written there and as a program would read it.
 pub(super) fn for_each_password(secret: &str, take: &mut dyn FnMut(&str)) {
     // One password is often found several times, in a structure and in its unescaped copy.

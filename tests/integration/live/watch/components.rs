@@ -113,6 +113,6 @@ environments:
 
     let report = watch(&world).run();
     report.assert_outcome("not_checked").assert_reason("nothing_compared").assert_exit(1);
-    report.assert_log("identity 1: passed").assert_log("No probe compared `b`");
+    report.assert_log("identity 1: passed").assert_log("`b` could not be compared");
     watch(&world).secret("PROBE_TOKEN", token).run().assert_outcome("in_sync");
 }

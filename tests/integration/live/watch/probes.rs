@@ -35,7 +35,7 @@ fn a_probe_without_its_secret_is_not_checked_and_good_health_alone_is_not_in_syn
 #[test]
 fn only_the_probe_that_found_the_drift_can_clear_it() {
     let world = ship_with_token(&[IDENTITY, GUARDED_INTEGRITY]);
-    watch(&world).run().assert_outcome("in_sync").assert_log("::warning");
+    watch(&world).run().assert_outcome("not_checked").assert_log("identity 1: passed");
     change_by_hand(&world, "index.html", "defaced");
     watch(&world).secret("PROBE_TOKEN", TOKEN).run().assert_outcome("drifted");
     watch(&world).run().assert_outcome("drifted").assert_log("identity 1: passed");

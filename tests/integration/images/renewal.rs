@@ -1,0 +1,50 @@
+//! `redeploy` on an engine that outlives its jobs, and so still has yesterday's images.
+
+use evals::story::{Commit, World};
+use tempfile::TempDir;
+
+use super::Engine;
+use crate::containers::TestImage;
+use crate::examples::{free_ports, serve_registry};
+use crate::support::{BINARY, CONFIG_PATH, MINIMAL_CONFIG};
+
+#[test]
+#[ignore = "needs .ci/engines and docker-registry"]
+fn a_redeploy_pulls_a_patched_base_image_and_a_patched_step_image() {
+    let (folder, [port]) = (TempDir::new().unwrap(), free_ports());
+    let _registry = serve_registry(folder.path(), port, false);
+    let publish = |repository: &str, patch: &str| {
+        let dockerfile = format!(
+            "FROM sentinel-test/base AS full\nFROM scratch\nCOPY --from=full /sbin/ldconfig /{patch}\nENV NAME={repository}"
+        );
+        let image = TestImage::build(&format!("127.0.0.1:{port}/{repository}"), &dockerfile);
+        Engine::Containerd.docker(&["push", &image.0]);
+        image.0.clone()
+    };
+    for (round, engine) in Engine::BOTH.into_iter().enumerate() {
+        let [base, step] = ["base", "step"].map(|name| {
+            let repository = format!("{name}-{round}");
+            let image = publish(&repository, "old");
+            let pinned = engine.docker(&["pull", &image]);
+            let digest = pinned.lines().find_map(|line| line.strip_prefix("Digest: ")).unwrap().to_owned();
+            publish(&repository, "patched");
+            // Publishing moved the tag on one of the engines, so it is put back on the old image.
+            let old = format!("127.0.0.1:{port}/{repository}@{digest}");
+            engine.docker(&["pull", &old]);
+            engine.docker(&["tag", &old, &image]);
+            image
+        });
+        let config = format!(
+            "{MINIMAL_CONFIG}gates: {{scan: {{image: '{step}', argv: [/patched, --version]}}}}
+builds: {{api: {{dockerfile: Dockerfile}}}}"
+        );
+        let dockerfile = format!("FROM {base}\nRUN [\"/patched\", \"--version\"]");
+        let world =
+            World::builder(BINARY).only(Commit::new().file(CONFIG_PATH, config).file("Dockerfile", dockerfile)).build();
+        let plan = |redeploy: &str| {
+            world.dispatch_run("main").job("plan").env("DOCKER_HOST", &engine.host()).input("redeploy", redeploy).run()
+        };
+        plan("false").assert_outcome("blocked");
+        plan("true").assert_outcome("awaiting_approval").assert_log("scan | ldconfig").assert_log("api | ldconfig");
+    }
+}
