@@ -26,7 +26,7 @@ pub mod template;
 mod values;
 mod yaml;
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::BTreeMap;
 
 use indexmap::IndexMap;
 use schemars::JsonSchema;
@@ -70,9 +70,9 @@ pub struct Config {
     #[serde(skip_serializing_if = "RefPatterns::is_empty")]
     pub release_tags: RefPatterns,
     pub ignore: Globs,
-    /// The paths that a release's own commands name. They follow from the other fields, so they are not serialised.
+    /// The ignored files that a release's own commands name. They follow from the other fields, so they are not serialised.
     #[serde(skip)]
-    pub release_files: HashSet<Vec<u8>>,
+    pub release_files: named_files::ReleaseFiles,
     /// Never empty, and free of cycles.
     pub components: IndexMap<String, Component>,
     pub policy: Policy,
@@ -141,7 +141,7 @@ impl Config {
         references::check(&config).map_err(ConfigError)?;
         previews::check(&config).map_err(ConfigError)?;
         agent::refuse_shared_key(&config).map_err(ConfigError)?;
-        config.release_files = named_files::release_files(&config);
+        config.release_files = named_files::ignored_release_files(&config);
         Ok(config)
     }
 

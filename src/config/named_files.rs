@@ -1,27 +1,38 @@
 //! The files of the repository that steps name in their commands.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap};
+use std::slice;
 
 use indexmap::IndexSet;
 
-use super::{Argv, BuildKind, Config, DeployAction, Step, path_from_root};
+use super::{Argv, Build, BuildKind, Config, DeployAction, Step, applies, builds_of, path_from_root};
 
-impl Config {
-    /// Tells whether `ignore` covers a path. It does not cover a file that a build, deploy step or `changes` step names,
-    /// since an edit of that changes what a release does.
-    pub fn ignores(&self, path: &[u8]) -> bool {
-        self.ignore.matches(path) && !self.release_files.contains(path)
+/// By path: the positions in `components` of those that an ignored file is source of.
+pub type ReleaseFiles = HashMap<Vec<u8>, BTreeSet<usize>>;
+
+/// Finds the ignored files that a component's builds, deploy steps and `changes` steps name. An edit of one changes what
+/// a release of that component does, so it is source all the same.
+pub(super) fn ignored_release_files(config: &Config) -> ReleaseFiles {
+    let mut files = ReleaseFiles::new();
+    let mut note = |paths: Vec<String>, serves: &dyn Fn(&String) -> bool| {
+        for path in paths.into_iter().map(String::into_bytes).filter(|path| config.ignore.matches(path)) {
+            let served = config.components.keys().enumerate().filter(|(_, component)| serves(component));
+            files.entry(path).or_default().extend(served.map(|(position, _)| position));
+        }
+    };
+    for (name, build) in &config.builds {
+        note(paths_of_build(build), &|component| builds_of(config, component).contains(name));
     }
-}
-
-/// Lists the paths that builds, deploy steps and `changes` steps name.
-pub(super) fn release_files(config: &Config) -> HashSet<Vec<u8>> {
-    let is_of_environment = |key: &str| key.ends_with(".deploy") || key.ends_with(".changes");
-    let shapes_release =
-        |key: &String| key.starts_with("builds.") || (key.starts_with("environments.") && is_of_environment(key));
-    let mut named = named_files(config);
-    named.retain(|_, steps| steps.iter().any(shapes_release));
-    named.into_keys().collect()
+    for environment in config.environments.values() {
+        for deploy in &environment.deploy {
+            let paths = deploy.step().map(|step| paths_in(step, None));
+            note(paths.unwrap_or_default(), &|component| deploy.serves(component));
+        }
+        for changes in &environment.changes {
+            note(paths_in(&changes.step, None), &|component| applies(&changes.components, slice::from_ref(component)));
+        }
+    }
+    files
 }
 
 /// Maps each path to the keys of the steps that name it. Steps that hold secrets come first.
@@ -50,17 +61,20 @@ pub fn named_files(config: &Config) -> HashMap<Vec<u8>, IndexSet<String>> {
         }
     }
     for (name, build) in &config.builds {
-        let paths = match &build.kind {
-            BuildKind::Run { step, .. } => paths_in(step, None),
-            BuildKind::Image { dockerfile, .. } => vec![dockerfile.clone()],
-            BuildKind::Artifact { .. } => Vec::new(),
-        };
-        note(format!("builds.{name}"), paths);
+        note(format!("builds.{name}"), paths_of_build(build));
     }
     for (name, gate) in &config.gates {
         note(format!("gates.{name}"), gate.step().map(|step| paths_in(step, None)).unwrap_or_default());
     }
     named
+}
+
+fn paths_of_build(build: &Build) -> Vec<String> {
+    match &build.kind {
+        BuildKind::Run { step, .. } => paths_in(step, None),
+        BuildKind::Image { dockerfile, .. } => vec![dockerfile.clone()],
+        BuildKind::Artifact { .. } => Vec::new(),
+    }
 }
 
 /// Lists every word that could be a path, also in `--option=path`, `@path`, `file://path` and the values of `env`.

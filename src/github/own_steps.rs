@@ -117,7 +117,9 @@ impl<'a> OwnSteps<'a> {
         match &self.rollback {
             Some(rollback) => {
                 faults.extend(self.rollback_faults(deploy.finish, rollback));
-                faults.extend(self.missing_from(rollback.finish));
+                let fault_of_first = self.missing_from(deploy.finish);
+                faults
+                    .extend(self.missing_from(rollback.finish).filter(|fault| Some(fault) != fault_of_first.as_ref()));
             }
             None if demands.is_rolled_back => faults.push(
                 "There is no second `finish`, so a bad release could not be rolled back. Repeat the steps that deploy \

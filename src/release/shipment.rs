@@ -70,11 +70,15 @@ async fn of_restore(context: &JobContext, live: Option<&CommitId>, restored: &Co
     Ok(Shipment { restored_away, is_complete: returning.is_complete && leaving.is_complete, ..returning })
 }
 
+/// Returns what `head` has and `base` lacks.
 async fn between(context: &JobContext, base: &CommitId, head: &CommitId) -> Result<Shipment> {
-    match context.github.history(base, head).await? {
-        Some(history) => of_branch(context, &history).await,
-        None => Ok(Shipment::default()),
-    }
+    let Some(history) = context.github.history(base, head).await? else { return Ok(Shipment::default()) };
+    let mut shipment = of_branch(context, &history).await?;
+    // If `base` is a pull request's head, it has all of that pull request but the commit that merged it.
+    let merges_of_base = history.authored.iter().filter(|commit| commit.parents.iter().skip(1).any(|it| it == base));
+    let merges_of_base = Vec::from_iter(merges_of_base.map(|commit| &commit.id));
+    shipment.pull_requests.retain(|pull| pull.merge_commit.as_ref().is_none_or(|it| !merges_of_base.contains(&it)));
+    Ok(shipment)
 }
 
 fn shipped(context: &JobContext, number: u64, title: &str, author: Option<&User>) -> ShippedPull {

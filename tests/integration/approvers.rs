@@ -324,7 +324,7 @@ fn a_release_covers_only_what_it_ran() {
         "{}components: {{app: {{paths: [app]}}, dns: {{paths: [dns]}}}}\n",
         CONFIG
             .replace("[./tools/deploy]}", "[./tools/deploy], components: [app]}")
-            .replace("production]", "tools/live]")
+            .replace("production]}", "tools/live], components: [app]}, {argv: ['true'], components: [dns]}")
     );
     world.commit("main", [(CONFIG_PATH, config.as_str()), ("dns/zone", "first")]);
     world.protect("production", &["acme/everyone"]);

@@ -37,6 +37,7 @@ steps:
   - own_release
   - record
   - push: {files: {docs/note.md: later}}
+  - run
   - plan: already_released
   - merge: {how: squash}
   - run: {event: push}

@@ -3,4 +3,5 @@ steps:
   - ship
   - run: {event: workflow_dispatch, inputs: {restore: 0123456789ab}}
   - plan
+  - record
 expect: {outcome: blocked, reason: restore_invalid, family: policy, deploys: 1, ledger: [started, released]}

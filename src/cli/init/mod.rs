@@ -130,7 +130,7 @@ impl InitSummary<'_> {
     fn describe(&self, args: &Args, config: &Config, environment: &Environment) -> String {
         let mut lines =
             Vec::from_iter(self.projects.iter().map(|it| format!("Found  {:?} in {}", it.kind, it.folder.path)));
-        if lines.is_empty() {
+        if lines.is_empty() && config.gates.is_empty() {
             lines.push(
                 "Found no project of a kind that `init` knows, so add your own tests under `gates` in the \
                  configuration"

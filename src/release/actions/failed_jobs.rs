@@ -34,5 +34,8 @@ fn failure_of(annotation: &JobAnnotation) -> Option<Failure> {
     let reason: Reason = serde_json::from_value(code.into()).ok()?;
     let is_error = annotation.annotation_level.as_deref() == Some("failure");
     let message = annotation.message.as_deref()?;
-    (is_error && matches!(reason.outcome(), Outcome::Error | Outcome::Refused)).then(|| reason.because(message))
+    // A `restore` input that names no release stops the plan job before it has a plan.
+    let needs_no_plan =
+        matches!(reason.outcome(), Outcome::Error | Outcome::Refused) || reason == Reason::RestoreInvalid;
+    (is_error && needs_no_plan).then(|| reason.because(message))
 }

@@ -251,10 +251,13 @@ async fn previous_release(
         goes_back: true,
         replaced: Default::default(),
     };
-    // The steps run again in the very images that they ran in.
-    let mut target = earlier.target.clone();
-    for image in target.steps_mut().filter_map(|step| step.image.as_mut()) {
-        *image = earlier.receipt.pinned_image(image).to_owned();
-    }
-    Ok(PreviousRelease { candidate, target, counterparts: earlier.counterparts.clone(), has_files })
+    let images = earlier.target.steps().filter_map(|step| step.image.as_ref());
+    let pins = images.map(|image| (image.clone(), earlier.receipt.pinned_image(image).to_owned())).collect();
+    Ok(PreviousRelease {
+        candidate,
+        target: earlier.target.clone(),
+        pins,
+        counterparts: earlier.counterparts.clone(),
+        has_files,
+    })
 }

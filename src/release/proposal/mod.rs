@@ -210,7 +210,7 @@ impl Proposal {
     /// Tells whether a change alters any component's source, which an ignored file does if a link leads to it.
     fn changes_source(&self, change: &Change, scope: &Scope, settings: &Settings) -> Result<bool> {
         let rules = SourceRules { config: settings.config.clone(), not_source: self.files.clone() };
-        let is_ignored_or_ours = |path: &[u8]| settings.config.ignores(path) || is_among(path, &self.files);
+        let is_ignored_or_ours = |path: &[u8]| settings.config.ignore.matches(path) || is_among(path, &self.files);
         if !scope.files.iter().flat_map(scope::paths_of).all(|path| is_ignored_or_ours(&path.0)) {
             return Ok(true);
         }
@@ -228,7 +228,7 @@ fn without_privileges(own: &Config, remnant: &Remnant) -> Config {
         environments: own.environments.clone(),
         values: own.values.clone(),
         ignore: remnant.ignore.clone(),
-        release_files: own.release_files.clone(),
+        release_files: Default::default(),
         policy: Policy { block: remnant.block.clone(), ..Policy::default() },
         checkout: CheckoutSettings { contents: own.checkout.contents, credentials: Vec::new() },
         store: own.store.clone(),

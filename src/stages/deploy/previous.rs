@@ -1,5 +1,7 @@
 //! The earlier releases that a rollback goes back to, unpacked before the deploy starts so that they are sure to be there.
 
+use std::collections::BTreeMap;
+
 use futures::future::try_join_all;
 use serde::{Deserialize, Serialize};
 
@@ -27,7 +29,9 @@ pub struct PreviousRelease {
     pub candidate: Candidate,
     /// Its own steps that run again, and the probes that then verify it.
     pub target: Environment,
-    /// For each of those steps, the position of the same step in the new release, if that has it.
+    /// By an image's name: the very image that its steps and probes ran in.
+    pub pins: BTreeMap<String, String>,
+    /// For each of its steps, the position of the same step in the new release, if that has it.
     pub counterparts: Vec<Option<usize>>,
     /// False if some of its built files are gone.
     pub has_files: bool,
@@ -39,7 +43,7 @@ pub(super) struct UnpackedRelease {
     pub(super) counterparts: Vec<Option<usize>>,
     /// Why its steps cannot run again, if they cannot. It can still be verified, for the sake of an `undo`.
     pub(super) cannot_deploy: Option<String>,
-    /// What its verification leaves out, as sentences for the receipt.
+    /// What its rollback leaves out or replaces, as sentences for the receipt.
     pub(super) omissions: Vec<String>,
 }
 
@@ -92,10 +96,13 @@ impl PreviousRelease {
         logs: &Logs,
         was_promised: bool,
     ) -> Result<UnpackedRelease> {
-        let Self { candidate, mut target, counterparts, has_files } = self;
+        let Self { candidate, mut target, pins, counterparts, has_files } = self;
         let name = candidate.description();
         let logs = Logs { folder: format!("{}/rollback-{}", logs.folder, candidate.digest.short()), ..logs.clone() };
         let mut omissions = Vec::new();
+        for image in use_earlier_images(&context.runner, &mut target, &pins).await {
+            omissions.push(format!("The image {image} that {name} ran in cannot be pulled, so today's was used."));
+        }
         if drop_unusable_probes(&context.runner, &mut target).await {
             omissions.push(format!("Some probes of {name} cannot run in this job, and were left out."));
         }
@@ -114,7 +121,9 @@ impl PreviousRelease {
                 Err(failure) if was_promised => {
                     return Err(Reason::RollbackUnavailable.because(format!(
                         "Nothing was deployed, because the rollback that was approved, to {name}, cannot be made ready. \
-                         {failure} Fix that and re-run all jobs, or release once with `rollback: none`."
+                         {}. Fix that and re-run all jobs, or merge `rollback: none` for this environment and release \
+                         once with that.",
+                        failure.message.trim_end_matches('.')
                     )));
                 }
                 Err(failure) => {
@@ -127,6 +136,24 @@ impl PreviousRelease {
         let rollout = steps::prepare(context, &candidate, target, logs).await?;
         Ok(UnpackedRelease { rollout, counterparts, cannot_deploy: Some(cause), omissions })
     }
+}
+
+/// Has the steps run in the images that they ran in before. A registry may delete an image once its tag has moved, and
+/// then the approved plan's image of that name is used. Returns the names of such images.
+async fn use_earlier_images(runner: &Runner, target: &mut Environment, pins: &BTreeMap<String, String>) -> Vec<String> {
+    let approved = runner.pins();
+    let mut replaced = Vec::new();
+    for (image, pin) in pins {
+        if approved.get(image).is_some_and(|today| today != pin) && runner.pin_image(pin).await.is_err() {
+            replaced.push(image.clone());
+        }
+    }
+    for image in target.steps_mut().filter_map(|step| step.image.as_mut()) {
+        if let Some(pin) = pins.get(image).filter(|_| !replaced.contains(image)) {
+            image.clone_from(pin);
+        }
+    }
+    replaced
 }
 
 /// Checks the steps' secrets, pulls their images and unpacks their files.

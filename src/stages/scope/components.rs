@@ -23,7 +23,9 @@ impl<'a> Ownership<'a> {
     }
 
     pub(super) fn ignores(&self, path: &[u8]) -> bool {
-        self.config.is_some_and(|config| config.ignores(path) && !config.is_serving_workflow(path))
+        let serves_releases =
+            |config: &Config| config.is_serving_workflow(path) || config.release_files.contains_key(path);
+        self.config.is_some_and(|config| config.ignore.matches(path) && !serves_releases(config))
     }
 
     /// The owners of these paths and their dependants, by name. A path without an owner selects every component.
@@ -43,8 +45,9 @@ impl<'a> Ownership<'a> {
             if config.is_serving_workflow(path) {
                 touched.extend(&served);
             }
+            touched.extend(config.release_files.get(path).into_iter().flatten());
             match owners.of(path) {
-                _ if config.ignores(path) => {}
+                _ if config.ignore.matches(path) => {}
                 none if none.is_empty() => touched.extend(0..components.len()),
                 owners => touched.extend(owners),
             }

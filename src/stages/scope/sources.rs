@@ -41,9 +41,10 @@ impl SourceRules {
             if !self.is_source(path) {
                 return BTreeSet::new();
             }
-            if self.config.ignores(path) {
-                // Only a serving workflow is source although it is ignored.
-                return served.clone();
+            if self.config.ignore.matches(path) {
+                // An ignored file is source only of what it serves, as a workflow or as a file that a step names.
+                let named = self.config.release_files.get(path).cloned().unwrap_or_default();
+                return if self.config.is_serving_workflow(path) { &named | &served } else { named };
             }
             match owners.of(path) {
                 owning if owning.is_empty() => BTreeSet::from([unowned]),

@@ -127,3 +127,18 @@ fn a_notice_does_not_fold_away_a_request_for_approval() {
     let (in_view, _) = comment.split_once("<details>").unwrap();
     assert!(in_view.contains("no longer live") && in_view.contains("Approve or reject"), "{comment}");
 }
+
+#[test]
+fn a_restore_does_not_take_out_the_pull_request_whose_release_it_restores() {
+    for how in [Merge::Commit, Merge::Squash, Merge::Rebase] {
+        let (world, _) = released_world();
+        let (restored, good) = world.ship([("app/first.html", "stays")]);
+        restored.merge(how);
+        let later = merged(&world, "bob", "Go out", Merge::Commit);
+        release(&world.push_run("main"));
+
+        release(&restore(&world, &good.digest()));
+        assert!(later.comment().contains("restored away"), "{}", later.comment());
+        assert!(!restored.comment().contains("restored away"), "{}", restored.comment());
+    }
+}
