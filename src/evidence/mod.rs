@@ -49,7 +49,7 @@ pub use reason::{Failure, Family, OrFail, Outcome, Reason, cancelled};
 pub use receipt::{Holder, PlanSummary, Receipt, Started, StoredCopy};
 pub use results::{
     BuildOutput, BuildResult, BuiltFile, ChangesCheck, DeployRecord, DimensionResult, DimensionStatus, FileRef,
-    GateResult, Isolation, RollbackRecord, StepRecord, StepStatus, TestFailure, TestReport, Verification,
+    GateResult, Isolation, RollbackRecord, StepRecord, StepStatus, TestFailure, TestReport, Verification, final_url,
 };
 pub use reuse::{GateInputs, ResultOrigin};
 pub use running::Evidence;

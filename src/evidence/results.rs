@@ -297,13 +297,24 @@ impl Verification {
 }
 
 /// What was done to take a failed release back.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct RollbackRecord {
-    /// The earlier release is back, and it verified.
+    /// The earlier release is back, and none of its probes failed.
     pub succeeded: bool,
     /// What was done, or why it could not be.
     pub detail: String,
     pub steps: Vec<StepRecord>,
     /// One for each earlier release that was put back.
     pub verifications: Vec<Verification>,
+    /// By an earlier release's digest: the values that its receipt keeps, and that its steps have now captured otherwise.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub recaptured: BTreeMap<String, BTreeMap<String, String>>,
+    /// Where the earlier release is served, if it is back and that is not the failed release's address.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub url: Option<String>,
+}
+
+/// Returns the address that serves a target after its deploy, and after any rollback.
+pub fn final_url(deployment: Option<&DeployRecord>, rollback: Option<&RollbackRecord>) -> Option<String> {
+    rollback.and_then(|rollback| rollback.url.clone()).or_else(|| deployment?.url.clone())
 }

@@ -2,7 +2,7 @@
 //!
 //! Fields that format 1 lacks are left out when empty, so that its entries still lead to the files that it wrote.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use jiff::{SignedDuration, Timestamp};
 use serde::{Deserialize, Serialize};
@@ -42,6 +42,9 @@ pub struct Verified {
     pub release: Deployed,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(super) soak: Option<Soak>,
+    /// The values that a rollback to this release captured in place of those in its receipt, such as a new address.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub recaptured: BTreeMap<String, String>,
 }
 
 /// How long a version has been live, and whether anything has gone wrong with it since.
@@ -111,6 +114,10 @@ pub fn trial_key(component: &str, source: &str, build_recipe: &str) -> String {
 }
 
 impl Verified {
+    fn new(receipt: &EntryRef, release: Deployed, soak: Option<Soak>) -> Self {
+        Self { receipt: receipt.clone(), release, soak, recaptured: BTreeMap::new() }
+    }
+
     /// Returns the release's place among the others. It comes from the ledger's sequence, since clocks disagree.
     pub fn order(&self) -> u64 {
         self.release.started.unwrap_or(self.receipt.sequence)
@@ -208,13 +215,13 @@ impl ComponentState {
                         let content = self.last_deploy.content.clone();
                         let started = Some(self.last_deploy.started);
                         let release = Deployed { content, started, version: Some(version), ..Deployed::clone(release) };
-                        let next = Verified { receipt: receipt.clone(), release, soak: Some(Soak::default()) };
+                        let next = Verified::new(receipt, release, Some(Soak::default()));
                         trials.extend(self.replace_verified(name, next, *is_restore));
                     }
                     None => {
                         let release =
                             Deployed { content: self.last_deploy.content.clone(), ..Deployed::clone(release) };
-                        self.verified = Some(Verified { receipt: receipt.clone(), release, soak: None });
+                        self.verified = Some(Verified::new(receipt, release, None));
                     }
                 }
             }

@@ -140,6 +140,9 @@ struct Approvals {
 #[derive(Debug, Deserialize)]
 struct Steps {
     steps: Vec<Step>,
+    /// Only a rollback has this.
+    #[serde(default)]
+    recaptured: BTreeMap<String, BTreeMap<String, String>>,
 }
 
 #[derive(Debug, Deserialize)]
@@ -168,6 +171,11 @@ impl BodyFields {
             preview: self.preview,
             author: self.author.clone(),
         }
+    }
+
+    /// Returns the values that a rollback captured anew for the earlier release with this digest.
+    pub(super) fn recaptured_for(&self, digest: &str) -> BTreeMap<String, String> {
+        self.rollback.as_ref().and_then(|rollback| rollback.recaptured.get(digest)).cloned().unwrap_or_default()
     }
 
     pub(super) fn approver(&self) -> Option<String> {

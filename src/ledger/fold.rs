@@ -255,6 +255,11 @@ fn end(
         let settled = if is_ours { component.settled(&name, &end, entry.time, trials) } else { Some(component) };
         state.components.extend(settled.map(|component| (name, component)));
     }
+    if outcome == Outcome::RolledBack && is_latest {
+        for verified in state.components.values_mut().filter_map(|component| component.verified.as_mut()) {
+            verified.recaptured.extend(body.recaptured_for(&verified.release.digest));
+        }
+    }
     if let Some(effect) = &body.effect
         && released
         && is_latest

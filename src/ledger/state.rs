@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use super::component::{ComponentState, Verified};
 use super::entry::{FIRST_FORMAT, Kind, parse_versioned};
 use crate::evidence::{
-    CommitId, Deployed, Digest, EntryRef, Holder, Outcome, RestoredAway, RunAttempt, Subject, Target,
+    CommitId, Deployed, Digest, EntryRef, Holder, Outcome, Receipt, RestoredAway, RunAttempt, Subject, Target,
 };
 
 /// `head.json`: where the chain ends, and enough about the whole ledger to write its README.
@@ -223,6 +223,15 @@ impl EnvironmentState {
         later.sort_by_key(|(started, verified)| (*started, Reverse(verified.order())));
         later.dedup_by_key(|(started, _)| *started);
         later.into_iter().map(|(_, verified)| verified).collect()
+    }
+
+    /// Gives a live release's receipt the values that it has now, since a rollback to it may have captured others.
+    pub fn with_present_values(&self, mut receipt: Receipt) -> Receipt {
+        let live = self.all_verified().map(|(_, live)| live).find(|live| live.release.digest == receipt.digest);
+        if let (Some(live), Some(deployment)) = (live, &mut receipt.deployment) {
+            deployment.values.extend(live.recaptured.clone());
+        }
+        receipt
     }
 
     /// Returns the environment, or the preview in it, that this is the state of.

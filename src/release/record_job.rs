@@ -14,6 +14,7 @@ use super::receipts;
 use super::settings::Settings;
 use crate::evidence::{
     Digest, Ending, EntryRef, Evidence, Failure, GrantRoute, Outcome, Plan, Reason, Receipt, Result, Review, Subject,
+    final_url,
 };
 use crate::ledger::{Ledger, Lock, View};
 use crate::report::Report;
@@ -80,7 +81,7 @@ pub async fn record(context: &JobContext, digest: Option<&Digest>) -> Result<End
     let ending = Ending {
         digest: Some(digest.clone()),
         receipt_url: Some(context.entry_url(&settings.config, &entry)),
-        url: receipt.deployment.as_ref().and_then(|deployment| deployment.url.clone()),
+        url: final_url(receipt.deployment.as_ref(), receipt.rollback.as_ref()),
         ..Ending::new(receipt.outcome, receipt.failure.clone())
     };
     let report = Report {

@@ -157,6 +157,16 @@ fn show_takes_the_commit_of_a_release_or_one_that_a_release_brought() {
 }
 
 #[test]
+fn show_prefers_the_deploy_of_that_very_commit_to_a_later_release_that_has_it() {
+    let (world, _) = released_world();
+    let failing = push(&world, [("app/after-deploy.sh", "exit 1")]);
+    failing.approved().release().assert_outcome("rolled_back");
+    release(&push(&world, [("app/after-deploy.sh", "true")]));
+    let receipt: Value = serde_json::from_str(&ask(&world, &format!("show {} --json", failing.head()))).unwrap();
+    assert_eq!(receipt["digest"], failing.digest());
+}
+
+#[test]
 fn a_first_release_is_found_through_the_clone_s_history() {
     let world = World::new(BINARY);
     let clone = world.clone_repository();

@@ -459,3 +459,29 @@ fn a_probe_that_is_newer_than_the_earlier_release_does_not_stop_its_return() {
     approved(&world, [("app/index.html", "bad"), ("assets/logo", "new")]).release().assert_outcome("rolled_back");
     assert_eq!(world.live("sandbox/index.html").unwrap(), "good");
 }
+
+#[test]
+fn a_rollback_runs_the_shared_step_that_prepares_for_a_component_s_own_step() {
+    let config = "version: 1
+components: {api: {paths: [api]}, web: {paths: [web]}}
+environments:
+  sandbox:
+    deploy:
+      - {argv: [./prepare]}
+      - {argv: [./upload, api], components: [api]}
+      - {argv: [./upload, web], components: [web]}";
+    let files = Commit::from([
+        (evals::story::CONFIG_PATH, config),
+        ("prepare", "#!/bin/sh\necho prepared >settings\ncat web/page >__TARGET__/shared\n"),
+        ("upload", "#!/bin/sh\nset -e\ncat settings $1/page >__TARGET__/$1\n! grep -q bad $1/page\n"),
+        ("api/page", "first"),
+        ("web/page", "first"),
+    ]);
+    let world = World::builder(BINARY).only(files).build();
+    for change in [("api/page", "newer api"), ("web/page", "newer web")] {
+        world.ship([change]).0.merge(Merge::Squash);
+    }
+    approved(&world, [("api/page", "bad")]).release().assert_outcome("rolled_back");
+    assert_eq!(world.live("api").unwrap(), "prepared\nnewer api");
+    assert_eq!(world.live("shared").unwrap(), "newer web");
+}

@@ -239,6 +239,6 @@ impl RunningDeploy for Memory {
 
     async fn roll_back(&mut self) -> RollbackRecord {
         self.note("rollback");
-        RollbackRecord { succeeded: true, detail: String::new(), steps: Vec::new(), verifications: Vec::new() }
+        RollbackRecord { succeeded: true, ..RollbackRecord::default() }
     }
 }

@@ -51,10 +51,14 @@ pub(super) fn best_of_tag(found: &Found, tag: &str, environment: Option<&str>) -
     Ok(best.map(|(_, sequence)| sequence))
 }
 
-/// Picks the receipt to explain: the newest verified release with the commit, or else its newest attempt.
+/// Picks the receipt to explain. A deploy of that very commit comes first, then a verified release, and then the newest.
 pub(super) fn best(mentions: &[Mention]) -> Option<u64> {
+    let rank = |mention: &&Mention| {
+        let has_deployed = matches!(mention.outcome, Outcome::Released | Outcome::RolledBack | Outcome::Failed);
+        (mention.relation.role == Role::Own && has_deployed, mention.outcome == Outcome::Released, mention.sequence)
+    };
     let releases = mentions.iter().filter(|mention| mention.relation.role != Role::RestoresAway);
-    releases.max_by_key(|mention| (mention.outcome == Outcome::Released, mention.sequence)).map(|it| it.sequence)
+    releases.max_by_key(rank).map(|mention| mention.sequence)
 }
 
 /// Completes an abbreviated id from the clone or the ledger, since a squashed pull request's head is in no branch.

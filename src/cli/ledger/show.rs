@@ -13,7 +13,7 @@ use crate::config::shortened;
 use crate::evidence::{
     BuildResult, DecisionKind, Effect, EntryRef, GateResult, Grant, GrantedBy, Intent, Observation, PlanSummary,
     Reason, Receipt, Result, Review, RunAttempt, Shipment, ShippedPull, Started, StepRecord, Subject, Verification,
-    short,
+    final_url, short,
 };
 use crate::ledger::{Body, Entry, Kind, Snapshot, is_hash_prefix};
 use crate::support::inert;
@@ -196,7 +196,7 @@ fn describe_receipt(page: &mut Page, receipt: &Receipt) {
         (Some(started), Some(deployment)) => {
             page.line(work, format!("started in entry {}", started.sequence));
             page.add("", deployment.steps.iter().map(step));
-            page.add("URL", deployment.url.clone());
+            page.add("URL", final_url(Some(deployment), receipt.rollback.as_ref()));
         }
     }
     page.add("Verification", receipt.verification.iter().flat_map(verification));

@@ -126,7 +126,7 @@ impl RollbackOutlook {
 
 /// Reads a live release with its own steps. Their images keep their names, by which the ledger knows those steps.
 pub async fn live_release(archive: &Archive, view: &View, digest: &Digest, today: &Environment) -> Result<LiveRelease> {
-    let receipt = archive.receipt(view, digest).await?;
+    let receipt = view.state.with_present_values(archive.receipt(view, digest).await?);
     // A receipt of format 1 holds no steps. Its plan does, and once that is gone only today's are left to try.
     let stored = match &receipt.target {
         Some(target) => Some(target.clone()),

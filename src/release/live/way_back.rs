@@ -146,18 +146,15 @@ impl PlannedDeploy<'_> {
         served.map(|(_, live)| live).max_by_key(|live| live.order())
     }
 
-    /// Keeps the steps that `release` was the last to run. A step before those is kept too if it captures a value or
-    /// pushes an image, since they may need the result.
+    /// Keeps the steps that `release` was the last to run, and every command and push before them. They may need what
+    /// those leave behind, such as a login, a file or a value. A newer release runs such a step again afterwards.
     fn steps_to_run(&self, release: &Digest, steps: &[DeployStep]) -> Vec<DeployStep> {
         let ran_last =
             |step: &DeployStep| self.last_to_run(step).is_some_and(|newest| newest.release.digest == *release);
-        let makes_values = |step: &DeployStep| match &step.action {
-            DeployAction::Run { capture, .. } => !capture.is_empty(),
-            DeployAction::Push { .. } => true,
-            DeployAction::Directory { .. } | DeployAction::External { .. } => false,
-        };
+        let may_prepare =
+            |step: &DeployStep| matches!(step.action, DeployAction::Run { .. } | DeployAction::Push { .. });
         let Some(last) = steps.iter().rposition(ran_last) else { return Vec::new() };
-        steps[..=last].iter().filter(|step| ran_last(step) || makes_values(step)).cloned().collect()
+        steps[..=last].iter().filter(|step| ran_last(step) || may_prepare(step)).cloned().collect()
     }
 
     /// Finds an earlier step in the planned deploy: by what it does, or else by the name that the configuration gave it.

@@ -8,7 +8,7 @@ use super::input::ReleaseInput;
 use super::platform::Conclusion;
 use crate::evidence::{
     Deployed, Displaced, Effect, Ending, EntryRef, Evidence, Outcome, Reason, Receipt, Result, Review, Shipment,
-    StoredCopy, StoredTarget,
+    StoredCopy, StoredTarget, final_url,
 };
 use crate::ledger::{SigningKey, View};
 use crate::release::actions::warn;
@@ -205,6 +205,6 @@ async fn commit(input: &ReleaseInput, spent: Option<&SpentGrant>, receipt: &Rece
 fn ready_to_show(input: &ReleaseInput, ending: Ending, evidence: &Evidence) -> Ending {
     let mut ending = ending.masked(|text| input.runner.console().masked(text));
     ending.digest = Some(input.digest.clone());
-    ending.url = evidence.deployment.as_ref().and_then(|deployment| deployment.url.clone());
+    ending.url = final_url(evidence.deployment.as_ref(), evidence.rollback.as_ref());
     ending
 }

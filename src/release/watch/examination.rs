@@ -56,7 +56,7 @@ impl Examiner<'_> {
         }
         let mut releases = Vec::new();
         for (verified, components) in by_order.into_values().rev() {
-            let receipt = self.ledger.read_receipt(view, &verified.receipt).await?;
+            let receipt = view.state.with_present_values(self.ledger.read_receipt(view, &verified.receipt).await?);
             if receipt.outcome != Outcome::Released || !receipt.subject.environment.matches(&view.state.environment) {
                 return Err(Reason::LedgerInvalid.because(format!(
                     "The ledger calls entry {} live, which is no verified release of that environment. \

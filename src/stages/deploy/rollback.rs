@@ -44,7 +44,7 @@ impl RollbackRun<'_> {
     pub(super) async fn run(mut self) -> RollbackRecord {
         if self.progress.started.is_empty() {
             let detail = "No deploy step started, so the target is as it was and nothing needed undoing.".into();
-            return RollbackRecord { succeeded: false, detail, steps: Vec::new(), verifications: Vec::new() };
+            return RollbackRecord { detail, ..RollbackRecord::default() };
         }
         let result = self.take_back().await;
         let succeeded = result.is_ok() && !self.limit.is_cancelled();
@@ -56,7 +56,11 @@ impl RollbackRun<'_> {
             console.say(&format!("rollback: {detail}"));
         }
         let RollbackState { steps, verifications, .. } = self.state.clone();
-        RollbackRecord { succeeded, detail, steps, verifications }
+        let restored = Vec::from_iter(self.earlier.iter().map(|earlier| &earlier.rollout).filter(|_| succeeded));
+        let recaptured = restored.iter().map(|it| (it.candidate.digest.to_string(), it.recaptured_values()));
+        let recaptured = recaptured.filter(|(_, values)| !values.is_empty()).collect();
+        let url = restored.last().and_then(|newest| newest.url()).filter(|url| Some(url) != self.failed.url().as_ref());
+        RollbackRecord { succeeded, detail, steps, verifications, recaptured, url }
     }
 
     /// Does the rollback. The error is a sentence that says why the target is not known to be back.

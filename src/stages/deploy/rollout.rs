@@ -176,6 +176,18 @@ impl Rollout {
         withheld
     }
 
+    /// Returns those of the values that an earlier release came with which its steps have since captured otherwise. A
+    /// value that holds a secret is left out.
+    pub(super) fn recaptured_values(&self) -> Values {
+        let withheld = self.withheld_values();
+        let mut values = self.values.clone();
+        values.retain(|name, value| {
+            let has_changed = self.candidate.values.get(name).is_some_and(|earlier| earlier != value);
+            has_changed && !withheld.contains_key(name) && self.runner.console().recordable(value) == *value
+        });
+        values
+    }
+
     /// Returns the captured values that are long enough to be a secret.
     fn captured_values(&self) -> Values {
         let mut values = self.values.clone();

@@ -95,3 +95,24 @@ fn a_list_that_is_too_long_for_one_request_is_sent_ahead_of_its_entry() {
     watch(&world).run().assert_outcome("in_sync").assert_log("(901 compared)");
     world.assert_ledger_verifies();
 }
+
+#[test]
+fn after_a_rollback_the_probes_get_the_address_that_the_rollback_captured() {
+    let config = "version: 1
+environments:
+  sandbox:
+    url: __SITE__/$(FOLDER)
+    deploy: [{argv: [./publish], capture: {FOLDER: 'folder=(.+)'}}]
+    verify: {integrity: [{url: $(SENTINEL_URL), from: app, timeout_seconds: 2}]}";
+    let publish =
+        "#!/bin/sh\nrm -rf __TARGET__/copy-*\ncp -R app __TARGET__/copy-$$\necho folder=copy-$$\n[ ! -e app/bad ]\n";
+    let world = World::builder(BINARY).config(config).file("publish", publish).build();
+    world.ship([("app/index.html", "approved")]);
+    for attempt in ["first", "second"] {
+        let report = world.open_pr([("app/bad", attempt)]).run().approved().release();
+        let url = report.assert_outcome("rolled_back").output("url");
+        assert!(world.target_dir().join(url.rsplit('/').next().unwrap()).is_dir(), "{url}");
+        watch(&world).run().assert_outcome("in_sync").assert_log(url);
+    }
+    world.assert_ledger_verifies();
+}
