@@ -5,7 +5,7 @@ use std::slice;
 
 use indexmap::IndexSet;
 
-use super::{Argv, Build, BuildKind, Config, DeployAction, Step, applies, builds_of, path_from_root};
+use super::{Argv, Build, BuildKind, Config, DeployAction, Step, applies, builds_of, path_from_root, template};
 
 /// By path: the positions in `components` of those that an ignored file is source of.
 pub type ReleaseFiles = HashMap<Vec<u8>, BTreeSet<usize>>;
@@ -23,13 +23,15 @@ pub(super) fn ignored_release_files(config: &Config) -> ReleaseFiles {
     for (name, build) in &config.builds {
         note(paths_of_build(build), &|component| builds_of(config, component).contains(name));
     }
-    for environment in config.environments.values() {
+    for (name, environment) in &config.environments {
         for deploy in &environment.deploy {
             let paths = deploy.step().map(|step| paths_in(step, None));
-            note(paths.unwrap_or_default(), &|component| deploy.serves(component));
+            note(in_environment(name, paths.unwrap_or_default()), &|component| deploy.serves(component));
         }
         for changes in &environment.changes {
-            note(paths_in(&changes.step, None), &|component| applies(&changes.components, slice::from_ref(component)));
+            note(in_environment(name, paths_in(&changes.step, None)), &|component| {
+                applies(&changes.components, slice::from_ref(component))
+            });
         }
     }
     files
@@ -44,6 +46,7 @@ pub fn named_files(config: &Config) -> HashMap<Vec<u8>, IndexSet<String>> {
         }
     };
     for (name, environment) in &config.environments {
+        let mut note = |key: String, paths: Vec<String>| note(key, in_environment(name, paths));
         for deploy in &environment.deploy {
             if let DeployAction::Run { step, undo, .. } = &deploy.action {
                 note(format!("environments.{name}.deploy"), paths_in(step, undo.as_ref()));
@@ -67,6 +70,14 @@ pub fn named_files(config: &Config) -> HashMap<Vec<u8>, IndexSet<String>> {
         note(format!("gates.{name}"), gate.step().map(|step| paths_in(step, None)).unwrap_or_default());
     }
     named
+}
+
+/// Fills an environment's name into paths such as `scripts/$(SENTINEL_ENVIRONMENT).sh`.
+fn in_environment(name: &str, paths: Vec<String>) -> Vec<String> {
+    let filled = |path: String| {
+        template::expand(&path, |value| (value == template::ENVIRONMENT).then_some(name)).unwrap_or(path)
+    };
+    paths.into_iter().map(filled).collect()
 }
 
 fn paths_of_build(build: &Build) -> Vec<String> {

@@ -48,8 +48,9 @@ pub use plan::{
 pub use reason::{Failure, Family, OrFail, Outcome, Reason, cancelled};
 pub use receipt::{Holder, PlanSummary, Receipt, Started, StoredCopy};
 pub use results::{
-    BuildOutput, BuildResult, BuiltFile, ChangesCheck, DeployRecord, DimensionResult, DimensionStatus, FileRef,
-    GateResult, Isolation, RollbackRecord, StepRecord, StepStatus, TestFailure, TestReport, Verification, final_url,
+    BuildOutput, BuildResult, BuiltFile, Capture, ChangesCheck, DeployRecord, DimensionResult, DimensionStatus,
+    FileRef, GateResult, Isolation, RollbackRecord, StepRecord, StepStatus, TestFailure, TestReport, Verification,
+    final_url,
 };
 pub use reuse::{GateInputs, ResultOrigin};
 pub use running::Evidence;

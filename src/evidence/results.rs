@@ -215,10 +215,27 @@ pub struct DeployRecord {
     /// may capture something that is secret.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub values: BTreeMap<String, String>,
+    /// The same captured values, step by step. A step that other components share gives those its values too.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub captures: Vec<Capture>,
     /// `repository@sha256:…` of each image that a `push` step published.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub pushed: Vec<String>,
     pub failure: Option<Failure>,
+}
+
+/// The values that one deploy step captured and that a receipt keeps, such as the address that it deployed to.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct Capture {
+    /// The components that the step serves. Empty for all.
+    pub components: Vec<String>,
+    pub values: BTreeMap<String, String>,
+}
+
+impl Capture {
+    pub fn serves(&self, component: &String) -> bool {
+        self.components.is_empty() || self.components.contains(component)
+    }
 }
 
 impl DeployRecord {
@@ -306,9 +323,9 @@ pub struct RollbackRecord {
     pub steps: Vec<StepRecord>,
     /// One for each earlier release that was put back.
     pub verifications: Vec<Verification>,
-    /// By an earlier release's digest: the values that its receipt keeps, and that its steps have now captured otherwise.
-    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
-    pub recaptured: BTreeMap<String, BTreeMap<String, String>>,
+    /// What the earlier steps captured this time, if the rollback succeeded.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub captures: Vec<Capture>,
     /// Where the earlier release is served, if it is back and that is not the failed release's address.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub url: Option<String>,

@@ -42,7 +42,7 @@ pub struct Verified {
     pub release: Deployed,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(super) soak: Option<Soak>,
-    /// The values that a rollback to this release captured in place of those in its receipt, such as a new address.
+    /// The values that a rollback or a shared step has captured since, in place of those in its receipt, such as a new address.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub recaptured: BTreeMap<String, String>,
 }

@@ -8,8 +8,8 @@ use serde::de::{DeserializeOwned, IgnoredAny};
 use serde::{Deserialize, Serialize};
 
 use crate::evidence::{
-    CommitId, Digest, Effect, EntryRef, EnvironmentName, Event, Grant, GrantedBy, Holder, Observation, OrFail, Outcome,
-    Reason, Receipt, Result, Review, Started, StepStatus, Subject,
+    Capture, CommitId, Digest, Effect, EntryRef, EnvironmentName, Event, Grant, GrantedBy, Holder, Observation, OrFail,
+    Outcome, Reason, Receipt, Result, Review, Started, StepStatus, Subject,
 };
 
 /// The format of the entries that are written. A ledger may hold entries of every format up to this one.
@@ -140,9 +140,8 @@ struct Approvals {
 #[derive(Debug, Deserialize)]
 struct Steps {
     steps: Vec<Step>,
-    /// Only a rollback has this.
     #[serde(default)]
-    recaptured: BTreeMap<String, BTreeMap<String, String>>,
+    captures: Vec<Capture>,
 }
 
 #[derive(Debug, Deserialize)]
@@ -173,9 +172,14 @@ impl BodyFields {
         }
     }
 
-    /// Returns the values that a rollback captured anew for the earlier release with this digest.
-    pub(super) fn recaptured_for(&self, digest: &str) -> BTreeMap<String, String> {
-        self.rollback.as_ref().and_then(|rollback| rollback.recaptured.get(digest)).cloned().unwrap_or_default()
+    /// Returns what was captured by the steps whose work is now on the target.
+    pub(super) fn lasting_captures(&self) -> &[Capture] {
+        let steps = match self.outcome {
+            Some(Outcome::Released) => self.deployment.as_ref(),
+            Some(Outcome::RolledBack) => self.rollback.as_ref(),
+            _ => None,
+        };
+        steps.map_or(&[], |steps| &steps.captures)
     }
 
     pub(super) fn approver(&self) -> Option<String> {

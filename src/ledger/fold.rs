@@ -12,7 +12,7 @@ use super::state::{
     Amendable, DigestIndex, DigestRecord, EnvironmentState, Head, Lock, Recent, Run, TreeRecord, run_key,
 };
 use super::{drift, layout, preview};
-use crate::evidence::{Deployed, EntryRef, Outcome, is_git_id, is_sha256};
+use crate::evidence::{Capture, Deployed, EntryRef, Outcome, is_git_id, is_sha256};
 
 const RECENT_RECEIPTS: usize = 10;
 /// A run lives for 35 days at most, and can be run again for 30. The rest is for clocks that disagree.
@@ -255,10 +255,8 @@ fn end(
         let settled = if is_ours { component.settled(&name, &end, entry.time, trials) } else { Some(component) };
         state.components.extend(settled.map(|component| (name, component)));
     }
-    if outcome == Outcome::RolledBack && is_latest {
-        for verified in state.components.values_mut().filter_map(|component| component.verified.as_mut()) {
-            verified.recaptured.extend(body.recaptured_for(&verified.release.digest));
-        }
+    if is_latest {
+        note_captures(state, body.lasting_captures(), this);
     }
     if let Some(effect) = &body.effect
         && released
@@ -267,6 +265,16 @@ fn end(
         state.restored_away = effect.restored_away.clone();
     }
     Ok(deploy.tree)
+}
+
+/// Gives the components of other releases what a shared step or a rollback has captured for them, such as a new address.
+fn note_captures(state: &mut EnvironmentState, captures: &[Capture], this: &EntryRef) {
+    for (name, component) in &mut state.components {
+        let Some(verified) = component.verified.as_mut().filter(|verified| verified.receipt != *this) else { continue };
+        for capture in captures.iter().filter(|capture| capture.serves(name)) {
+            verified.recaptured.extend(capture.values.clone());
+        }
+    }
 }
 
 fn recent(entry: &EntryFields) -> Result<Recent, String> {

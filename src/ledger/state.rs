@@ -225,11 +225,11 @@ impl EnvironmentState {
         later.into_iter().map(|(_, verified)| verified).collect()
     }
 
-    /// Gives a live release's receipt the values that it has now, since a rollback to it may have captured others.
+    /// Gives a live release's receipt the values that it has now, since a rollback or a shared step may have captured others.
     pub fn with_present_values(&self, mut receipt: Receipt) -> Receipt {
-        let live = self.all_verified().map(|(_, live)| live).find(|live| live.release.digest == receipt.digest);
-        if let (Some(live), Some(deployment)) = (live, &mut receipt.deployment) {
-            deployment.values.extend(live.recaptured.clone());
+        let components = self.all_verified().filter(|(_, live)| live.release.digest == receipt.digest);
+        if let Some(deployment) = &mut receipt.deployment {
+            deployment.values.extend(components.flat_map(|(_, live)| live.recaptured.clone()));
         }
         receipt
     }

@@ -5,7 +5,7 @@ use std::iter::once;
 use super::markdown::{Page, code, prose, row, table_head};
 use super::{own_steps, words};
 use crate::config::{DeployAction, DeployStep};
-use crate::evidence::{BuildResult, Plan, StepRecord, StepStatus, short};
+use crate::evidence::{BuildResult, Plan, StepRecord, StepStatus, Verdict, short};
 
 pub(super) fn write(page: &mut Page, plan: &Plan) {
     if !plan.components.is_empty() {
@@ -30,7 +30,9 @@ fn write_deploy(page: &mut Page, plan: &Plan) {
         let probes = Vec::from_iter(probes.iter().map(|probe| code(&words::probe(probe))));
         lines.push(format!("- {dimension}: {}", probes.join(", ")));
     }
-    lines.extend(plan.check_only.is_none().then(|| format!("\n**If it fails:** {}", words::rollback(plan))));
+    // A plan that was blocked early has not worked its rollback out.
+    let may_deploy = plan.check_only.is_none() && plan.verdict != Verdict::Block;
+    lines.extend(may_deploy.then(|| format!("\n**If it fails:** {}", words::rollback(plan))));
     if !plan.target.teardown.is_empty() {
         lines.push("\n**Teardown**, from the default branch, once the pull request is closed\n".into());
         lines.extend(plan.target.teardown.iter().map(|step| format!("- {}", deploy_step(plan, step))));

@@ -256,16 +256,16 @@ fn no_rollback_is_promised_that_needs_a_value_which_the_receipt_does_not_keep() 
 #[test]
 fn an_edit_of_an_ignored_script_that_a_deploy_step_runs_is_released() {
     let world =
-        world("deploy: [{argv: [tools/ship]}]", &[("tools/ship", "#!/bin/sh\n"), ("tools/lint", "#!/bin/sh\n")]);
+        world("deploy: [{argv: [tools/sandbox]}]", &[("tools/sandbox", "#!/bin/sh\n"), ("tools/lint", "#!/bin/sh\n")]);
     let config = "version: 1
 ignore: [tools/**]
 gates: {lint: {argv: [tools/lint]}}
-environments: {sandbox: {deploy: [{argv: [tools/ship, --exclude, tools/lint]}]}}";
+environments: {sandbox: {deploy: [{argv: [sh, tools/$(SENTINEL_ENVIRONMENT), --exclude, tools/lint]}]}}";
     world.commit("main", [(evals::story::CONFIG_PATH, config)]);
     world.ship([("app/index.html", "good")]).0.merge(Merge::Squash);
     world.open_pr([("tools/lint", "#!/bin/sh\ntrue\n")]).run().plan().assert_outcome("nothing_to_release");
 
-    let edit = [("tools/ship", "#!/bin/sh\n./note edited\n")];
+    let edit = [("tools/sandbox", "#!/bin/sh\n./note edited\n")];
     world.open_pr(edit).run().plan().assert_outcome("awaiting_approval");
     world.commit("main", edit);
     world.push_run("main").approved().release().assert_outcome("released");

@@ -8,7 +8,7 @@ mod quiet_push;
 mod receipts;
 mod restore;
 mod rollback;
-mod watch;
+pub(crate) mod watch;
 
 use evals::story::{CONFIG_PATH, Commit, Report, Run, SAMPLE_CONFIG, World};
 use serde_json::Value;

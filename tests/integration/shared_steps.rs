@@ -2,6 +2,7 @@
 
 use evals::story::{Merge, World};
 
+use crate::live::watch::watch;
 use crate::support::BINARY;
 
 const CONFIG: &str = "
@@ -22,7 +23,12 @@ const SYNC: &str = "#!/bin/sh\nrm -rf __TARGET__/site\ncp -R out __TARGET__/site
 
 /// Returns a world in which `a1` and then `b1` were released apart.
 fn world() -> World {
-    let builder = World::builder(BINARY).config(CONFIG).file("build", BUILD).file("sync", SYNC);
+    world_of(CONFIG, SYNC)
+}
+
+/// As [`world`], with another configuration and another shared script.
+fn world_of(config: &str, sync: &str) -> World {
+    let builder = World::builder(BINARY).config(config).file("build", BUILD).file("sync", sync);
     let world = builder.file("a/page", "a0").file("b/page", "b0").build();
     world.ship([("a/page", "a1")]).0.merge(Merge::Commit);
     world.ship([("b/page", "b1")]).0.merge(Merge::Commit);
@@ -56,4 +62,40 @@ fn the_commit_of_a_kept_build_is_not_the_identity_of_the_new_release() {
     let run = world.open_pr([("a/page", "stale")]).run();
     run.approved().release().assert_outcome("rolled_back").assert_reason("identity_failed");
     assert_eq!(pages(&world), [Some("a1".into()), Some("b1".into())]);
+}
+
+#[test]
+fn components_that_were_released_apart_through_a_shared_step_are_promoted_together() {
+    let config = format!(
+        "{CONFIG}  production: {{requires: sandbox, deploy: [{{argv: [cp, -R, out, __TARGET__/production]}}]}}\n"
+    );
+    let world = world_of(&config, SYNC);
+    world.protect("production", &["rita"]);
+    world.push_run("main").to("production").approved().release().assert_outcome("released");
+    for file in ["a/page", "a/built", "b/page", "b/built"] {
+        assert_eq!(world.live(&format!("production/{file}")).unwrap(), world.live(&format!("site/{file}")).unwrap());
+    }
+    world.assert_ledger_verifies();
+}
+
+#[test]
+fn every_component_is_probed_at_the_address_that_the_shared_step_captured_last() {
+    let steps = "
+    url: __SITE__/$(FOLDER)
+    deploy: [{argv: ['true'], components: [a]}, {argv: [./sync], capture: {FOLDER: 'folder=(.+)'}}]
+    verify:
+      integrity:
+        - {url: $(SENTINEL_URL)/a, from: out/a, components: [a], timeout_seconds: 1}
+        - {url: $(SENTINEL_URL)/b, from: out/b, components: [b], timeout_seconds: 1}
+";
+    let config = format!("{}{steps}", &CONFIG[..CONFIG.find("\n    deploy:").unwrap()]);
+    let moving = "#!/bin/sh\nrm -rf __TARGET__/copy-*\ncp -R out __TARGET__/copy-$$\necho folder=copy-$$\n! grep -q bad a/page\n";
+    let world = world_of(&config, moving);
+    watch(&world).run().assert_outcome("in_sync");
+
+    let report = world.open_pr([("a/page", "bad")]).run().approved().release();
+    let url = report.assert_outcome("rolled_back").output("url");
+    assert_eq!(world.live(&format!("{}/a/page", url.rsplit('/').next().unwrap())).unwrap(), "a1");
+    watch(&world).run().assert_outcome("in_sync");
+    world.assert_ledger_verifies();
 }

@@ -90,14 +90,18 @@ impl FirstEnvironment<'_> {
 
     /// Finds the newest verified output of a build that was made from today's source of every component that it serves.
     fn newest_output(&self, build: &String) -> Option<(&Verified, &LiveBuild)> {
+        let mut served = self.goal.components.iter().filter(|(_, wanted)| wanted.builds.contains(build));
+        let are_all_released = served.all(|(name, _)| matches!(self.trials.get(name), Some(Trial::Released(_))));
+        let is_own = |release: &Verified, output: &LiveBuild| output.release == release.release.digest;
         let outputs = self.trials.values().filter_map(|trial| {
             let Trial::Released(release) = trial else { return None };
             let output = release.release.version.as_ref()?.builds.get(build)?;
-            // A shared step also brings a component the builds of other releases. Each is taken from its own release.
-            let is_own = output.release == release.release.digest;
-            (is_own && Some(&output.inputs) == self.goal.inputs.get(build)).then_some((&**release, output))
+            // A shared step deploys a component's builds again, under another release. That release may have made the
+            // build anew for a component that has failed since, so such an output counts only if none has.
+            let is_proven = is_own(release, output) || are_all_released;
+            (is_proven && Some(&output.inputs) == self.goal.inputs.get(build)).then_some((&**release, output))
         });
-        outputs.max_by_key(|(release, _)| release.order())
+        outputs.max_by_key(|(release, output)| (is_own(release, output), release.order()))
     }
 
     fn check_soaked(&self, component: &str, release: &Verified, now: Timestamp) -> Result<()> {
@@ -119,9 +123,9 @@ impl FirstEnvironment<'_> {
     fn never_built(&self, build: &str) -> Failure {
         let first = &self.promotion.environment;
         Reason::PromotionMissing.because(format!(
-            "No verified release to `{first}` made the build `{build}` from this source of every component that it \
-             serves, and with the same values and tag, so it must go to `{first}` first. Release this commit or tag \
-             there; if nothing differs, use `redeploy: true`."
+            "The build `{build}` must go to `{first}` first. No release there was the last to make it from this source \
+             of every component that it serves, with the same values and tag. Release this commit or tag there; if \
+             nothing differs, use `redeploy: true`."
         ))
     }
 

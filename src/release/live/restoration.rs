@@ -162,10 +162,11 @@ fn misfit_build(config: &Config, today: &Environment, outputs: &Outputs) -> Opti
     })
 }
 
-/// Returns each word of an environment's commands that could be the path of a file in the repository.
+/// Returns each step's `workdir`, and each word of its commands that could be the path of a file in the repository.
 pub(super) fn possible_files(environment: &Environment) -> BTreeSet<String> {
     let mut paths = BTreeSet::new();
     for step in environment.steps() {
+        paths.insert(step.workdir.clone());
         let words =
             step.setup.iter().chain([&step.argv]).flat_map(|argv| argv.iter()).filter(|word| !word.starts_with('/'));
         paths.extend(words.filter_map(|word| inside_path("argv", &format!("{}/{word}", step.workdir)).ok()));

@@ -142,11 +142,13 @@ impl StartedDeploy {
             }
             Err(failure) => steps::skip(rollout, &planned, failure),
         };
+        let values = self.shown_values();
         DeployRecord {
+            captures: self.rollout.captures_of(self.progress.started.iter().map(|step| &step.deploy), &values),
             changes: self.changes_checks.clone(),
             steps: steps::all_records(&self.rollout, &planned, &self.progress),
             url: self.rollout.url(),
-            values: self.shown_values(),
+            values,
             pushed: self.rollout.pushed.iter().map(|image| self.rollout.runner.console().masked(image)).collect(),
             failure: self.progress.failure.clone(),
         }

@@ -55,12 +55,13 @@ impl RollbackRun<'_> {
         if self.state.waiting.is_none() {
             console.say(&format!("rollback: {detail}"));
         }
-        let RollbackState { steps, verifications, .. } = self.state.clone();
-        let restored = Vec::from_iter(self.earlier.iter().map(|earlier| &earlier.rollout).filter(|_| succeeded));
-        let recaptured = restored.iter().map(|it| (it.candidate.digest.to_string(), it.recaptured_values()));
-        let recaptured = recaptured.filter(|(_, values)| !values.is_empty()).collect();
-        let url = restored.last().and_then(|newest| newest.url()).filter(|url| Some(url) != self.failed.url().as_ref());
-        RollbackRecord { succeeded, detail, steps, verifications, recaptured, url }
+        let RollbackState { steps, verifications, captures, .. } = self.state.clone();
+        let record = RollbackRecord { succeeded, detail, steps, verifications, ..RollbackRecord::default() };
+        if !succeeded {
+            return record;
+        }
+        let url = self.earlier.iter().rev().find_map(|earlier| earlier.rollout.url());
+        RollbackRecord { captures, url: url.filter(|url| Some(url) != self.failed.url().as_ref()), ..record }
     }
 
     /// Does the rollback. The error is a sentence that says why the target is not known to be back.
@@ -192,6 +193,8 @@ impl RollbackRun<'_> {
         }
         let mut found = Vec::new();
         for earlier in self.earlier.iter_mut() {
+            // A newer release's shared step may have moved this one's components to another address.
+            earlier.rollout.take_captures(&self.state.captures);
             // The probes may use values of the failed release, such as its URL, where the earlier one's are not known.
             // Those values are removed again, so that no step can deploy the failed release with them.
             let own_values = earlier.rollout.values.clone();
@@ -268,6 +271,8 @@ impl RollbackRun<'_> {
                  publish, give it `once: true`, and a rollback will leave it out."
             ));
         }
+        let steps_run = progress.started.iter().map(|started| &started.deploy);
+        self.state.captures.extend(earlier.rollout.captures_of(steps_run, &earlier.rollout.candidate.values));
         self.state.rerun.extend(progress.started.into_iter().map(|started| started.deploy));
         self.state.notes.push(format!("Deployed {name} again."));
         Ok(())

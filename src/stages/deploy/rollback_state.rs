@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::steps::Progress;
 use crate::config::DeployStep;
-use crate::evidence::{Failure, StepRecord, Verification};
+use crate::evidence::{Capture, Failure, StepRecord, Verification};
 
 /// The work of one rollback, from its first `undo` to its last verification.
 #[derive(Clone, Default, Serialize, Deserialize)]
@@ -17,6 +17,8 @@ pub(super) struct RollbackState {
     pub(super) notes: Vec<String>,
     /// The earlier steps that have run again and passed.
     pub(super) rerun: Vec<DeployStep>,
+    /// What those steps captured, in order.
+    pub(super) captures: Vec<Capture>,
     /// The position of the earlier release whose steps wait for the workflow, and how far they got.
     pub(super) waiting: Option<(usize, Progress)>,
     /// Whether the workflow has been given an earlier release. It has the steps to deploy only one.

@@ -11,8 +11,8 @@ use super::limit::{FILE_WORK_SECONDS, Limit};
 use super::release_tars::ReleaseTars;
 use super::tree::Tree;
 use super::workflow_turn::WorkflowTurn;
-use crate::config::{Environment, template};
-use crate::evidence::{EnvironmentName, OrFail, Reason, Result, StepRecord, release_values};
+use crate::config::{DeployStep, Environment, template};
+use crate::evidence::{Capture, EnvironmentName, OrFail, Reason, Result, StepRecord, release_values};
 use crate::repo::Tags;
 use crate::stages::checkout::Checkout;
 use crate::step::{Files, Logs, Repositories, Runner, Session, TemporaryFolder, Values};
@@ -176,16 +176,27 @@ impl Rollout {
         withheld
     }
 
-    /// Returns those of the values that an earlier release came with which its steps have since captured otherwise. A
-    /// value that holds a secret is left out.
-    pub(super) fn recaptured_values(&self) -> Values {
+    /// Returns what these steps have captured under the names in `kept`. A value that holds a secret is left out.
+    pub(super) fn captures_of<'a>(&self, steps: impl Iterator<Item = &'a DeployStep>, kept: &Values) -> Vec<Capture> {
         let withheld = self.withheld_values();
-        let mut values = self.values.clone();
-        values.retain(|name, value| {
-            let has_changed = self.candidate.values.get(name).is_some_and(|earlier| earlier != value);
-            has_changed && !withheld.contains_key(name) && self.runner.console().recordable(value) == *value
-        });
-        values
+        let value_of = |name: &String| {
+            let value = self.values.get(name).filter(|_| kept.contains_key(name) && !withheld.contains_key(name))?;
+            (self.runner.console().recordable(value) == *value).then(|| (name.clone(), value.clone()))
+        };
+        let capture_of = |step: &DeployStep| Capture {
+            components: step.components.clone(),
+            values: step.captured_names().filter_map(value_of).collect(),
+        };
+        steps.map(capture_of).filter(|capture| !capture.values.is_empty()).collect()
+    }
+
+    /// Takes the values that steps serving this release's components have captured, the newest last.
+    pub(super) fn take_captures(&mut self, captures: &[Capture]) {
+        let components = &self.candidate.components;
+        for capture in captures.iter().filter(|capture| components.iter().any(|name| capture.serves(name))) {
+            self.values.extend(capture.values.clone());
+        }
+        self.resolve_url();
     }
 
     /// Returns the captured values that are long enough to be a secret.

@@ -1,8 +1,10 @@
 //! A restore brings back the very files of an earlier release, and what it took away does not return unnoticed.
 
-use evals::story::{Commit, World};
+use evals::story::{CONFIG_PATH, Commit, World};
 
-use super::{STEP_FOR_EACH, assert_pages_are_live, push, raises, release, renamed_script, restore, two_components};
+use super::{
+    STEP_FOR_EACH, assert_pages_are_live, push, raises, release, renamed_script, restore, sample_with, two_components,
+};
 use crate::support::BINARY;
 
 const BAD: [(&str, &str); 1] = [("app/bad.html", "bad")];
@@ -133,4 +135,17 @@ fn a_release_that_ran_only_the_placeholder_is_not_restored_over_a_real_one() {
         .plan()
         .assert_reason("restore_invalid")
         .assert_log("a placeholder that deploys nothing");
+}
+
+#[test]
+fn a_release_from_before_a_step_s_folder_existed_is_restored_with_its_own_steps() {
+    let world = World::new(BINARY);
+    let first = release(&world.push_run("main"));
+    let config = sample_with(&[("    deploy:", "    changes: [{argv: [ls], workdir: infra}]\n    deploy:")]);
+    release(&push(&world, [(CONFIG_PATH, config.as_str()), ("infra/main.tf", "")]));
+
+    let back = restore(&world, &first);
+    assert!(raises(&back.plan(), "restores_own_steps"));
+    back.approve();
+    back.release().assert_outcome("released");
 }

@@ -31,7 +31,7 @@ fn live_site(dimensions: &[&str]) -> World {
 }
 
 /// Returns the job of a scheduled run. Its event has only the schedule, since GitHub promises nothing more.
-fn watch(world: &World) -> Job {
+pub(crate) fn watch(world: &World) -> Job {
     let job = world.dispatch_run("main").job("watch");
     job.env("GITHUB_EVENT_NAME", "schedule").event(r#"{"schedule": "17 * * * *"}"#)
 }
