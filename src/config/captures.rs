@@ -1,4 +1,4 @@
-//! Which captured values a receipt may keep. A step can capture a token, and the ledger is for good.
+//! Which captured values a receipt may keep. A step can capture a token, and nothing is ever removed from the ledger.
 
 use super::{DeployAction, DeployStep, Environment, ProbeTarget, names_in};
 
@@ -11,7 +11,7 @@ impl Environment {
     /// Tells whether a receipt keeps a captured value. It does so only if a later job may need the value and cannot
     /// capture it again. A secret is kept only as a part of the release's address, which is there to be shown.
     pub fn keeps_captured(&self, name: &str, is_secret: bool) -> bool {
-        if names_in(&self.places()).contains(name) {
+        if self.is_in_address(name) {
             return true;
         }
         // A watch runs the probes again, and a command among them gets every value as a variable.
@@ -19,6 +19,11 @@ impl Environment {
         let skippable_steps = self.deploy.iter().filter(|step| step.once || step.undo().is_some());
         let rollback_may_need = skippable_steps.flat_map(DeployStep::captured_names).any(|captured| captured == name);
         !is_secret && (watch_may_need || rollback_may_need)
+    }
+
+    /// Tells whether a value is a part of a text that says where a release is.
+    pub fn is_in_address(&self, name: &str) -> bool {
+        names_in(&self.places()).contains(name)
     }
 
     /// Lists the texts that say where a release is: the `url`, each folder that is deployed to, and each probe's URL up to

@@ -184,8 +184,8 @@ impl DeployStep {
     /// Tells whether what this step did may still be on the target after `earlier` steps have run again. A `once` step
     /// does not count, since it is meant to last.
     ///
-    /// `position` is this step's place in its deploy. Each earlier step comes with the place that it still has there, if
-    /// it has one, and then stands for no other step.
+    /// `position` is this step's place in the new deploy. Each earlier step is paired with its own place in the new deploy,
+    /// if that still has it. Such a step cannot stand in for this one too.
     pub fn may_outlast<'a>(
         &self,
         position: usize,

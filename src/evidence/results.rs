@@ -215,7 +215,7 @@ pub struct DeployRecord {
     /// may capture something that is secret.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub values: BTreeMap<String, String>,
-    /// The same captured values, step by step. A step that other components share gives those its values too.
+    /// The captured values again, step by step, with the components that they hold for.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub captures: Vec<Capture>,
     /// `repository@sha256:…` of each image that a `push` step published.
@@ -227,15 +227,9 @@ pub struct DeployRecord {
 /// The values that one deploy step captured and that a receipt keeps, such as the address that it deployed to.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Capture {
-    /// The components that the step serves. Empty for all.
+    /// The components that the values hold for.
     pub components: Vec<String>,
     pub values: BTreeMap<String, String>,
-}
-
-impl Capture {
-    pub fn serves(&self, component: &String) -> bool {
-        self.components.is_empty() || self.components.contains(component)
-    }
 }
 
 impl DeployRecord {

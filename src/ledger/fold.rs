@@ -271,7 +271,7 @@ fn end(
 fn note_captures(state: &mut EnvironmentState, captures: &[Capture], this: &EntryRef) {
     for (name, component) in &mut state.components {
         let Some(verified) = component.verified.as_mut().filter(|verified| verified.receipt != *this) else { continue };
-        for capture in captures.iter().filter(|capture| capture.serves(name)) {
+        for capture in captures.iter().filter(|capture| capture.components.contains(name)) {
             verified.recaptured.extend(capture.values.clone());
         }
     }

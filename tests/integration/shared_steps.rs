@@ -99,3 +99,34 @@ fn every_component_is_probed_at_the_address_that_the_shared_step_captured_last()
     watch(&world).run().assert_outcome("in_sync");
     world.assert_ledger_verifies();
 }
+
+/// Returns the configuration with these steps, and a probe for each component below the captured folder.
+fn with_captured_folder(deploy: &str) -> String {
+    let probe = |name: &str| {
+        format!("{{url: __SITE__/$(FOLDER)/{name}, from: out/{name}, components: [{name}], timeout_seconds: 1}}")
+    };
+    let start = &CONFIG[..CONFIG.find("    deploy:").unwrap()];
+    format!("{start}    deploy: {deploy}\n    verify: {{integrity: [{}, {}]}}\n", probe("a"), probe("b"))
+}
+
+#[test]
+fn a_component_keeps_its_address_if_its_own_later_step_did_not_run() {
+    let config = with_captured_folder(
+        "[{argv: [./sync], capture: {FOLDER: 'folder=(.+)'}}, {argv: [./sync, a], components: [a]}, \
+          {argv: [./sync, b], components: [b]}]",
+    );
+    let script = "#!/bin/sh\n[ -n \"$1\" ] || { mkdir __TARGET__/copy-$$; echo folder=copy-$$; exit; }\n\
+                  cp -R out/$1 __TARGET__/$FOLDER/\n! grep -q bad $1/page\n";
+    let world = world_of(&config, script);
+    watch(&world).run().assert_outcome("in_sync");
+    world.open_pr([("a/page", "bad")]).run().approved().release().assert_outcome("rolled_back");
+    watch(&world).run().assert_outcome("in_sync");
+}
+
+#[test]
+fn a_component_follows_an_address_that_only_its_own_probe_uses() {
+    let config = with_captured_folder("[{argv: [./sync], capture: {FOLDER: 'folder=(.+)'}}]");
+    let config = config.replace("__SITE__/$(FOLDER)/b", "__SITE__/b");
+    let script = "#!/bin/sh\nrm -rf __TARGET__/copy-*\ncp -R out __TARGET__/copy-$$\ncp -R out/b __TARGET__\necho folder=copy-$$\n";
+    watch(&world_of(&config, script)).run().assert_outcome("in_sync");
+}

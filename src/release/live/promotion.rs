@@ -90,16 +90,19 @@ impl FirstEnvironment<'_> {
 
     /// Finds the newest verified output of a build that was made from today's source of every component that it serves.
     fn newest_output(&self, build: &String) -> Option<(&Verified, &LiveBuild)> {
-        let mut served = self.goal.components.iter().filter(|(_, wanted)| wanted.builds.contains(build));
-        let are_all_released = served.all(|(name, _)| matches!(self.trials.get(name), Some(Trial::Released(_))));
+        let output_for = |component: &String| {
+            let Trial::Released(release) = self.trials.get(component)? else { return None };
+            Some((&**release, release.release.version.as_ref()?.builds.get(build)?))
+        };
+        let all_served_have = |output: &LiveBuild| {
+            let mut served = self.goal.components.iter().filter(|(_, wanted)| wanted.builds.contains(build));
+            served.all(|(name, _)| output_for(name).is_some_and(|(_, theirs)| theirs.output == output.output))
+        };
         let is_own = |release: &Verified, output: &LiveBuild| output.release == release.release.digest;
-        let outputs = self.trials.values().filter_map(|trial| {
-            let Trial::Released(release) = trial else { return None };
-            let output = release.release.version.as_ref()?.builds.get(build)?;
-            // A shared step deploys a component's builds again, under another release. That release may have made the
-            // build anew for a component that has failed since, so such an output counts only if none has.
-            let is_proven = is_own(release, output) || are_all_released;
-            (is_proven && Some(&output.inputs) == self.goal.inputs.get(build)).then_some((&**release, output))
+        // A shared step deploys a component's builds again, under another release. That release may have made the build
+        // anew, so its output counts only if every component that the build serves was verified with that very output.
+        let outputs = self.trials.keys().filter_map(output_for).filter(|(release, output)| {
+            Some(&output.inputs) == self.goal.inputs.get(build) && (is_own(release, output) || all_served_have(output))
         });
         outputs.max_by_key(|(release, output)| (is_own(release, output), release.order()))
     }

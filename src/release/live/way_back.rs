@@ -146,13 +146,18 @@ impl PlannedDeploy<'_> {
         served.map(|(_, live)| live).max_by_key(|live| live.order())
     }
 
-    /// Keeps the steps that `release` was the last to run, and every command and push before them. They may need what
-    /// those leave behind, such as a login, a file or a value. A newer release runs such a step again afterwards.
+    /// Keeps the steps that `release` was the last to run, and the commands and pushes before them, which may leave a
+    /// login, a file or a value that they need. If a newer release was the last to run such a step, it runs it again later.
     fn steps_to_run(&self, release: &Digest, steps: &[DeployStep]) -> Vec<DeployStep> {
         let ran_last =
             |step: &DeployStep| self.last_to_run(step).is_some_and(|newest| newest.release.digest == *release);
-        let may_prepare =
-            |step: &DeployStep| matches!(step.action, DeployAction::Run { .. } | DeployAction::Push { .. });
+        let in_rollback = self.releases();
+        let may_prepare = |step: &DeployStep| {
+            // If the step's newest release has no part in the rollback, nothing would put that release's work back.
+            let ends_as_it_was =
+                self.last_to_run(step).is_none_or(|newest| in_rollback.contains(&newest.release.digest));
+            ends_as_it_was && matches!(step.action, DeployAction::Run { .. } | DeployAction::Push { .. })
+        };
         let Some(last) = steps.iter().rposition(ran_last) else { return Vec::new() };
         steps[..=last].iter().filter(|step| ran_last(step) || may_prepare(step)).cloned().collect()
     }

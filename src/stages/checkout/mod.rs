@@ -52,6 +52,10 @@ struct Shared {
 }
 
 impl Checkout {
+    pub fn config(&self) -> &Arc<Config> {
+        &self.0.config
+    }
+
     pub fn new(repo: Repo, runner: Runner, config: Arc<Config>) -> Self {
         let access = Access::new(&repo, runner.clone(), config.checkout.clone());
         let (submodule_repos, lfs_turn) = Default::default();

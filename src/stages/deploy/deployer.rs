@@ -143,8 +143,9 @@ impl StartedDeploy {
             Err(failure) => steps::skip(rollout, &planned, failure),
         };
         let values = self.shown_values();
+        let steps_run = self.progress.started.iter().map(|step| &step.deploy);
         DeployRecord {
-            captures: self.rollout.captures_of(self.progress.started.iter().map(|step| &step.deploy), &values),
+            captures: self.rollout.captures_of(steps_run, &values, &Vec::from_iter(&planned)),
             changes: self.changes_checks.clone(),
             steps: steps::all_records(&self.rollout, &planned, &self.progress),
             url: self.rollout.url(),

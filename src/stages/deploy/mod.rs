@@ -4,6 +4,7 @@ mod candidate;
 mod capture;
 mod changes;
 mod deployer;
+mod lasting_values;
 mod limit;
 mod listing;
 mod packed;

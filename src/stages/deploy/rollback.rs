@@ -48,8 +48,10 @@ impl RollbackRun<'_> {
         }
         let result = self.take_back().await;
         let succeeded = result.is_ok() && !self.limit.is_cancelled();
+        // The cause may end with a probe's own words, which have no full stop.
+        let cause = result.err().map(|cause| format!("{}.", cause.trim_end_matches('.')));
         // Why it failed comes first, since what it did before that can read like a success.
-        let sentences = Vec::from_iter(result.err().into_iter().chain(self.state.notes.iter().cloned()));
+        let sentences = Vec::from_iter(cause.into_iter().chain(self.state.notes.iter().cloned()));
         let console = self.failed.runner.console();
         let detail = console.masked(&sentences.join(" "));
         if self.state.waiting.is_none() {
@@ -272,7 +274,9 @@ impl RollbackRun<'_> {
             ));
         }
         let steps_run = progress.started.iter().map(|started| &started.deploy);
-        self.state.captures.extend(earlier.rollout.captures_of(steps_run, &earlier.rollout.candidate.values));
+        let following = Vec::from_iter(self.earlier[index..].iter().flat_map(|release| &release.rollout.target.deploy));
+        let rollout = &self.earlier[index].rollout;
+        self.state.captures.extend(rollout.captures_of(steps_run, &rollout.candidate.values, &following));
         self.state.rerun.extend(progress.started.into_iter().map(|started| started.deploy));
         self.state.notes.push(format!("Deployed {name} again."));
         Ok(())

@@ -11,8 +11,8 @@ use super::limit::{FILE_WORK_SECONDS, Limit};
 use super::release_tars::ReleaseTars;
 use super::tree::Tree;
 use super::workflow_turn::WorkflowTurn;
-use crate::config::{DeployStep, Environment, template};
-use crate::evidence::{Capture, EnvironmentName, OrFail, Reason, Result, StepRecord, release_values};
+use crate::config::{Config, Environment, template};
+use crate::evidence::{EnvironmentName, OrFail, Reason, Result, StepRecord, release_values};
 use crate::repo::Tags;
 use crate::stages::checkout::Checkout;
 use crate::step::{Files, Logs, Repositories, Runner, Session, TemporaryFolder, Values};
@@ -33,6 +33,8 @@ pub struct DeployContext {
 /// A release whose files are unpacked, with the values that its steps have made so far.
 pub(super) struct Rollout {
     pub(super) runner: Runner,
+    pub(super) config: Arc<Config>,
+    environment: EnvironmentName,
     /// The environment, with only the steps and probes that concern this release.
     pub(super) target: Environment,
     pub(super) candidate: Candidate,
@@ -95,6 +97,8 @@ impl Rollout {
         let tars = (!target.changes.is_empty() || !target.has_commands()).then_some(tars);
         let mut rollout = Self {
             runner,
+            config: context.checkout.config().clone(),
+            environment: context.environment.clone(),
             target,
             candidate: candidate.clone(),
             approved: approved?,
@@ -176,27 +180,9 @@ impl Rollout {
         withheld
     }
 
-    /// Returns what these steps have captured under the names in `kept`. A value that holds a secret is left out.
-    pub(super) fn captures_of<'a>(&self, steps: impl Iterator<Item = &'a DeployStep>, kept: &Values) -> Vec<Capture> {
-        let withheld = self.withheld_values();
-        let value_of = |name: &String| {
-            let value = self.values.get(name).filter(|_| kept.contains_key(name) && !withheld.contains_key(name))?;
-            (self.runner.console().recordable(value) == *value).then(|| (name.clone(), value.clone()))
-        };
-        let capture_of = |step: &DeployStep| Capture {
-            components: step.components.clone(),
-            values: step.captured_names().filter_map(value_of).collect(),
-        };
-        steps.map(capture_of).filter(|capture| !capture.values.is_empty()).collect()
-    }
-
-    /// Takes the values that steps serving this release's components have captured, the newest last.
-    pub(super) fn take_captures(&mut self, captures: &[Capture]) {
-        let components = &self.candidate.components;
-        for capture in captures.iter().filter(|capture| components.iter().any(|name| capture.serves(name))) {
-            self.values.extend(capture.values.clone());
-        }
-        self.resolve_url();
+    /// Returns the environment as today's configuration has it, with the steps and probes of every component.
+    pub(super) fn whole_environment(&self) -> Option<&Environment> {
+        self.config.environment(&self.environment).map(|(_, whole)| whole)
     }
 
     /// Returns the captured values that are long enough to be a secret.

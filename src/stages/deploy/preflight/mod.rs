@@ -32,7 +32,7 @@ pub struct Preflight {
 pub enum StepFault {
     /// It will fail, so the plan must not ask for approval.
     Certain(Failure),
-    /// It will probably fail, or has changed, which the reviewer should know.
+    /// It will probably fail, or its script has changed. The reviewer should know of either.
     Likely(Finding),
 }
 

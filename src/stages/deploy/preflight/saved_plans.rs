@@ -44,7 +44,7 @@ fn sources_of<'a>(command: &Command<'a>) -> Option<Vec<&'a str>> {
     let pairs = command.argv.windows(2).filter(|pair| !pair[1].starts_with('-') && !TAKE_VALUES.contains(&&*pair[0]));
     let mut operands = Vec::from_iter(pairs.map(|pair| pair[1].as_str()));
     if SITE_PUBLISHERS.contains(&tool) {
-        // Their other words are subcommands and names, such as an environment's, which a folder may share.
+        // Only a word that looks like a path counts, since a subcommand or an environment may have a folder's name.
         operands.retain(|word| word.starts_with('.') || word.contains('/'));
         operands.extend(option_value(command, "--dir"));
         return Some(operands);
