@@ -84,7 +84,8 @@ COPY --from=build /program /"#;
 #[test]
 #[ignore = "needs .ci/engines"]
 fn a_public_repository_keeps_no_layers_of_a_build_that_installs_with_a_secret() {
-    let builds = "builds: {api: {dockerfile: Dockerfile, setup_secrets: [TOKEN], layer_cache: true}}";
+    let builds =
+        "builds: {api: {dockerfile: Dockerfile, setup_secrets: [TOKEN], layer_cache: true, public_output: true}}";
     let files = Commit::new().file(CONFIG_PATH, format!("{MINIMAL_CONFIG}{builds}")).file("Dockerfile", DOCKERFILE);
     let world = World::builder(BINARY).only(files.file("lock", "v3").file("code", "same")).build();
     world.github().private = false;
