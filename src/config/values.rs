@@ -9,7 +9,7 @@ use regex::Regex;
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use super::{BuildKind, Config, DeployAction, Environment, EnvironmentValue, Gate, ProbeTarget, template};
+use super::{BuildKind, Config, DeployStep, Environment, EnvironmentValue, Gate, ProbeTarget, template};
 
 /// As many as the form of a `workflow_dispatch` has fields. A report shows them all.
 const MAX_VALUES: usize = 25;
@@ -110,11 +110,7 @@ fn refuse_clash(config: &Config) -> Result<(), String> {
     let mut taken = config.secret_names();
     taken.extend(config.commands().flat_map(|step| &step.vars).map(String::as_str));
     for environment in config.environments.values() {
-        for deploy in &environment.deploy {
-            if let DeployAction::Run { capture, .. } = &deploy.action {
-                taken.extend(capture.keys().map(String::as_str));
-            }
-        }
+        taken.extend(environment.deploy.iter().flat_map(DeployStep::captured_names).map(String::as_str));
         for probe in environment.verify.values().flatten() {
             if let ProbeTarget::Url(probe) = &probe.target {
                 taken.extend(probe.vars.iter().map(String::as_str));

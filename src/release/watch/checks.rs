@@ -5,7 +5,7 @@
 
 use std::collections::BTreeSet;
 
-use crate::config::{DeployAction, Dimension, Probe, applies, template};
+use crate::config::{DeployAction, DeployStep, Dimension, Probe, applies, template};
 use crate::evidence::{CommitId, Digest, EntryRef, Reason, Receipt, Result};
 use crate::ledger::EnvironmentState;
 use crate::step::Values;
@@ -182,11 +182,7 @@ impl LiveRelease {
     pub(super) fn lost_capture(&self) -> Option<String> {
         let kept = self.receipt.values();
         let steps = self.receipt.target.as_ref()?.deploy_steps().ok()?;
-        let ran = steps.into_iter().filter(|step| applies(&step.components, &self.components));
-        let mut captured = ran.flat_map(|step| match step.action {
-            DeployAction::Run { capture, .. } => Vec::from_iter(capture.into_keys()),
-            _ => Vec::new(),
-        });
-        captured.find(|name| !kept.contains_key(name))
+        let ran = steps.iter().filter(|step| applies(&step.components, &self.components));
+        ran.flat_map(DeployStep::captured_names).find(|name| !kept.contains_key(*name)).cloned()
     }
 }

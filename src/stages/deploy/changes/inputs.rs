@@ -1,6 +1,6 @@
 //! What `changes` steps are given, which is the same in both jobs.
 
-use crate::config::{ChangesStep, DeployAction, Environment, Step, template};
+use crate::config::{ChangesStep, Environment, Step, template};
 use crate::evidence::{Reason, Result};
 use crate::step::{Values, belongs_to_runner};
 
@@ -16,12 +16,7 @@ pub(super) fn values_for(target: &Environment, step: &Step, known: &Values) -> V
     values.extend(target.given_values());
     values.remove(template::DIGEST);
     values.remove(template::URL);
-    values.retain(|name, _| !name.starts_with(template::IMAGE));
-    for deploy in &target.deploy {
-        if let DeployAction::Run { capture, .. } = &deploy.action {
-            values.retain(|name, _| !capture.contains_key(name));
-        }
-    }
+    values.retain(|name, _| !name.starts_with(template::IMAGE) && !target.captures(name));
     if let Some(url) = &target.url
         && let Ok(url) = template::expand(url, |name| values.get(name))
     {
