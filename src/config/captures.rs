@@ -21,7 +21,7 @@ impl Environment {
         !is_secret && (watch_may_need || rollback_may_need)
     }
 
-    /// Tells whether a value is a part of a text that says where a release is.
+    /// Tells whether the environment's `url`, a `directory` path or a probe's address uses the value of this name.
     pub fn is_in_address(&self, name: &str) -> bool {
         names_in(&self.places()).contains(name)
     }

@@ -126,8 +126,8 @@ impl FirstEnvironment<'_> {
     fn never_built(&self, build: &str) -> Failure {
         let first = &self.promotion.environment;
         Reason::PromotionMissing.because(format!(
-            "The build `{build}` must go to `{first}` first. No release there was the last to make it from this source \
-             of every component that it serves, with the same values and tag. Release this commit or tag there; if \
+            "The build `{build}` must go to `{first}` first. The ledger's latest record of this source there has no \
+             verified output of that build with the same values and tag. Release this commit or tag to `{first}`; if \
              nothing differs, use `redeploy: true`."
         ))
     }

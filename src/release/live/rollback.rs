@@ -173,7 +173,10 @@ fn other_means(component: &str, target: &Environment, returns: &[Return]) -> Opt
     }
     let paired = || returns.iter().flat_map(|earlier| earlier.target.deploy.iter().zip(&earlier.counterparts));
     let (_, new_step) = without_undo.find(|(position, step)| step.may_outlast(*position, paired()))?;
-    Some(format!("none of those steps is like `{}`. They may leave what it does in place", new_step.name))
+    Some(format!(
+        "none of those steps matches the new step `{}`, so a rollback may leave that step's work in place",
+        new_step.name
+    ))
 }
 
 /// Says why an earlier release's steps may not run in today's workflow, if there is a reason.

@@ -22,8 +22,8 @@ pub fn mark_unrun_steps(plan: &Plan, grant: &Grant, effect: &mut Effect) {
     }
 }
 
-/// Returns a component's release without the mark. Its own pull request gains nothing from another release, since that
-/// would run the same unedited steps.
+/// Returns a release without the step that [`mark_unrun_steps`] added. The pull request that made the edit then needs no
+/// second approval, which would only run the same unedited steps again.
 pub(super) fn without_mark(release: &Deployed) -> Deployed {
     let mut release = release.clone();
     if let Some(version) = &mut release.version {

@@ -153,7 +153,8 @@ impl PlannedDeploy<'_> {
             |step: &DeployStep| self.last_to_run(step).is_some_and(|newest| newest.release.digest == *release);
         let in_rollback = self.releases();
         let may_prepare = |step: &DeployStep| {
-            // If the step's newest release has no part in the rollback, nothing would put that release's work back.
+            // Running a shared step for an older release overwrites a newer release's work. That is safe only if the
+            // newer release is in the rollback too, and so runs the step again afterwards.
             let ends_as_it_was =
                 self.last_to_run(step).is_none_or(|newest| in_rollback.contains(&newest.release.digest));
             ends_as_it_was && matches!(step.action, DeployAction::Run { .. } | DeployAction::Push { .. })

@@ -8,9 +8,10 @@ use crate::evidence::Capture;
 use crate::step::Values;
 
 impl Rollout {
-    /// Returns what these steps have captured, under the names in `kept` or as a part of any component's address.
+    /// Returns the values that `steps` have captured and that the receipt may keep. Those are the ones named in `kept`, and
+    /// any that a component's address uses.
     ///
-    /// `following` has all of this release's steps, and in a rollback those of the newer releases too.
+    /// `following` holds this release's steps. In a rollback it also holds the steps of the newer releases, which run next.
     pub(super) fn captures_of<'a>(
         &self,
         steps: impl Iterator<Item = &'a DeployStep>,
@@ -41,8 +42,10 @@ impl Rollout {
         self.resolve_url();
     }
 
-    /// Lists the components that a step's values hold for. One is left out if it has a later step which is not among
-    /// those `following`, because what that step deployed still rests on the older values.
+    /// Lists the components for which a step's newly captured values replace the older ones.
+    ///
+    /// A component keeps its older values if one of its later steps does not run this time, because that step's files are
+    /// still at the older address. `following` holds the steps that do run.
     fn components_moved_by(&self, step: &DeployStep, following: &[&DeployStep]) -> Vec<String> {
         let captures_the_same = |other: &DeployStep| other.captured_names().eq(step.captured_names());
         let all_steps = self.whole_environment().map_or(&[][..], |whole| &whole.deploy);
