@@ -104,6 +104,10 @@ pub struct GateResult {
     /// Set for a result that a later plan may reuse.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub inputs: Option<GateInputs>,
+    /// The SHA-256 of each cache file that the gate saved, by its name. A later run of the gate may start from these
+    /// files once this plan has been released.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub caches: BTreeMap<String, String>,
     /// Set if the gate did not run for this plan, because this receipt has its result for the same inputs.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub reused_from: Option<ResultOrigin>,

@@ -1,8 +1,8 @@
 //! The folder in which one gate or build keeps its caches.
 //!
-//! The newest tars lie at its top. For a build, a file beside them names the plan that wrote them. Once that plan has
-//! been released, they move to a folder for its environment, where later plans find them until another release's replace
-//! them. Anyone may have written any of this, so a name here is only a hint at which receipt to read.
+//! The newest tars lie at its top. A file beside them names the plan that wrote them. Once that plan has been released,
+//! they move to a folder for its environment, where later plans find them until another release's replace them.
+//! Anyone may have written any of this, so a name here is only a hint at which receipt to read.
 
 use std::collections::BTreeMap;
 use std::fs;
@@ -19,7 +19,7 @@ const WRITER: &str = "plan";
 const DIGEST_BYTES: u64 = 64;
 const RELEASED: &str = "released-";
 
-/// The SHA-256 of each of a build's cache files, by the file's name.
+/// The SHA-256 of each of a step's cache files, by the file's name.
 pub type CacheHashes = BTreeMap<String, String>;
 
 /// Which files a step's caches are restored from.

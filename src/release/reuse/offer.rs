@@ -30,8 +30,9 @@ pub(super) fn result_for(
     is_offered.then(|| {
         let mut result = earlier.clone();
         result.reused_from = Some(ResultOrigin { receipt: entry.clone(), digest: receipt.digest.clone(), ran_at });
-        // The log stays with the run in which the gate ran.
+        // The log and the caches stay with the run in which the gate ran.
         result.step.log = None;
+        result.caches.clear();
         result
     })
 }

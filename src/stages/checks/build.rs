@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use super::artifact::ArtifactBuild;
 use super::output_links::DeployedFiles;
+use super::vouched_cache::CacheKind;
 use super::{Checks, outputs};
 use crate::config::{Build, BuildKind, Need, names_in, template};
 use crate::evidence::{BuildOutput, BuildResult, FileRef, OrFail, Reason, Result, StepRecord, StepStatus};
@@ -37,11 +38,20 @@ impl Checks {
                 values.remove(template::TAG);
             }
         }
+        let withheld = Vec::from_iter(self.input.values.keys().filter(|name| !values.contains_key(*name)).cloned());
+        if !withheld.is_empty() {
+            runner.console().say(&format!(
+                "{}: runs without {}, because its output goes on to other environments. If it needs them, give it \
+                 `per_environment: true`.",
+                id.name(),
+                withheld.join(", ")
+            ));
+        }
         self.withhold_values(build, &mut values);
         let values = &values;
         let file = archive_name(id);
         let archive = self.input.handover.join(&file);
-        let build_cache = self.open_cache(id, build).await;
+        let build_cache = self.open_cache(id, CacheKind::of_build(build)).await;
         let cache_source = &build_cache.source;
         let (record, made) = match &build.kind {
             BuildKind::Run { step, outputs, cache } => {

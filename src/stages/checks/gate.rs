@@ -4,10 +4,11 @@ use std::time::{Duration, Instant};
 
 use async_trait::async_trait;
 
+use super::vouched_cache::CacheKind;
 use super::{CheckRuns, CheckState, Checks, junit};
 use crate::config::{Gate, GateKind, Need};
-use crate::evidence::{BuildResult, GateInputs, GateResult, Result, StepRecord, StepStatus, TestReport};
-use crate::step::{CacheSource, Collect, Isolated, Values};
+use crate::evidence::{BuildResult, GateInputs, GateResult, Result, StepRecord, StepStatus};
+use crate::step::{Collect, Isolated, Values};
 use crate::support::{Backoff, locked};
 
 /// The pause between looks at a check doubles from the first to the last, to spare the token's hourly requests.
@@ -35,10 +36,7 @@ pub trait GateValues: Send + Sync {
 impl Checks {
     /// Fills in `result`, which so far says only why the gate is needed.
     pub(super) async fn reuse_or_run_gate(&self, id: &Need, gate: &Gate, result: GateResult) -> Result<GateResult> {
-        let Some(history) = &self.input.history else {
-            let (step, tests) = self.run_gate(id, gate).await?;
-            return Ok(GateResult { step, tests, ..result });
-        };
+        let Some(history) = &self.input.history else { return self.run_gate(id, gate, result).await };
         let needed = gate.needs.iter().filter(|need| matches!(need, Need::Build(_)));
         let builds = Vec::from_iter(needed.filter_map(|need| locked(&self.builds).get(need.name()).cloned()));
         if let Some(earlier) = history.earlier_result(id.name(), &builds).await
@@ -49,29 +47,31 @@ impl Checks {
             self.input.runner.console().say(&line);
             return Ok(GateResult { why: result.why, ..earlier });
         }
-        let (ran, inputs) = tokio::join!(self.run_gate(id, gate), history.inputs(id.name(), &builds));
-        let (step, tests) = ran?;
+        let (ran, inputs) = tokio::join!(self.run_gate(id, gate, result), history.inputs(id.name(), &builds));
+        let ran = ran?;
         // A machine that cannot take the network away lets the gate depend on more than its inputs.
-        let had_network = step.isolation.iter().flat_map(|isolation| &isolation.not_enforced).any(|it| it == "network");
-        let inputs = inputs.filter(|_| step.status == StepStatus::Passed && !had_network);
-        Ok(GateResult { step, tests, inputs, ..result })
+        let mut not_enforced = ran.step.isolation.iter().flat_map(|isolation| &isolation.not_enforced);
+        let had_network = not_enforced.any(|it| it == "network");
+        let inputs = inputs.filter(|_| ran.step.status == StepStatus::Passed && !had_network);
+        Ok(GateResult { inputs, ..ran })
     }
 
-    async fn run_gate(&self, id: &Need, gate: &Gate) -> Result<(StepRecord, Option<TestReport>)> {
+    async fn run_gate(&self, id: &Need, gate: &Gate, result: GateResult) -> Result<GateResult> {
         let run = match &gate.kind {
             GateKind::Run(run) => run,
             GateKind::Check { name, timeout_seconds } => {
-                return Ok((self.require_check(id, name, *timeout_seconds).await?, None));
+                return Ok(GateResult { step: self.require_check(id, name, *timeout_seconds).await?, ..result });
             }
         };
-        if let Some(record) = self.refuse_images(id).await? {
-            return Ok((record, None));
+        if let Some(step) = self.refuse_images(id).await? {
+            return Ok(GateResult { step, ..result });
         }
         let (files, withheld) =
             tokio::join!(self.files(id, &gate.needs), self.input.gate_values.withheld_from(id.name(), gate));
         let files = files?;
         let values = self.values_without(id, &withheld);
         let _slot = self.slot().await?;
+        let cache = self.open_cache(id, (!run.cache.is_empty()).then_some(CacheKind::GateFolders)).await;
         let job = Isolated {
             id,
             step: &run.step,
@@ -79,14 +79,14 @@ impl Checks {
             files: &files,
             logs: &self.logs,
             cache: &run.cache,
-            cache_source: &CacheSource::Newest,
+            cache_source: &cache.source,
             services: &run.services,
             skip_exit_codes: &run.skip_exit_codes,
             collect: Collect::Reports(run.junit.patterns()),
         };
         let (console, name) = (self.input.runner.console().clone(), id.name().to_owned());
-        let (record, tests) = self.input.runner.run_isolated(job, move |tar| junit::read(tar, &name, &console)).await?;
-        Ok((record, tests.flatten()))
+        let (step, tests) = self.input.runner.run_isolated(job, move |tar| junit::read(tar, &name, &console)).await?;
+        Ok(GateResult { step, tests: tests.flatten(), caches: cache.saved().await, ..result })
     }
 
     /// Returns the steps' values without those named, and says in the log which ones the gate does not get.

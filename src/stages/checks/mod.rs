@@ -3,7 +3,6 @@
 mod artifact;
 mod artifact_files;
 mod build;
-mod build_cache;
 mod build_vars;
 mod exposure;
 mod gate;
@@ -16,6 +15,7 @@ mod schedule;
 mod selection;
 mod source;
 mod verdict;
+mod vouched_cache;
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
@@ -25,12 +25,12 @@ use async_trait::async_trait;
 use tokio::sync::{OnceCell, Semaphore, watch};
 
 pub use artifact::{FetchedArtifact, RunArtifacts};
-pub use build_cache::{CacheRules, Voucher, Vouchers};
 pub use exposure::refuse_exposure;
 pub use gate::{GateHistory, GateValues};
 pub use other_builds::OtherBuilds;
 pub use selection::{needs_of, selection};
 pub use verdict::not_isolated;
+pub use vouched_cache::{CacheRules, Voucher, Vouchers};
 
 use crate::config::{Build, Config, Contents, Gate, Need, Step};
 use crate::evidence::{BuildResult, CommitId, Failure, Finding, GateResult, Reason, Result, StepRecord};
@@ -85,7 +85,7 @@ pub struct ChecksInput {
     pub image_access: Option<Arc<ImageAccess>>,
     /// Whether the steps come from a change's own copy of the configuration.
     pub is_trial: bool,
-    /// Without it, a build starts from whatever it saved last.
+    /// Without it, a gate or build starts from whatever it saved last.
     pub cache_rules: Option<CacheRules>,
     /// The results of earlier plans' gates. Without it, every gate runs, and no later plan can reuse its result.
     pub history: Option<Arc<dyn GateHistory>>,
@@ -238,7 +238,16 @@ impl Checks {
 
     fn gate_not_run(&self, name: &str, gate: &Gate) -> GateResult {
         let (step, selected, why) = self.not_run(Need::Gate(name.into()), gate.step(), &gate.components);
-        GateResult { step, version: gate.version.clone(), selected, why, tests: None, inputs: None, reused_from: None }
+        GateResult {
+            step,
+            version: gate.version.clone(),
+            selected,
+            why,
+            tests: None,
+            inputs: None,
+            caches: BTreeMap::new(),
+            reused_from: None,
+        }
     }
 
     fn build_not_run(&self, name: &str, build: &Build) -> BuildResult {

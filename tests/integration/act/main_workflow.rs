@@ -25,7 +25,7 @@ cat app/index.html >> kept/pages
 ! grep -q broken app/index.html
 ";
 
-/// Plays a push that a gate blocks, the push that fixes it, and a run that has nothing to do.
+/// Plays a push that a gate blocks, the push that fixes it, a run that has nothing to do, and another push.
 fn block_and_release(world: &World, our_action: &str, actions: &Path, platform: &str) {
     let workflow = world.new_folder("workflow-").join("release.yml");
     let text = fs::read_to_string(project_path("examples/workflow.yml")).unwrap();
@@ -36,14 +36,21 @@ fn block_and_release(world: &World, our_action: &str, actions: &Path, platform: 
 
     play().exits(1).says("found []").says("outcome=blocked");
     pr.push([("app/index.html", "mended")]);
-    play().exits(0).says("found [broken]").says("Fetching the artifact").says("outcome=released");
+    play()
+        .exits(0)
+        .says("found []")
+        .says("its cache is not used")
+        .says("Fetching the artifact")
+        .says("outcome=released");
     assert_eq!(saved_caches(), 2);
     play().exits(0).says("outcome=already_released");
     assert_eq!(saved_caches(), 2, "a plan that ran no gate saved the caches again");
+    pr.push([("app/index.html", "improved")]);
+    play().exits(0).says("found [mended]").says("outcome=released");
 
     let receipts = world.receipts();
-    assert_eq!(Vec::from_iter(receipts.iter().map(|receipt| &receipt["outcome"])), ["blocked", "released"]);
-    assert_eq!(receipts[1]["commit"], pr.head());
+    assert_eq!(Vec::from_iter(receipts.iter().map(|receipt| &receipt["outcome"])), ["blocked", "released", "released"]);
+    assert_eq!(receipts[2]["commit"], pr.head());
     world.assert_no_leaks();
     world.assert_ledger_verifies();
 }
@@ -54,7 +61,7 @@ fn world(image_key: &str) -> World {
 
 #[test]
 #[ignore = "needs Docker and act"]
-fn the_container_actions_keep_a_blocked_plan_s_caches_and_release_its_fix() {
+fn the_container_actions_release_a_blocked_plan_s_fix_and_keep_its_caches() {
     let world = world("image: sentinel-test/base,");
     let actions = pinned_actions(&world, build_image(), Path::new("/dev/null"));
     block_and_release(&world, "OWNER/release-sentinel", &actions, "sentinel-test/base");
@@ -62,7 +69,7 @@ fn the_container_actions_keep_a_blocked_plan_s_caches_and_release_its_fix() {
 
 #[test]
 #[ignore = "needs act"]
-fn the_host_actions_keep_a_blocked_plan_s_caches_and_release_its_fix() {
+fn the_host_actions_release_a_blocked_plan_s_fix_and_keep_its_caches() {
     let world = world("");
     let actions = pinned_actions(&world, "unused", Path::new(BINARY));
     block_and_release(&world, "OWNER/release-sentinel/host", &actions, "-self-hosted");

@@ -1,9 +1,9 @@
-//! A build that can be released starts only from a cache that a release vouches for.
+//! A gate or build whose result counts starts only from a cache that a release vouches for.
 
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use evals::story::{Commit, Pr, Report, Run, World};
+use evals::story::{Commit, NewPull, Pr, Report, Run, World};
 
 use crate::live::restore;
 use crate::support::{BINARY, CONFIG_PATH};
@@ -21,8 +21,17 @@ echo \"found [$(cat kept/pages)]\"
 cat page >> kept/pages
 ";
 
-fn world() -> World {
-    World::builder(BINARY).only(Commit::new().file(CONFIG_PATH, CONFIG).file("build", BUILD).file("page", "")).build()
+/// Returns the configuration with the build, and the same with a gate of that name in its place.
+fn with_build_and_with_gate() -> [String; 2] {
+    [CONFIG.to_owned(), CONFIG.replace("builds:", "gates:").replace(" outputs: [public],", "")]
+}
+
+fn worlds() -> [World; 2] {
+    with_build_and_with_gate().map(|config| {
+        World::builder(BINARY)
+            .only(Commit::new().file(CONFIG_PATH, config).file("build", BUILD).file("page", ""))
+            .build()
+    })
 }
 
 /// Pushes a page, and plans it with the cache that an earlier job left.
@@ -45,7 +54,7 @@ fn release(world: &World, page: &str) -> (Pr, Report) {
 }
 
 fn store(plan: &Report) -> PathBuf {
-    plan.workspace.join(".sentinel-cache/builds.site")
+    entry(&plan.workspace.join(".sentinel-cache"), ".site")
 }
 
 /// Returns the one entry of a folder whose name holds `part`.
@@ -56,71 +65,75 @@ fn entry(folder: &Path, part: &str) -> PathBuf {
 
 #[test]
 fn later_pushes_start_from_the_last_released_cache_and_never_from_an_unreviewed_one() {
-    let world = world();
-    let (pr, released) = release(&world, "a");
-    let unreviewed = push_and_plan(&pr, "b", &released, "a");
+    for (world, found_in_staging) in worlds().into_iter().zip(["| found []", "| found [ac]"]) {
+        let (pr, released) = release(&world, "a");
+        let unreviewed = push_and_plan(&pr, "b", &released, "a");
 
-    pr.push([("page", "c")]);
-    let run = pr.run();
-    let next = run.job("plan").cache_of(&unreviewed).run();
-    next.assert_log("| found [a]");
-    run.approve();
-    run.release().assert_outcome("released");
-    // The receipt vouches even when another pull request's release is live.
-    release(&world, "other");
-    let last = push_and_plan(&pr, "d", &next, "ac");
+        pr.push([("page", "c")]);
+        let run = pr.run();
+        let next = run.job("plan").cache_of(&unreviewed).run();
+        next.assert_log("| found [a]");
+        run.approve();
+        run.release().assert_outcome("released");
+        // The receipt vouches even when another pull request's release is live.
+        release(&world, "other");
+        let last = push_and_plan(&pr, "d", &next, "ac");
 
-    world.protect("staging", &["rita"]);
-    pr.run().to("staging").job("plan").cache_of(&last).run().assert_log("| found []");
+        world.protect("staging", &["rita"]);
+        pr.run().to("staging").job("plan").cache_of(&last).run().assert_log(found_in_staging);
+    }
 }
 
 #[test]
 fn a_cache_that_is_not_the_released_one_is_dropped() {
-    let world = world();
-    let (pr, released) = release(&world, "a");
-    pr.push([("page", "forged")]);
-    let run = pr.run();
-    let forged = run.job("plan").cache_of(&released).run();
-    run.reject("No.");
-    run.record().assert_outcome("rejected");
+    for world in worlds() {
+        let (pr, released) = release(&world, "a");
+        pr.push([("page", "forged")]);
+        let run = pr.run();
+        let forged = run.job("plan").cache_of(&released).run();
+        run.reject("No.");
+        run.record().assert_outcome("rejected");
 
-    // The forged files take the released ones' place, beside the name of the released plan.
-    let kept = entry(&store(&forged), "released-");
-    fs::copy(entry(&store(&forged), ".tar"), entry(&kept, ".tar")).unwrap();
-    push_and_plan(&pr, "b", &forged, "").assert_log("has not been released to this environment");
-    fs::copy(kept.join("plan"), store(&forged).join("plan")).unwrap();
-    push_and_plan(&pr, "c", &forged, "");
+        // The forged files take the released ones' place, beside the name of the released plan.
+        let kept = entry(&store(&forged), "released-");
+        fs::copy(entry(&store(&forged), ".tar"), entry(&kept, ".tar")).unwrap();
+        push_and_plan(&pr, "b", &forged, "").assert_log("has not been released to this environment");
+        fs::copy(kept.join("plan"), store(&forged).join("plan")).unwrap();
+        push_and_plan(&pr, "c", &forged, "");
+    }
 }
 
 #[test]
 fn a_draft_starts_from_its_own_cache_until_it_can_be_released() {
-    let world = world();
-    let pr = world.open_pr([("page", "a")]);
-    pr.edit(|pull| pull.draft = true);
-    let first = pr.run().plan();
-    pr.push([("page", "b")]);
-    let second = pr.run().job("plan").cache_of(&first).run();
-    second.assert_outcome("checked").assert_log("| found [a]");
-    pr.edit(|pull| pull.draft = false);
-    push_and_plan(&pr, "c", &second, "");
+    for world in worlds() {
+        let pr = world.open_pr([("page", "a")]);
+        pr.edit(|pull| pull.draft = true);
+        let first = pr.run().plan();
+        pr.push([("page", "b")]);
+        let second = pr.run().job("plan").cache_of(&first).run();
+        second.assert_outcome("checked").assert_log("| found [a]");
+        pr.edit(|pull| pull.draft = false);
+        push_and_plan(&pr, "c", &second, "");
+    }
 }
 
 #[test]
 fn a_release_that_was_restored_away_no_longer_vouches() {
-    let world = world();
-    let release_main = |run: &Run| {
-        let plan = run.plan();
-        run.approve();
-        run.release().assert_outcome("released");
-        plan
-    };
-    let first = world.push_run("main");
-    release_main(&first);
-    world.commit("main", [("page", "bad")]);
-    let bad = release_main(&world.push_run("main"));
-    release_main(&world.restore_run("sandbox", &first.digest()));
-    world.commit("main", [("page", "mended")]);
-    world.push_run("main").job("plan").cache_of(&bad).run().assert_log("| found []");
+    for world in worlds() {
+        let release_main = |run: &Run| {
+            let plan = run.plan();
+            run.approve();
+            run.release().assert_outcome("released");
+            plan
+        };
+        let first = world.push_run("main");
+        release_main(&first);
+        world.commit("main", [("page", "bad")]);
+        let bad = release_main(&world.push_run("main"));
+        release_main(&world.restore_run("sandbox", &first.digest()));
+        world.commit("main", [("page", "mended")]);
+        world.push_run("main").job("plan").cache_of(&bad).run().assert_log("| found []");
+    }
 }
 
 #[test]
@@ -142,13 +155,46 @@ fn a_release_that_nobody_approved_vouches_only_where_builds_are_not_promoted() {
 }
 
 #[test]
+fn a_gate_whose_pass_allows_a_merge_takes_no_cache_of_its_own_pull_request() {
+    let [_, world] = worlds();
+    let pr = world.open_pr_with(NewPull { fork: true, ..NewPull::default() }, [("page", "a")]);
+    let first = pr.run().plan();
+    pr.push([("page", "b")]);
+    pr.run().job("plan").cache_of(&first).run().assert_outcome("checked").assert_log("| found []");
+}
+
+#[test]
+fn where_gates_are_promoted_a_release_that_nobody_approved_vouches_for_them_only_once_it_is_merged() {
+    let [_, config] = with_build_and_with_gate();
+    let config = config
+        .replace("sandbox: {", "sandbox: {approval: {by: rules, approvers: [rita], allow_unprotected: true}, ")
+        .replace("staging: {", "staging: {requires: sandbox, ");
+    let world = World::builder(BINARY).only([(CONFIG_PATH, &*config), ("build", BUILD), ("page", "a")]).build();
+    world.protect("sandbox", &[]);
+    let run = world.push_run("main");
+    let merged = run.plan();
+    run.release().assert_outcome("released");
+
+    let pr = world.open_pr([("page", "b")]);
+    let run = pr.run();
+    let unmerged = run.job("plan").cache_of(&merged).run();
+    unmerged.assert_outcome("approved").assert_log("| found [a]");
+    run.release().assert_outcome("released");
+    pr.push([("page", "c")]);
+    pr.run().job("plan").cache_of(&unmerged).run().assert_log("| found [a]");
+}
+
+#[test]
 fn a_public_repository_caches_nothing_of_a_step_that_installs_with_a_secret() {
     let config = CONFIG
         .replace("cache: [kept]", "cache: [kept], setup: [['true']], setup_secrets: [TOKEN], public_output: true");
     let files = Commit::new().file(CONFIG_PATH, config).file("build", BUILD).file("page", "");
     let world = World::builder(BINARY).only(files).build();
     let tars = |plan: &Report| {
-        let entries = fs::read_dir(store(plan)).into_iter().flatten().map(|entry| entry.unwrap().path());
+        let entries = fs::read_dir(plan.workspace.join(".sentinel-cache/builds.site"))
+            .into_iter()
+            .flatten()
+            .map(|entry| entry.unwrap().path());
         entries.filter(|path| path.extension().is_some_and(|extension| extension == "tar")).count()
     };
     let job = |page: &str| world.open_pr([("page", page)]).run().job("plan").secret("TOKEN", "for-private-packages");
