@@ -7,22 +7,13 @@ use std::collections::BTreeSet;
 
 use super::images::{ImageReference, is_official_image, is_same_repository};
 use super::logins::{DOCKER_HUB, canonical_host};
+use super::registry_errors::asks_for_login;
 use super::{Engine, refused};
 use crate::evidence::{Failure, Reason, Result};
 use crate::support::is_hex;
 
 /// Docker's own frontend, which most `# syntax=` lines name.
 const USUAL_FRONTEND: &str = "docker/dockerfile";
-/// The words in which engines pass on that a registry wants a login. Most registries say the same of a repository that
-/// does not exist.
-const WANTS_LOGIN: [&str; 6] = [
-    "unauthorized",
-    "denied",
-    "forbidden",
-    "authentication required",
-    "authorization failed",
-    "no basic auth credentials",
-];
 
 /// What merged files allow a change's steps to pull.
 #[derive(Default)]
@@ -77,11 +68,6 @@ impl ImageRefusal {
             Self::Unavailable(why) => why.clone(),
         }
     }
-}
-
-/// Tells whether an engine's error passes on that a registry wants a login.
-pub(super) fn asks_for_login(error: &str) -> bool {
-    WANTS_LOGIN.iter().any(|words| error.to_lowercase().contains(words))
 }
 
 impl ImageAccess {

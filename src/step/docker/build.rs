@@ -11,11 +11,12 @@ use futures::StreamExt;
 use regex::RegexSet;
 use tokio::io::{AsyncWriteExt, BufWriter};
 
-use super::access::{ImageAccess, ImageRefusal, asks_for_login};
+use super::access::{ImageAccess, ImageRefusal};
 use super::buildkit::{BuildKit, Order, Progress, Solved, Supplies, report_failure};
 use super::context::BuildContext;
 use super::images::{ImageReference, is_official_image};
 use super::layer_cache::LayerCache;
+use super::registry_errors::asks_for_login;
 use super::saved::SavedImages;
 use super::{Engine, refused};
 use crate::evidence::{Failure, Reason, Result};

@@ -13,6 +13,7 @@ use futures::StreamExt;
 use tokio::sync::OnceCell;
 
 use super::logins::{DOCKER_HUB, canonical_host};
+use super::registry_errors::{asks_for_login, denies_having_image};
 use super::saved::SavedImages;
 use super::{Engine, refused};
 use crate::evidence::{Reason, Result};
@@ -189,17 +190,22 @@ impl Engine {
         let (credentials, hint) = self.logins().await.for_pull(reference.host()).await;
         // The containerd store gives every image its own id as a digest, so there the registry must know that digest.
         let is_own_id = copy.id.as_ref().is_some_and(|id| pin.ends_with(id));
-        match self.docker.inspect_registry_image(if is_own_id { pin } else { name }, credentials.clone()).await {
-            Ok(_) => self.pull(name, credentials, &format!("`redeploy` pulls it again; {hint}")).await.map(drop),
-            Err(error) => {
-                let warning = format!(
-                    "The engine's own copy of {name} is used, because its registry does not offer that image to this \
-                     job: {error}"
+        if is_own_id && let Err(error) = self.docker.inspect_registry_image(pin, credentials.clone()).await {
+            // Docker Hub refuses any login for a repository that does not exist. Elsewhere a refused login has gone bad.
+            let has_bad_login =
+                credentials.is_some() && reference.host() != DOCKER_HUB && asks_for_login(&error.to_string());
+            if has_bad_login || !denies_having_image(&error.to_string()) {
+                let problem = format!(
+                    "`redeploy` must pull {name} again, and its registry cannot be asked. Check the login and re-run all \
+                     jobs, or name the image by its digest to keep the engine's copy"
                 );
-                self.console.annotate("warning", &[], &warning);
-                Ok(())
+                return Err(refused(Reason::ImageUnavailable, problem)(error));
             }
+            let warning = format!("{name} is taken to be built on this engine, since its registry lacks it: {error}");
+            self.console.annotate("warning", &[], &warning);
+            return Ok(());
         }
+        self.pull(name, credentials, &format!("`redeploy` pulls it again; {hint}")).await.map(drop)
     }
 
     /// Pulls an image, whether or not the engine has it. `hint` goes into the message of a failure.

@@ -13,6 +13,7 @@ mod layer_cache;
 mod logins;
 mod platform_index;
 mod push;
+mod registry_errors;
 mod runner_settings;
 mod saved;
 mod services;

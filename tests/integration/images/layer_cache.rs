@@ -100,8 +100,10 @@ fn a_redeploy_runs_every_instruction_again_and_renews_the_cache() {
     let config = format!("{MINIMAL_CONFIG}builds: {{api: {{dockerfile: Dockerfile, layer_cache: true}}}}");
     let files = Commit::new().file(CONFIG_PATH, config).file("Dockerfile", DOCKERFILE);
     let world = World::builder(BINARY).only(files.file("lock", "v2").file("code", "same")).build();
-    world.dispatch_run("main").plan().assert_outcome("awaiting_approval");
-    let redeploy = world.dispatch_run("main").job("plan").input("redeploy", "true").run();
+    // The classic store knows that the base image is its own, and so asks no registry for it.
+    let plan = || world.dispatch_run("main").job("plan").env("DOCKER_HOST", &Engine::Classic.host());
+    plan().run().assert_outcome("awaiting_approval");
+    let redeploy = plan().input("redeploy", "true").run();
     redeploy.assert_outcome("awaiting_approval").assert_log("| installing v2");
     assert!(redeploy.workspace.join(".sentinel-cache/builds.api/layers.tar").is_file());
 }

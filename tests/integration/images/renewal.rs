@@ -1,6 +1,6 @@
 //! `redeploy` on an engine that outlives its jobs, and so still has yesterday's images.
 
-use evals::story::{Commit, World};
+use evals::story::{Commit, Report, World};
 use tempfile::TempDir;
 
 use super::Engine;
@@ -10,9 +10,9 @@ use crate::support::{BINARY, CONFIG_PATH, MINIMAL_CONFIG};
 
 #[test]
 #[ignore = "needs .ci/engines and docker-registry"]
-fn a_redeploy_pulls_a_patched_base_image_and_a_patched_step_image() {
+fn a_redeploy_pulls_a_patched_base_image_and_a_patched_step_image_and_fails_without_the_registry() {
     let (folder, [port]) = (TempDir::new().unwrap(), free_ports());
-    let _registry = serve_registry(folder.path(), port, false);
+    let registry = serve_registry(folder.path(), port, false);
     let publish = |repository: &str, patch: &str| {
         let dockerfile = format!(
             "FROM sentinel-test/base AS full\nFROM scratch\nCOPY --from=full /sbin/ldconfig /{patch}\nENV NAME={repository}"
@@ -21,6 +21,7 @@ fn a_redeploy_pulls_a_patched_base_image_and_a_patched_step_image() {
         Engine::Containerd.docker(&["push", &image.0]);
         image.0.clone()
     };
+    let mut worlds = Vec::new();
     for (round, engine) in Engine::BOTH.into_iter().enumerate() {
         let [base, step] = ["base", "step"].map(|name| {
             let repository = format!("{name}-{round}");
@@ -41,10 +42,24 @@ builds: {{api: {{dockerfile: Dockerfile}}}}"
         let dockerfile = format!("FROM {base}\nRUN [\"/patched\", \"--version\"]");
         let world =
             World::builder(BINARY).only(Commit::new().file(CONFIG_PATH, config).file("Dockerfile", dockerfile)).build();
-        let plan = |redeploy: &str| {
-            world.dispatch_run("main").job("plan").env("DOCKER_HOST", &engine.host()).input("redeploy", redeploy).run()
-        };
-        plan("false").assert_outcome("blocked");
-        plan("true").assert_outcome("awaiting_approval").assert_log("scan | ldconfig").assert_log("api | ldconfig");
+        plan(&world, engine, "false").assert_outcome("blocked");
+        let renewed = plan(&world, engine, "true");
+        renewed.assert_outcome("awaiting_approval").assert_log("scan | ldconfig").assert_log("api | ldconfig");
+        worlds.push((world, engine));
     }
+
+    let unpublished = TestImage::build(&format!("127.0.0.1:{port}/unpublished"), "FROM sentinel-test/base\nENV A=b");
+    let config = format!("{MINIMAL_CONFIG}gates: {{scan: {{image: '{}', argv: ['true']}}}}", unpublished.0);
+    let world = World::builder(BINARY).only(Commit::new().file(CONFIG_PATH, config).file("page", "")).build();
+    plan(&world, Engine::Containerd, "true").assert_outcome("awaiting_approval").assert_log("built on this engine");
+
+    drop(registry);
+    for (world, engine) in worlds {
+        plan(&world, engine, "false").assert_outcome("awaiting_approval");
+        plan(&world, engine, "true").assert_reason("image_unavailable").assert_log("`redeploy`");
+    }
+}
+
+fn plan(world: &World, engine: Engine, redeploy: &str) -> Report {
+    world.dispatch_run("main").job("plan").env("DOCKER_HOST", &engine.host()).input("redeploy", redeploy).run()
 }

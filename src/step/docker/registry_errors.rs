@@ -1,0 +1,24 @@
+//! Reads a registry's answer out of an engine's error, which passes it on only as text.
+
+/// The words in which engines pass on that a registry wants a login. Most registries say the same of a repository that
+/// does not exist.
+const WANTS_LOGIN: [&str; 6] = [
+    "unauthorized",
+    "denied",
+    "forbidden",
+    "authentication required",
+    "authorization failed",
+    "no basic auth credentials",
+];
+/// The words in which engines pass on that a registry does not know a digest or a repository.
+const UNKNOWN_IMAGE: [&str; 3] = ["manifest unknown", "name unknown", "not found"];
+
+/// Tells whether an engine's error passes on that a registry wants a login.
+pub(super) fn asks_for_login(error: &str) -> bool {
+    WANTS_LOGIN.iter().any(|words| error.to_lowercase().contains(words))
+}
+
+/// Tells whether an engine's error passes on a registry's answer that it has no such image for this job.
+pub(super) fn denies_having_image(error: &str) -> bool {
+    asks_for_login(error) || UNKNOWN_IMAGE.iter().any(|words| error.to_lowercase().contains(words))
+}
