@@ -9,11 +9,11 @@ use super::archive::Files;
 use super::cache_store::CacheSource;
 use super::exit::{EarlyEnd, Exit};
 use super::isolated::{Collect, Isolated, IsolatedRun};
-use super::output::{Console, Logs};
+use super::output::{Console, Logs, without_foreign_secrets};
 use super::runner::Runner;
 use super::variables::{Values, read_secret};
 use crate::config::{ChangesStep, Need};
-use crate::evidence::{Result, StepRecord, without_credentials};
+use crate::evidence::{Result, StepRecord};
 
 /// The most that a `changes` step may print.
 pub const MAX_CHANGES_BYTES: usize = 4 << 20;
@@ -87,6 +87,7 @@ impl Runner {
         };
         let record = StepRecord { image: step.image.clone(), ..StepRecord::not_run(&changes.name, step.argv.to_vec()) };
         let mut execution = self.begin(logs, record, step.timeout_seconds, false);
+        execution.transcript.hides_foreign_secrets = true;
         let mut isolated = IsolatedRun::new(self, &job);
         let mut passed = None;
         let cut_off = execution.cut_off();
@@ -122,7 +123,7 @@ fn as_text(printed: &[u8], console: &Console) -> Result<String, EarlyEnd> {
         text += chunk.valid();
         text.extend(chunk.invalid().escape_ascii().map(char::from));
     }
-    let text = without_credentials(console.plain(&text).into()).into_owned();
+    let text = without_foreign_secrets(&console.plain(&text));
     refuse_too_long(text.as_bytes())?;
     Ok(text)
 }

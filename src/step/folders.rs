@@ -8,3 +8,5 @@ pub(super) const WORK: &str = "work";
 pub(super) const HOME: &str = "home";
 /// The folder that `TMPDIR` names for a step on the host that has no `/tmp` of its own.
 pub(super) const TEMP: &str = "tmp";
+/// The folder for files that only some deploy steps find in the working folder.
+pub(super) const STORE: &str = "withheld";

@@ -23,6 +23,7 @@ mod isolated;
 mod output;
 mod repositories;
 mod runner;
+mod saved_plans;
 mod scratch;
 mod session;
 mod supervisor;

@@ -11,10 +11,7 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
-use super::folders::WORK;
-
-/// The sibling of the working folder in which the `.git` folders wait.
-pub(super) const STORE: &str = "repositories";
+use super::folders::{STORE, WORK};
 
 /// The `.git` folders of a checkout.
 pub struct Repositories {
@@ -59,7 +56,7 @@ impl Placement {
     }
 }
 
-fn move_if_present(from: &Path, to: &Path) -> io::Result<()> {
+pub(super) fn move_if_present(from: &Path, to: &Path) -> io::Result<()> {
     match from.symlink_metadata() {
         Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => Ok(()),
         _ => fs::rename(from, to),

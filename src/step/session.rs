@@ -1,6 +1,7 @@
 //! Deploy steps and probes: approved code, with the network, in one working folder and home.
 
 mod added_files;
+mod withheld_files;
 
 use std::collections::HashMap;
 use std::fs::{self, File};
@@ -16,10 +17,10 @@ use super::chores::TemporaryFolder;
 use super::docker::{CREDENTIALS, Image};
 use super::execution::Execution;
 use super::exit::{EarlyEnd, Exit};
-use super::folders::{HOME, WORK};
+use super::folders::{HOME, STORE, WORK};
 use super::host;
 use super::output::Logs;
-use super::repositories::{self, Placement, Repositories};
+use super::repositories::{self, Repositories};
 use super::runner::Runner;
 use super::supervisor::protocol::Order;
 use super::variables::{NamedVariables, StepCommands, Values, credentials_file, credentials_folder};
@@ -145,11 +146,11 @@ impl Session {
                 place.close(&mut execution).await;
             }
             // A server that a host step has started may serve the folder. If this fails, the next step tries again.
-            if job.step.git
-                && state.in_volume.is_none()
-                && let Err(error) = self.placement(self.root.path(), false).apply()
+            if state.in_volume.is_none()
+                && let Err(error) = self.take_back_withheld_files()
             {
-                execution.transcript.note(&format!("`.git` cannot be taken out of the working folder: {error}"));
+                let note = format!("`.git` or a saved plan cannot be taken out of the working folder: {error}");
+                execution.transcript.note(&note);
             }
             let reached_argv = execution.transcript.captured.is_some();
             let captured = execution.transcript.captured.take().unwrap_or_default();
@@ -215,7 +216,7 @@ impl Session {
                 execution.record.isolation = Some(Isolation { container: false, enforced, not_enforced });
                 let place = place.insert(Workplace::on_host(&self.runner, self.root.path())?);
                 host::lend_logins(&self.root.path().join(HOME), self.runner.console())?;
-                self.place_repositories(place, job.step).await?;
+                self.place_withheld_files(place, job.step).await?;
                 place
             }
             Some(image) => {
@@ -236,7 +237,7 @@ impl Session {
                     .unpack(&credentials[..], CREDENTIALS.into(), Overlay::Layer)
                     .await?
                     .map_err(cannot_copy)?;
-                self.place_repositories(place, job.step).await?;
+                self.place_withheld_files(place, job.step).await?;
                 place.hand_over_files().await?;
                 place
             }
@@ -248,23 +249,6 @@ impl Session {
         let commands = StepCommands::new(job.step, job.values, named)?;
         execution.record.argv = commands.argv.clone();
         place.run(job.step, commands, Purpose::Deploy, execution).await
-    }
-
-    /// Puts the `.git` folders in the working folder if the step asks for them, and otherwise takes them out.
-    async fn place_repositories(&self, place: &mut Workplace, step: &Step) -> Result<(), EarlyEnd> {
-        if self.repository_paths.is_empty() {
-            return Ok(());
-        }
-        let order = Order::PlaceRepositories(self.placement(&place.root, step.git));
-        place
-            .supervisor
-            .ask(&order)
-            .await?
-            .map_err(|why| EarlyEnd::CouldNotStart(format!("`.git` cannot be moved: {why}")))
-    }
-
-    fn placement(&self, root: &Path, in_working_folder: bool) -> Placement {
-        Placement { root: root.to_owned(), paths: self.repository_paths.clone(), in_working_folder }
     }
 
     async fn send_files(&self, place: &mut Workplace) -> Result<(), EarlyEnd> {
@@ -292,7 +276,7 @@ impl Session {
 }
 
 fn shared_folders() -> Selection {
-    Selection::Paths(vec![HOME.into(), WORK.into(), repositories::STORE.into()])
+    Selection::Paths(vec![HOME.into(), WORK.into(), STORE.into()])
 }
 
 fn cannot_copy(why: String) -> EarlyEnd {

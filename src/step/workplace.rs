@@ -10,6 +10,7 @@ use super::folders::{HOME, ROOT, WORK};
 use super::host::{self, OpenSandbox};
 use super::output::Captured;
 use super::runner::Runner;
+use super::saved_plans::PlanReader;
 use super::supervisor::protocol::{Confinement, Invocation, Leftovers, Order};
 use super::supervisor::{Answer, Sandbox, SupervisorClient};
 use super::variables::{StepCommands, Variables};
@@ -95,6 +96,12 @@ impl Workplace {
         self.supervisor.ask(&Order::SetHome { user: user.clone() }).await?.map_err(EarlyEnd::CouldNotStart)
     }
 
+    /// Leaves in the working folder only the saved plans that `reader` uses.
+    pub(super) async fn place_saved_plans(&mut self, reader: PlanReader) -> Result<(), EarlyEnd> {
+        let moved = self.supervisor.ask(&Order::PlaceSavedPlans { root: self.root.clone(), reader }).await?;
+        moved.map_err(|why| EarlyEnd::Failed(format!("a saved plan cannot be moved: {why}")))
+    }
+
     /// Runs `setup` and then `argv`. Any exit of `argv` is a result; a failing `setup` is an error.
     pub(super) async fn run(
         &mut self,
@@ -108,6 +115,9 @@ impl Workplace {
         self.note_withheld_proxy_login(step, execution);
         for (index, argv) in commands.setup.into_iter().enumerate() {
             let leftovers = if index + 1 == setup_count { Leftovers::Kill } else { Leftovers::Keep };
+            if purpose == Purpose::Deploy {
+                self.place_saved_plans(PlanReader::of_command(step, &argv, &commands.setup_env)).await?;
+            }
             let program = argv.first().cloned().unwrap_or_default();
             let command = Invocation { leftovers, ..self.invocation(step, argv, &commands.setup_env, true, deadline) };
             self.refresh_git_index(step, true, deadline).await?;
@@ -122,6 +132,9 @@ impl Workplace {
             container.cut_network().await?;
         }
         self.refresh_git_index(step, step.network, deadline).await?;
+        if purpose == Purpose::Deploy {
+            self.place_saved_plans(PlanReader::of_command(step, &commands.argv, &commands.env)).await?;
+        }
         let mut command = self.invocation(step, commands.argv, &commands.env, step.network, deadline);
         if purpose != Purpose::Check {
             execution.transcript.captured = Some(Captured::default());

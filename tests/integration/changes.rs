@@ -2,6 +2,7 @@
 
 mod built_files;
 mod opentofu;
+mod saved_plans;
 
 use std::fs;
 
@@ -225,4 +226,17 @@ fn a_step_in_a_container_hands_its_files_to_deploy_steps_in_a_container_and_on_t
     let broken = world.open_pr([(PAGE, "second"), ("app/after-deploy.sh", "exit 3")]).run();
     broken.approved().release().assert_outcome("rolled_back");
     assert_eq!(applied(&world), "first");
+}
+
+#[test]
+fn a_credential_of_the_target_that_a_step_prints_reaches_no_output() {
+    let show = "#!/bin/sh
+touch saved-plan
+echo \"+ url: postgres://app:$(echo plan_secret | tr _ -)@db\"
+echo \"sending password=$(echo plan_secret | tr _ -)\" >&2";
+    let world = world_with(CONFIG, show);
+    let pr = world.open_pr([(PAGE, "first")]);
+    pr.run().approved().release().assert_outcome("released").assert_log("sending password=***");
+    assert!(pr.comment().contains("postgres://app:***@db"), "{}", pr.comment());
+    world.assert_no_leaks();
 }

@@ -34,10 +34,11 @@ const fn alone(name: &'static str, prefixes: &'static [&'static str], rest: &'st
 }
 
 /// A private key is its header, then line breaks as any language quotes them, or armour headers, and then real key material.
+/// In a diff, each of its lines may start with `-`.
 const PRIVATE_KEY: &str = concat!(
     r"[A-Z0-9 ]{0,30}PRIVATE KEY( BLOCK)?-----",
-    r#"([\s"'`+,.;#>*/\\]|\\[nr]|&#x?[0-9AaDd]+;|(Proc-Type|DEK-Info|Version|Comment|Charset): [^\n\\]*)*"#,
-    r"[A-Za-z0-9+/]{40}[^-]*"
+    r#"(\n[ \t]*-|[\s"'`+,.;#>*/\\]|\\[nr]|&#x?[0-9AaDd]+;|(Proc-Type|DEK-Info|Version|Comment|Charset): [^\n\\]*)*"#,
+    r"[A-Za-z0-9+/]{40}(\n[ \t]*-[ \t]*[A-Za-z0-9+/=]|[^-])*"
 );
 
 /// Where one prefix starts with another, the longer must come first.

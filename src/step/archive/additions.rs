@@ -32,6 +32,10 @@ impl Additions {
         unpack(File::open(tar)?, root, &Overlay::Cache(folder.into()))
     }
 
+    pub(in crate::step) fn paths(&self) -> impl Iterator<Item = &PathBuf> {
+        self.0.iter()
+    }
+
     pub(in crate::step) fn is_empty(&self) -> bool {
         self.0.is_empty()
     }

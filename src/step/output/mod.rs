@@ -6,5 +6,6 @@ mod transcript;
 
 pub use console::Console;
 pub use mask::holds_password;
+pub(super) use mask::without_foreign_secrets;
 pub use transcript::Logs;
 pub(super) use transcript::{Captured, Stream, Transcript};

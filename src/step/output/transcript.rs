@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 use indicatif::ProgressBar;
 
 use super::console::Console;
-use super::mask::MaskedStream;
+use super::mask::{MaskedStream, without_foreign_secrets};
 use crate::evidence::FileRef;
 use crate::support::HashingWriter;
 
@@ -62,6 +62,8 @@ pub(in crate::step) struct Transcript {
     print_by: Option<Instant>,
     /// Output is captured while this is set.
     pub(in crate::step) captured: Option<Captured>,
+    /// Whether credentials that the job was not given are hidden too, as far as they can be recognised.
+    pub(in crate::step) hides_foreign_secrets: bool,
     _progress: Option<ProgressBar>,
 }
 
@@ -80,6 +82,7 @@ impl Transcript {
             unprinted: String::new(),
             print_by: None,
             captured: None,
+            hides_foreign_secrets: false,
             _progress: if quiet { None } else { console.progress(&name) },
             name,
         }
@@ -143,6 +146,9 @@ impl Transcript {
 
     fn emit(&mut self, masked: &[u8]) {
         let mut lines = self.console.plain(&String::from_utf8_lossy(masked));
+        if self.hides_foreign_secrets {
+            lines = without_foreign_secrets(&lines);
+        }
         if !lines.ends_with('\n') {
             lines.push('\n');
         }

@@ -87,6 +87,7 @@ fn obey(order: Order, channel: &Channel, launcher: &mut Launcher) -> io::Result<
             }
         }
         Order::PlaceRepositories(placement) => placement.apply()?,
+        Order::PlaceSavedPlans { root, reader } => reader.place_plans(&root)?,
         Order::Own { folders, user } => {
             let user = user::ImageUser::find(&user)?;
             for folder in folders {

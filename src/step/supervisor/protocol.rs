@@ -12,6 +12,7 @@ use super::sandbox::Sandbox;
 use crate::step::archive::{Overlay, Selection};
 use crate::step::exit::Exit;
 use crate::step::repositories::Placement;
+use crate::step::saved_plans::PlanReader;
 
 /// The kind of frame that holds an [`Order`] or an [`OrderReply`], as JSON.
 pub(in crate::step) const MESSAGE: u8 = b'm';
@@ -35,6 +36,8 @@ pub(in crate::step) enum Order {
     RenewTimes(PathBuf),
     /// Moves a session's `.git` folders into its working folder, or out of it.
     PlaceRepositories(Placement),
+    /// Moves the saved Terraform plans that `reader` uses into the working folder, and the others out of it.
+    PlaceSavedPlans { root: PathBuf, reader: PlanReader },
     /// Makes these folders, and gives all that is in them to an image's user.
     Own { folders: Vec<PathBuf>, user: String },
     /// Makes the step's home that of an image's user in the container's `/etc/passwd`.

@@ -95,7 +95,7 @@ fn a_plan_is_shown_and_applied_refused_once_the_state_has_changed_and_never_appl
         assert!(pr.comment().contains(text), "{}", pr.comment());
     }
     let released = release(&run);
-    released.assert_outcome("released");
+    released.assert_outcome("released").assert_log("infra/saved.tfplan is a saved plan");
     assert_eq!(server.holds(), (14, 1));
     assert!(released.handover.keys().all(|name| !name.contains("tfplan")));
 

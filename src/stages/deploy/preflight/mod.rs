@@ -2,7 +2,6 @@
 
 mod files;
 mod programs;
-mod saved_plans;
 mod wildcards;
 mod workflow_scripts;
 
@@ -59,7 +58,6 @@ impl Preflight {
         for (position, command) in commands.iter().enumerate() {
             faults.extend(programs::check(self, &files, command, &commands[..position])?);
             faults.extend(wildcards::check(&files, command));
-            faults.extend(saved_plans::check(command, &commands[..position]));
         }
         for workflow in &self.workflows {
             faults.extend(self.faults_of_workflow(workflow, &files)?);

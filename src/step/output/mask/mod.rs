@@ -5,6 +5,7 @@
 //! escape and how, and no list of spellings would be complete.
 
 mod escapes;
+mod foreign;
 mod passwords;
 mod patterns;
 mod stream;
@@ -18,6 +19,7 @@ use std::sync::Arc;
 
 use aho_corasick::AhoCorasick;
 
+pub(in crate::step) use foreign::without_foreign_secrets;
 pub(super) use stream::MaskedStream;
 
 use escapes::Unescaped;
