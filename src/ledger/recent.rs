@@ -57,4 +57,12 @@ impl Ledger {
             Body::Started(_) | Body::Watch(_) => None,
         }))
     }
+
+    /// Reads the receipt of the deploy whose `started` entry has this number, if that deploy has ended.
+    pub async fn receipt_of_deploy(&self, view: &View, started: u64) -> Result<Option<Receipt>> {
+        let decode = |bytes: &[u8]| parse_versioned(bytes, |entry: &Entry| entry.format);
+        let entry = self.load(view.tip.as_ref(), &layout::entry(started), decode).await?;
+        let Some(Body::Started(started)) = entry.map(|entry| entry.body) else { return Ok(None) };
+        Ok(self.find_receipt(view, &started.digest).await?.map(|(_, receipt)| receipt))
+    }
 }

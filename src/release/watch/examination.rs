@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use jiff::Timestamp;
 use tokio_util::sync::CancellationToken;
 
 use super::checks::{self, Check, LiveRelease, Look};
@@ -88,7 +89,9 @@ impl Examiner<'_> {
             cancel: self.cancel,
         };
         let asked = match &check.look {
-            Look::Directory { path, .. } => self.read_directory(&recheck, path).await,
+            Look::Directory { path, .. } => {
+                self.read_directory(&recheck, path, self.last_deploy_end(view, check).await?).await
+            }
             Look::Probe(probe) => match &probe.target {
                 ProbeTarget::Url(url) => self.ask_url(&recheck, probe, url).await,
                 ProbeTarget::Step(step) => self.ask_command(&recheck, probe, step, view, check.release, folders).await,
@@ -133,13 +136,32 @@ impl Examiner<'_> {
         })
     }
 
-    async fn read_directory(&self, recheck: &Recheck<'_>, path: &str) -> Result<Rechecked, String> {
+    /// Returns when deploy steps last ran for a check's components. That is later than their release if a shared step
+    /// or a rollback has run since, and either may write to a live folder.
+    async fn last_deploy_end(&self, view: &View, check: &Check<'_>) -> Result<Timestamp> {
+        let released_at = check.release.receipt.ended_at;
+        let started = view.state.latest_deploy_of(&check.components);
+        let Some(later) = started.filter(|started| *started > check.release.entry.sequence) else {
+            return Ok(released_at);
+        };
+        let receipt = self.ledger.receipt_of_deploy(view, later).await?;
+        Ok(receipt
+            .filter(|receipt| receipt.outcome != Outcome::Refused)
+            .map_or(released_at, |receipt| receipt.ended_at))
+    }
+
+    async fn read_directory(
+        &self,
+        recheck: &Recheck<'_>,
+        path: &str,
+        deployed_at: Timestamp,
+    ) -> Result<Rechecked, String> {
         if !self.means.is_some_and(JobMeans::sees_own_folders) {
             return Err("only the host action, on the machine that was deployed to, can read that folder".into());
         }
         let path = template::expand(path, |name| recheck.values.get(name));
         let path = path.map_err(|name| format!("its path needs `$({name})`, which the receipt does not keep"))?;
-        Ok(recheck.directory(&path).await)
+        Ok(recheck.directory(&path, deployed_at).await)
     }
 }
 

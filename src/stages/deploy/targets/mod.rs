@@ -14,6 +14,8 @@ mod target;
 use std::collections::BTreeSet;
 
 pub(super) use directory::{copy_tree, current_link};
+pub(super) use old_releases::is_newer;
+pub(super) use service_files::is_tool_output;
 pub use target::RunnerKind;
 pub(super) use target::{DeployTarget, StepEnd};
 

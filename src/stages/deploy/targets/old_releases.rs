@@ -109,7 +109,7 @@ fn files_added(release: &Path, copied_at: SystemTime) -> io::Result<Vec<AddedFil
 }
 
 /// Tells whether a file was written or made after a moment. `cp -p` gives a new file an old date, but not an old birth.
-fn is_newer(file: &Metadata, moment: SystemTime) -> io::Result<bool> {
+pub(in crate::stages::deploy) fn is_newer(file: &Metadata, moment: SystemTime) -> io::Result<bool> {
     Ok(file.modified()? > moment || file.created().is_ok_and(|born| born > moment))
 }
 

@@ -5,16 +5,17 @@ use std::path::Path;
 const DATABASE_EXTENSIONS: [&str; 6] = ["db", "db-wal", "sqlite", "sqlite-wal", "sqlite3", "sqlite3-wal"];
 /// A file with one of these extensions is disposable only in the release's top folder. Deeper down it may be an upload.
 const DISPOSABLE_EXTENSIONS: [&str; 5] = ["log", "out", "lock", "tmp", "cache"];
-/// The folders at a release's top in which services keep logs, caches and dependencies.
-const TOP_FOLDERS: [&str; 6] = ["cache", "log", "logs", "tmp", "vendor", "venv"];
+/// The folders at a release's top in which services keep logs and caches.
+const TOP_FOLDERS: [&str; 4] = ["cache", "log", "logs", "tmp"];
+/// The folders of installed packages. Those of the first list count only at a release's top.
+const TOP_DEPENDENCY_FOLDERS: [&str; 2] = ["vendor", "venv"];
+const DEPENDENCY_FOLDERS: [&str; 2] = [".venv", "node_modules"];
 /// Only a tool or a framework makes one of these folders, so they are disposable at any depth.
-const TOOL_FOLDERS: [&str; 13] = [
+const TOOL_FOLDERS: [&str; 11] = [
     ".cache",
     ".next/cache",
-    ".venv",
     "__pycache__",
     "bootstrap/cache",
-    "node_modules",
     "storage/framework",
     "storage/logs",
     "tmp/cache",
@@ -28,6 +29,13 @@ pub(super) fn is_database(path: &Path) -> bool {
     path.extension().is_some_and(|extension| DATABASE_EXTENSIONS.iter().any(|known| extension == *known))
 }
 
+/// Tells whether a file lies in a folder that a running service fills with logs or caches, compiled code included.
+pub(in crate::stages::deploy) fn is_tool_output(path: &Path) -> bool {
+    let folder = path.parent().unwrap_or(Path::new(""));
+    TOP_FOLDERS.iter().any(|known| folder.starts_with(known))
+        || folder.ancestors().any(|above| TOOL_FOLDERS.iter().any(|known| above.ends_with(known)))
+}
+
 /// Tells whether a file is a log, a cache or the like. `path` starts at the release's top folder.
 pub(super) fn is_disposable(path: &Path) -> bool {
     let folder = path.parent().unwrap_or(Path::new(""));
@@ -36,8 +44,9 @@ pub(super) fn is_disposable(path: &Path) -> bool {
     let is_at_top = folder.as_os_str().is_empty();
     let is_in_log_folder = folder.ends_with("log") || folder.ends_with("logs");
 
-    TOP_FOLDERS.iter().any(|known| folder.starts_with(known))
-        || folder.ancestors().any(|above| TOOL_FOLDERS.iter().any(|known| above.ends_with(known)))
+    is_tool_output(path)
+        || DEPENDENCY_FOLDERS.iter().any(|known| folder.ancestors().any(|above| above.ends_with(known)))
+        || TOP_DEPENDENCY_FOLDERS.iter().any(|known| folder.starts_with(known))
         || extension == "pid"
         || (extension == "log" && is_in_log_folder)
         || (is_at_top && DISPOSABLE_EXTENSIONS.contains(&extension))

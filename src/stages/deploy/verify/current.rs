@@ -9,7 +9,9 @@ use std::io;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::time::SystemTime;
 
+use super::planted;
 use crate::stages::deploy::Limit;
 use crate::stages::deploy::limit::FILE_WORK_SECONDS;
 use crate::stages::deploy::targets::current_link;
@@ -30,12 +32,29 @@ pub(super) struct FolderComparison {
     pub(super) additions: Vec<PathBuf>,
 }
 
-/// Compares `PATH/current` with the approved tree.
-pub(super) async fn compare(path: &Path, approved: &Arc<Tree>, limit: &Limit) -> io::Result<FolderComparison> {
+/// Compares `PATH/current` with the approved tree. With `deployed_at`, code that has been added since is a fault too.
+pub(super) async fn compare(
+    path: &Path,
+    approved: &Arc<Tree>,
+    deployed_at: Option<SystemTime>,
+    limit: &Limit,
+) -> io::Result<FolderComparison> {
     let live = current_link(path);
     let approved = approved.clone();
     let limit = limit.within(FILE_WORK_SECONDS);
-    blocking(move || compare_folder(&live, &approved, &limit)).await
+    blocking(move || {
+        let mut comparison = compare_folder(&live, &approved, &limit)?;
+        if let Some(deployed_at) = deployed_at {
+            let planted = planted::find(&live, &comparison.additions, deployed_at, &limit)?;
+            comparison
+                .faults
+                .extend(planted.into_iter().map(|name| (name, "was added or edited after the deploy".into())));
+        }
+        comparison.faults.sort();
+        comparison.additions.sort();
+        Ok(comparison)
+    })
+    .await
 }
 
 fn compare_folder(live: &Path, approved: &Tree, limit: &Limit) -> io::Result<FolderComparison> {
@@ -64,8 +83,6 @@ fn compare_folder(live: &Path, approved: &Tree, limit: &Limit) -> io::Result<Fol
         }
         skipped = Some(name);
     }
-    comparison.faults.sort();
-    comparison.additions.sort();
     Ok(comparison)
 }
 

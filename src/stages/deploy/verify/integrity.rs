@@ -45,7 +45,7 @@ pub(super) async fn check_directories(rollout: &Rollout, limit: &Limit) -> Resul
     for (path, from) in directories(rollout).collect::<Vec<_>>() {
         let path = rollout.expand(path)?;
         let approved = rollout.approved(from)?;
-        let compared = current::compare(Path::new(&path), approved, limit).await;
+        let compared = current::compare(Path::new(&path), approved, None, limit).await;
         let compared = compared.map_err(|error| format!("{path}/current cannot be read: {error}"))?;
         found.push(directory_verdict(&path, approved, &compared)?);
     }

@@ -11,6 +11,7 @@ mod judgement;
 mod marks;
 mod pace;
 mod patience;
+mod planted;
 mod probe;
 mod recheck;
 mod redirects;

@@ -7,6 +7,7 @@ use std::collections::BTreeSet;
 use std::path::Path;
 use std::time::{Duration, Instant};
 
+use jiff::Timestamp;
 use tokio_util::sync::CancellationToken;
 
 use super::file_list::FileList;
@@ -75,10 +76,13 @@ impl Recheck<'_> {
         (if record.status == StepStatus::CouldNotStart { ProbeStatus::NotChecked } else { status }, words)
     }
 
-    /// Compares what a `directory` step made live below `path` with the list of its files.
-    pub async fn directory(&self, path: &str) -> Rechecked {
+    /// Compares what a `directory` step made live below `path` with the list of its files. No deploy step has run
+    /// since `deployed_at`.
+    pub async fn directory(&self, path: &str, deployed_at: Timestamp) -> Rechecked {
         let Some(FileList(approved)) = self.lists.first() else { return no_list() };
-        match current::compare(Path::new(path), approved, &self.limit(FILE_WORK_SECONDS)).await {
+        match current::compare(Path::new(path), approved, deployed_at.try_into().ok(), &self.limit(FILE_WORK_SECONDS))
+            .await
+        {
             Ok(compared) => match integrity::directory_verdict(path, approved, &compared) {
                 Ok(words) => (ProbeStatus::Passed, words),
                 Err(words) => (ProbeStatus::Drifted, words),

@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use evals::story::{CONFIG_PATH, Commit, World};
+use evals::story::{CONFIG_PATH, Commit, Merge, World};
 
 use super::{IDENTITY, change_by_hand, config, recorded, watch};
 use crate::support::BINARY;
@@ -80,6 +80,36 @@ fn a_directory_step_is_compared_without_a_probe_on_its_own_machine_only() {
     change_by_hand(&world, "current/shell.php", "added");
     watch(&world).env("RUNNER_ENVIRONMENT", "github-hosted").run().assert_outcome("not_checked");
     watch(&world).run().assert_outcome("drifted").assert_log("\"shell.php\" is not part of the release");
+}
+
+#[test]
+fn code_or_settings_that_appear_among_a_service_s_own_files_are_drift_unless_a_deploy_step_wrote_them() {
+    let config = "version: 1
+components: {app: {paths: [app]}, other: {paths: [other]}}
+environments:
+  sandbox:
+    deploy: [{directory: __TARGET__/sandbox, from: app, components: [app]}, {argv: [./configure]}]";
+    let configure = "#!/bin/sh
+live=__TARGET__/sandbox/current
+mkdir -p $live/generated $live/uploads $live/var/cache
+date | tee $live/.env $live/generated/routes.php
+[ ! -e other/bad ]";
+    let world = World::builder(BINARY).config(config).file("configure", configure).build();
+    world.commit("main", [("other/page", "first")]);
+    let pr = world.open_pr([("app/index.html", "approved")]);
+    pr.run().approved().release().assert_outcome("released");
+    pr.merge(Merge::Squash);
+    for data in ["uploads/photo.jpg", "var/cache/compiled.php", ".session"] {
+        change_by_hand(&world, &format!("current/{data}"), "the service's");
+    }
+    watch(&world).run().assert_outcome("in_sync");
+    world.open_pr([("other/bad", "")]).run().approved().release().assert_outcome("rolled_back");
+    watch(&world).run().assert_outcome("in_sync");
+
+    for planted in [".htaccess", "uploads/shell.PHP", "generated/routes.php"] {
+        change_by_hand(&world, &format!("current/{planted}"), "planted");
+        watch(&world).run().assert_outcome("drifted").assert_log(&format!("{planted:?} was added or edited after"));
+    }
 }
 
 #[test]
