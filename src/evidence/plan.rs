@@ -60,6 +60,11 @@ pub struct Subject {
 }
 
 impl Subject {
+    /// Tells whether this is a release of the branch itself, and not of a pull request to it or a tag on it.
+    pub fn is_of_branch(&self, branch: &str) -> bool {
+        self.branch == branch && self.pull_request.is_none() && self.tag.is_none()
+    }
+
     /// Returns the `$(NAME)` values that exist before the plan is sealed.
     pub fn values(&self) -> BTreeMap<String, String> {
         release_values(&self.commit, self.pull_request, self.tag.as_deref(), &self.environment)

@@ -3,7 +3,7 @@
 use serde::Deserialize;
 
 use super::api::GitHub;
-use super::commits::{Commit, PAGE_SIZE};
+use super::commits::Commit;
 use super::graphql::NodeQuery;
 use crate::evidence::{CommitId, Result, User};
 
@@ -25,10 +25,14 @@ pub struct AuthoredCommit {
     pub logins: Vec<String>,
     /// Whether its author's address belongs to no account, so that the commit does not say who wrote it.
     pub is_anonymous: bool,
+    /// Whether one of its co-authors has no account. A squash names the authors of its commits only in that way.
+    pub(super) has_anonymous_co_author: bool,
     /// The commit's id in the GraphQL API.
     pub(super) node_id: String,
     /// Whether a co-author has an address that does not itself name an account.
     has_untraced_address: bool,
+    /// How many of those addresses are a tool's, such as `noreply@example.com`.
+    tool_addresses: usize,
 }
 
 impl AuthoredCommit {
@@ -41,12 +45,17 @@ impl AuthoredCommit {
             logins: Vec::new(),
             is_anonymous: !commit.has_known_author(),
             node_id: commit.node_id.clone(),
+            has_anonymous_co_author: false,
             has_untraced_address: false,
+            tool_addresses: 0,
         };
         for address in addresses(commit.message()) {
             match address.split_once('@') {
                 Some((name, host)) if host.to_lowercase().starts_with("users.noreply.") => authored.note_account(name),
-                _ => authored.has_untraced_address = true,
+                other => {
+                    authored.has_untraced_address = true;
+                    authored.tool_addresses += usize::from(other.is_some_and(|(name, _)| name.contains("noreply")));
+                }
             }
         }
         authored
@@ -101,11 +110,6 @@ struct Account {
 }
 
 impl GitHub {
-    /// Lists a commit and its nearest ancestors, a hundred in all, with the people whom they name.
-    pub async fn recent_commits(&self, commit: &str) -> Result<Vec<AuthoredCommit>> {
-        Ok(self.ancestors(commit, PAGE_SIZE).await?.iter().map(AuthoredCommit::of).collect())
-    }
-
     /// Adds the accounts that own the co-authors' other addresses, and tells whether every co-author was listed.
     ///
     /// A server without a GraphQL API knows of no such accounts.
@@ -116,6 +120,8 @@ impl GitHub {
         let mut is_complete = true;
         for (commit, TracedCommit { authors }) in untraced.into_iter().zip(answers) {
             is_complete &= authors.nodes.len() >= authors.total_count;
+            let without_account = authors.nodes.iter().filter(|author| author.user.is_none()).count();
+            commit.has_anonymous_co_author = without_account > commit.tool_addresses;
             let users = authors.nodes.into_iter().filter_map(|author| author.user);
             commit.people.extend(users.map(|user| account(user.database_id, user.login)));
         }

@@ -135,22 +135,6 @@ impl GitHub {
         Ok(merged)
     }
 
-    /// Returns those who opened the pull requests that made a history.
-    ///
-    /// Every release of a branch needs them. So without an answer from GraphQL, the REST API is asked for each commit.
-    pub async fn openers(&self, history: &History, branch: &str) -> Result<Vec<User>> {
-        if let Ok(merged) = self.merged_pulls(history, branch).await
-            && (merged.is_complete || !history.is_complete)
-        {
-            return Ok(merged.authors().cloned().collect());
-        }
-        let mut openers = Vec::new();
-        for commit in history.first_parent_line() {
-            openers.extend(self.merged_pull_request(&commit.id, branch).await?.and_then(|pull| pull.user));
-        }
-        Ok(openers)
-    }
-
     async fn ask_for_merged_pulls(&self, history: &History, branch: &str) -> Result<MergedPulls> {
         let line = history.first_parent_line();
         let node_ids = Vec::from_iter(line.iter().map(|commit| commit.node_id.as_str()));

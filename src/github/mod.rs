@@ -31,6 +31,7 @@ mod store;
 mod teardown_event;
 mod transport;
 mod trusted_run;
+mod unnamed_authors;
 mod workflow_file;
 
 pub use api::GitHub;
@@ -54,4 +55,5 @@ pub use runs::{RunJob, WorkflowRun};
 pub use setup::{Protection, Reviewer};
 pub use store::GitHubStore;
 pub use trusted_run::Cause;
+pub use unnamed_authors::UnnamedAuthors;
 pub use workflow_file::{JobYaml, StepYaml, WorkflowYaml};

@@ -18,13 +18,6 @@ pub struct MergedPulls {
     pub is_complete: bool,
 }
 
-impl MergedPulls {
-    /// Returns those who opened the pull requests.
-    pub fn authors(&self) -> impl Iterator<Item = &User> {
-        self.pulls.iter().flat_map(|pull| &pull.author)
-    }
-}
-
 /// The answers that a job has had, by branch and commits.
 pub(super) type KnownMergedPulls = Mutex<HashMap<(String, Vec<CommitId>), MergedPulls>>;
 

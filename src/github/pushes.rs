@@ -32,6 +32,16 @@ impl Pushes {
         Some(self.0[..=creation].iter().filter_map(|push| push.actor.clone()).collect())
     }
 
+    /// Returns everyone who is on record as having pushed. To delete the branch, as is usual after a merge, is no push.
+    pub(super) fn all_pushers(&self) -> impl Iterator<Item = &User> {
+        self.0.iter().filter(|push| push.activity_type != "branch_deletion").flat_map(|push| &push.actor)
+    }
+
+    /// Returns who first made this commit the branch's tip.
+    pub(super) fn pusher_of(&self, commit: &CommitId) -> Option<&User> {
+        self.0.iter().rfind(|push| push.after == *commit)?.actor.as_ref()
+    }
+
     /// Returns the branch as it was before `moment`, if its pushes are known back to the one that made it.
     pub fn tip_before(&self, moment: Timestamp) -> Option<PastTip> {
         let earlier = Vec::from_iter(self.0.iter().filter(|push| push.timestamp < moment));

@@ -11,7 +11,7 @@ use super::PullRequest;
 use super::api::GitHub;
 use super::call::{Lost, Reply, encoded_path};
 use super::co_authors::AuthoredCommit;
-use super::commits::CommitName;
+use super::commits::{CommitName, PAGE_SIZE};
 use crate::evidence::{CommitId, OrFail, Reason, Result, User, is_git_id};
 use crate::support::locked;
 
@@ -52,6 +52,23 @@ impl History {
         let mut line = Vec::from_iter(std::iter::successors(head, |commit| by_id.remove(commit.parents.first()?)));
         line.reverse();
         line
+    }
+
+    /// Pairs each commit of the first-parent line with the commits that it was the first to reach, itself included.
+    pub fn arrivals(&self) -> Vec<(&AuthoredCommit, Vec<&AuthoredCommit>)> {
+        let mut unassigned: HashMap<_, _> = self.authored.iter().map(|commit| (&commit.id, commit)).collect();
+        let mut arrivals = Vec::new();
+        for tip in self.first_parent_line() {
+            let (mut brought, mut waiting) = (Vec::new(), vec![&tip.id]);
+            while let Some(id) = waiting.pop() {
+                if let Some(commit) = unassigned.remove(id) {
+                    waiting.extend(&commit.parents);
+                    brought.push(commit);
+                }
+            }
+            arrivals.push((tip, brought));
+        }
+        arrivals
     }
 }
 
@@ -173,6 +190,13 @@ impl GitHub {
         let commit = self.read_commit(commit).await?;
         let authored = vec![AuthoredCommit::of(&commit)];
         self.add_people(History { authored, commits: vec![commit.sha], is_complete: true, ..History::default() }).await
+    }
+
+    /// Returns the history of a commit and its nearest ancestors, a hundred in all.
+    pub async fn recent_history(&self, commit: &str) -> Result<History> {
+        let authored = Vec::from_iter(self.ancestors(commit, PAGE_SIZE).await?.iter().rev().map(AuthoredCommit::of));
+        let commits = authored.iter().map(|commit| commit.id.clone()).collect();
+        self.add_people(History { is_complete: !authored.is_empty(), authored, commits, ..History::default() }).await
     }
 
     async fn add_people(&self, mut history: History) -> Result<History> {

@@ -413,29 +413,64 @@ fn a_restore_of_production_outweighs_an_approval_for_sandbox_until_there_is_a_ne
 }
 
 #[test]
-fn a_first_release_bars_earlier_authors_too_unless_nobody_else_is_left() {
-    let world = world(&[]);
+fn a_first_release_bars_every_recent_author_or_else_those_of_unapproved_work_since_the_configuration() {
+    let world = World::builder(BINARY).only(page("founder", "from before any rule")).build();
+    world.commit("main", Commit::from([(CONFIG_PATH, CONFIG), ("tools/deploy", "#!/bin/sh\n")]).by("adopter"));
+    reviewed(&world, page("dora", "reviewed")).merge(Merge::Squash);
     for author in ["bob", "carol"] {
         world.commit("main", page(author, "never reviewed"));
     }
-    world.protect("sandbox", &["bob", "carol", "rita"]);
+    world.protect("sandbox", &["bob", "carol", "dora", "founder", "rita"]);
     let run = push_by(&world, "carol");
-    assert_eq!(barred(&run), ["bob", "carol"]);
+    assert_eq!(barred(&run), ["bob", "carol", "dora", "founder"]);
     assert_eq!(author_warning(&run), None);
-    run.approve_as("bob", "");
+    run.approve_as("dora", "");
     run.release().assert_reason("self_approval");
 
     world.protect("sandbox", &["acme/everyone"]);
     let run = push_by(&world, "carol");
-    assert_eq!(barred(&run), ["carol"]);
-    assert!(author_warning(&run).unwrap().contains("`bob`"));
-
-    world.protect("sandbox", &["bob", "carol"]);
-    let run = push_by(&world, "carol");
-    assert_eq!(barred(&run), ["carol"]);
-    assert!(author_warning(&run).unwrap().ends_with(": `bob`."));
+    assert_eq!(barred(&run), ["adopter", "bob", "carol"]);
     run.approve_as("bob", "");
+    run.release().assert_reason("self_approval");
+
+    world.protect("sandbox", &["bob", "carol", "founder"]);
+    let run = push_by(&world, "carol");
+    assert_eq!(barred(&run), ["bob", "carol"]);
+    assert!(author_warning(&run).unwrap().ends_with(": `founder`."));
+    run.approve_as("founder", "");
     run.release().assert_outcome("released");
+}
+
+#[test]
+fn after_a_merge_whoever_pushed_work_that_names_no_account_is_still_its_author() {
+    let world = world(&["sandbox"]);
+    for (pusher, how) in [("merged", Merge::Commit), ("replayed", Merge::Rebase)] {
+        let pr = world.open_pr(page("alice", pusher));
+        pr.push(page(&format!("{pusher}@laptop.invalid"), "text"));
+        world.github().set_last_pusher(pusher);
+        pr.merge_as("alice", how);
+    }
+    for (pusher, co_author) in [("squashed", "squashed@laptop.invalid"), ("only-updated", "noreply@tool.invalid")] {
+        let pr = world.open_pr(page("alice", pusher));
+        world.github().set_last_pusher(pusher);
+        let (tip, squash) = (world.branch("main").unwrap(), page("alice", pusher).co_authored_by(co_author));
+        let landed = world.github().commit_onto(Some(&tip), squash).unwrap();
+        world.github().land_pull(pr.number, vec![landed], "alice").unwrap();
+    }
+    world.commit("main", page("direct@laptop.invalid", "text"));
+    world.github().set_last_pusher("direct");
+    world.commit("main", page("alice", "later"));
+
+    let run = push_by(&world, "alice");
+    assert_eq!(barred(&run), ["alice", "direct", "merged", "replayed", "squashed"]);
+    assert_eq!(author_warning(&run), None);
+    run.approve_as("squashed", "");
+    run.release().assert_reason("self_approval");
+
+    world.inject(Fault::on("/activity", Effect::Status(404)));
+    let run = push_by(&world, "alice");
+    assert_eq!(barred(&run), ["alice"]);
+    assert!(author_warning(&run).unwrap().contains("does not show everyone who pushed it"));
 }
 
 #[test]

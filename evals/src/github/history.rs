@@ -176,6 +176,7 @@ impl State {
         let parent = self.branch(branch)?;
         let sha = self.commit_onto(parent.as_deref(), commit)?;
         self.set_branch(branch, &sha)?;
+        self.log_push(branch, parent.as_deref().unwrap_or_default(), &sha)?;
         Ok(sha)
     }
 

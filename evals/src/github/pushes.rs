@@ -1,4 +1,4 @@
-//! The repository's activity: who pushed which commit to the branch of a pull request, and when.
+//! The repository's activity: who pushed which commit to a branch, and when.
 
 use anyhow::Result;
 use jiff::Timestamp;
@@ -21,7 +21,7 @@ pub(super) struct Push {
 
 impl State {
     /// Logs a push. Whoever committed the new head is taken to have pushed it.
-    pub(super) fn log_push(&mut self, branch: &str, before: &str, after: &str) -> Result<()> {
+    pub(crate) fn log_push(&mut self, branch: &str, before: &str, after: &str) -> Result<()> {
         if before == after {
             return Ok(());
         }

@@ -119,9 +119,11 @@ impl World {
 
     /// Commits straight onto a branch. A new branch starts from the default branch.
     pub fn commit(&self, branch: &str, commit: impl Into<Commit>) -> String {
+        let before = self.branch(branch).unwrap_or_default();
         let parent = self.branch(branch).or_else(|| self.branch(&self.default_branch()));
         let sha = self.commit_onto(parent.as_deref(), commit.into());
         self.github().set_branch(branch, &sha).expect("the branch moves");
+        self.github().log_push(branch, &before, &sha).expect("the push is logged");
         sha
     }
 

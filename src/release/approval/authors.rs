@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use crate::config::same_name;
-use crate::evidence::{Result, User};
+use crate::evidence::{CommitId, Result, User};
 use crate::github::{AuthoredCommit, History, WorkflowJob};
 use crate::release::actions::JobContext;
 use crate::release::change::Span;
@@ -18,6 +18,17 @@ pub struct Authors {
     /// Those whose id may be unknown: whoever started the run, and co-authors who are named by login.
     logins: Vec<String>,
     is_complete: bool,
+    /// The merged commits whose author has no account, and whose pusher is not known either.
+    pub(in crate::release) untraced_commits: Vec<CommitId>,
+}
+
+/// Returns a branch's recent commits. A first release is compared with nothing, so `last_commit` is all of its history,
+/// but it deploys what came before too.
+pub(super) async fn first_release_history(context: &JobContext, last_commit: &History) -> Result<History> {
+    if last_commit.authored.iter().all(|commit| commit.parents.is_empty()) {
+        return Ok(last_commit.clone());
+    }
+    context.github.recent_history(&context.job.trigger.commit).await
 }
 
 impl Authors {
@@ -31,12 +42,10 @@ impl Authors {
         if trigger.tag.is_some() && history.commits.is_empty() && history.behind_by > 0 {
             return Self::of_branch(context, &github.commit(&trigger.commit).await?).await;
         }
-        let authors = Self::of_branch(context, history).await?;
-        // The history of a first release is only its last commit, and the release deploys all that came before too.
-        if span == Span::WholeBranch && history.authored.iter().any(|commit| !commit.parents.is_empty()) {
-            return Ok(authors.and(Self::of_commits(&github.recent_commits(&trigger.commit).await?)));
+        if span == Span::WholeBranch {
+            return Self::of_branch(context, &first_release_history(context, history).await?).await;
         }
-        Ok(authors)
+        Self::of_branch(context, history).await
     }
 
     /// Gathers the people behind a change that is not merged. If a commit's address belongs to no account, anyone who
@@ -54,22 +63,25 @@ impl Authors {
         }
     }
 
-    /// Gathers the starter, the people behind a branch's commits, and those who opened their pull requests.
+    /// Gathers the starter, the people whom a branch's commits name, and those who opened or pushed them unnamed.
     pub(super) async fn of_branch(context: &JobContext, history: &History) -> Result<Self> {
-        let openers = context.github.openers(history, &context.job.trigger.branch).await?;
-        Ok(Self::of(&context.job, history).with(&openers))
+        let unnamed = context.github.unnamed_authors(history, &context.job.trigger.branch).await?;
+        let authors = Self::of(&context.job, history).with(unnamed.people());
+        Ok(Self { untraced_commits: unnamed.untraced, ..authors })
     }
 
     /// Gathers those whom the event and the commits name: the pull request's author, the starter and the commits' people.
     pub fn of(job: &WorkflowJob, history: &History) -> Self {
         let (accounts, logins) = (history.people.clone(), history.logins.clone());
         let author = job.trigger.pull_request.iter().flat_map(|pull| &pull.user);
-        Self { accounts, logins, is_complete: history.is_complete }.with(author).with_starter(job)
+        Self { accounts, logins, is_complete: history.is_complete, untraced_commits: Vec::new() }
+            .with(author)
+            .with_starter(job)
     }
 
     /// Returns no authors, as for the demo's sample or where anyone may approve.
     pub fn nobody() -> Self {
-        Self { accounts: Vec::new(), logins: Vec::new(), is_complete: true }
+        Self { accounts: Vec::new(), logins: Vec::new(), is_complete: true, untraced_commits: Vec::new() }
     }
 
     pub(super) fn of_commits<'a>(commits: impl IntoIterator<Item = &'a AuthoredCommit>) -> Self {
@@ -85,6 +97,7 @@ impl Authors {
         self.accounts.extend(others.accounts);
         self.logins.extend(others.logins);
         self.is_complete &= others.is_complete;
+        self.untraced_commits.extend(others.untraced_commits);
         self
     }
 

@@ -91,10 +91,12 @@ fn reverted_file(change: &Change, edited: &[FileChange], later: &[CommitId]) -> 
 
 /// Returns a finding for each restored-away change that a release brings back.
 ///
-/// It also sets `effect.restored_away` to the restores that later plans must still be checked against.
+/// It also sets `effect.restored_away` to the restores that later plans must still be checked against. `is_main_line`
+/// says whether this is a release of the default branch, and not of a tag.
 pub async fn returning_changes(
     state: &EnvironmentState,
     change: &Change,
+    is_main_line: bool,
     rules: &SourceRules,
     planned: &[String],
     digest: &Digest,
@@ -112,8 +114,8 @@ pub async fn returning_changes(
             .any(|(name, text)| restore.values.get(name).is_some_and(|texts| texts.contains(text)));
         if has_its_builds || has_its_values || has_its_files(restore, change, rules, planned).await? {
             findings.push(finding(restore));
-        } else if !change.span.is_branch() {
-            // The branch may still hold the change, so only a release of the branch shows that it is gone for good.
+        } else if !(change.span.is_branch() && (is_main_line || change.history.commits.contains(&restore.commit))) {
+            // A branch may still hold the change. A pull request or a hotfix from elsewhere does not show that it is gone.
             effect.restored_away.push(restore.clone());
         }
     }

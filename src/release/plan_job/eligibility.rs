@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use super::input::{ActionsInput, LedgerInput, PlanInput};
 use super::selection::Selection;
 use crate::config::{Approval, ApprovalBy};
-use crate::evidence::{Finding, Verdict};
+use crate::evidence::{CommitId, Finding, Verdict};
 use crate::github::Reviewer;
 use crate::release::approval::{Authors, EarlierApprovals};
 use crate::release::change::Span;
@@ -17,6 +17,8 @@ pub(super) struct Eligibility {
     are_enough_left: bool,
     /// The authors who may approve a first release only because too few other reviewers are known.
     admitted_authors: Vec<String>,
+    /// The commits whose author could not be found, and so cannot be barred.
+    untraced_commits: Vec<CommitId>,
 }
 
 /// The people behind a change.
@@ -54,7 +56,7 @@ impl Eligibility {
             let authors = Self::among(approval, &actions.reviewers, &all).cannot_approve.into_iter();
             eligibility.admitted_authors = authors.filter(|login| !barred.include_login(login)).collect();
         }
-        eligibility
+        Self { untraced_commits: all.untraced_commits, ..eligibility }
     }
 
     fn among(approval: &Approval, reviewers: &[Reviewer], barred: &Authors) -> Self {
@@ -63,7 +65,12 @@ impl Eligibility {
         }
         let (cannot_approve, left): (Vec<_>, Vec<_>) =
             approval.approvers.iter().cloned().partition(|login| barred.include_login(login));
-        Self { cannot_approve, are_enough_left: left.len() >= approval.quorum(), admitted_authors: Vec::new() }
+        Self {
+            cannot_approve,
+            are_enough_left: left.len() >= approval.quorum(),
+            admitted_authors: Vec::new(),
+            untraced_commits: Vec::new(),
+        }
     }
 
     fn among_reviewers(reviewers: &[Reviewer], barred: &Authors) -> Self {
@@ -83,6 +90,7 @@ impl Eligibility {
             cannot_approve: cannot_approve.into_iter().collect(),
             are_enough_left: is_anyone_left,
             admitted_authors: Vec::new(),
+            untraced_commits: Vec::new(),
         }
     }
 
@@ -106,7 +114,10 @@ impl Eligibility {
         if !self.are_enough_left {
             return Some(Finding::new("no_eligible_reviewer", Verdict::Review, message, remedy));
         }
-        (!self.admitted_authors.is_empty()).then(|| author_may_approve(&self.admitted_authors))
+        if !self.admitted_authors.is_empty() {
+            return Some(author_may_approve(&self.admitted_authors));
+        }
+        Some(unknown_author_may_approve(self.untraced_commits.first()?))
     }
 }
 
@@ -116,11 +127,25 @@ fn author_may_approve(logins: &[String]) -> Finding {
         "author_may_approve",
         Verdict::Review,
         format!(
-            "This first release deploys the whole branch. Keeping all of its authors from approving could leave no \
-             reviewer, so these people may approve although it may hold their own unreviewed work: {names}."
+            "This first release deploys the whole branch, and barring all of its authors could leave no reviewer. So \
+             these authors may approve, since their work was approved by others or is older than the changes that are \
+             judged: {names}."
         ),
         "Have someone who wrote none of the branch approve. To enforce that, list such a reviewer by name, and \
          re-run all jobs.",
+    )
+}
+
+fn unknown_author_may_approve(commit: &CommitId) -> Finding {
+    Finding::new(
+        "author_may_approve",
+        Verdict::Review,
+        format!(
+            "Commit {} brings work whose author has no GitHub account, and GitHub does not show everyone who pushed it. \
+             So that author cannot be kept from approving.",
+            commit.short()
+        ),
+        "Do not approve if the work is yours. Add your commits' e-mail address to your GitHub account, and re-run all jobs.",
     )
 }
 

@@ -53,6 +53,7 @@ impl Warnings {
         let unsealed = Digest::of_plan(&[]);
         let mut effect = selection.goal.effect(state, &planned, builds, &unsealed)?;
         let change = &input.change;
+        let is_main_line = input.subject.is_of_branch(&actions.context.job.trigger.default_branch);
         let compared = Compared {
             span: change.span,
             base: change.range.base.as_ref(),
@@ -70,7 +71,7 @@ impl Warnings {
             shipment::read(&actions.context, compared).map(Result::Ok),
             expired_releases(ledger, selection),
             displacement.read(state),
-            live::returning_changes(state, &input.change, &rules, &planned, &unsealed, &mut effect),
+            live::returning_changes(state, change, is_main_line, &rules, &planned, &unsealed, &mut effect),
             reviews,
         )?;
 

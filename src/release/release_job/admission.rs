@@ -214,8 +214,10 @@ impl<'a> Admission<'a> {
         let deployed = goal.environment.for_components(&Vec::from_iter(effect.versions.keys().cloned()));
         let FileLists { hashes, texts: lists } = prepared.deploy.file_lists(&deployed).await?;
         effect.file_lists = hashes;
+        let is_main_line = plan.subject.is_of_branch(input.platform.default_branch(plan));
         let returning =
-            live::returning_changes(&view.state, change, &rules, &planned, &input.digest, &mut effect).await?;
+            live::returning_changes(&view.state, change, is_main_line, &rules, &planned, &input.digest, &mut effect)
+                .await?;
 
         let reading = match prepared.reading.take() {
             Some(reading) if Timestamp::now().duration_since(reading.state.read_at) < FRESH => reading,

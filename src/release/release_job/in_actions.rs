@@ -165,7 +165,8 @@ impl Platform for InActions {
             comparison.span = Span::ReplacedBranch;
             if let Some(since) = self.context.github.history(live, &comparison.head).await? {
                 comparison.span = Span::SinceLive;
-                comparison.history.people.extend(self.context.github.openers(&since, &plan.subject.branch).await?);
+                let unnamed = self.context.github.unnamed_authors(&since, &plan.subject.branch).await?;
+                comparison.history.people.extend(unnamed.people().cloned());
                 comparison.history.people.extend(since.people);
                 comparison.history.logins.extend(since.logins);
                 comparison.history.is_complete &= since.is_complete;
@@ -219,6 +220,10 @@ impl Platform for InActions {
 
     async fn check_own_steps(&self, release: &WorkflowUse<'_>, bound: &[WorkflowSteps]) -> Result<()> {
         release.check_this_job(&self.context, bound).await
+    }
+
+    fn default_branch<'a>(&'a self, _: &'a Plan) -> &'a str {
+        &self.context.job.trigger.default_branch
     }
 
     fn run_commit<'a>(&'a self, _: &'a Plan) -> &'a CommitId {

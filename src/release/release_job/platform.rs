@@ -67,6 +67,11 @@ pub(super) trait Platform: Send + Sync {
         Err(Reason::UsageInvalid.because("An `external` step runs only in GitHub Actions."))
     }
 
+    /// Returns the name of the default branch. Outside GitHub there is only the plan's own.
+    fn default_branch<'a>(&'a self, plan: &'a Plan) -> &'a str {
+        &plan.subject.branch
+    }
+
     /// Returns the commit that the run was started on. For a restore that is not the one which it deploys.
     fn run_commit<'a>(&'a self, plan: &'a Plan) -> &'a CommitId;
 

@@ -73,6 +73,19 @@ fn a_plan_that_brings_a_restored_away_change_back_says_so() {
 }
 
 #[test]
+fn a_hotfix_from_an_older_branch_does_not_erase_the_memory_of_a_restore() {
+    let config = sample_with(&[("version: 1", "version: 1\nrelease_from: [main, hotfix]")]);
+    let world = World::builder(BINARY).config(&config).build();
+    let good = release(&world.push_run("main"));
+    world.commit("hotfix", UNRELATED);
+    release(&push(&world, BAD));
+    release(&restore(&world, &good));
+    release(&world.push_run("hotfix"));
+
+    assert!(raises(&push(&world, UNRELATED).plan(), "restored_change_returns"));
+}
+
+#[test]
 fn a_plan_that_has_reverted_the_restored_away_change_raises_nothing() {
     let (world, good) = world_with_a_bad_release();
     release(&restore(&world, &good));

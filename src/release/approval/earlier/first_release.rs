@@ -1,26 +1,27 @@
 //! Who may approve a branch's first release to an environment.
 //!
 //! Such a release deploys the whole branch, which everyone in a small team may have written part of. So the authors of
-//! its recent commits are barred only while enough reviewers are known to be left. Otherwise its last change decides.
+//! its recent commits are barred only while enough reviewers are known to be left. Otherwise its changes are judged
+//! like those of any release, from the one that brought the configuration. Nothing asked for an approval before that.
 
 use super::EarlierApprovals;
 use crate::config::same_name;
 use crate::evidence::Result;
 use crate::github::Reviewer;
 use crate::release::approval::Authors;
+use crate::release::approval::authors::first_release_history;
 
 impl EarlierApprovals<'_> {
     /// Returns those who may not approve a first release.
     pub(super) async fn barred_from_first_release(&self) -> Result<Authors> {
-        let everyone = Authors::read(self.context, self.span, self.history).await?;
+        let history = &first_release_history(self.context, self.history).await?;
+        let everyone = Authors::of_branch(self.context, history).await?;
         if self.are_reviewers_left_beside(&everyone).await? {
             return Ok(everyone);
         }
-        // An approval of the last change that cannot be read only leaves its authors barred.
-        match self.unapproved_authors().await.inspect_err(|failure| self.context.warn(failure)) {
-            Ok(Some(remaining)) => Ok(remaining),
-            _ => Authors::of_branch(self.context, self.history).await,
-        }
+        // An approval that cannot be read only leaves its authors barred.
+        let remaining = EarlierApprovals { history, ..*self }.unapproved_authors().await;
+        Ok(remaining.inspect_err(|failure| self.context.warn(failure)).ok().flatten().unwrap_or(everyone))
     }
 
     /// Tells whether enough of the named reviewers are none of these authors. A team's members are not known.

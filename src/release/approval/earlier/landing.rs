@@ -5,8 +5,8 @@ use std::collections::HashMap;
 use jiff::Timestamp;
 
 use super::content::Edit;
-use crate::evidence::CommitId;
-use crate::github::{AuthoredCommit, History, MergedPull, MergedPulls};
+use crate::evidence::{CommitId, User};
+use crate::github::{AuthoredCommit, History, MergedPull, MergedPulls, UnnamedAuthors};
 use crate::release::approval::Authors;
 
 /// One merge of a pull request, whichever way it was merged, or one commit that was pushed straight to the branch.
@@ -17,35 +17,36 @@ pub(super) struct Landing {
     pub(super) pull: Option<MergedPull>,
     /// Its commits, with those that a merge commit brought in.
     pub(super) commits: Vec<AuthoredCommit>,
+    /// Whoever opened its pull request, and those who pushed work that names no account.
+    unnamed_authors: Vec<User>,
     /// When a [restore](super::restores) last took it out of an environment, if one did.
     pub(super) restored_away_at: Option<Timestamp>,
 }
 
 impl Landing {
     /// Lists the landings of a history, oldest first. Each commit belongs to the first that reaches it.
-    pub(super) fn all_of(history: &History, merged: &MergedPulls) -> Vec<Self> {
+    pub(super) fn all_of(history: &History, merged: &MergedPulls, unnamed: &UnnamedAuthors) -> Vec<Self> {
         let pull_of: HashMap<&CommitId, &MergedPull> =
             merged.pulls.iter().flat_map(|pull| pull.commits.iter().map(move |commit| (commit, pull))).collect();
         let number_of = |commit: &AuthoredCommit| pull_of.get(&commit.id).map(|pull| pull.number);
-        let mut unassigned: HashMap<_, _> = history.authored.iter().map(|commit| (&commit.id, commit)).collect();
 
-        let line = history.first_parent_line();
+        let arrivals = history.arrivals();
         let mut landings = Vec::new();
-        for group in line.chunk_by(|left, right| number_of(left).is_some() && number_of(left) == number_of(right)) {
-            let (first, last) = (group[0], group[group.len() - 1]);
-            let mut commits = Vec::new();
-            let mut waiting = vec![&last.id];
-            while let Some(id) = waiting.pop() {
-                if let Some(commit) = unassigned.remove(id) {
-                    waiting.extend(&commit.parents);
-                    commits.push(commit.clone());
-                }
-            }
+        for group in
+            arrivals.chunk_by(|(left, _), (right, _)| number_of(left).is_some() && number_of(left) == number_of(right))
+        {
+            let (first, last) = (group[0].0, group[group.len() - 1].0);
             landings.push(Self {
                 before: first.parents.first().cloned(),
                 after: last.id.clone(),
                 pull: pull_of.get(&last.id).copied().cloned(),
-                commits,
+                commits: group.iter().flat_map(|(_, brought)| brought).copied().cloned().collect(),
+                unnamed_authors: group
+                    .iter()
+                    .filter_map(|(tip, _)| unnamed.by_commit.get(&tip.id))
+                    .flatten()
+                    .cloned()
+                    .collect(),
                 restored_away_at: None,
             });
         }
@@ -60,9 +61,9 @@ impl Landing {
         self.pull.as_ref().map(|pull| pull.number)
     }
 
-    /// Returns the people behind its commits, with the author of its pull request.
+    /// Returns everyone behind its commits.
     pub(super) fn authors(&self) -> Authors {
-        self.authors_with(&self.commits)
+        Authors::of_commits(&self.commits).with(&self.unnamed_authors)
     }
 
     /// Returns the people behind `commits`, with the author of this landing's pull request.

@@ -77,7 +77,11 @@ impl EarlierApprovals<'_> {
             return Ok(None);
         }
         let merged = github.merged_pulls(self.history, branch).await?;
-        let landings = Landing::all_of(self.history, &merged);
+        let unnamed = github.unnamed_authors(self.history, branch).await?;
+        let mut landings = Landing::all_of(self.history, &merged, &unnamed);
+        if is_first_release {
+            landings.drain(..landings.len().saturating_sub(MAX_LANDINGS));
+        }
         if !merged.is_complete || !(1..=MAX_LANDINGS).contains(&landings.len()) {
             return Ok(None);
         }
@@ -90,10 +94,14 @@ impl EarlierApprovals<'_> {
         }
 
         let judge = Judge { github, files: self.deployed_files(&landings).await?, branch, history: self.history };
+        if is_first_release {
+            landings.drain(..judge.count_before_adoption(&landings).await?);
+        }
         let mut deployed = Vec::new();
         for landing in landings {
             // A first release deploys far more than its last landing, so that needs an approval whatever it changed.
-            if is_first_release || judge.is_deployed(&landing).await? {
+            let asks_for_first_release = is_first_release && landing.after == self.context.job.trigger.commit;
+            if asks_for_first_release || judge.is_deployed(&landing).await? {
                 deployed.push(landing);
             }
         }

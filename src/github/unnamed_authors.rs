@@ -1,0 +1,88 @@
+//! Finds the people behind a branch's commits whom those commits do not name.
+
+use std::collections::HashMap;
+
+use super::api::GitHub;
+use super::pushes::Pushes;
+use super::repository::History;
+use crate::evidence::{CommitId, Result, User};
+
+/// The people behind the commits of a branch's first-parent line, whom those commits need not name.
+#[derive(Default)]
+pub struct UnnamedAuthors {
+    pub by_commit: HashMap<CommitId, Vec<User>>,
+    /// The commits that brought work with no account behind it, and whose pushes GitHub does not show in full.
+    pub untraced: Vec<CommitId>,
+}
+
+impl UnnamedAuthors {
+    pub fn people(&self) -> impl Iterator<Item = &User> {
+        self.by_commit.values().flatten()
+    }
+}
+
+/// The pull request that brought a commit.
+struct Origin {
+    opener: Option<User>,
+    /// None for a fork's, whose pushes are not on record here.
+    head_branch: Option<String>,
+}
+
+impl GitHub {
+    /// Returns who opened each commit's pull request. Where work has no account behind it, it adds who pushed that work.
+    pub async fn unnamed_authors(&self, history: &History, branch: &str) -> Result<UnnamedAuthors> {
+        let origins = self.origins(history, branch).await?;
+        let arrivals = history.arrivals();
+        let mut pushes = HashMap::<&str, Pushes>::new();
+        let mut authors = UnnamedAuthors::default();
+        for (position, (commit, brought)) in arrivals.iter().enumerate() {
+            let origin = origins.get(&commit.id);
+            let people = authors.by_commit.entry(commit.id.clone()).or_default();
+            people.extend(origin.and_then(|origin| origin.opener.clone()));
+
+            let is_anonymous = brought.iter().any(|commit| commit.is_anonymous || commit.has_anonymous_co_author);
+            let pushed_to = origin.map_or(Some(branch), |origin| origin.head_branch.as_deref());
+            let Some(pushed_to) = pushed_to.filter(|_| is_anonymous) else { continue };
+            if !pushes.contains_key(pushed_to) {
+                pushes.insert(pushed_to, self.pushes(pushed_to).await?);
+            }
+            let record = &pushes[pushed_to];
+            let is_traced = if origin.is_some() {
+                people.extend(record.all_pushers().cloned());
+                record.pushers().is_some()
+            } else {
+                // One push can bring several commits, and is on record under its last.
+                let pusher = arrivals[position..].iter().find_map(|(tip, _)| record.pusher_of(&tip.id));
+                people.extend(pusher.cloned());
+                pusher.is_some()
+            };
+            if !is_traced {
+                authors.untraced.push(commit.id.clone());
+            }
+        }
+        Ok(authors)
+    }
+
+    /// Finds the pull request of each commit of the first-parent line that has one.
+    ///
+    /// Every release of a branch needs them. So without an answer from GraphQL, the REST API is asked for each commit.
+    async fn origins(&self, history: &History, branch: &str) -> Result<HashMap<CommitId, Origin>> {
+        let mut origins = HashMap::new();
+        if let Ok(merged) = self.merged_pulls(history, branch).await
+            && (merged.is_complete || !history.is_complete)
+        {
+            for pull in merged.pulls {
+                let origin = || Origin { opener: pull.author.clone(), head_branch: pull.head_branch.clone() };
+                origins.extend(pull.commits.iter().map(|commit| (commit.clone(), origin())));
+            }
+            return Ok(origins);
+        }
+        for commit in history.first_parent_line() {
+            if let Some(pull) = self.merged_pull_request(&commit.id, branch).await? {
+                let head_branch = (!pull.is_from_fork()).then(|| pull.head.branch.clone());
+                origins.insert(commit.id.clone(), Origin { opener: pull.user, head_branch });
+            }
+        }
+        Ok(origins)
+    }
+}
