@@ -7,6 +7,7 @@ use serde_json::json;
 
 use super::local::load_config;
 use super::output::Output;
+use crate::config::Config;
 use crate::evidence::Result;
 use crate::release::Settings;
 
@@ -28,13 +29,34 @@ pub(super) fn run(args: Args, out: Output) -> Result<ExitCode> {
         ("environments", Vec::from_iter(config.environments.keys().map(String::as_str))),
     ];
     let [components, gates, builds, _] = sections.each_ref().map(|(_, names)| names);
+    let warnings = components_that_need_company(&config);
     let understood = json!({
         "valid": true, "components": components, "gates": gates, "builds": builds, "environments": config.environments,
+        "warnings": warnings,
     });
     out.report(&understood, || {
         let listed = sections.iter().filter(|(_, names)| !names.is_empty());
         let lines: String = listed.map(|(section, names)| format!("\n  {section}: {}", names.join(", "))).collect();
-        format!("{} is valid{lines}", stamp.path)
+        let warnings: String = warnings.iter().map(|warning| format!("\nWarning: {warning}")).collect();
+        format!("{} is valid{lines}{warnings}", stamp.path)
     })?;
     Ok(ExitCode::SUCCESS)
+}
+
+/// Describes each component whose release fails unless another is released with it. A team may always release the two
+/// together, so this is no error.
+fn components_that_need_company(config: &Config) -> Vec<String> {
+    let mut warnings = Vec::new();
+    for (name, environment) in &config.environments {
+        for component in config.components.keys() {
+            let alone = environment.for_components(std::slice::from_ref(component));
+            if let (false, Err(cause)) = (alone.deploy.is_empty(), alone.check_values()) {
+                warnings.push(format!(
+                    "a release of only `{component}` to `{name}` will fail. With only its steps, {cause}. A step that \
+                     captures or pushes needs the `components` of everything that uses its value."
+                ));
+            }
+        }
+    }
+    warnings
 }

@@ -163,6 +163,29 @@ pub struct UrlProbe {
 }
 
 impl Environment {
+    /// Returns the dimensions in which this environment's probes can tell its release of a component from another.
+    ///
+    /// Two releases of one commit report the same identity. The job reads the folder of a `directory` step itself.
+    pub fn telling_dimensions(&self, component: &str, is_other_commit: bool) -> Vec<Dimension> {
+        let has_probe = |dimension| {
+            self.verify
+                .get(&dimension)
+                .into_iter()
+                .flatten()
+                .any(|probe| applies(&probe.components, &[component.into()]))
+        };
+        let is_read_back =
+            |step: &DeployStep| matches!(step.action, DeployAction::Directory { .. }) && step.serves(component);
+        let mut dimensions = Vec::new();
+        if has_probe(Dimension::Identity) && is_other_commit {
+            dimensions.push(Dimension::Identity);
+        }
+        if has_probe(Dimension::Integrity) || self.deploy.iter().any(is_read_back) {
+            dimensions.push(Dimension::Integrity);
+        }
+        dimensions
+    }
+
     /// Tells whether running `earlier` steps again can be taken to overwrite what this environment's do for a component.
     pub fn is_overwritten_by<'a>(&self, component: &str, earlier: impl IntoIterator<Item = &'a DeployStep>) -> bool {
         let planned = || self.deploy.iter().filter(|step| step.serves(component));

@@ -43,8 +43,7 @@ pub use environment::{
 };
 pub use freeze::Freeze;
 pub use globs::Globs;
-pub use launchers::tool_of;
-pub use named_files::named_files;
+pub use named_files::{named_files, task_files};
 pub use policy::{DefaultRule, Policy};
 pub use ref_patterns::RefPatterns;
 pub use remnant::Remnant;

@@ -7,6 +7,17 @@ use indexmap::IndexSet;
 
 use super::{Argv, Build, BuildKind, Config, DeployAction, Step, applies, builds_of, path_from_root, template};
 
+/// The programs that run commands from a file which their arguments do not name, each with that file's usual names.
+const TASK_FILES: [(&str, &[&str]); 7] = [
+    ("bun", &["package.json"]),
+    ("just", &["justfile", "Justfile", ".justfile"]),
+    ("make", &["GNUmakefile", "makefile", "Makefile"]),
+    ("npm", &["package.json"]),
+    ("pnpm", &["package.json"]),
+    ("task", &["Taskfile.yml", "Taskfile.yaml", "taskfile.yml", "taskfile.yaml"]),
+    ("yarn", &["package.json"]),
+];
+
 /// By path: the positions in `components` of those that an ignored file is source of.
 pub type ReleaseFiles = HashMap<Vec<u8>, BTreeSet<usize>>;
 
@@ -70,6 +81,22 @@ pub fn named_files(config: &Config) -> HashMap<Vec<u8>, IndexSet<String>> {
         note(format!("gates.{name}"), gate.step().map(|step| paths_in(step, None)).unwrap_or_default());
     }
     named
+}
+
+/// Maps each file from which a program such as `make` takes its commands to the keys of the steps that run that program
+/// with an environment's secrets.
+pub fn task_files(config: &Config) -> HashMap<Vec<u8>, IndexSet<String>> {
+    let mut files = HashMap::<_, IndexSet<_>>::new();
+    for (name, environment) in &config.environments {
+        for step in environment.steps().chain(environment.teardown_steps()) {
+            let programs = step.setup.iter().chain([&step.argv]).filter_map(|argv| argv.first());
+            let read = programs.flat_map(|program| TASK_FILES.iter().filter(move |(known, _)| known == program));
+            for path in read.flat_map(|(_, names)| *names).filter_map(|file| path_from_root(&step.workdir, file)) {
+                files.entry(path.into_bytes()).or_default().insert(format!("environments.{name}"));
+            }
+        }
+    }
+    files
 }
 
 /// Fills an environment's name into paths such as `scripts/$(SENTINEL_ENVIRONMENT).sh`.

@@ -222,6 +222,15 @@ fn check_changes(config: &Config, environment: &Environment) -> Result<(), Strin
         let key = format!("changes[{index}]");
         at(&key, check_components(config, &changes.components))?;
         at(&key, check_step(&changes.step, &values))?;
+        let served = BTreeSet::from_iter(&changes.components);
+        let mut applying = environment.deploy.iter().filter(|it| it.step().is_some_and(|it| changes.is_applied_by(it)));
+        if let Some(deploy) = applying.find(|deploy| BTreeSet::from_iter(&deploy.components) != served) {
+            return Err(format!(
+                "{key}: the step `{}` applies the plan that this one saves, and neither may run without the other; \
+                 give both the same `components`",
+                deploy.name
+            ));
+        }
         if let Some(name) = changes.step.job_variables().find(is_signing_key) {
             return Err(format!("{key}: `{name}` is a `signing_key`, which a pull request must not read; remove it"));
         }

@@ -304,3 +304,29 @@ fn an_address_without_a_host_is_refused() {
         &["no address", "empty host"],
     );
 }
+
+#[test]
+fn a_saved_plan_and_its_apply_need_the_same_components() {
+    let config = |planned: &str, applied: &str| {
+        let steps = format!(
+            "changes: [{{argv: [tofu, -chdir=infra, plan, -out, saved], components: [{planned}]}}], \
+             deploy: [{{argv: [tofu, apply, saved], workdir: infra, components: [{applied}]}}, {{argv: [tofu, apply, saved]}}]"
+        );
+        format!(
+            "{}\ncomponents: {{infra: {{paths: [infra]}}, web: {{paths: [web]}}}}",
+            environment(&steps).replace(", components: []", "")
+        )
+    };
+    for (planned, applied) in [("", "infra"), ("infra", ""), ("infra", "infra, web")] {
+        assert_refused(&config(planned, applied), &["`deploy 1` applies the plan", "the same `components`"]);
+    }
+    assert_eq!(understood(config("web, infra", "infra, web"))["valid"], true);
+}
+
+#[test]
+fn a_component_that_lacks_a_value_when_it_is_released_alone_gets_a_warning() {
+    let steps = "url: $(ADDRESS), deploy: [{argv: [x], capture: {ADDRESS: .+}, components: [web]}, {argv: [y, $(SENTINEL_URL)]}]";
+    let config = format!("{}\ncomponents: {{api: {{paths: [api]}}, web: {{paths: [web]}}}}", environment(steps));
+    let warnings = understood(config)["warnings"].to_string();
+    assert!(warnings.contains("a release of only `api`") && !warnings.contains("`web`"), "{warnings}");
+}

@@ -242,6 +242,22 @@ fn a_new_step_is_rolled_back_only_if_it_is_undone_or_a_probe_finds_the_earlier_r
 }
 
 #[test]
+fn an_identity_probe_promises_no_rollback_of_a_new_step_to_a_release_of_the_same_commit() {
+    let identity = "verify: {identity: [{argv: [cat, __TARGET__/version]}]}";
+    let stamp = ("stamp", "#!/bin/sh\necho $SENTINEL_COMMIT >__TARGET__/version\n");
+    let world = world(&format!("deploy: [{{argv: [./stamp]}}]\n{identity}"), &[stamp]);
+    let (pr, _) = world.ship([("app/index.html", "good")]);
+    let steps = "deploy: [{argv: [./stamp]}, {argv: [./note, exit]}]";
+    let config = format!("version: 1\nenvironments: {{sandbox: {{{steps}, {identity}}}}}");
+    world.commit("main", [(evals::story::CONFIG_PATH, config)]);
+
+    let run = pr.run();
+    run.approved();
+    assert_eq!(run.plan_json()["rollback"], "earlier_steps_cannot_run");
+    run.release().assert_outcome("failed");
+}
+
+#[test]
 fn no_rollback_is_promised_that_needs_a_value_which_the_receipt_does_not_keep() {
     for (name, promise) in [("DATABASE", "previous"), ("DATABASE_PASSWORD", "earlier_steps_cannot_run")] {
         let sandbox = format!(

@@ -110,11 +110,21 @@ builds:
   c: {components: [idle], dockerfile: 5-Dockerfile}
 environments:
   sandbox: {deploy: [{argv: [./6-deploy], undo: [curl, -d, \"@7-undo\"]}]}
-  other: {deploy: [{argv: [\"true\"]}], verify: {health: [{argv: [sh, 8-probe]}]}}
+  other: {deploy: [{argv: [npm, run, deploy], workdir: \"9\"}], verify: {health: [{argv: [sh, 8-probe]}]}}
 ";
     let repo = Scratch::on_branch(config, |_| {});
-    let named = ["2-option", "4-build", "5-Dockerfile", "6-deploy", "7-undo", "8-probe", "app/1-setup", "app/3-env"];
-    for path in named.iter().chain(&["1-setup", "app/make", "app/src/code"]) {
+    let named = [
+        "2-option",
+        "4-build",
+        "5-Dockerfile",
+        "6-deploy",
+        "7-undo",
+        "8-probe",
+        "9/package.json",
+        "app/1-setup",
+        "app/3-env",
+    ];
+    for path in named.iter().chain(&["1-setup", "app/make", "app/Makefile", "app/src/code"]) {
         repo.write(path, path);
     }
     assert_eq!(findings(&repo), named.map(|path| format!("REVIEW step_file_changed {path}:1")));

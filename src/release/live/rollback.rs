@@ -7,8 +7,8 @@ use futures::{StreamExt, TryStreamExt, stream};
 use super::archive::{Archive, READS_AT_ONCE};
 use super::goal::Goal;
 use super::way_back::{LiveRelease, PlannedDeploy, Return};
-use crate::config::{DeployAction, DeployStep, Dimension, Environment, Probe, applies, names_in};
-use crate::evidence::{Digest, Failure, OrFail, Reason, Receipt, Result, Rollback};
+use crate::config::{DeployStep, Environment, names_in};
+use crate::evidence::{CommitId, Digest, Failure, OrFail, Reason, Receipt, Result, Rollback};
 use crate::ledger::View;
 use crate::repo::Repo;
 use crate::stages::checkout::Checkout;
@@ -30,6 +30,7 @@ impl RollbackOutlook {
         archive: &Archive,
         view: &View,
         goal: &Goal,
+        commit: &CommitId,
         planned: &[String],
         runner: RunnerKind,
     ) -> Result<Self> {
@@ -53,7 +54,7 @@ impl RollbackOutlook {
                 .or_else(|| lost_value(earlier))
         });
         let hindrance =
-            hindrance.or_else(|| deploy.components.iter().find_map(|it| other_means(it, &target, &returns)));
+            hindrance.or_else(|| deploy.components.iter().find_map(|it| other_means(it, commit, &target, &returns)));
         let only_once_steps_serve =
             |name: &String| target.deploy.iter().filter(|step| step.serves(name)).all(|step| step.once);
         let promise = if let Some(promise) = without_redeploy {
@@ -147,12 +148,11 @@ pub async fn live_release(archive: &Archive, view: &View, digest: &Digest, today
 
 /// Says why a rollback may leave a component's failed release in place: the earlier steps do not overwrite what the
 /// present ones do, and no probe could show that the earlier release is back.
-fn other_means(component: &str, target: &Environment, returns: &[Return]) -> Option<String> {
-    let can_tell = |(dimension, probes): (&Dimension, &Vec<Probe>)| {
-        matches!(dimension, Dimension::Identity | Dimension::Integrity)
-            && probes.iter().any(|probe| applies(&probe.components, &[component.into()]))
+fn other_means(component: &str, commit: &CommitId, target: &Environment, returns: &[Return]) -> Option<String> {
+    let can_tell = |earlier: &Return| {
+        !earlier.target.telling_dimensions(component, earlier.receipt.subject.commit != *commit).is_empty()
     };
-    if returns.iter().any(|earlier| earlier.target.verify.iter().any(can_tell)) {
+    if returns.iter().any(can_tell) {
         return None;
     }
     let earlier_steps = || returns.iter().flat_map(|earlier| &earlier.target.deploy);
@@ -165,11 +165,6 @@ fn other_means(component: &str, target: &Environment, returns: &[Return]) -> Opt
                  files in place"
             )
         });
-    }
-    // The job reads the folder of a `directory` step itself, which serves as a probe.
-    let is_read_back = |step: &DeployStep| matches!(step.action, DeployAction::Directory { .. });
-    if earlier_steps().any(|step| step.serves(component) && is_read_back(step)) {
-        return None;
     }
     let paired = || returns.iter().flat_map(|earlier| earlier.target.deploy.iter().zip(&earlier.counterparts));
     let (_, new_step) = without_undo.find(|(position, step)| step.may_outlast(*position, paired()))?;

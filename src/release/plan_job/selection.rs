@@ -195,7 +195,7 @@ impl Selection {
         checks::refuse_exposure(&input.runner, &input.settings.config, reused.keys().map(|name| name.as_str()))?;
         let (builds, rollback) = tokio::try_join!(
             archive.collect(view, &reused, &input.handover),
-            RollbackOutlook::read(archive, view, &self.goal, &names, input.runner_kind(actions)),
+            RollbackOutlook::read(archive, view, &self.goal, &input.subject.commit, &names, input.runner_kind(actions)),
         )?;
         self.reused_builds = builds;
         self.rollback = Some(rollback);

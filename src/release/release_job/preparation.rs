@@ -183,7 +183,8 @@ impl<'a> Preparation<'a> {
     /// Derives the promise of a rollback again, and fetches the earlier releases.
     pub(super) async fn fetch_way_back(&self, goal: &Goal, view: &View) -> Result<WayBack> {
         let (archive, plan) = (&self.input.archive, self.plan);
-        let outlook = RollbackOutlook::read(archive, view, goal, &plan.component_names(), self.runner_kind()).await?;
+        let (commit, planned) = (&plan.subject.commit, plan.component_names());
+        let outlook = RollbackOutlook::read(archive, view, goal, commit, &planned, self.runner_kind()).await?;
         derivation::check_rollback(plan, outlook.promise, &view.state)?;
         outlook.fetch(archive, view, &self.repo, plan.rollback == Rollback::Previous).await
     }

@@ -15,7 +15,7 @@ use super::rollout::Rollout;
 use super::steps::{self, Progress, StartedStep};
 use super::verify::{self, Baseline};
 use super::workflow_turn::WorkflowTurn;
-use crate::config::{DeployAction, DeployStep, Dimension, Step, applies};
+use crate::config::{DeployAction, DeployStep, Dimension, Step};
 use crate::evidence::{DimensionStatus, RollbackRecord, StepRecord, StepStatus, Verification};
 use crate::step::SessionStep;
 
@@ -152,29 +152,9 @@ impl RollbackRun<'_> {
     }
 
     /// Returns the dimensions in which an earlier release's probes can tell it from the failed one, for a component.
-    fn telling_dimensions(&self, earlier: &UnpackedRelease, component: &String) -> Vec<Dimension> {
-        let target = &earlier.rollout.target;
-        let component = std::slice::from_ref(component);
-        let has_probe = |dimension| {
-            target
-                .verify
-                .get(&dimension)
-                .is_some_and(|probes| probes.iter().any(|probe| applies(&probe.components, component)))
-        };
-        let has_directory = target
-            .deploy
-            .iter()
-            .any(|step| matches!(step.action, DeployAction::Directory { .. }) && applies(&step.components, component));
-        // Two releases of one commit report the same identity.
+    fn telling_dimensions(&self, earlier: &UnpackedRelease, component: &str) -> Vec<Dimension> {
         let is_other_commit = earlier.rollout.candidate.commits().is_disjoint(&self.failed.candidate.commits());
-        let mut dimensions = Vec::new();
-        if has_probe(Dimension::Identity) && is_other_commit {
-            dimensions.push(Dimension::Identity);
-        }
-        if has_probe(Dimension::Integrity) || has_directory {
-            dimensions.push(Dimension::Integrity);
-        }
-        dimensions
+        earlier.rollout.target.telling_dimensions(component, is_other_commit)
     }
 
     /// Tells whether an identity or integrity probe failed in the last verification.
@@ -409,7 +389,7 @@ impl RollbackRun<'_> {
     }
 
     /// Tells whether a probe that can tell the releases apart has found the earlier one.
-    fn was_recognised(&self, component: &String) -> bool {
+    fn was_recognised(&self, component: &str) -> bool {
         self.earlier.iter().zip(&self.state.verifications).any(|(earlier, verification)| {
             let telling = self.telling_dimensions(earlier, component);
             verification
