@@ -167,6 +167,37 @@ fn show_prefers_the_deploy_of_that_very_commit_to_a_later_release_that_has_it() 
 }
 
 #[test]
+fn show_takes_the_merge_commit_of_a_pull_request_that_was_released_before_its_merge() {
+    let (world, _) = released_world();
+    let mut merges = Vec::new();
+    for (page, how) in [("app/a.html", Merge::Squash), ("app/b.html", Merge::Commit), ("app/c.html", Merge::Squash)] {
+        let pr = world.open_pr([(page, "text")]);
+        let digest = release(&pr.run());
+        merges.push((pr.merge(how), digest));
+    }
+    for (commit, digest) in merges {
+        let receipt: Value = serde_json::from_str(&ask(&world, &format!("show {commit} --json"))).unwrap();
+        assert_eq!(receipt["digest"], digest);
+        assert!(ask(&world, &format!("show {commit}")).starts_with("This commit   has the same files as entry"));
+    }
+}
+
+#[test]
+fn a_question_that_can_only_have_an_empty_answer_is_pointed_out() {
+    let (world, _) = released_world();
+    let key = crate::support::project_path("tests/fixtures/ledger-format-1/signing-key.pub");
+    for (arguments, code, words) in [
+        (&["log", "--environment", "sandbx"][..], 0, "only of [sandbox]"),
+        (&["log", "--since", "2027-02-01", "--until", "2027-01-01"], 2, "swap them"),
+        (&["verify", "--key", key.to_str().unwrap(), "--signed-from", "999"], 2, "would check no signature"),
+    ] {
+        let output = world.ledger(arguments);
+        assert_eq!(output.status.code(), Some(code), "{arguments:?}");
+        assert!(String::from_utf8_lossy(&output.stderr).contains(words), "{output:?}");
+    }
+}
+
+#[test]
 fn a_first_release_is_found_through_the_clone_s_history() {
     let world = World::new(BINARY);
     let clone = world.clone_repository();

@@ -21,14 +21,20 @@ pub(super) struct Mention {
     pub(super) relation: Relation,
 }
 
-/// Lists the receipts of the commit that `prefix` begins, and of the releases that first brought it, oldest first.
+/// Lists the receipts of the commit that `prefix` begins, of the pull requests that had the same files, and of the
+/// releases that first brought it, oldest first. A pull request is released before its merge commit exists.
 pub(super) fn mentions(found: &Found, prefix: &str, environment: Option<&str>) -> Result<Vec<Mention>> {
     let mut mentions = Vec::new();
     let Some(commit) = whole_id(found, prefix)? else { return Ok(mentions) };
     let mut trace = Trace::of_commit(&found.repo, &commit)?;
+    let tree = found.repo.tree_of(&commit).ok();
     each_receipt(&found.ledger, |Listed { entry, kind, receipt, .. }| {
+        let has_same_files = receipt.pull_request.is_some()
+            && !receipt.is_teardown()
+            && receipt.plan.as_ref().is_some_and(|plan| Some(&plan.tree) == tree.as_ref());
+        let by_files = has_same_files.then_some(Relation { role: Role::Own, inferred: true });
         if kind != Kind::Watch
-            && let Some(relation) = trace.follow(&receipt)?
+            && let Some(relation) = trace.follow(&receipt)?.or(by_files)
             && environment.is_none_or(|name| same_name(name, &receipt.environment))
         {
             let (environment, outcome) = (receipt.environment, receipt.outcome);
@@ -51,11 +57,18 @@ pub(super) fn best_of_tag(found: &Found, tag: &str, environment: Option<&str>) -
     Ok(best.map(|(_, sequence)| sequence))
 }
 
-/// Picks the receipt to explain. A deploy of that very commit comes first, then a verified release, and then the newest.
+/// Picks the receipt to explain. A deploy of that very commit comes first, then one of the same files, then a verified
+/// release, and then the newest.
 pub(super) fn best(mentions: &[Mention]) -> Option<u64> {
     let rank = |mention: &&Mention| {
         let has_deployed = matches!(mention.outcome, Outcome::Released | Outcome::RolledBack | Outcome::Failed);
-        (mention.relation.role == Role::Own && has_deployed, mention.outcome == Outcome::Released, mention.sequence)
+        let is_own_deploy = mention.relation.role == Role::Own && has_deployed;
+        (
+            is_own_deploy && !mention.relation.inferred,
+            is_own_deploy,
+            mention.outcome == Outcome::Released,
+            mention.sequence,
+        )
     };
     let releases = mentions.iter().filter(|mention| mention.relation.role != Role::RestoresAway);
     releases.max_by_key(rank).map(|mention| mention.sequence)

@@ -1,6 +1,6 @@
 //! `ledger log`: the receipts, as a table, CSV or JSON.
 
-use std::collections::VecDeque;
+use std::collections::{BTreeSet, VecDeque};
 use std::io::{self, BufWriter, Write};
 
 use jiff::Timestamp;
@@ -103,6 +103,10 @@ const CSV_HEADER: &str = "entry,kind,ended_at,repository,environment,outcome,rea
 const MAX_IN_CELL: usize = 3;
 
 pub(super) fn run(args: Args, found: &Found, out: Output) -> Result<()> {
+    if args.since.zip(args.until).is_some_and(|(since, until)| since > until) {
+        return Err(Reason::UsageInvalid.because("--since is later than --until, so no entry could match; swap them"));
+    }
+    let mut environments = BTreeSet::new();
     let mut stdout = BufWriter::with_capacity(1 << 16, io::stdout().lock());
     let mut printer = match (out.json, args.csv) {
         (true, true) => return Err(Reason::UsageInvalid.because("give either --json or --csv")),
@@ -117,6 +121,9 @@ pub(super) fn run(args: Args, found: &Found, out: Output) -> Result<()> {
     let mut journey = args.pr.filter(|_| !out.json && !args.csv).map(Journey::new);
     let (mut latest, mut printed) = (VecDeque::new(), Ok(()));
     let walked = each_receipt(&found.ledger, |Listed { entry, kind, receipt, bytes }| {
+        if !environments.contains(&receipt.environment) {
+            environments.insert(receipt.environment.clone());
+        }
         let following = trace.as_mut().filter(|_| kind != Kind::Watch);
         let relation = following.map(|trace| trace.follow(&receipt)).transpose()?.flatten();
         if printed.is_err() || (trace.is_some() && relation.is_none()) || !args.wants(&receipt) {
@@ -140,6 +147,11 @@ pub(super) fn run(args: Args, found: &Found, out: Output) -> Result<()> {
     written(printed.and_then(|()| printer.finish()))?;
     if let (Some(journey), Some(trace)) = (journey, &trace) {
         out.text(format!("\n{}", journey.text(trace)))?;
+    }
+    if let Some(name) = args.environment.filter(|name| !environments.iter().any(|known| same_name(known, name))) {
+        let known = Vec::from_iter(environments).join(", ");
+        let note = format!("the ledger has no receipt of {name:?}, only of [{known}]; check its spelling");
+        let _ = writeln!(io::stderr(), "note: {}", inert(&note));
     }
     walked
 }

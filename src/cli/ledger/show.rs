@@ -117,6 +117,7 @@ impl Page {
 
 fn describe(entry: &EntryRef, stored: &Entry, ledger: &Snapshot, mentions: &[Mention]) -> String {
     let mut page = Page::default();
+    page.add("This commit", mentions.iter().map(mention));
     match &stored.body {
         Body::Started(started) => describe_start(&mut page, started),
         Body::Receipt(receipt) => describe_receipt(&mut page, receipt),
@@ -131,12 +132,12 @@ fn describe(entry: &EntryRef, stored: &Entry, ledger: &Snapshot, mentions: &[Men
         format!("{}, written {}, {}", entry.sequence, print::time(stored.time), ledger.entry_path(entry.sequence)),
     );
     page.line("Entry's hash", &entry.hash);
-    page.add("This commit", mentions.iter().map(mention));
     page.0.join("\n")
 }
 
 fn mention(Mention { sequence, environment, outcome, relation }: &Mention) -> String {
     let role = match relation.role {
+        Role::Own if relation.inferred => "has the same files as",
         Role::Own => "is the commit of",
         Role::Carries if relation.inferred => "is in the history of",
         Role::Carries => "is carried by",
@@ -259,7 +260,8 @@ fn describe_shipment(page: &mut Page, shipment: Option<&Shipment>) {
         (shipment.other_commits > 0).then(|| format!("commits with no pull request: {}", shipment.other_commits)),
     );
     carried.extend(
-        (!shipment.is_complete).then(|| "perhaps more: a first or very large release has no complete list".into()),
+        (!shipment.is_complete)
+            .then(|| "this list may not be complete, because it is a first or very large release".into()),
     );
     page.add("Carries", carried);
     page.add("Takes out", shipment.restored_away.iter().map(pull));

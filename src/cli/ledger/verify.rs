@@ -53,6 +53,15 @@ pub(super) fn run(args: Args, found: &Found, out: Output) -> Result<ExitCode> {
                 .because(format!("--signed-in: the ledger has no deploy to {name:?}; check its spelling")));
         }
     }
+    if let Some(first) = args.signed_from
+        && let last_receipt = found.ledger.latest_receipt()?.unwrap_or_default()
+        && first > last_receipt
+    {
+        return Err(Reason::UsageInvalid.because(format!(
+            "--signed-from {first} would check no signature, because the last receipt is entry {last_receipt}; give the \
+             number of the first signed one"
+        )));
+    }
     let policy =
         SignaturePolicy { keys: &keys, from_entry: args.signed_from.unwrap_or(1), environments: &args.signed_in };
     let mut audit = found.ledger.verify(&Expectations {

@@ -134,7 +134,8 @@ impl Snapshot {
         problems.extend(unsigned);
         for wanted in expectations.hashes {
             if !expected.iter().any(|entry| entry.hash.starts_with(wanted)) {
-                let causes = "the ledger was rewritten or cut short, or this clone needs a `git fetch`";
+                let causes = "the ledger was rewritten or cut short, or this clone needs a `git fetch`. Check too that \
+                              you gave the ledger entry's hash, and not the plan's digest";
                 problems.push(Problem::new(Fault::Expected, &format!("no entry has the hash {wanted}: {causes}")));
             }
         }
