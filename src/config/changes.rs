@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Argv, Step, path_from_root};
+use super::Step;
 
 /// A command whose output the reviewer approves, and which must print the same just before the deploy.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -24,27 +24,4 @@ impl ChangesStep {
     pub fn default_name(index: usize) -> String {
         format!("changes {}", index + 1)
     }
-
-    /// Tells whether a deploy step's commands apply a plan that this step's commands save with `-out`.
-    pub(super) fn is_applied_by(&self, deploy: &Step) -> bool {
-        let saved = Vec::from_iter(commands(&self.step).filter_map(|argv| {
-            let joined = argv.iter().find_map(|word| word.strip_prefix("-out="));
-            let file = joined.or_else(|| Some(argv.windows(2).find(|pair| pair[0] == "-out")?[1].as_str()))?;
-            path_for_terraform(&self.step, argv, file)
-        }));
-        let mut applies = commands(deploy).filter(|argv| argv.iter().any(|word| word == "apply"));
-        applies.any(|argv| {
-            argv.iter().filter_map(|word| path_for_terraform(deploy, argv, word)).any(|path| saved.contains(&path))
-        })
-    }
-}
-
-fn commands(step: &Step) -> impl Iterator<Item = &Argv> {
-    step.setup.iter().chain([&step.argv])
-}
-
-/// Returns the path from the repository's root of a file that a command names, heeding Terraform's `-chdir`.
-fn path_for_terraform(step: &Step, argv: &Argv, file: &str) -> Option<String> {
-    let folder = argv.iter().find_map(|word| word.strip_prefix("-chdir=")).unwrap_or(".");
-    path_from_root(&path_from_root(&step.workdir, folder)?, file)
 }

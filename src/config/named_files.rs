@@ -89,7 +89,7 @@ pub fn task_files(config: &Config) -> HashMap<Vec<u8>, IndexSet<String>> {
     let mut files = HashMap::<_, IndexSet<_>>::new();
     for (name, environment) in &config.environments {
         for step in environment.steps().chain(environment.teardown_steps()) {
-            let programs = step.setup.iter().chain([&step.argv]).filter_map(|argv| argv.first());
+            let programs = step.commands().filter_map(|argv| argv.first());
             let read = programs.flat_map(|program| TASK_FILES.iter().filter(move |(known, _)| known == program));
             for path in read.flat_map(|(_, names)| *names).filter_map(|file| path_from_root(&step.workdir, file)) {
                 files.entry(path.into_bytes()).or_default().insert(format!("environments.{name}"));
@@ -117,7 +117,7 @@ fn paths_of_build(build: &Build) -> Vec<String> {
 
 /// Lists every word that could be a path, also in `--option=path`, `@path`, `file://path` and the values of `env`.
 fn paths_in(step: &Step, undo: Option<&Argv>) -> Vec<String> {
-    let commands = step.setup.iter().chain([&step.argv]).chain(undo);
+    let commands = step.commands().chain(undo);
     let words = commands.flat_map(words_that_may_be_read);
     let parts = words.chain(step.env.values()).flat_map(|word| {
         let after_scheme = word.split_once("file://").map(|(_, path)| path);

@@ -355,7 +355,7 @@ pub(super) type ValueNames = BTreeSet<String>;
 
 pub(super) fn check_step(step: &Step, values: &ValueNames) -> Result<(), String> {
     // An argument shows in the process list and the receipt, so only `env` may hold a secret.
-    check_texts(step.setup.iter().chain([&step.argv]).flat_map(|argv| argv.iter()), values, &step.vars)?;
+    check_texts(step.commands().flat_map(|argv| argv.iter()), values, &step.vars)?;
     check_texts(step.env.values(), values, &[&step.vars[..], &step.secrets[..]].concat())
 }
 

@@ -128,6 +128,11 @@ pub enum BuildKind {
 }
 
 impl Step {
+    /// Lists the `setup` commands, and then `argv`.
+    pub fn commands(&self) -> impl Iterator<Item = &Argv> {
+        self.setup.iter().chain([&self.argv])
+    }
+
     /// Returns the names of the job's variables that the step gets.
     pub fn job_variables(&self) -> impl Iterator<Item = &String> {
         self.secrets.iter().chain(&self.setup_secrets).chain(&self.vars)
@@ -232,9 +237,7 @@ impl BuildKind {
         let texts: Vec<&String> = match self {
             Self::Image { args, .. } => args.values().collect(),
             Self::Artifact { name, .. } => vec![name],
-            Self::Run { step, .. } => {
-                step.setup.iter().chain([&step.argv]).flat_map(|argv| argv.iter()).chain(step.env.values()).collect()
-            }
+            Self::Run { step, .. } => step.commands().flat_map(|argv| argv.iter()).chain(step.env.values()).collect(),
         };
         let other_value = |name: &str| (!names.contains(&name)).then_some("");
         texts.into_iter().any(|text| template::expand(text, other_value).is_err())

@@ -10,7 +10,7 @@ use crate::evidence::{CommitId, Result, User};
 /// Only the GraphQL API traces a co-author's address to an account.
 const QUERY: NodeQuery = NodeQuery {
     kind: "Commit",
-    fields: "authors(first: 100) { totalCount nodes { user { databaseId login } } }",
+    fields: "authors(first: 100) { totalCount nodes { email user { databaseId login } } }",
     subject: "who co-authored this change",
 };
 
@@ -31,8 +31,6 @@ pub struct AuthoredCommit {
     pub(super) node_id: String,
     /// Whether a co-author has an address that does not itself name an account.
     has_untraced_address: bool,
-    /// How many of those addresses are a tool's, such as `noreply@example.com`.
-    tool_addresses: usize,
 }
 
 impl AuthoredCommit {
@@ -47,15 +45,11 @@ impl AuthoredCommit {
             node_id: commit.node_id.clone(),
             has_anonymous_co_author: false,
             has_untraced_address: false,
-            tool_addresses: 0,
         };
         for address in addresses(commit.message()) {
             match address.split_once('@') {
                 Some((name, host)) if host.to_lowercase().starts_with("users.noreply.") => authored.note_account(name),
-                other => {
-                    authored.has_untraced_address = true;
-                    authored.tool_addresses += usize::from(other.is_some_and(|(name, _)| name.contains("noreply")));
-                }
+                _ => authored.has_untraced_address = true,
             }
         }
         authored
@@ -99,7 +93,16 @@ struct AuthorList {
 
 #[derive(Deserialize)]
 struct Author {
+    email: Option<String>,
     user: Option<Account>,
+}
+
+impl Author {
+    /// Tells whether the author has no account, and is no tool with an address like `noreply@example.com`.
+    fn is_anonymous_person(&self) -> bool {
+        let mailbox = self.email.as_deref().and_then(|email| email.split('@').next()).unwrap_or_default();
+        self.user.is_none() && !mailbox.contains("noreply")
+    }
 }
 
 #[derive(Deserialize)]
@@ -120,8 +123,7 @@ impl GitHub {
         let mut is_complete = true;
         for (commit, TracedCommit { authors }) in untraced.into_iter().zip(answers) {
             is_complete &= authors.nodes.len() >= authors.total_count;
-            let without_account = authors.nodes.iter().filter(|author| author.user.is_none()).count();
-            commit.has_anonymous_co_author = without_account > commit.tool_addresses;
+            commit.has_anonymous_co_author = authors.nodes.iter().any(Author::is_anonymous_person);
             let users = authors.nodes.into_iter().filter_map(|author| author.user);
             commit.people.extend(users.map(|user| account(user.database_id, user.login)));
         }

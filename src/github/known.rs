@@ -5,7 +5,7 @@ use std::sync::Mutex;
 
 use tokio::sync::OnceCell;
 
-use super::pull_history::KnownMergedPulls;
+use super::pull_history::{KnownByHistory, MergedPulls, UnnamedAuthors};
 use crate::evidence::{CommitId, Result};
 
 /// The claims of an OIDC token, by name.
@@ -21,6 +21,7 @@ pub(super) struct Known {
     pub(super) files: Mutex<HashMap<(String, String), FileContent>>,
     /// Merge bases, by the ids of the base and the head.
     pub(super) merge_bases: Mutex<HashMap<(String, String), CommitId>>,
-    pub(super) merged_pulls: KnownMergedPulls,
+    pub(super) merged_pulls: KnownByHistory<MergedPulls>,
+    pub(super) unnamed_authors: KnownByHistory<UnnamedAuthors>,
     pub(super) claims: OnceCell<Result<Option<Claims>>>,
 }

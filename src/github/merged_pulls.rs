@@ -16,7 +16,7 @@ use crate::support::locked;
 const QUERY: NodeQuery = NodeQuery {
     kind: "Commit",
     fields: "associatedPullRequests(first: 5) { nodes { \
-               number title createdAt merged baseRefName headRefName isCrossRepository \
+               number title createdAt merged mergedAt baseRefName headRefName isCrossRepository \
                repository { nameWithOwner } mergeCommit { oid } \
                author { __typename login ... on User { databaseId } ... on Bot { databaseId } } \
                latestOpinionatedReviews(first: 20, writersOnly: true) { nodes { \
@@ -39,6 +39,7 @@ struct PullAnswer {
     title: String,
     created_at: Timestamp,
     merged: bool,
+    merged_at: Option<Timestamp>,
     base_ref_name: String,
     head_ref_name: String,
     is_cross_repository: bool,
@@ -113,6 +114,7 @@ impl From<PullAnswer> for MergedPull {
             title: pull.title,
             author: pull.author.and_then(Actor::into_user),
             opened_at: pull.created_at,
+            merged_at: pull.merged_at,
             head_branch: (!pull.is_cross_repository).then_some(pull.head_ref_name),
             merge_commit: pull.merge_commit.map(|commit| commit.oid),
             commits: Vec::new(),

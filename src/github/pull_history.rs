@@ -18,8 +18,22 @@ pub struct MergedPulls {
     pub is_complete: bool,
 }
 
-/// The answers that a job has had, by branch and commits.
-pub(super) type KnownMergedPulls = Mutex<HashMap<(String, Vec<CommitId>), MergedPulls>>;
+/// The people behind the commits of a branch's first-parent line, whom those commits need not name.
+#[derive(Clone, Default)]
+pub struct UnnamedAuthors {
+    pub by_commit: HashMap<CommitId, Vec<User>>,
+    /// The commits that brought work with no account behind it, and whose pushes GitHub does not show in full.
+    pub untraced: Vec<CommitId>,
+}
+
+impl UnnamedAuthors {
+    pub fn people(&self) -> impl Iterator<Item = &User> {
+        self.by_commit.values().flatten()
+    }
+}
+
+/// The answers that a job has had about histories, by branch and commits.
+pub(super) type KnownByHistory<T> = Mutex<HashMap<(String, Vec<CommitId>), T>>;
 
 /// A pull request that was merged into the branch.
 #[derive(Debug, Clone)]
@@ -29,6 +43,7 @@ pub struct MergedPull {
     /// None for an account that was deleted.
     pub author: Option<User>,
     pub opened_at: Timestamp,
+    pub merged_at: Option<Timestamp>,
     /// The branch that it came from. None for a fork's.
     pub head_branch: Option<String>,
     pub merge_commit: Option<CommitId>,

@@ -32,9 +32,16 @@ impl Pushes {
         Some(self.0[..=creation].iter().filter_map(|push| push.actor.clone()).collect())
     }
 
-    /// Returns everyone who is on record as having pushed. To delete the branch, as is usual after a merge, is no push.
-    pub(super) fn all_pushers(&self) -> impl Iterator<Item = &User> {
-        self.0.iter().filter(|push| push.activity_type != "branch_deletion").flat_map(|push| &push.actor)
+    /// Returns those who pushed to the branch that a pull request had until it was merged, and whether they are everyone
+    /// who brought work to it. They are not if the record ends too soon, or if other pull requests were merged into it.
+    pub(super) fn pushers_until(&self, merged_at: Timestamp) -> (Vec<User>, bool) {
+        let earlier = Vec::from_iter(self.0.iter().filter(|push| push.timestamp <= merged_at));
+        let creation = earlier.iter().position(|push| push.activity_type == "branch_creation");
+        let of_branch = &earlier[..creation.map_or(earlier.len(), |position| position + 1)];
+        let pushes =
+            of_branch.iter().filter(|push| ["branch_creation", "push", "force_push"].contains(&&*push.activity_type));
+        let has_merges = of_branch.iter().any(|push| push.activity_type.ends_with("_merge"));
+        (pushes.filter_map(|push| push.actor.clone()).collect(), creation.is_some() && !has_merges)
     }
 
     /// Returns who first made this commit the branch's tip.

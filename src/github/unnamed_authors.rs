@@ -2,35 +2,38 @@
 
 use std::collections::HashMap;
 
+use jiff::Timestamp;
+
 use super::api::GitHub;
+use super::pull_history::UnnamedAuthors;
 use super::pushes::Pushes;
 use super::repository::History;
 use crate::evidence::{CommitId, Result, User};
-
-/// The people behind the commits of a branch's first-parent line, whom those commits need not name.
-#[derive(Default)]
-pub struct UnnamedAuthors {
-    pub by_commit: HashMap<CommitId, Vec<User>>,
-    /// The commits that brought work with no account behind it, and whose pushes GitHub does not show in full.
-    pub untraced: Vec<CommitId>,
-}
-
-impl UnnamedAuthors {
-    pub fn people(&self) -> impl Iterator<Item = &User> {
-        self.by_commit.values().flatten()
-    }
-}
+use crate::support::locked;
 
 /// The pull request that brought a commit.
 struct Origin {
     opener: Option<User>,
     /// None for a fork's, whose pushes are not on record here.
     head_branch: Option<String>,
+    merged_at: Option<Timestamp>,
 }
 
 impl GitHub {
     /// Returns who opened each commit's pull request. Where work has no account behind it, it adds who pushed that work.
+    ///
+    /// The answer is kept, since it can cost a request for each commit, and a job may need it three times.
     pub async fn unnamed_authors(&self, history: &History, branch: &str) -> Result<UnnamedAuthors> {
+        let question = (branch.to_owned(), history.commits.clone());
+        if let Some(known) = locked(&self.known.unnamed_authors).get(&question) {
+            return Ok(known.clone());
+        }
+        let authors = self.ask_for_unnamed_authors(history, branch).await?;
+        locked(&self.known.unnamed_authors).insert(question, authors.clone());
+        Ok(authors)
+    }
+
+    async fn ask_for_unnamed_authors(&self, history: &History, branch: &str) -> Result<UnnamedAuthors> {
         let origins = self.origins(history, branch).await?;
         let arrivals = history.arrivals();
         let mut pushes = HashMap::<&str, Pushes>::new();
@@ -47,9 +50,10 @@ impl GitHub {
                 pushes.insert(pushed_to, self.pushes(pushed_to).await?);
             }
             let record = &pushes[pushed_to];
-            let is_traced = if origin.is_some() {
-                people.extend(record.all_pushers().cloned());
-                record.pushers().is_some()
+            let is_traced = if let Some(origin) = origin {
+                let (pushers, are_all) = record.pushers_until(origin.merged_at.unwrap_or(Timestamp::MAX));
+                people.extend(pushers);
+                are_all
             } else {
                 // One push can bring several commits, and is on record under its last.
                 let pusher = arrivals[position..].iter().find_map(|(tip, _)| record.pusher_of(&tip.id));
@@ -72,7 +76,11 @@ impl GitHub {
             && (merged.is_complete || !history.is_complete)
         {
             for pull in merged.pulls {
-                let origin = || Origin { opener: pull.author.clone(), head_branch: pull.head_branch.clone() };
+                let origin = || Origin {
+                    opener: pull.author.clone(),
+                    head_branch: pull.head_branch.clone(),
+                    merged_at: pull.merged_at,
+                };
                 origins.extend(pull.commits.iter().map(|commit| (commit.clone(), origin())));
             }
             return Ok(origins);
@@ -80,7 +88,7 @@ impl GitHub {
         for commit in history.first_parent_line() {
             if let Some(pull) = self.merged_pull_request(&commit.id, branch).await? {
                 let head_branch = (!pull.is_from_fork()).then(|| pull.head.branch.clone());
-                origins.insert(commit.id.clone(), Origin { opener: pull.user, head_branch });
+                origins.insert(commit.id.clone(), Origin { opener: pull.user, head_branch, merged_at: None });
             }
         }
         Ok(origins)

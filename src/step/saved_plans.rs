@@ -13,14 +13,13 @@ use zip::ZipArchive;
 use super::folders::{STORE, WORK};
 use super::repositories::move_if_present;
 use super::variables::Variables;
-use crate::config::Step;
+use crate::config::{Step, plan_saved_by, uses_plan};
 
 /// A saved plan is a zip file with an entry of this name.
 const PLAN_ENTRY: &str = "tfplan";
 const ZIP_SIGNATURE: [u8; 4] = *b"PK\x03\x04";
 /// Only this much of a script is searched.
 const MAX_SCRIPT_BYTES: u64 = 1 << 20;
-const TOOLS: [&str; 3] = ["terraform", "terragrunt", "tofu"];
 
 /// Tells whether a path is a plan that Terraform or OpenTofu has saved.
 pub(super) fn is_saved_plan(path: &Path) -> bool {
@@ -73,9 +72,17 @@ impl PlanReader {
         Self::Command { workdir: step.workdir.clone(), argv: argv.to_vec(), variables }
     }
 
-    /// Moves this reader's plans into the working folder below `root`, and all others out of it.
+    /// Moves this reader's plans into the working folder below `root`, and all others out of it. A plan that the
+    /// reader is about to save is noted, so that later commands are kept from that one too.
     pub(super) fn place_plans(&self, root: &Path) -> io::Result<()> {
-        for (position, plan) in read_list(root)?.iter().enumerate() {
+        let mut plans = read_list(root)?;
+        if let Self::Command { workdir, argv, .. } = self
+            && let Some(saved) = plan_saved_by(workdir, argv).map(PathBuf::from).filter(|saved| !plans.contains(saved))
+        {
+            plans.push(saved);
+            write_list(root, &plans)?;
+        }
+        for (position, plan) in plans.iter().enumerate() {
             let (working, waiting) = (root.join(WORK).join(plan), waiting_folder(root).join(position.to_string()));
             if !self.uses(plan, root) {
                 move_if_present(&working, &waiting)?;
@@ -89,15 +96,7 @@ impl PlanReader {
     fn uses(&self, plan: &Path, root: &Path) -> bool {
         let Self::Command { workdir, argv, variables } = self else { return matches!(self, Self::Everyone) };
         let name = plan.file_name().and_then(OsStr::to_str).unwrap_or_default();
-        // A script may take the file's name from a variable.
-        let script_uses_it = |line: &str| {
-            let applies_a_plan = has_word(line, "apply") && TOOLS.iter().any(|tool| has_word(line, tool));
-            !line.trim_start().starts_with('#') && (applies_a_plan || has_file_name(line, name))
-        };
-        let mut scripts = argv.iter().filter_map(|word| read_script(&root.join(WORK).join(workdir).join(word)));
-        argv.iter().chain(variables).any(|word| has_file_name(word, name))
-            || argv.iter().any(|word| has_word(word, "apply"))
-            || scripts.any(|script| script.lines().any(script_uses_it))
+        uses_plan(name, argv, variables, |word| read_script(&root.join(WORK).join(workdir).join(word)))
     }
 }
 
@@ -106,16 +105,4 @@ fn read_script(path: &Path) -> Option<String> {
     let mut start = Vec::new();
     File::open(path.is_file().then_some(path)?).ok()?.take(MAX_SCRIPT_BYTES).read_to_end(&mut start).ok()?;
     (!start.contains(&0)).then(|| String::from_utf8_lossy(&start).into_owned())
-}
-
-/// Tells whether a text has this name, and not only as a part of a longer one.
-fn has_file_name(text: &str, name: &str) -> bool {
-    let continues_name = |letter: char| letter.is_alphanumeric() || "_.-".contains(letter);
-    text.match_indices(name).any(|(start, _)| {
-        !text[..start].ends_with(continues_name) && !text[start + name.len()..].starts_with(continues_name)
-    })
-}
-
-fn has_word(text: &str, word: &str) -> bool {
-    text.split(|letter: char| !letter.is_alphanumeric()).any(|found| found == word)
 }

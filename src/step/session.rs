@@ -133,6 +133,7 @@ impl Session {
             let record =
                 StepRecord { image: job.step.image.clone(), ..StepRecord::not_run(job.name, job.step.argv.to_vec()) };
             let mut execution = self.runner.begin(&self.logs, record, job.step.timeout_seconds, job.quiet);
+            execution.transcript.hides_foreign_secrets = true;
             if let Some(deadline) = job.deadline {
                 execution.end_by(deadline);
             }

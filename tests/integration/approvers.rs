@@ -449,6 +449,7 @@ fn after_a_merge_whoever_pushed_work_that_names_no_account_is_still_its_author()
         pr.push(page(&format!("{pusher}@laptop.invalid"), "text"));
         world.github().set_last_pusher(pusher);
         pr.merge_as("alice", how);
+        world.commit(&pr.edit(|pull| pull.branch.clone()), page("came-later", "to the same branch"));
     }
     for (pusher, co_author) in [("squashed", "squashed@laptop.invalid"), ("only-updated", "noreply@tool.invalid")] {
         let pr = world.open_pr(page("alice", pusher));

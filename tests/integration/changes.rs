@@ -240,3 +240,16 @@ echo \"sending password=$(echo plan_secret | tr _ -)\" >&2";
     assert!(pr.comment().contains("postgres://app:***@db"), "{}", pr.comment());
     world.assert_no_leaks();
 }
+
+#[test]
+fn a_deploy_step_that_prints_a_target_s_credential_line_by_line_leaks_it_nowhere() {
+    let failing = "#!/bin/sh
+echo '- name: DB_PASSWORD'; sleep 0.2
+echo \"  value: $(echo plan_secret | tr _ -)\"
+exit 1";
+    let world = world_with(&CONFIG.replace("./deploy.sh", "./failing"), SHOW);
+    let pr = world.open_pr([("failing", failing)]);
+    pr.run().approved().release().assert_reason("deploy_failed").assert_log("value: ***");
+    assert!(pr.comment().contains("value: ***"), "{}", pr.comment());
+    world.assert_no_leaks();
+}

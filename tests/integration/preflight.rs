@@ -77,3 +77,23 @@ deploy:
   - {argv: [./note, '*.example.com']}";
     assert!(!raises(plan(sandbox, PAGE).assert_outcome("awaiting_approval"), "wildcard_in_argv"));
 }
+
+#[test]
+fn a_saved_plan_that_no_deploy_step_would_get_blocks_the_plan() {
+    let changes = "{argv: [echo, -chdir=app, plan, -out=saved.tfplan]}";
+    for (step, script, is_blocked) in [
+        ("{argv: [make, deploy]}", "", true),
+        ("{argv: [make, deploy], env: {PLAN: saved.tfplan}}", "", false),
+        ("{argv: [make, tf-apply]}", "", false),
+        ("{argv: [aws, s3, sync, ., 's3://apply.example.com']}", "", true),
+        ("{argv: [sh, app/up]}", "echo tofu apply comes next\n./nested", true),
+        ("{argv: [sh, app/up]}", "echo yes | tofu apply \"$FILE\"", false),
+    ] {
+        let report = plan(&format!("changes: [{changes}]\ndeploy: [{step}]"), [("app/up", script)]);
+        if is_blocked {
+            report.assert_reason("deploy_cannot_run").assert_log("`env: {PLAN: saved.tfplan}`");
+        } else {
+            report.assert_outcome("awaiting_approval");
+        }
+    }
+}

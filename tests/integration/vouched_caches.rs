@@ -97,7 +97,7 @@ fn a_cache_that_is_not_the_released_one_is_dropped() {
         // The forged files take the released ones' place, beside the name of the released plan.
         let kept = entry(&store(&forged), "released-");
         fs::copy(entry(&store(&forged), ".tar"), entry(&kept, ".tar")).unwrap();
-        push_and_plan(&pr, "b", &forged, "").assert_log("has not been released to this environment");
+        push_and_plan(&pr, "b", &forged, "").assert_log("no release that counts here saved");
         fs::copy(kept.join("plan"), store(&forged).join("plan")).unwrap();
         push_and_plan(&pr, "c", &forged, "");
     }

@@ -113,7 +113,7 @@ impl State {
         let co_authors = trailers.filter_map(|line| line.trim_end().strip_suffix('>')?.rsplit('<').next());
         let actor = |email| {
             let user = self.account_of(email).map(|login| json!({"databaseId": user_id(login), "login": login}));
-            json!({"user": user})
+            json!({"email": email, "user": user})
         };
         let actors: Vec<Value> = std::iter::once(commit.author.email.as_str()).chain(co_authors).map(actor).collect();
         Some(json!({"authors": {"totalCount": actors.len(), "nodes": actors[..actors.len().min(MOST_NODES)]}}))

@@ -62,6 +62,7 @@ impl State {
             "number": pull.number, "title": pull.title, "createdAt": pull.created_at, "merged": pull.merged,
             "baseRefName": pull.base, "headRefName": pull.branch, "isCrossRepository": pull.fork,
             "repository": {"nameWithOwner": self.full_name}, "author": actor_node(&pull.author),
+            "mergedAt": pull.merged_at.map(time),
             "mergeCommit": pull.merged.then(|| json!({"oid": pull.merge_sha})),
             "latestOpinionatedReviews": {"nodes": Vec::from_iter(reviews)},
             "timelineItems": {"nodes": Vec::from_iter(base_changes)},

@@ -47,6 +47,7 @@ pub struct Pull {
     landed: Vec<String>,
     pub(super) reviews: Vec<PullReview>,
     pub(super) base_changed_at: Option<Timestamp>,
+    pub(super) merged_at: Option<Timestamp>,
     /// How many runs the repository had when the base was last changed.
     runs_before_base_change: usize,
 }
@@ -72,6 +73,7 @@ impl State {
             landed: Vec::new(),
             reviews: Vec::new(),
             base_changed_at: None,
+            merged_at: None,
             runs_before_base_change: 0,
         });
         self.set_pull_head(number, head)?;
@@ -141,8 +143,9 @@ impl State {
         let sha = landed.last().context("the merge has conflicts")?.clone();
         self.set_branch(&pull.base, &sha)?;
         let merged_by = Some(by.to_owned());
+        let merged_at = Some(self.next_moment());
         *self.pull_mut(number)? =
-            Pull { open: false, merged: true, merge_sha: Some(sha.clone()), merged_by, landed, ..pull };
+            Pull { open: false, merged: true, merged_at, merge_sha: Some(sha.clone()), merged_by, landed, ..pull };
         Ok(sha)
     }
 

@@ -15,7 +15,7 @@ BASE_CHANGES = ["base_ref_changed", "automatic_base_change_succeeded"]
 # This is the selection that the product sends. A test keeps the two the same.
 MERGED_PULLS = """
 associatedPullRequests(first: 5) { nodes {
-  number title createdAt merged baseRefName headRefName isCrossRepository
+  number title createdAt merged mergedAt baseRefName headRefName isCrossRepository
   repository { nameWithOwner } mergeCommit { oid }
   author { __typename login ... on User { databaseId } ... on Bot { databaseId } }
   latestOpinionatedReviews(first: 20, writersOnly: true) { nodes {

@@ -22,8 +22,8 @@ pub struct Authors {
     pub(in crate::release) untraced_commits: Vec<CommitId>,
 }
 
-/// Returns a branch's recent commits. A first release is compared with nothing, so `last_commit` is all of its history,
-/// but it deploys what came before too.
+/// Returns a branch's recent commits, for its first release. Such a release deploys them all, but has no live commit to
+/// be compared with, so its own history is only `last_commit`.
 pub(super) async fn first_release_history(context: &JobContext, last_commit: &History) -> Result<History> {
     if last_commit.authored.iter().all(|commit| commit.parents.is_empty()) {
         return Ok(last_commit.clone());
@@ -63,7 +63,7 @@ impl Authors {
         }
     }
 
-    /// Gathers the starter, the people whom a branch's commits name, and those who opened or pushed them unnamed.
+    /// Gathers the starter, the people whom a branch's commits name, and those behind the commits who are not named.
     pub(super) async fn of_branch(context: &JobContext, history: &History) -> Result<Self> {
         let unnamed = context.github.unnamed_authors(history, &context.job.trigger.branch).await?;
         let authors = Self::of(&context.job, history).with(unnamed.people());

@@ -167,8 +167,7 @@ pub(super) fn possible_files(environment: &Environment) -> BTreeSet<String> {
     let mut paths = BTreeSet::new();
     for step in environment.steps() {
         paths.insert(step.workdir.clone());
-        let words =
-            step.setup.iter().chain([&step.argv]).flat_map(|argv| argv.iter()).filter(|word| !word.starts_with('/'));
+        let words = step.commands().flat_map(|argv| argv.iter()).filter(|word| !word.starts_with('/'));
         paths.extend(words.filter_map(|word| inside_path("argv", &format!("{}/{word}", step.workdir)).ok()));
     }
     paths.retain(|path| path != "." && !path.contains('\n'));

@@ -92,7 +92,7 @@ fn reverted_file(change: &Change, edited: &[FileChange], later: &[CommitId]) -> 
 /// Returns a finding for each restored-away change that a release brings back.
 ///
 /// It also sets `effect.restored_away` to the restores that later plans must still be checked against. `is_main_line`
-/// says whether this is a release of the default branch, and not of a tag.
+/// says whether this is a release of the default branch, and not of a pull request, a tag or another branch.
 pub async fn returning_changes(
     state: &EnvironmentState,
     change: &Change,
@@ -115,7 +115,7 @@ pub async fn returning_changes(
         if has_its_builds || has_its_values || has_its_files(restore, change, rules, planned).await? {
             findings.push(finding(restore));
         } else if !(change.span.is_branch() && (is_main_line || change.history.commits.contains(&restore.commit))) {
-            // A branch may still hold the change. A pull request or a hotfix from elsewhere does not show that it is gone.
+            // The branch that had the change may still have it. Neither a pull request nor another branch shows otherwise.
             effect.restored_away.push(restore.clone());
         }
     }

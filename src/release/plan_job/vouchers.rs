@@ -17,6 +17,7 @@ use crate::step::CacheHashes;
 struct LedgerVouchers {
     input: Arc<PlanInput>,
     ledger: Ledger,
+    default_branch: String,
     view: OnceCell<View>,
     /// By digest. The steps of one plan usually all ask about the same earlier plan.
     receipts: Mutex<BTreeMap<String, Option<Receipt>>>,
@@ -27,6 +28,7 @@ pub(super) fn cache_rules(input: &Arc<PlanInput>, actions: Option<&ActionsInput>
     let vouchers = LedgerVouchers {
         input: input.clone(),
         ledger: actions?.context.ledger(&input.settings.config),
+        default_branch: actions?.context.job.trigger.default_branch.clone(),
         view: OnceCell::new_with(input.ledger.as_ref().map(|ledger| ledger.view.clone())),
         receipts: Mutex::default(),
     };
@@ -47,21 +49,21 @@ impl LedgerVouchers {
         }
     }
 
+    /// Tells whether a release vouches for a step's cache in other environments too.
+    ///
+    /// It never does for a build, since another environment's reviewers may be trusted with less. A gate's pass is already
+    /// reused anywhere once a person has approved it, and whoever can merge to the default branch could remove the gate.
+    fn vouches_everywhere(&self, receipt: &Receipt, step: &Need) -> bool {
+        matches!(step, Need::Gate(_)) && (receipt.was_reviewed() || receipt.subject.is_of_branch(&self.default_branch))
+    }
+
     /// Tells whether a release is trusted to have saved an honest cache.
     fn can_vouch(&self, receipt: &Receipt, step: &Need) -> bool {
         // What passes or is built here may be promoted, to an environment whose reviewer sees only the later commit.
         let needs_review = self.input.settings.config.promotes(&receipt.subject.environment);
         receipt.outcome == Outcome::Released
-            && (receipt.was_reviewed() || vouches_everywhere(receipt, step) || !needs_review)
+            && (receipt.was_reviewed() || self.vouches_everywhere(receipt, step) || !needs_review)
     }
-}
-
-/// Tells whether a release vouches for a step's cache in other environments too.
-///
-/// It never does for a build, since another environment's reviewers may be trusted with less. A gate's pass is already
-/// reused anywhere once a person has approved it, and whoever can merge could as well remove the gate.
-fn vouches_everywhere(receipt: &Receipt, step: &Need) -> bool {
-    matches!(step, Need::Gate(_)) && (receipt.was_reviewed() || receipt.subject.pull_request.is_none())
 }
 
 /// Returns the hashes of the caches that a step of a release saved, unless a restore has taken that release out.
@@ -95,7 +97,7 @@ impl Vouchers for LedgerVouchers {
         }
         let Some(receipt) = receipts[plan].as_ref().filter(|it| self.can_vouch(it, step)) else { return Ok(None) };
         let hashes = saved_caches(receipt, step, view).filter(|hashes| !hashes.is_empty()).cloned();
-        let environment = (!vouches_everywhere(receipt, step)).then(|| receipt.subject.environment.to_string());
+        let environment = (!self.vouches_everywhere(receipt, step)).then(|| receipt.subject.environment.to_string());
         Ok(hashes.map(|hashes| Voucher { environment, hashes }))
     }
 }

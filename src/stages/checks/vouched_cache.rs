@@ -59,7 +59,7 @@ impl CacheRules {
     /// Tells whether a step may start from whatever it saved last, because nothing relies on its result.
     fn allow_newest(&self, kind: CacheKind) -> bool {
         match kind {
-            // A pass lets any other pull request be merged, whether or not it can be deployed.
+            // Unless the pull request is a draft, a pass allows its merge, even if it cannot be deployed.
             CacheKind::GateFolders => self.check_only == Some(CheckOnly::Draft),
             CacheKind::BuildFolders => self.check_only.is_some(),
             // An engine keeps the layers that it is given, for other builds too.
@@ -98,7 +98,7 @@ impl Checks {
                 return Ok(StepCache { source: CacheSource::Newest, recorded: None });
             }
             if has_newer && vouched.is_empty() {
-                say("its cache is not used, because the run that saved it has not been released to this environment");
+                say("its cache is not used, because no release that counts here saved exactly these files");
             }
             store.clear()?;
             let recorded = rules.check_only.is_none().then(|| store.clone());

@@ -191,7 +191,8 @@ impl Engine {
         // The containerd store gives every image its own id as a digest, so there the registry must know that digest.
         let is_own_id = copy.id.as_ref().is_some_and(|id| pin.ends_with(id));
         if is_own_id && let Err(error) = self.docker.inspect_registry_image(pin, credentials.clone()).await {
-            // Docker Hub refuses any login for a repository that does not exist. Elsewhere a refused login has gone bad.
+            // Docker Hub refuses any login for a repository that does not exist. On any other registry,
+            // a refusal means that the login is wrong or has expired.
             let has_bad_login =
                 credentials.is_some() && reference.host() != DOCKER_HUB && asks_for_login(&error.to_string());
             if has_bad_login || !denies_having_image(&error.to_string()) {

@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 use indicatif::ProgressBar;
 
 use super::console::Console;
-use super::mask::{MaskedStream, without_foreign_secrets};
+use super::mask::{MaskedStream, start_of_unfinished, without_foreign_secrets};
 use crate::evidence::FileRef;
 use crate::support::HashingWriter;
 
@@ -64,6 +64,8 @@ pub(in crate::step) struct Transcript {
     pub(in crate::step) captured: Option<Captured>,
     /// Whether credentials that the job was not given are hidden too, as far as they can be recognised.
     pub(in crate::step) hides_foreign_secrets: bool,
+    /// The last lines, while they wait for the rest of such a credential.
+    unfinished: String,
     _progress: Option<ProgressBar>,
 }
 
@@ -83,6 +85,7 @@ impl Transcript {
             print_by: None,
             captured: None,
             hides_foreign_secrets: false,
+            unfinished: String::new(),
             _progress: if quiet { None } else { console.progress(&name) },
             name,
         }
@@ -146,12 +149,18 @@ impl Transcript {
 
     fn emit(&mut self, masked: &[u8]) {
         let mut lines = self.console.plain(&String::from_utf8_lossy(masked));
-        if self.hides_foreign_secrets {
-            lines = without_foreign_secrets(&lines);
-        }
         if !lines.ends_with('\n') {
             lines.push('\n');
         }
+        if self.hides_foreign_secrets {
+            lines.insert_str(0, &self.unfinished);
+            self.unfinished = start_of_unfinished(&lines).map(|start| lines.split_off(start)).unwrap_or_default();
+            lines = without_foreign_secrets(&lines);
+        }
+        self.write(&lines);
+    }
+
+    fn write(&mut self, lines: &str) {
         if let Ok(log) = &mut self.log
             && let Err(error) = log.file.write_all(lines.as_bytes())
         {
@@ -160,7 +169,7 @@ impl Transcript {
         self.recent.extend_from_slice(lines.as_bytes());
         self.recent.drain(..self.recent.len().saturating_sub(RECORD_BYTES));
         if !self.quiet {
-            self.unprinted.push_str(&lines);
+            self.unprinted.push_str(lines);
             let print_by = *self.print_by.get_or_insert_with(|| Instant::now() + GROUP_WAIT);
             if self.console.has_room_for(&self.name) || print_by <= Instant::now() {
                 self.print();
@@ -197,6 +206,9 @@ impl Transcript {
         }
         if !kept.is_empty() {
             self.emit(kept);
+        }
+        if !self.unfinished.is_empty() {
+            self.write(&without_foreign_secrets(&self.unfinished));
         }
         self.print();
         let recent = String::from_utf8_lossy(last(&self.recent, RECORD_LINES, RECORD_BYTES)).trim_end().to_owned();

@@ -24,7 +24,7 @@ impl Session {
         place.place_saved_plans(PlanReader::Everyone).await
     }
 
-    /// Takes them all out of the working folder on the host.
+    /// Takes the `.git` folders and the saved plans out of the working folder on the host.
     pub(super) fn take_back_withheld_files(&self) -> io::Result<()> {
         self.placement(self.root.path(), false).apply()?;
         PlanReader::Nobody.place_plans(self.root.path())

@@ -24,6 +24,7 @@ environments:
       - {name: variable, argv: [./look], env: {PLAN: sandbox.out}}
       - {name: task, argv: [make, -s, apply]}
       - {IMAGE name: later, setup: [[test, -f, app/sandbox.out]], argv: [./look]}
+      - {IMAGE name: own, argv: [./save, plan, -out=app/own.out]}
       - {IMAGE name: after, argv: [./look]}
 "#;
 const LOOK: &str = "#!/bin/sh\necho has $(ls app/*.out app/*.zip app/note 2>/dev/null).\n";
@@ -42,6 +43,7 @@ fn only_its_users_get_the_plan(image_key: &str) {
         .file("other.zip", zip_with("index.js"))
         .file("upload", "#!/bin/sh\n# This runs after tofu apply.\n./look kubectl apply\n")
         .file("infrastructure", "cd .. && ./look tofu apply \"$SENTINEL_ENVIRONMENT\".out\n")
+        .file("save", "#!/bin/sh\ncp plan.zip \"${2#-out=}\"\n")
         .file("Makefile", "apply:\n\t./look\n");
     let released = world.open_pr(files).run().approved().release();
     released.assert_outcome("released").assert_log("app/sandbox.out is a saved plan");

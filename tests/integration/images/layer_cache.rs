@@ -126,7 +126,7 @@ fn a_plan_takes_only_the_layers_that_a_release_vouches_for() {
 
     // The engine has the layer too, and is not asked for it.
     let (run, mut earlier) = push_and_plan("b", &unreviewed);
-    earlier.assert_log("has not been released to this environment").assert_log("| installing v3");
+    earlier.assert_log("no release that counts here saved").assert_log("| installing v3");
     run.approve();
     run.release().assert_outcome("released");
     for code in ["c", "d"] {

@@ -56,7 +56,7 @@ builds: {{api: {{dockerfile: Dockerfile}}}}"
     drop(registry);
     for (world, engine) in worlds {
         plan(&world, engine, "false").assert_outcome("awaiting_approval");
-        plan(&world, engine, "true").assert_reason("image_unavailable").assert_log("`redeploy`");
+        plan(&world, engine, "true").assert_outcome("blocked").assert_log("`redeploy`");
     }
 }
 

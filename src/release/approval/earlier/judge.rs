@@ -27,7 +27,7 @@ impl Judge<'_> {
         blocking(move || files.are_altered_by(&edit)).await
     }
 
-    /// Counts the landings that came before the first to have the configuration file. If none has it, all count as later.
+    /// Counts the landings that came before the one that added the configuration file. It is zero if none has the file.
     pub(super) async fn count_before_adoption(&self, landings: &[Landing]) -> Result<usize> {
         let (files, tips) = (self.files.clone(), Vec::from_iter(landings.iter().map(|landing| landing.after.clone())));
         blocking(move || {

@@ -99,7 +99,8 @@ impl EarlierApprovals<'_> {
         }
         let mut deployed = Vec::new();
         for landing in landings {
-            // A first release deploys far more than its last landing, so that needs an approval whatever it changed.
+            // The last landing starts a first release, which deploys the whole branch. So that landing needs an approval
+            // even if it altered nothing that is deployed.
             let asks_for_first_release = is_first_release && landing.after == self.context.job.trigger.commit;
             if asks_for_first_release || judge.is_deployed(&landing).await? {
                 deployed.push(landing);

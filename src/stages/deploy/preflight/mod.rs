@@ -2,6 +2,7 @@
 
 mod files;
 mod programs;
+mod saved_plans;
 mod wildcards;
 mod workflow_scripts;
 
@@ -59,6 +60,7 @@ impl Preflight {
             faults.extend(programs::check(self, &files, command, &commands[..position])?);
             faults.extend(wildcards::check(&files, command));
         }
+        faults.extend(saved_plans::check(self, &files));
         for workflow in &self.workflows {
             faults.extend(self.faults_of_workflow(workflow, &files)?);
         }
@@ -107,7 +109,7 @@ impl Preflight {
 }
 
 fn commands_of(step: &Step, owner: String) -> impl Iterator<Item = Command<'_>> {
-    let argvs = step.setup.iter().chain([&step.argv]);
+    let argvs = step.commands();
     argvs.map(move |argv| Command { owner: owner.clone(), workdir: &step.workdir, argv })
 }
 

@@ -7,8 +7,9 @@ const DATABASE_EXTENSIONS: [&str; 6] = ["db", "db-wal", "sqlite", "sqlite-wal", 
 const DISPOSABLE_EXTENSIONS: [&str; 5] = ["log", "out", "lock", "tmp", "cache"];
 /// The folders at a release's top in which services keep logs and caches.
 const TOP_FOLDERS: [&str; 4] = ["cache", "log", "logs", "tmp"];
-/// The folders of installed packages. Those of the first list count only at a release's top.
+/// The folders that hold installed packages when they are at a release's top.
 const TOP_DEPENDENCY_FOLDERS: [&str; 2] = ["vendor", "venv"];
+/// The folders that hold installed packages at any depth.
 const DEPENDENCY_FOLDERS: [&str; 2] = [".venv", "node_modules"];
 /// Only a tool or a framework makes one of these folders, so they are disposable at any depth.
 const TOOL_FOLDERS: [&str; 11] = [

@@ -30,12 +30,15 @@ pub(super) fn find(
     let (mut planted, mut waiting) = (Vec::new(), additions.to_vec());
     while let Some(path) = waiting.pop() {
         limit.check()?;
+        if is_tool_output(&path) {
+            continue;
+        }
         // The service may remove its own files at any moment, or keep them from other users.
         let Ok(found) = live.join(&path).symlink_metadata() else { continue };
         if found.is_dir() {
             let entries = fs::read_dir(live.join(&path)).into_iter().flatten().flatten();
             waiting.extend(entries.map(|entry| path.join(entry.file_name())));
-        } else if can_alter_service(&path, &found) && !is_tool_output(&path) && is_newer(&found, deployed_at)? {
+        } else if can_alter_service(&path, &found) && is_newer(&found, deployed_at)? {
             planted.push(path);
         }
     }

@@ -19,6 +19,7 @@ use std::sync::Arc;
 
 use aho_corasick::AhoCorasick;
 
+pub(super) use foreign::start_of_unfinished;
 pub(in crate::step) use foreign::without_foreign_secrets;
 pub(super) use stream::MaskedStream;
 
