@@ -1,4 +1,4 @@
-//! Which commands save a Terraform plan, and which use one. The plan job and the deploy both ask here.
+//! Decides which commands save a Terraform plan and which use one, for the check before an approval and for the deploy.
 
 use super::{ChangesStep, Step, path_from_root};
 
@@ -26,6 +26,7 @@ pub fn uses_plan<'a>(
     variables: impl IntoIterator<Item = &'a String>,
     read_script: impl Fn(&str) -> Option<String>,
 ) -> bool {
+    // In a path or an address, such as `s3://apply.example.com`, the word is no subcommand or task.
     let is_apply = |word: &String| !word.contains(['/', '.']) && has_word(word, "apply");
     let line_uses_it = |line: &str| {
         // A script may take the file's name from a variable.

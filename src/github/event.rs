@@ -28,6 +28,7 @@ pub struct PullRequest {
     pub base: Side,
     /// Absent from a list of pull requests, and null in some events.
     pub merged: Option<bool>,
+    pub merged_at: Option<jiff::Timestamp>,
     /// Once it is merged: the commit on its base that holds its work, whichever way it was merged.
     pub merge_commit_sha: Option<CommitId>,
 }

@@ -143,17 +143,10 @@ impl GitHub {
 
     /// Finds the pull request whose merge into `branch` made this commit.
     pub async fn merged_pull_request(&self, commit: &str, branch: &str) -> Result<Option<PullRequest>> {
-        #[derive(Deserialize)]
-        struct Listed {
-            #[serde(flatten)]
-            pull: PullRequest,
-            merged_at: Option<String>,
-        }
-        let listed: Vec<Listed> =
+        let listed: Vec<PullRequest> =
             self.get(&format!("/commits/{commit}/pulls"), "pull-requests: write").await?.json()?;
-        let merged =
-            listed.into_iter().filter(|listed| listed.merged_at.is_some() && listed.pull.base.branch == branch);
-        Ok(merged.max_by(|left, right| left.merged_at.cmp(&right.merged_at)).map(|listed| listed.pull))
+        let merged = listed.into_iter().filter(|pull| pull.merged_at.is_some() && pull.base.branch == branch);
+        Ok(merged.max_by_key(|pull| pull.merged_at))
     }
 
     /// Lists the commits that `head` has and `base` has not. Returns `None` when the two share no commit, or GitHub no

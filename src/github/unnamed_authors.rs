@@ -22,7 +22,8 @@ struct Origin {
 impl GitHub {
     /// Returns who opened each commit's pull request. Where work has no account behind it, it adds who pushed that work.
     ///
-    /// The answer is kept, since it can cost a request for each commit, and a job may need it three times.
+    /// The answer is kept, since it can cost a request for each commit, and both the authors and their earlier
+    /// approvals need it.
     pub async fn unnamed_authors(&self, history: &History, branch: &str) -> Result<UnnamedAuthors> {
         let question = (branch.to_owned(), history.commits.clone());
         if let Some(known) = locked(&self.known.unnamed_authors).get(&question) {
@@ -88,7 +89,7 @@ impl GitHub {
         for commit in history.first_parent_line() {
             if let Some(pull) = self.merged_pull_request(&commit.id, branch).await? {
                 let head_branch = (!pull.is_from_fork()).then(|| pull.head.branch.clone());
-                origins.insert(commit.id.clone(), Origin { opener: pull.user, head_branch, merged_at: None });
+                origins.insert(commit.id.clone(), Origin { opener: pull.user, head_branch, merged_at: pull.merged_at });
             }
         }
         Ok(origins)

@@ -85,6 +85,8 @@ fn a_saved_plan_that_no_deploy_step_would_get_blocks_the_plan() {
         ("{argv: [make, deploy]}", "", true),
         ("{argv: [make, deploy], env: {PLAN: saved.tfplan}}", "", false),
         ("{argv: [make, tf-apply]}", "", false),
+        ("{argv: [sh, app/up-$(SENTINEL_ENVIRONMENT)]}", "", false),
+        ("{argv: [make, apply]}, {argv: [tofu, plan, -out, saved.tfplan]}, {argv: [make, deploy]}", "", true),
         ("{argv: [aws, s3, sync, ., 's3://apply.example.com']}", "", true),
         ("{argv: [sh, app/up]}", "echo tofu apply comes next\n./nested", true),
         ("{argv: [sh, app/up]}", "echo yes | tofu apply \"$FILE\"", false),

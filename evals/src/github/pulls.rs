@@ -258,7 +258,7 @@ impl State {
             "head": side(&pull.branch, &pull.head, pull.fork.then_some(&pull.author)),
             "base": side(&pull.base, &pull.base_sha, None), "merge_commit_sha": pull.merge_sha,
             "created_at": pull.created_at, "updated_at": pull.created_at,
-            "closed_at": (!pull.open).then(now), "merged_at": pull.merged.then(now),
+            "closed_at": (!pull.open).then(now), "merged_at": pull.merged.then(|| pull.merged_at.map_or_else(now, time)),
             "_links": fill(json!({}), relations, json!({"href": url})),
         });
         let json = fill(json, "assignee body milestone auto_merge", Value::Null);

@@ -57,18 +57,14 @@ pub(super) fn best_of_tag(found: &Found, tag: &str, environment: Option<&str>) -
     Ok(best.map(|(_, sequence)| sequence))
 }
 
-/// Picks the receipt to explain. A deploy of that very commit comes first, then one of the same files, then a verified
-/// release, and then the newest.
+/// Picks the receipt to explain. A deploy of that very commit comes first, then a verified release that lists the commit,
+/// then a deploy of the same files, then any verified release, and then the newest.
 pub(super) fn best(mentions: &[Mention]) -> Option<u64> {
     let rank = |mention: &&Mention| {
         let has_deployed = matches!(mention.outcome, Outcome::Released | Outcome::RolledBack | Outcome::Failed);
-        let is_own_deploy = mention.relation.role == Role::Own && has_deployed;
-        (
-            is_own_deploy && !mention.relation.inferred,
-            is_own_deploy,
-            mention.outcome == Outcome::Released,
-            mention.sequence,
-        )
+        let Relation { role, inferred } = mention.relation;
+        let (is_own_deploy, is_released) = (role == Role::Own && has_deployed, mention.outcome == Outcome::Released);
+        (is_own_deploy && !inferred, is_released && !inferred, is_own_deploy, is_released, mention.sequence)
     };
     let releases = mentions.iter().filter(|mention| mention.relation.role != Role::RestoresAway);
     releases.max_by_key(rank).map(|mention| mention.sequence)

@@ -115,7 +115,7 @@ pub async fn returning_changes(
         if has_its_builds || has_its_values || has_its_files(restore, change, rules, planned).await? {
             findings.push(finding(restore));
         } else if !(change.span.is_branch() && (is_main_line || change.history.commits.contains(&restore.commit))) {
-            // The branch that had the change may still have it. Neither a pull request nor another branch shows otherwise.
+            // Only a release of the branch that had the change shows that the change is gone from it for good.
             effect.restored_away.push(restore.clone());
         }
     }

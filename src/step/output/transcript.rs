@@ -64,7 +64,7 @@ pub(in crate::step) struct Transcript {
     pub(in crate::step) captured: Option<Captured>,
     /// Whether credentials that the job was not given are hidden too, as far as they can be recognised.
     pub(in crate::step) hides_foreign_secrets: bool,
-    /// The last lines, while they wait for the rest of such a credential.
+    /// The last lines, while they wait for the rest of a credential that spans several lines.
     unfinished: String,
     _progress: Option<ProgressBar>,
 }

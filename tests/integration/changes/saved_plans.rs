@@ -26,6 +26,7 @@ environments:
       - {IMAGE name: later, setup: [[test, -f, app/sandbox.out]], argv: [./look]}
       - {IMAGE name: own, argv: [./save, plan, -out=app/own.out]}
       - {IMAGE name: after, argv: [./look]}
+      - {IMAGE argv: [test, -f, app/own.out]}
 "#;
 const LOOK: &str = "#!/bin/sh\necho has $(ls app/*.out app/*.zip app/note 2>/dev/null).\n";
 

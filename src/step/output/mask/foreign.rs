@@ -13,29 +13,23 @@ const NAME: &str =
 const QUOTED: &str = r#"(?:"[^"$\{\n](?:[^"\\\n]|\\.)*"|'[^'$\{\n][^'\n]*')"#;
 /// The first character of a value without quotes. It starts no reference, block, or note such as `(sensitive value)`.
 const BARE_START: &str = r#"[^\s"'$(<\{\[|>=]"#;
-/// The words that follow such a name and are no password. They are the values of settings such as `require_password`, and
-/// the start of Terraform's progress lines about a resource such as `random_password.db_password`.
-const NO_PASSWORD: [&str; 14] = [
-    "creation",
-    "destruction",
-    "drift",
-    "false",
-    "import",
-    "modifications",
-    "none",
-    "null",
-    "preparing",
-    "provisioning",
-    "read",
-    "refreshing",
-    "still",
-    "true",
-];
+/// The values of settings such as `require_password`.
+const SWITCHES: [&str; 4] = ["false", "none", "null", "true"];
+/// The words with which a message goes on after such a name. They start errors such as `DEPLOY_TOKEN: not set`, and
+/// Terraform's progress lines about a resource such as `random_password.db_password`.
+const MESSAGE_STARTS: &str = "a creation destruction drift import invalid is missing modifications must no not parameter \
+                              please preparing provisioning read refreshing required still the this unbound";
+
+/// The line on which Kubernetes names a variable that holds a credential.
+#[expect(clippy::expect_used, reason = "the pattern is a constant, which the tests compile")]
+static SECRET_VARIABLE: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(&format!(r#"(?i)name:[ \t]*\S*{NAME}["']?[ \t]*\n"#)).expect("a valid pattern"));
 
 /// The places of a credential, in the order in which they are searched. The group `secret` is what is hidden.
 #[expect(clippy::expect_used, reason = "the patterns are constants, which the tests compile")]
 static PLACES: LazyLock<Vec<Regex>> = LazyLock::new(|| {
     let name = format!(r#"{NAME}["']?[ \t]*"#);
+    let line_start = r#"^[ \t+~!<>#-]*["']?[a-z0-9_.-]*"#;
     let rest_of_line = format!("(?<secret>{QUOTED}|{BARE_START}.*)");
     // Kubernetes gives a variable's value on the line after its name, and a diff may give two.
     let value_line = r"\n[ \t+-]*value:[ \t]*";
@@ -49,10 +43,12 @@ static PLACES: LazyLock<Vec<Regex>> = LazyLock::new(|| {
             .to_owned(),
         // Terraform prints a changed value as `OLD -> NEW`, and the new one must be found while the old is there.
         format!(r#"{name}=[ \t]*(?:{QUOTED}|null|"")[ \t]*->[ \t]*(?<secret>{QUOTED})"#),
-        // A field that has a line to itself, as in YAML or a dotenv file.
-        format!(r#"(?m)^[ \t+~!-]*["']?[a-z0-9_.-]*{name}[:=][ \t]*{rest_of_line}"#),
+        // A field that has a line to itself, as in YAML or a dotenv file. The line may start with a diff's sign.
+        format!(r#"(?m){line_start}{name}:[ \t]*{rest_of_line}"#),
+        format!(r"(?m){line_start}{name}=[ \t]*(?<secret>{BARE_START}[^\s;]*)"),
         format!(r"{name}[:=][ \t]*(?<secret>{QUOTED})"),
-        // Inside a line only `=` counts, since an error message may well read `DEPLOY_TOKEN: unbound variable`.
+        // Inside a line, a value after a colon must be the last word. Any more would be an error message.
+        format!(r"(?m){name}:[ \t]*(?<secret>{BARE_START}\S*)$"),
         format!(r#"(?:{name}|;[ ]?pwd)=[ \t]*(?<secret>{BARE_START}[^\s"';&]*)"#),
         format!(r"name:[ \t]*\S*{name}{value_line}{rest_of_line}"),
         format!(r"name:[ \t]*\S*{name}{value_line}.*{value_line}{rest_of_line}"),
@@ -63,12 +59,15 @@ static PLACES: LazyLock<Vec<Regex>> = LazyLock::new(|| {
 /// Returns where the last lines of a text start, if they can be recognised only together with lines that are yet to come.
 pub(in crate::step::output) fn start_of_unfinished(lines: &str) -> Option<usize> {
     let start_of_line = |position: usize| lines[..position].rfind('\n').map_or(0, |end| end + 1);
-    let open_key = lines.rfind("-----BEGIN ").filter(|start| !lines[*start..].contains("-----END "));
-    let open_variable = lines.rfind(" name:").filter(|start| {
-        let mut later = lines[*start..].lines().skip(1);
+    let key_start = lines.rfind("PRIVATE KEY").map(start_of_line);
+    let open_key =
+        key_start.filter(|start| lines[*start..].contains("-----BEGIN ") && !lines[*start..].contains("-----END "));
+    let open_variable = SECRET_VARIABLE.find_iter(lines).last().filter(|name| {
+        let mut later = lines[name.end()..].lines();
         later.next().is_none_or(|line| line.contains(" value:")) && later.next().is_none()
     });
-    open_key.or(open_variable).map(start_of_line).filter(|start| lines.len() - start < MAX_CREDENTIAL_BYTES)
+    let open_variable = open_variable.map(|name| start_of_line(name.start()));
+    open_key.or(open_variable).filter(|start| lines.len() - start < MAX_CREDENTIAL_BYTES)
 }
 
 /// Returns `text` with `***` in place of each well-known kind of credential, and of whatever stands in a password's place.
@@ -80,12 +79,15 @@ pub(in crate::step) fn without_foreign_secrets(text: &str) -> String {
     text
 }
 
+fn is_password(value: &str) -> bool {
+    let mut words = value.split_whitespace();
+    let first = words.next().unwrap_or_default().trim_end_matches([',', ';']).to_lowercase();
+    let is_message = words.next().is_some() && MESSAGE_STARTS.split(' ').any(|word| word == first);
+    !is_message && !first.ends_with("ing...") && !SWITCHES.contains(&first.as_str())
+}
+
 fn hide_secret(found: &Captures<'_>) -> String {
     let whole = found.get_match();
-    let is_password = |value: &str| {
-        let first_word = value.split_whitespace().next().unwrap_or_default();
-        !first_word.ends_with("ing...") && !NO_PASSWORD.iter().any(|word| word.eq_ignore_ascii_case(first_word))
-    };
     let Some(secret) = found.name("secret").filter(|secret| is_password(secret.as_str())) else {
         return whole.as_str().to_owned();
     };
@@ -113,6 +115,8 @@ mod tests {
                 "- name: DB_PASSWORD\n-  value: old\n+  value: 'new'",
                 "- name: DB_PASSWORD\n-  value: ***\n+  value: ***",
             ),
+            ("< password: one\nweb-1 | DB_PASSWORD: two", "< password: ***\nweb-1 | DB_PASSWORD: ***"),
+            ("Password=x&y;Server=prod\n+ API_TOKEN=abc ./up", "Password=***;Server=prod\n+ API_TOKEN=*** ./up"),
             ("  adminPassword: hunter2", "  adminPassword: ***"),
         ] {
             assert_eq!(without_foreign_secrets(text), shown);
@@ -131,6 +135,20 @@ mod tests {
     }
 
     #[test]
+    fn only_the_start_of_a_credential_waits_for_more_lines() {
+        for held in
+            ["- name: DB_PASSWORD\n", "- name: API_TOKEN\n-  value: old\n", "-----BEGIN PRIVATE KEY-----\nMIIE\n"]
+        {
+            assert_eq!(start_of_unfinished(&format!("first\n{held}")), Some(6), "{held}");
+        }
+        for text in
+            ["stack name: prod\n", "no -----BEGIN CERTIFICATE----- here\n", "- name: DB_PASSWORD\n  valueFrom:\n"]
+        {
+            assert_eq!(start_of_unfinished(text), None, "{text}");
+        }
+    }
+
+    #[test]
     fn what_only_mentions_a_password_stays() {
         for text in [
             "https://example.com:8443/@alice mailto:a@example.com ssh://git@example.com:22/shop",
@@ -143,6 +161,7 @@ mod tests {
             "existingSecret: database\nkey: state/shop",
             "random_password.db_password: Refreshing state... [id=none]\ndata.vault.api_token: Reading...",
             "./deploy: line 3: DEPLOY_TOKEN: unbound variable",
+            "DEPLOY_TOKEN: not set\ninvalid_token: The token expired\n\"require_password\": true,",
             "the bearer of this token",
         ] {
             assert_eq!(without_foreign_secrets(text), text);
