@@ -143,7 +143,7 @@ fn with_remedy(error: &serde_yaml::Error) -> String {
         } else if message.contains("missing field") {
             "add it".into()
         } else if message.contains("while scanning an alias") || message.contains("unknown anchor") {
-            "put quotes around a value that starts with `*`".into()
+            "put quotes around a value that starts with `*`, or define the anchor with `&` further up".into()
         } else {
             return message;
         };

@@ -51,7 +51,7 @@ impl RestorePoint {
             _ => None,
         };
         let cause = match found {
-            None => format!("`{wanted}`, which the ledger has no receipt for"),
+            None => format!("`{wanted}`, which the ledger has no receipt for (a commit is not a digest)"),
             Some((_, receipt)) if !receipt.subject.environment.matches(environment) => {
                 format!("a release to `{}`", receipt.subject.environment)
             }

@@ -3,7 +3,7 @@
 use futures::future::join_all;
 
 use super::{Check, Question, Status};
-use crate::config::Approval;
+use crate::config::{Approval, ApprovalBy};
 use crate::evidence::Result;
 use crate::github::GitHub;
 use crate::release::Boundary;
@@ -37,7 +37,13 @@ async fn check_boundary(
     let mut fix = format!(
         "Under Settings, Environments, {name}, choose Selected branches and tags, and list only `{default_branch}`."
     );
-    if approval.allow_unprotected {
+    if approval.allow_unprotected && approval.by == ApprovalBy::Rules {
+        // With these keys a pull request's own run may deploy, and the usual fix would keep that run out.
+        fix = format!(
+            "Give the environment only secrets that every writer may have. To hold them back instead, remove \
+             `allow_unprotected` and deploy from the trusted workflow alone. Then do this: {fix}"
+        );
+    } else if approval.allow_unprotected {
         fix += " A private repository on GitHub Free cannot do that, and `allow_unprotected` lets it release anyway.";
     }
     let message = format!("The GitHub environment {gap}, so anyone who can push a branch can read its secrets.");

@@ -87,8 +87,8 @@ pub(super) fn describe(environment: &Environment, [create_environment, protect_l
             .into(),
     );
     steps.push(
-        "Check the set-up with `GH_TOKEN=$(gh auth token) release-sentinel doctor`. The next pull request gets a plan \
-         to approve."
+        "Check the set-up with `GH_TOKEN=$(gh auth token) release-sentinel doctor`. The next pull request gets a \
+         comment with its plan."
             .into(),
     );
     let (keys, jobs) = if environment.teardown.is_empty() {

@@ -61,7 +61,8 @@ impl SignaturePolicy<'_> {
         } else if entry.kind == Kind::Receipt && body.only_frees_lock() {
             "unsigned: closed as interrupted, which another job may do without the key"
         } else {
-            return Some(Problem::at(sequence, Fault::Signature, "is the receipt of a deploy, and is not signed"));
+            let what = "is the receipt of a deploy or teardown, and is not signed; if signing began later, use `--signed-from`";
+            return Some(Problem::at(sequence, Fault::Signature, what));
         };
         match tally.unsigned.iter_mut().find(|group| group.why == why) {
             Some(group) => group.entries.push(sequence),

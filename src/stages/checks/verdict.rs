@@ -28,6 +28,10 @@ fn failure_of(kind: &str, step: &StepRecord) -> Option<Failure> {
     let (reason, what, fix) = match step.status {
         StepStatus::Passed | StepStatus::Skipped | StepStatus::NotRun => return None,
         StepStatus::Failed => (Reason::GateFailed, "failed", " Fix what it reports, and push again."),
+        // A gate that waits for a check has no command of its own to make faster.
+        StepStatus::TimedOut if kind == "gate" && step.argv.is_empty() => {
+            (Reason::GateTimedOut, "timed out", " Check that its job runs, or raise the gate's `timeout_seconds`.")
+        }
         StepStatus::TimedOut => (Reason::GateTimedOut, "timed out", " Make it faster, or raise its `timeout_seconds`."),
         StepStatus::CouldNotStart => (Reason::GateCouldNotStart, "could not start", ""),
         StepStatus::Interrupted => (Reason::Cancelled, "was interrupted", " Re-run all jobs."),

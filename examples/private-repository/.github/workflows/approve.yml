@@ -28,7 +28,7 @@ jobs:
         with:
           step: resume
 
-  # The environment admits only the default branch, so only this workflow's jobs get its secrets.
+  # If the environment admits only the default branch, no pull request's own run can get its secrets.
   release:
     name: Release ${{ needs.resume.outputs.short-digest }}
     needs: resume

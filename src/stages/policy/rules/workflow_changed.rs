@@ -7,7 +7,7 @@ use crate::stages::policy::rule::{Hit, PolicyRule, RuleInput};
 pub(super) const RULE: PolicyRule = PolicyRule {
     id: "workflow_changed",
     verdict: Verdict::Review,
-    remedy: "Check what it now runs, and with which secrets. A pull request's own run already uses the edited file.",
+    remedy: "Check what it now runs, and with which secrets. If a pull request edits it, that run already uses the edit.",
     check,
 };
 
