@@ -8,7 +8,8 @@ use std::time::{Duration, Instant};
 use indicatif::ProgressBar;
 
 use super::console::Console;
-use super::mask::{MaskedStream, start_of_unfinished, without_foreign_secrets};
+use super::foreign_secrets::{start_of_unfinished, without_foreign_secrets};
+use super::mask::MaskedStream;
 use crate::evidence::FileRef;
 use crate::support::HashingWriter;
 

@@ -5,7 +5,6 @@
 //! escape and how, and no list of spellings would be complete.
 
 mod escapes;
-mod foreign;
 mod passwords;
 mod patterns;
 mod stream;
@@ -19,8 +18,6 @@ use std::sync::Arc;
 
 use aho_corasick::AhoCorasick;
 
-pub(super) use foreign::start_of_unfinished;
-pub(in crate::step) use foreign::without_foreign_secrets;
 pub(super) use stream::MaskedStream;
 
 use escapes::Unescaped;

@@ -19,6 +19,8 @@ const SWITCHES: [&str; 4] = ["false", "none", "null", "true"];
 /// Terraform's progress lines about a resource such as `random_password.db_password`.
 const MESSAGE_STARTS: &str = "a creation destruction drift import invalid is missing modifications must no not parameter \
                               please preparing provisioning read refreshing required still the this unbound";
+/// Every pattern here needs one of these texts. Most output has none, and so need not wait for the patterns to compile.
+const HINTS: [&str; 8] = ["@", "authorization", "bearer", "key", "pass", "pwd", "secret", "token"];
 
 /// The line on which Kubernetes names a variable that holds a credential.
 #[expect(clippy::expect_used, reason = "the pattern is a constant, which the tests compile")]
@@ -57,7 +59,10 @@ static PLACES: LazyLock<Vec<Regex>> = LazyLock::new(|| {
 });
 
 /// Returns where the last lines of a text start, if they can be recognised only together with lines that are yet to come.
-pub(in crate::step::output) fn start_of_unfinished(lines: &str) -> Option<usize> {
+pub(super) fn start_of_unfinished(lines: &str) -> Option<usize> {
+    if !has_hint(lines) {
+        return None;
+    }
     let start_of_line = |position: usize| lines[..position].rfind('\n').map_or(0, |end| end + 1);
     let key_start = lines.rfind("PRIVATE KEY").map(start_of_line);
     let open_key =
@@ -73,10 +78,18 @@ pub(in crate::step::output) fn start_of_unfinished(lines: &str) -> Option<usize>
 /// Returns `text` with `***` in place of each well-known kind of credential, and of whatever stands in a password's place.
 pub(in crate::step) fn without_foreign_secrets(text: &str) -> String {
     let mut text = without_credentials(text.into()).into_owned();
+    if !has_hint(&text) {
+        return text;
+    }
     for place in PLACES.iter() {
         text = place.replace_all(&text, hide_secret).into_owned();
     }
     text
+}
+
+fn has_hint(text: &str) -> bool {
+    let text = text.to_ascii_lowercase();
+    HINTS.iter().any(|hint| text.contains(hint))
 }
 
 fn is_password(value: &str) -> bool {
