@@ -133,7 +133,7 @@ runs:
           echo "any=true" >>"$GITHUB_OUTPUT"
         fi
 
-    # The caches are saved after a failed gate too, since the push that fixes it needs the same packages.
+    # The caches are saved after a failed gate too, since a draft's next push starts from them.
     - id: save
       if: ${{ !cancelled() && steps.written.outputs.any == 'true' }}
       continue-on-error: true
