@@ -42,6 +42,16 @@ fn ends(world: &World, change: Commit, outcome: &str) -> Report {
 }
 
 #[test]
+fn a_check_whose_job_runs_only_for_a_released_component_is_not_waited_for() {
+    let merged =
+        "version: 1\ncomponents: {api: {paths: [app]}}\nenvironments: {sandbox: {deploy: [{argv: ['true']}]}}\n";
+    let world = World::builder(BINARY).config(merged).build();
+    let own = config(&format!("{merged}gates: {{tests: {{check: Test api, components: [api], timeout_seconds: 1}}}}"));
+    assert!(raises(&ends(&world, own.clone(), "checked"), "step_not_tried"));
+    ends(&world, with_page(own), "blocked").assert_reason("gate_timed_out");
+}
+
+#[test]
 fn an_invalid_copy_is_blocked_with_or_without_other_files() {
     let world = World::new(BINARY);
     for change in [config(&misspelt()), with_page(config(&misspelt()))] {

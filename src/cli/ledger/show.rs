@@ -152,7 +152,7 @@ fn describe_start(page: &mut Page, started: &Started) {
     describe_teardown(page, started.effect.as_ref());
     describe_subject(page, &started.subject, &started.digest);
     describe_shipment(page, started.shipment.as_ref());
-    describe_grant(page, &started.grant);
+    describe_grant(page, &started.grant, &started.subject);
     page.add("Components", started.components.keys().cloned());
     page.line("Lock", format!("job {}, until {} at most", started.holder.job, print::time(started.holder.deadline)));
 }
@@ -179,7 +179,7 @@ fn describe_receipt(page: &mut Page, receipt: &Receipt) {
     describe_subject(page, &receipt.subject, &receipt.digest);
     describe_shipment(page, receipt.shipment.as_ref());
     if let Some(grant) = &receipt.grant {
-        describe_grant(page, grant);
+        describe_grant(page, grant, &receipt.subject);
     }
     page.add("Approved by", receipt.unused_approvals.iter().map(review));
     page.add("Rejected by", receipt.rejections.iter().map(review));
@@ -268,13 +268,17 @@ fn describe_shipment(page: &mut Page, shipment: Option<&Shipment>) {
     page.add("Authors", Some(shipment.authors.join(", ")).filter(|authors| !authors.is_empty()));
 }
 
-fn describe_grant(page: &mut Page, grant: &Grant) {
+fn describe_grant(page: &mut Page, grant: &Grant, subject: &Subject) {
     page.add("Approved by", grant.approvals.iter().map(review));
     if grant.by == GrantedBy::Rules {
         page.line("Approved by", "nobody: the verdict was ALLOW, so `by: rules` approved it automatically");
     }
     if grant.unprotected {
         page.line("Unprotected", "no GitHub environment kept the secrets from other branches");
+    }
+    // A teardown has its deploy's grant, and the rest of that describes the deploy's own run.
+    if subject.is_teardown() {
+        return;
     }
     let trusted_run = |run: &RunAttempt| format!("run {}, attempt {}, of the trusted workflow", run.id, run.attempt);
     page.add("Deployed by", grant.spent_in.iter().map(trusted_run));

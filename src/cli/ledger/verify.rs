@@ -142,7 +142,11 @@ fn describe(audit: &Audit, found: &Found) -> Vec<String> {
     if let Some(signatures) = &audit.signatures {
         lines.push(format!("Receipts with a good signature: {}", signatures.verified));
         for group in &signatures.unsigned {
-            lines.push(format!("  {}: {}", group.why, listed(group.entries.iter()).collect::<Vec<_>>().join(", ")));
+            lines.push(format!(
+                "  {}; entries {}",
+                group.why,
+                listed(group.entries.iter()).collect::<Vec<_>>().join(", ")
+            ));
         }
     }
     lines

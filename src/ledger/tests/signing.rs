@@ -81,11 +81,11 @@ async fn every_deploy_must_be_signed_by_a_given_key() {
     let all = ["--key", &files[0], "--key", &files[1], "--key", &files[2]];
     let verify = |more: &[&str]| book.run(&[&["verify"], &all[..], more].concat());
 
-    verify(&[]).exits(0).says("good signature: 3").says("without the key: 8").says("has the key: 9");
+    verify(&[]).exits(0).says("good signature: 3").says("without the key; entries 8").says("has the key; entries 9");
     book.fails_with(&all[..4], "signature", Some(6)).says("no given key");
     book.deploy(&Release::new(6, &["api"]).to("preview"), Outcome::Released).await;
     book.fails_with(&all, "signature", Some(11)).says("is not signed");
-    verify(&["--signed-in", "Sandbox"]).exits(0).says("need not sign: 11");
+    verify(&["--signed-in", "Sandbox"]).exits(0).says("need not sign; entries 11");
     verify(&["--signed-in", "sandpit"]).exits(2);
 
     deploy_signed(&book, 7, &keys[0], |receipt| receipt.written_by = "somebody else".into()).await;

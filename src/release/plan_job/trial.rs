@@ -64,7 +64,10 @@ impl Trial {
             has_open_engine_port: step::has_open_engine_port(),
         };
         let lacks = |id: &Need| Some(format!("the value {}", values::missing_for(own, id, &given)?));
-        let excess = |id: &Need| Some((id.clone(), proposal.excess(own, id, machine).or_else(|| lacks(id))?));
+        let excess = |id: &Need| {
+            let needed = proposal.excess(own, id, machine).or_else(|| lacks(id));
+            Some((id.clone(), needed.or_else(|| skipped_job(own, id, &release.components))?))
+        };
         let untried = with_dependants(steps.iter().filter_map(excess).collect(), own, &steps);
         let tried = steps.iter().filter(|id| !untried.contains_key(*id)).cloned().collect();
         Ok(Some(Self {
@@ -104,7 +107,7 @@ impl Trial {
                 "step_not_tried",
                 Verdict::Review,
                 format!("`{id}` was not tried as this change defines it, because it needs {needed}."),
-                "A pull request cannot allow itself that, so the step first runs after the merge. To try it now, run \
+                "This run cannot give it that, so the step first runs after the merge. To try a command now, run \
                  `release-sentinel plan` on your own machine.",
             )
         };
@@ -139,6 +142,15 @@ impl Trial {
         step.log = None;
         *why = "it is tried under this change's own copy of the configuration".into();
     }
+}
+
+/// Describes the other job that a `check` gate waits for, if the gate serves none of the `released` components. A workflow
+/// that follows the `scope` step does not start such a job.
+fn skipped_job(own: &Config, id: &Need, released: &[String]) -> Option<String> {
+    let Need::Gate(name) = id else { return None };
+    let served = &own.gates.get(name).filter(|gate| matches!(gate.kind, GateKind::Check { .. }))?.components;
+    let is_left_out = !served.is_empty() && !served.iter().any(|component| released.contains(component));
+    is_left_out.then(|| format!("another job's result for {}, which this run does not release", served.join(", ")))
 }
 
 /// Adds to the untried steps those among `steps` that need the output of one.
