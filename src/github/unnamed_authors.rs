@@ -46,7 +46,13 @@ impl GitHub {
 
             let is_anonymous = brought.iter().any(|commit| commit.is_anonymous || commit.has_anonymous_co_author);
             let pushed_to = origin.map_or(Some(branch), |origin| origin.head_branch.as_deref());
-            let Some(pushed_to) = pushed_to.filter(|_| is_anonymous) else { continue };
+            if !is_anonymous {
+                continue;
+            }
+            let Some(pushed_to) = pushed_to else {
+                authors.untraced.push(commit.id.clone());
+                continue;
+            };
             if !pushes.contains_key(pushed_to) {
                 pushes.insert(pushed_to, self.pushes(pushed_to).await?);
             }

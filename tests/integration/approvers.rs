@@ -475,6 +475,16 @@ fn after_a_merge_whoever_pushed_work_that_names_no_account_is_still_its_author()
 }
 
 #[test]
+fn merged_work_from_a_fork_that_names_no_account_is_pointed_out() {
+    let world = world(&["sandbox"]);
+    let from_fork = NewPull { fork: true, ..NewPull::default() };
+    world.open_pr_with(from_fork, page("someone@laptop.invalid", "text")).merge_as("alice", Merge::Commit);
+    let run = push_by(&world, "alice");
+    run.plan().assert_outcome("awaiting_approval");
+    assert!(author_warning(&run).unwrap().contains("does not show everyone who pushed it"));
+}
+
+#[test]
 fn a_pull_request_s_author_is_barred_though_no_commit_names_them() {
     let world = world(&["sandbox"]);
     let by_rita = NewPull { author: Some("rita".into()), ..NewPull::default() };
