@@ -29,7 +29,7 @@ pub(super) fn run(args: Args, out: Output) -> Result<ExitCode> {
         ("environments", Vec::from_iter(config.environments.keys().map(String::as_str))),
     ];
     let [components, gates, builds, _] = sections.each_ref().map(|(_, names)| names);
-    let warnings = components_that_need_company(&config);
+    let warnings = warnings_about_lone_releases(&config);
     let understood = json!({
         "valid": true, "components": components, "gates": gates, "builds": builds, "environments": config.environments,
         "warnings": warnings,
@@ -45,7 +45,7 @@ pub(super) fn run(args: Args, out: Output) -> Result<ExitCode> {
 
 /// Describes each component whose release fails unless another is released with it. A team may always release the two
 /// together, so this is no error.
-fn components_that_need_company(config: &Config) -> Vec<String> {
+fn warnings_about_lone_releases(config: &Config) -> Vec<String> {
     let mut warnings = Vec::new();
     for (name, environment) in &config.environments {
         for component in config.components.keys() {

@@ -25,7 +25,7 @@ pub struct AuthoredCommit {
     pub logins: Vec<String>,
     /// Whether its author's address belongs to no account, so that the commit does not say who wrote it.
     pub is_anonymous: bool,
-    /// Whether one of its co-authors has no account. A squash names the authors of its commits only in that way.
+    /// Whether one of its co-authors has no account. After a squash, the authors of the original commits are co-authors.
     pub(super) has_anonymous_co_author: bool,
     /// The commit's id in the GraphQL API.
     pub(super) node_id: String,

@@ -5,8 +5,9 @@ use std::sync::Mutex;
 
 use tokio::sync::OnceCell;
 
-use super::pull_history::{KnownByHistory, MergedPulls, UnnamedAuthors};
+use super::pull_history::{MergedPulls, UnnamedAuthors};
 use crate::evidence::{CommitId, Result};
+use crate::support::locked;
 
 /// The claims of an OIDC token, by name.
 pub type Claims = BTreeMap<String, serde_json::Value>;
@@ -24,4 +25,26 @@ pub(super) struct Known {
     pub(super) merged_pulls: KnownByHistory<MergedPulls>,
     pub(super) unnamed_authors: KnownByHistory<UnnamedAuthors>,
     pub(super) claims: OnceCell<Result<Option<Claims>>>,
+}
+
+/// The answers that a job has had about histories, by branch and commits.
+#[derive(Default)]
+pub(super) struct KnownByHistory<T>(Mutex<HashMap<(String, Vec<CommitId>), T>>);
+
+impl<T: Clone> KnownByHistory<T> {
+    /// Returns the earlier answer about these commits of a branch. If there is none, it awaits `asking` and keeps that one.
+    pub(super) async fn get_or_ask(
+        &self,
+        branch: &str,
+        commits: &[CommitId],
+        asking: impl Future<Output = Result<T>>,
+    ) -> Result<T> {
+        let question = (branch.to_owned(), commits.to_vec());
+        if let Some(known) = locked(&self.0).get(&question) {
+            return Ok(known.clone());
+        }
+        let answer = asking.await?;
+        locked(&self.0).insert(question, answer.clone());
+        Ok(answer)
+    }
 }

@@ -10,7 +10,6 @@ use super::pull_history::{MergedPull, MergedPulls, PullApproval};
 use super::repository::History;
 use crate::config::same_name;
 use crate::evidence::{CommitId, Result, User};
-use crate::support::locked;
 
 /// A review that this leaves out is not counted, which only makes an approval harder to get.
 const QUERY: NodeQuery = NodeQuery {
@@ -128,13 +127,7 @@ impl GitHub {
     ///
     /// The answer is kept, since a release's authors, its earlier approvals and its shipment all need it.
     pub async fn merged_pulls(&self, history: &History, branch: &str) -> Result<MergedPulls> {
-        let question = (branch.to_owned(), history.commits.clone());
-        if let Some(known) = locked(&self.known.merged_pulls).get(&question) {
-            return Ok(known.clone());
-        }
-        let merged = self.ask_for_merged_pulls(history, branch).await?;
-        locked(&self.known.merged_pulls).insert(question, merged.clone());
-        Ok(merged)
+        self.known.merged_pulls.get_or_ask(branch, &history.commits, self.ask_for_merged_pulls(history, branch)).await
     }
 
     async fn ask_for_merged_pulls(&self, history: &History, branch: &str) -> Result<MergedPulls> {

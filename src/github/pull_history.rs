@@ -1,7 +1,6 @@
 //! What is known of the pull requests that brought a branch's commits.
 
 use std::collections::HashMap;
-use std::sync::Mutex;
 
 use jiff::Timestamp;
 
@@ -18,7 +17,8 @@ pub struct MergedPulls {
     pub is_complete: bool,
 }
 
-/// The people behind the commits of a branch's first-parent line, whom those commits need not name.
+/// The people who opened the pull requests of a branch's commits, or pushed work that names no account. The commits
+/// themselves may not mention them.
 #[derive(Clone, Default)]
 pub struct UnnamedAuthors {
     pub by_commit: HashMap<CommitId, Vec<User>>,
@@ -31,9 +31,6 @@ impl UnnamedAuthors {
         self.by_commit.values().flatten()
     }
 }
-
-/// The answers that a job has had about histories, by branch and commits.
-pub(super) type KnownByHistory<T> = Mutex<HashMap<(String, Vec<CommitId>), T>>;
 
 /// A pull request that was merged into the branch.
 #[derive(Debug, Clone)]

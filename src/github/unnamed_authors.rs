@@ -9,7 +9,6 @@ use super::pull_history::UnnamedAuthors;
 use super::pushes::Pushes;
 use super::repository::History;
 use crate::evidence::{CommitId, Result, User};
-use crate::support::locked;
 
 /// The pull request that brought a commit.
 struct Origin {
@@ -25,13 +24,10 @@ impl GitHub {
     /// The answer is kept, since it can cost a request for each commit, and both the authors and their earlier
     /// approvals need it.
     pub async fn unnamed_authors(&self, history: &History, branch: &str) -> Result<UnnamedAuthors> {
-        let question = (branch.to_owned(), history.commits.clone());
-        if let Some(known) = locked(&self.known.unnamed_authors).get(&question) {
-            return Ok(known.clone());
-        }
-        let authors = self.ask_for_unnamed_authors(history, branch).await?;
-        locked(&self.known.unnamed_authors).insert(question, authors.clone());
-        Ok(authors)
+        self.known
+            .unnamed_authors
+            .get_or_ask(branch, &history.commits, self.ask_for_unnamed_authors(history, branch))
+            .await
     }
 
     async fn ask_for_unnamed_authors(&self, history: &History, branch: &str) -> Result<UnnamedAuthors> {

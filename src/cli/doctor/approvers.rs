@@ -38,7 +38,8 @@ async fn check_boundary(
         "Under Settings, Environments, {name}, choose Selected branches and tags, and list only `{default_branch}`."
     );
     if approval.allow_unprotected && approval.by == ApprovalBy::Rules {
-        // With these keys a pull request's own run may deploy, and the usual fix would keep that run out.
+        // With `by: rules` and `allow_unprotected`, a pull request's own run deploys. Admitting only the default branch
+        // would keep that run out, so the advice starts with what must change first.
         fix = format!(
             "Give the environment only secrets that every writer may have. To hold them back instead, remove \
              `allow_unprotected` and deploy from the trusted workflow alone. Then do this: {fix}"

@@ -276,7 +276,7 @@ fn describe_grant(page: &mut Page, grant: &Grant, subject: &Subject) {
     if grant.unprotected {
         page.line("Unprotected", "no GitHub environment kept the secrets from other branches");
     }
-    // A teardown has its deploy's grant, and the rest of that describes the deploy's own run.
+    // A teardown carries a copy of its deploy's grant. The lines below would describe the deploy's run, not the teardown's.
     if subject.is_teardown() {
         return;
     }

@@ -2,7 +2,7 @@
 //!
 //! Such a release deploys the whole branch, which everyone in a small team may have written part of. So the authors of
 //! its recent commits are barred only while enough reviewers are known to be left. Otherwise its changes are judged
-//! like those of any release, from the one that brought the configuration. Nothing asked for an approval before that.
+//! like those of any release, from the one that brought the configuration. No rule required an approval before then.
 
 use super::EarlierApprovals;
 use crate::config::same_name;
