@@ -5,7 +5,8 @@ use serde::Deserialize;
 use super::api::GitHub;
 use super::commits::Commit;
 use super::graphql::NodeQuery;
-use crate::evidence::{CommitId, Result, User};
+use super::history::AuthoredCommit;
+use crate::evidence::{Result, User};
 
 /// Only the GraphQL API traces a co-author's address to an account.
 const QUERY: NodeQuery = NodeQuery {
@@ -13,25 +14,6 @@ const QUERY: NodeQuery = NodeQuery {
     fields: "authors(first: 100) { totalCount nodes { email user { databaseId login } } }",
     subject: "who co-authored this change",
 };
-
-/// A commit, with everyone whom it names.
-#[derive(Debug, Clone)]
-pub struct AuthoredCommit {
-    pub id: CommitId,
-    pub parents: Vec<CommitId>,
-    /// Its author, committer and co-authors, where GitHub knows the account.
-    pub people: Vec<User>,
-    /// The co-authors whose address is the older `LOGIN@users.noreply.…`, which has no id.
-    pub logins: Vec<String>,
-    /// Whether its author's address belongs to no account, so that the commit does not say who wrote it.
-    pub is_anonymous: bool,
-    /// Whether one of its co-authors has no account. After a squash, the authors of the original commits are co-authors.
-    pub(super) has_anonymous_co_author: bool,
-    /// The commit's id in the GraphQL API.
-    pub(super) node_id: String,
-    /// Whether a co-author has an address that does not itself name an account.
-    has_untraced_address: bool,
-}
 
 impl AuthoredCommit {
     /// Reads a commit's people, as far as their addresses tell.

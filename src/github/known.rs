@@ -5,6 +5,7 @@ use std::sync::Mutex;
 
 use tokio::sync::OnceCell;
 
+use super::history::AdoptedHistory;
 use super::pull_history::{MergedPulls, UnnamedAuthors};
 use crate::evidence::{CommitId, Result};
 use crate::support::locked;
@@ -22,6 +23,8 @@ pub(super) struct Known {
     pub(super) files: Mutex<HashMap<(String, String), FileContent>>,
     /// Merge bases, by the ids of the base and the head.
     pub(super) merge_bases: Mutex<HashMap<(String, String), CommitId>>,
+    /// By the commit that they lead to.
+    pub(super) adopted_histories: Mutex<HashMap<CommitId, AdoptedHistory>>,
     pub(super) merged_pulls: KnownByHistory<MergedPulls>,
     pub(super) unnamed_authors: KnownByHistory<UnnamedAuthors>,
     pub(super) claims: OnceCell<Result<Option<Claims>>>,

@@ -6,8 +6,8 @@ use serde::Deserialize;
 
 use super::api::GitHub;
 use super::graphql::{NodeQuery, Nodes};
+use super::history::History;
 use super::pull_history::{MergedPull, MergedPulls, PullApproval};
-use super::repository::History;
 use crate::config::same_name;
 use crate::evidence::{CommitId, Result, User};
 

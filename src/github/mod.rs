@@ -1,5 +1,6 @@
 //! GitHub and its runner: the ledger's store, reviews, and the publishing of text that is already rendered.
 
+mod adoption;
 mod api;
 mod approvers;
 mod artifact_jobs;
@@ -12,6 +13,7 @@ mod commits;
 mod credentials;
 mod event;
 mod graphql;
+mod history;
 mod issues;
 mod job;
 mod known;
@@ -38,10 +40,10 @@ pub use api::GitHub;
 pub use approvers::Remark;
 pub use artifacts::{Artifact, Packing};
 pub use checks::{Annotation, CheckReport, CheckRun, JobAnnotation};
-pub use co_authors::AuthoredCommit;
 pub use comments::Comment;
 pub use credentials::Credentials;
 pub use event::{PullRequest, Trigger};
+pub use history::{AdoptedHistory, AuthoredCommit, History};
 pub use issues::Issue;
 pub use job::{WorkflowJob, input, write_outputs, write_summary};
 pub use known::Claims;
@@ -50,7 +52,6 @@ pub use planning_runs::RunOrigin;
 pub use pull_bases::BranchPull;
 pub use pull_history::{MergedPull, MergedPulls, UnnamedAuthors};
 pub use refs::Branch;
-pub use repository::History;
 pub use runs::{RunJob, WorkflowRun};
 pub use setup::{Protection, Reviewer};
 pub use store::GitHubStore;

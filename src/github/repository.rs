@@ -1,7 +1,5 @@
 //! Branches, files, pull requests and commits.
 
-use std::collections::{HashMap, HashSet};
-
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use http::Method;
@@ -10,9 +8,9 @@ use serde::Deserialize;
 use super::PullRequest;
 use super::api::GitHub;
 use super::call::{Lost, Reply, encoded_path};
-use super::co_authors::AuthoredCommit;
-use super::commits::{CommitName, PAGE_SIZE};
-use crate::evidence::{CommitId, OrFail, Reason, Result, User, is_git_id};
+use super::commits::CommitName;
+use super::history::{AuthoredCommit, History};
+use crate::evidence::{CommitId, OrFail, Reason, Result, is_git_id};
 use crate::support::locked;
 
 const READ: &str = "contents: read";
@@ -22,54 +20,6 @@ const MAX_COMMIT_PAGES: u32 = 50;
 #[derive(Deserialize)]
 pub(super) struct Object {
     pub(super) sha: String,
-}
-
-/// The commits that lead from a base to a head, and the people who made them.
-#[derive(Debug, Clone, Default)]
-pub struct History {
-    /// The merge base that GitHub chose. There can be others only if `has_merges` is set.
-    pub merge_base: Option<CommitId>,
-    pub behind_by: u64,
-    pub has_merges: bool,
-    /// The commits that the head has and the base has not.
-    pub commits: Vec<CommitId>,
-    /// Their authors, co-authors and committers, where GitHub knows the account.
-    pub people: Vec<User>,
-    /// The co-authors whose address gives their login and not their id.
-    pub logins: Vec<String>,
-    /// The same commits, each with its parents and its own people.
-    pub authored: Vec<AuthoredCommit>,
-    /// Whether `commits` and `people` cover every commit.
-    pub is_complete: bool,
-}
-
-impl History {
-    /// Lists the head and its first parents, oldest first. On a branch, those are its merges and direct commits.
-    pub fn first_parent_line(&self) -> Vec<&AuthoredCommit> {
-        let mut by_id: HashMap<_, _> = self.authored.iter().map(|commit| (&commit.id, commit)).collect();
-        let parents: HashSet<_> = self.authored.iter().flat_map(|commit| &commit.parents).collect();
-        let head = self.authored.iter().rfind(|commit| !parents.contains(&commit.id));
-        let mut line = Vec::from_iter(std::iter::successors(head, |commit| by_id.remove(commit.parents.first()?)));
-        line.reverse();
-        line
-    }
-
-    /// Pairs each commit of the first-parent line with the commits that it was the first to reach, itself included.
-    pub fn arrivals(&self) -> Vec<(&AuthoredCommit, Vec<&AuthoredCommit>)> {
-        let mut unassigned: HashMap<_, _> = self.authored.iter().map(|commit| (&commit.id, commit)).collect();
-        let mut arrivals = Vec::new();
-        for tip in self.first_parent_line() {
-            let (mut brought, mut waiting) = (Vec::new(), vec![&tip.id]);
-            while let Some(id) = waiting.pop() {
-                if let Some(commit) = unassigned.remove(id) {
-                    waiting.extend(&commit.parents);
-                    brought.push(commit);
-                }
-            }
-            arrivals.push((tip, brought));
-        }
-        arrivals
-    }
 }
 
 impl GitHub {
@@ -154,6 +104,12 @@ impl GitHub {
     ///
     /// This compares the two, because a pull request's own list stops at 250 commits and follows its newest head.
     pub async fn history(&self, base: &str, head: &str) -> Result<Option<History>> {
+        let Some(history) = self.commits_between(base, head).await? else { return Ok(None) };
+        self.add_people(history).await.map(Some)
+    }
+
+    /// As [`Self::history`], without gathering the commits' people.
+    pub(super) async fn commits_between(&self, base: &str, head: &str) -> Result<Option<History>> {
         let mut history = History::default();
         for page in 1..=MAX_COMMIT_PAGES {
             let Some(comparison) = self.compare(base, head, &format!("per_page=100&page={page}")).await? else {
@@ -175,7 +131,7 @@ impl GitHub {
             }
         }
         history.has_merges |= !history.is_complete;
-        self.add_people(history).await.map(Some)
+        Ok(Some(history))
     }
 
     /// Returns the history of one commit alone, for a release with nothing to compare it to.
@@ -185,14 +141,7 @@ impl GitHub {
         self.add_people(History { authored, commits: vec![commit.sha], is_complete: true, ..History::default() }).await
     }
 
-    /// Returns the history of a commit and its nearest ancestors, a hundred in all.
-    pub async fn recent_history(&self, commit: &str) -> Result<History> {
-        let authored = Vec::from_iter(self.ancestors(commit, PAGE_SIZE).await?.iter().rev().map(AuthoredCommit::of));
-        let commits = authored.iter().map(|commit| commit.id.clone()).collect();
-        self.add_people(History { is_complete: !authored.is_empty(), authored, commits, ..History::default() }).await
-    }
-
-    async fn add_people(&self, mut history: History) -> Result<History> {
+    pub(super) async fn add_people(&self, mut history: History) -> Result<History> {
         history.is_complete &= self.trace_co_authors(&mut history.authored).await?;
         history.people = history.authored.iter().flat_map(|commit| commit.people.clone()).collect();
         history.logins = history.authored.iter().flat_map(|commit| commit.logins.clone()).collect();

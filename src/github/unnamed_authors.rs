@@ -5,9 +5,9 @@ use std::collections::HashMap;
 use jiff::Timestamp;
 
 use super::api::GitHub;
+use super::history::History;
 use super::pull_history::UnnamedAuthors;
 use super::pushes::Pushes;
-use super::repository::History;
 use crate::evidence::{CommitId, Result, User};
 
 /// The pull request that brought a commit.

@@ -442,6 +442,31 @@ fn a_first_release_bars_every_recent_author_or_else_those_of_unapproved_work_sin
 }
 
 #[test]
+fn unapproved_work_since_the_configuration_bars_its_author_from_a_first_release_however_old_it_is() {
+    let world = World::builder(BINARY).only(page("founder", "from before any rule")).build();
+    let other_spelling = CONFIG_PATH.replace(".yml", ".yaml");
+    let adoption = Commit::new().file(&other_spelling, CONFIG).file("tools/deploy", "#!/bin/sh\n");
+    world.open_pr(adoption.by("adopter")).merge(Merge::Commit);
+    world.commit("main", page("long-ago", "never reviewed"));
+    world.commit("main", Commit::new().remove(&other_spelling).file(CONFIG_PATH, CONFIG).by("renamer"));
+    for number in 0..105 {
+        let author = if number < 60 { "earlier-writer" } else { "later-writer" };
+        world.commit("main", Commit::new().file("docs/note", number.to_string()).by(author));
+    }
+    reviewed(&world, page("dora", "reviewed")).merge(Merge::Squash);
+
+    world.protect("sandbox", &["long-ago", "rita"]);
+    assert_eq!(barred(&push_by(&world, "starter")), ["long-ago"]);
+
+    world.protect("sandbox", &["acme/everyone"]);
+    let run = push_by(&world, "starter");
+    assert_eq!(barred(&run), ["adopter", "earlier-writer", "long-ago", "renamer", "starter"]);
+    run.approve_as("long-ago", "");
+    run.release().assert_reason("self_approval");
+    release_approved_by(&push_by(&world, "starter"), "dora");
+}
+
+#[test]
 fn after_a_merge_whoever_pushed_work_that_names_no_account_is_still_its_author() {
     let world = world(&["sandbox"]);
     for (pusher, how) in [("merged", Merge::Commit), ("replayed", Merge::Rebase)] {
@@ -516,4 +541,19 @@ fn nobody_is_asked_to_approve_a_change_whose_authors_are_not_all_known() {
     let lenient = CONFIG.replace("  sandbox:\n", "  sandbox:\n    approval: {allow_self: true}\n");
     world.commit("main", [(CONFIG_PATH, lenient)]);
     pr.run().approved().release().assert_outcome("released");
+}
+
+#[test]
+fn a_branch_that_shares_no_commit_with_the_live_one_bars_the_authors_of_its_earlier_commits_too() {
+    let world = world(&["sandbox"]);
+    let files = Commit::from([(CONFIG_PATH, CONFIG), ("tools/deploy", "#!/bin/sh\n")]);
+    let root = world.github().commit_onto(None, files.by("rewriter")).unwrap();
+    world.github().set_branch("main", &root).unwrap();
+    for author in ["alice", "bob"] {
+        world.commit("main", page(author, "never reviewed"));
+    }
+    let run = push_by(&world, "bob");
+    assert_eq!(barred(&run), ["alice", "bob", "rewriter"]);
+    run.approve_as("alice", "");
+    run.release().assert_reason("self_approval");
 }

@@ -27,11 +27,13 @@ impl State {
         Ok(Reply::ok(self.commit_json(&self.lookup(name, request.stale)?.ok_or_else(missing)?)?))
     }
 
-    /// Lists a commit and its ancestors, newest first.
+    /// Lists a commit and its ancestors, newest first. With `path`, it lists only those that changed that file.
     pub(super) fn list_commits(&self, request: &Request) -> Answer {
         let name = request.param("sha").unwrap_or_else(|| self.default_branch.clone());
         let tip = self.lookup(&name, request.stale)?.ok_or_else(Reply::not_found)?;
-        let listed = self.repository.ask(&["rev-list", &tip])?.unwrap_or_default();
+        let path = request.param("path");
+        let arguments = Vec::from_iter(["rev-list", &tip, "--"].into_iter().chain(path.as_deref()));
+        let listed = self.repository.ask(&arguments)?.unwrap_or_default();
         let commits: Vec<String> = listed.lines().map(str::to_owned).collect();
         request.page(&self.urls.server, &commits, |page| Ok(self.commits_json(page)?))
     }

@@ -2,9 +2,9 @@
 
 use std::collections::BTreeSet;
 
-use crate::config::same_name;
+use crate::config::{same_name, spellings};
 use crate::evidence::{CommitId, Result, User};
-use crate::github::{AuthoredCommit, History, WorkflowJob};
+use crate::github::{AdoptedHistory, AuthoredCommit, History, WorkflowJob};
 use crate::release::actions::JobContext;
 use crate::release::change::Span;
 
@@ -22,13 +22,13 @@ pub struct Authors {
     pub(in crate::release) untraced_commits: Vec<CommitId>,
 }
 
-/// Returns a branch's recent commits, for its first release. Such a release deploys them all, but has no live commit to
-/// be compared with, so its own history is only `last_commit`.
-pub(super) async fn first_release_history(context: &JobContext, last_commit: &History) -> Result<History> {
+/// Returns the commits whose authors matter to a release of a whole branch. Such a release has no live commit to be
+/// compared with, so its own history is only `last_commit`.
+pub(super) async fn whole_branch_history(context: &JobContext, last_commit: &History) -> Result<AdoptedHistory> {
     if last_commit.authored.iter().all(|commit| commit.parents.is_empty()) {
-        return Ok(last_commit.clone());
+        return Ok(AdoptedHistory { history: last_commit.clone(), adopting_commits: Vec::new() });
     }
-    context.github.recent_history(&context.job.trigger.commit).await
+    context.github.adopted_history(&context.job.trigger.commit, &spellings(&context.inputs.config_path)).await
 }
 
 impl Authors {
@@ -42,8 +42,8 @@ impl Authors {
         if trigger.tag.is_some() && history.commits.is_empty() && history.behind_by > 0 {
             return Self::of_branch(context, &github.commit(&trigger.commit).await?).await;
         }
-        if span == Span::WholeBranch {
-            return Self::of_branch(context, &first_release_history(context, history).await?).await;
+        if matches!(span, Span::WholeBranch | Span::ReplacedBranch) {
+            return Self::of_branch(context, &whole_branch_history(context, history).await?.history).await;
         }
         Self::of_branch(context, history).await
     }

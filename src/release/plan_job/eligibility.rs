@@ -128,8 +128,8 @@ fn author_may_approve(logins: &[String]) -> Finding {
         Verdict::Review,
         format!(
             "This first release deploys the whole branch, and barring all of its authors could leave no reviewer. So \
-             these authors may approve, since their work was approved by others or is older than the changes that are \
-             judged: {names}."
+             these authors may approve, since their work was approved by others or is older than the configuration: \
+             {names}."
         ),
         "Have someone who wrote none of the branch approve. To enforce that, list such a reviewer by name, and \
          re-run all jobs.",

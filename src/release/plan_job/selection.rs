@@ -220,13 +220,13 @@ impl Selection {
         }
     }
 
-    /// Returns the authors that decide whether the plan is refused with `authors_unknown`. On a branch, the commits that
-    /// have been read already decide that, so no request is made.
+    /// Returns the authors that decide whether the plan is refused with `authors_unknown`. Where a branch is compared
+    /// with its live commit, the commits that have been read already decide that, so no request is made.
     async fn known_authors(&self, input: &PlanInput, actions: Option<&ActionsInput>) -> Result<Authors> {
         let change = &input.change;
         match actions.filter(|_| !self.target.approval.allow_self) {
             None => Ok(Authors::nobody()),
-            Some(actions) if change.span.is_branch() => Ok(Authors::of(&actions.context.job, &change.history)),
+            Some(actions) if change.span == Span::SinceLive => Ok(Authors::of(&actions.context.job, &change.history)),
             Some(actions) => Authors::read(&actions.context, change.span, &change.history).await,
         }
     }

@@ -52,10 +52,6 @@ impl DeployedFiles {
         })
     }
 
-    pub(super) fn has_configuration(&self, commit: &CommitId) -> Result<bool> {
-        Ok(self.repo.read_file(commit, &self.config_path)?.is_some())
-    }
-
     /// Tells whether an edit alters what is deployed.
     pub(super) fn are_altered_by(&self, edit: &Edit) -> Result<bool> {
         Ok(!self.changes(edit)?.is_empty())

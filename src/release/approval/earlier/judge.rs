@@ -27,20 +27,6 @@ impl Judge<'_> {
         blocking(move || files.are_altered_by(&edit)).await
     }
 
-    /// Counts the landings that came before the one that added the configuration file. It is zero if none has the file.
-    pub(super) async fn count_before_adoption(&self, landings: &[Landing]) -> Result<usize> {
-        let (files, tips) = (self.files.clone(), Vec::from_iter(landings.iter().map(|landing| landing.after.clone())));
-        blocking(move || {
-            for (position, tip) in tips.iter().enumerate() {
-                if files.has_configuration(tip)? {
-                    return Ok(position);
-                }
-            }
-            Ok(0)
-        })
-        .await
-    }
-
     /// Tells whether a pull request's `head` holds the very edit that landed.
     pub(super) async fn is_held_by(&self, landing: &Landing, head: &CommitId) -> Result<bool> {
         Ok(self.authors_if_landed(landing, head).await?.is_some())

@@ -30,7 +30,7 @@ use judge::Judge;
 use landing::Landing;
 use releases::Releases;
 
-/// A release of more landings than this bars all their authors, since each costs a few requests.
+/// No more landings than this are judged, since each costs a few requests. The authors of the others stay barred.
 const MAX_LANDINGS: usize = 50;
 
 /// What is needed to find the earlier approvals of a release's changes. Both jobs ask here, and so get the same answer.
@@ -54,49 +54,52 @@ impl EarlierApprovals<'_> {
         if self.span == Span::WholeBranch {
             return self.barred_from_first_release().await.map(Some);
         }
-        self.unapproved_authors().await
+        Ok(self.unsettled_since_live().await?.map(|unsettled| self.barred_by(&unsettled)))
     }
 
-    /// Returns the authors of what nobody else has approved, and the starter where that is barred too.
-    async fn unapproved_authors(&self) -> Result<Option<Authors>> {
+    /// Returns the authors of the unsettled landings, and the starter where that is barred too.
+    fn barred_by(&self, unsettled: &[Landing]) -> Authors {
         let job = &self.context.job;
-        let Some(unsettled) = self.unsettled_landings().await? else { return Ok(None) };
         let authors = unsettled.iter().map(Landing::authors).fold(Authors::nobody(), Authors::and);
         // To tag, or to start a run by hand, is to ask for what someone else must allow. To merge approved work is not.
         // Otherwise the starter stays barred, since a commit's addresses are only claims and the starter's name is not.
         let is_merge = job.trigger.event == Event::Push && job.trigger.tag.is_none();
         let has_only_merged = is_merge && !self.overrides_freeze && unsettled.is_empty();
-        Ok(Some(if has_only_merged { authors } else { authors.with_starter(job) }))
+        if has_only_merged { authors } else { authors.with_starter(job) }
     }
 
-    /// Returns the landings that nobody else is known to have approved, or None if the history cannot be divided.
-    async fn unsettled_landings(&self) -> Result<Option<Vec<Landing>>> {
+    /// Divides the history into landings, oldest first. Returns None if it has none, or GitHub does not show them all.
+    async fn landings(&self) -> Result<Option<Vec<Landing>>> {
         let (github, branch) = (&self.context.github, &self.context.job.trigger.branch);
-        let is_first_release = self.span == Span::WholeBranch;
-        if !is_first_release && (self.span != Span::SinceLive || self.base.is_none()) {
-            return Ok(None);
-        }
         let merged = github.merged_pulls(self.history, branch).await?;
         let unnamed = github.unnamed_authors(self.history, branch).await?;
-        let mut landings = Landing::all_of(self.history, &merged, &unnamed);
-        if is_first_release {
-            landings.drain(..landings.len().saturating_sub(MAX_LANDINGS));
-        }
-        if !merged.is_complete || !(1..=MAX_LANDINGS).contains(&landings.len()) {
+        let landings = Landing::all_of(self.history, &merged, &unnamed);
+        Ok((merged.is_complete && !landings.is_empty()).then_some(landings))
+    }
+
+    /// Returns the unsettled landings since the live commit, or None if they cannot be judged.
+    async fn unsettled_since_live(&self) -> Result<Option<Vec<Landing>>> {
+        if self.span != Span::SinceLive || self.base.is_none() {
             return Ok(None);
         }
+        let Some(landings) = self.landings().await?.filter(|landings| landings.len() <= MAX_LANDINGS) else {
+            return Ok(None);
+        };
         // If the landings do not start at the live commit, the release also takes out work that they do not show. That
         // is usual when a pull request is live. Otherwise it means that the branch's history was rewritten.
         let live = self.base_release().await?;
         let is_live_a_pull_request = live.as_ref().is_some_and(|live| live.subject.pull_request.is_some());
-        if !is_first_release && !is_live_a_pull_request && landings[0].before.as_ref() != self.base {
+        if !is_live_a_pull_request && landings[0].before.as_ref() != self.base {
             return Ok(None);
         }
+        self.unsettled_among(landings, live).await.map(Some)
+    }
 
+    /// Returns those of the landings that alter what is deployed, and that nobody else is known to have approved.
+    async fn unsettled_among(&self, landings: Vec<Landing>, live: Option<Receipt>) -> Result<Vec<Landing>> {
+        let (github, branch) = (&self.context.github, &self.context.job.trigger.branch);
+        let is_first_release = self.span == Span::WholeBranch;
         let judge = Judge { github, files: self.deployed_files(&landings).await?, branch, history: self.history };
-        if is_first_release {
-            landings.drain(..judge.count_before_adoption(&landings).await?);
-        }
         let mut deployed = Vec::new();
         for landing in landings {
             // The last landing starts a first release, which deploys the whole branch. So that landing needs an approval
@@ -107,7 +110,7 @@ impl EarlierApprovals<'_> {
             }
         }
         let live_planned_at = live.and_then(|live| live.plan).map_or(Timestamp::MIN, |plan| plan.created_at);
-        self.not_approved(&judge, deployed, live_planned_at).await.map(Some)
+        self.not_approved(&judge, deployed, live_planned_at).await
     }
 
     /// Returns those of the landings that neither a review nor a release has approved.
