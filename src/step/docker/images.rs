@@ -13,7 +13,6 @@ use futures::StreamExt;
 use tokio::sync::OnceCell;
 
 use super::logins::{DOCKER_HUB, canonical_host};
-use super::registry_errors::{asks_for_login, denies_having_image};
 use super::saved::SavedImages;
 use super::{Engine, refused};
 use crate::evidence::{Reason, Result};
@@ -42,7 +41,7 @@ pub(super) struct ImageReference<'a> {
     /// The host and path as they are written, without tag or digest.
     pub(super) repository: &'a str,
     pub(super) tag: Option<&'a str>,
-    digest: Option<&'a str>,
+    pub(super) digest: Option<&'a str>,
 }
 
 impl<'a> ImageReference<'a> {
@@ -67,7 +66,7 @@ impl<'a> ImageReference<'a> {
     }
 
     /// Returns `repository@sha256:…` for an image on the engine, if the engine has its digest in this repository.
-    fn pin_of<'b>(&self, image: &'b ImageInspect) -> Option<&'b String> {
+    pub(super) fn pin_of<'b>(&self, image: &'b ImageInspect) -> Option<&'b String> {
         image.repo_digests.iter().flatten().find(|pin| ImageReference::parse(pin).location() == self.location())
     }
 
@@ -178,35 +177,6 @@ impl Engine {
         }
         let (credentials, hint) = self.logins().await.for_pull(ImageReference::parse(name).host()).await;
         self.pull(name, credentials, &hint).await
-    }
-
-    /// Pulls an image again if the engine has it from its registry, since its tag may now stand for a patched one.
-    ///
-    /// An image that was built on this engine stays. A stranger may have published another under the same name.
-    pub(super) async fn renew(&self, name: &str) -> Result<()> {
-        let reference = ImageReference::parse(name);
-        let Some(copy) = self.inspect(name).await?.filter(|_| reference.digest.is_none()) else { return Ok(()) };
-        let Some(pin) = reference.pin_of(&copy) else { return Ok(()) };
-        let (credentials, hint) = self.logins().await.for_pull(reference.host()).await;
-        // The containerd store gives every image its own id as a digest, so there the registry must know that digest.
-        let is_own_id = copy.id.as_ref().is_some_and(|id| pin.ends_with(id));
-        if is_own_id && let Err(error) = self.docker.inspect_registry_image(pin, credentials.clone()).await {
-            // Docker Hub refuses any login for a repository that does not exist. On any other registry,
-            // a refusal means that the login is wrong or has expired.
-            let has_bad_login =
-                credentials.is_some() && reference.host() != DOCKER_HUB && asks_for_login(&error.to_string());
-            if has_bad_login || !denies_having_image(&error.to_string()) {
-                let problem = format!(
-                    "`redeploy` must pull {name} again, and its registry cannot be asked. Check the login and re-run all \
-                     jobs, or name the image by its digest to keep the engine's copy"
-                );
-                return Err(refused(Reason::ImageUnavailable, problem)(error));
-            }
-            let warning = format!("{name} is taken to be built on this engine, since its registry lacks it: {error}");
-            self.console.annotate("warning", &[], &warning);
-            return Ok(());
-        }
-        self.pull(name, credentials, &format!("`redeploy` pulls it again; {hint}")).await.map(drop)
     }
 
     /// Pulls an image, whether or not the engine has it. `hint` goes into the message of a failure.

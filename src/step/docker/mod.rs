@@ -14,6 +14,7 @@ mod logins;
 mod platform_index;
 mod push;
 mod registry_errors;
+mod renewal;
 mod runner_settings;
 mod saved;
 mod services;

@@ -18,7 +18,12 @@ pub(super) fn asks_for_login(error: &str) -> bool {
     WANTS_LOGIN.iter().any(|words| error.to_lowercase().contains(words))
 }
 
-/// Tells whether an engine's error passes on a registry's answer that it has no such image for this job.
-pub(super) fn denies_having_image(error: &str) -> bool {
-    asks_for_login(error) || UNKNOWN_IMAGE.iter().any(|words| error.to_lowercase().contains(words))
+/// Tells whether an engine's error passes on that a registry has no such image.
+pub(super) fn names_unknown_image(error: &str) -> bool {
+    UNKNOWN_IMAGE.iter().any(|words| error.to_lowercase().contains(words))
+}
+
+/// Tells whether an engine's error passes on Docker Hub's answer for a repository that is private or does not exist.
+pub(super) fn hides_repository(error: &str) -> bool {
+    error.contains("requested access to the resource is denied")
 }

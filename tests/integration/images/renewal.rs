@@ -51,7 +51,12 @@ builds: {{api: {{dockerfile: Dockerfile}}}}"
     let unpublished = TestImage::build(&format!("127.0.0.1:{port}/unpublished"), "FROM sentinel-test/base\nENV A=b");
     let config = format!("{MINIMAL_CONFIG}gates: {{scan: {{image: '{}', argv: ['true']}}}}", unpublished.0);
     let world = World::builder(BINARY).only(Commit::new().file(CONFIG_PATH, config).file("page", "")).build();
-    plan(&world, Engine::Containerd, "true").assert_outcome("awaiting_approval").assert_log("built on this engine");
+    plan(&world, Engine::Containerd, "true").assert_outcome("awaiting_approval").assert_log("is in no registry");
+
+    // This is how a copy looks once the registry has pruned its digest, and the tag has moved on.
+    publish("unpublished", "newer");
+    let _forgotten = TestImage::build(&format!("127.0.0.1:{port}/unpublished"), "FROM sentinel-test/base\nENV A=b");
+    plan(&world, Engine::Containerd, "true").assert_outcome("blocked").assert_log("docker image rm");
 
     drop(registry);
     for (world, engine) in worlds {
