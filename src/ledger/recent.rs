@@ -5,7 +5,7 @@ use jiff::Timestamp;
 use super::entry::{Body, Entry, parse_versioned};
 use super::layout;
 use super::view::{Ledger, View};
-use crate::evidence::{CommitId, EntryRef, Outcome, Receipt, Result};
+use crate::evidence::{CommitId, EntryRef, Outcome, Receipt, Result, Started};
 use crate::support::sha256_hex;
 
 /// What the head says of one receipt.
@@ -58,11 +58,13 @@ impl Ledger {
         }))
     }
 
-    /// Reads the receipt of the deploy whose `started` entry has this number, if that deploy has ended.
-    pub async fn receipt_of_deploy(&self, view: &View, started: u64) -> Result<Option<Receipt>> {
+    /// Reads the entry with this number, and when it was written. Returns None unless it starts a deploy to the
+    /// view's target.
+    pub async fn started_numbered(&self, view: &View, sequence: u64) -> Result<Option<(Timestamp, Started)>> {
         let decode = |bytes: &[u8]| parse_versioned(bytes, |entry: &Entry| entry.format);
-        let entry = self.load(view.tip.as_ref(), &layout::entry(started), decode).await?;
-        let Some(Body::Started(started)) = entry.map(|entry| entry.body) else { return Ok(None) };
-        Ok(self.find_receipt(view, &started.digest).await?.map(|(_, receipt)| receipt))
+        let found = self.load(view.tip.as_ref(), &layout::entry(sequence), decode).await?;
+        let Some(Entry { time, body: Body::Started(started), .. }) = found else { return Ok(None) };
+        let is_here = layout::target_key(&started.subject.target()) == layout::target_key(&view.state.target());
+        Ok(is_here.then_some((time, *started)))
     }
 }

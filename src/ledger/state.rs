@@ -212,11 +212,6 @@ impl EnvironmentState {
         self.components.values().map(|state| state.last_deploy.started).max()
     }
 
-    /// Returns the `started` entry of the latest deploy that touched one of these components.
-    pub fn latest_deploy_of(&self, components: &[String]) -> Option<u64> {
-        components.iter().filter_map(|name| Some(self.components.get(name)?.last_deploy.started)).max()
-    }
-
     /// Returns the releases that a rollback may have gone back to since the entry `after`. For each later deploy of
     /// these components, that is the newest verified release among those that it was the last to take on.
     ///

@@ -96,9 +96,14 @@ fn has_recovered(drift: &Drift, results: &[&ProbeResult]) -> bool {
 fn outcome(state: &EnvironmentState, adrift: &[String], probes: &[ProbeResult]) -> (Outcome, Option<Failure>) {
     let first = |status: ProbeStatus| probes.iter().find(|result| result.status == status);
     let unsettled = state.unsettled();
+    // A preview is released only by its pull request's runs, so it has no inputs and no **Run workflow** button.
+    let (release_again, release_probe) = match state.preview {
+        Some(_) => ("re-run all jobs of its pull request", "merge that. The preview gets it with its next deploy"),
+        None => ("start one by hand", "release with `redeploy: true`"),
+    };
     let (outcome, reason, message) = if !adrift.is_empty() {
         let found = first(ProbeStatus::Drifted).map_or("the ledger says so", |result| result.detail.as_str());
-        let fix = "Find out who changed the target. The next release puts it back, or start one by hand.";
+        let fix = format!("Find out who changed the target. The next release puts it back, or {release_again}.");
         let message = format!("The target no longer holds the approved release of {}: {found}. {fix}", listed(adrift));
         (Outcome::Drifted, Reason::TargetDrifted, message)
     } else if let Some(result) = first(ProbeStatus::Unreachable) {
@@ -129,7 +134,7 @@ fn outcome(state: &EnvironmentState, adrift: &[String], probes: &[ProbeResult]) 
     } else if probes.iter().any(|result| result.identifies_release() && result.status == ProbeStatus::Passed) {
         return (Outcome::InSync, None);
     } else {
-        let fix = "Add an identity or integrity probe, and release with `redeploy: true`.";
+        let fix = format!("Add an identity or integrity probe, and {release_probe}.");
         (Outcome::NotChecked, Reason::NothingCompared, format!("No probe compared the target with its release. {fix}"))
     };
     (outcome, Some(reason.because(message)))

@@ -2,16 +2,16 @@
 
 use std::collections::BTreeMap;
 
-use jiff::Timestamp;
 use tokio_util::sync::CancellationToken;
 
 use super::checks::{self, Check, LiveRelease, Look};
 use super::conclusion::{self, Conclusion};
+use super::later_deploys;
 use super::means::JobMeans;
 use crate::config::{Probe, ProbeTarget, Step, UrlProbe, template};
 use crate::evidence::{Digest, Failure, Outcome, ProbeResult, ProbeStatus, Reason, Result, cancelled};
 use crate::ledger::{Ledger, View};
-use crate::stages::deploy::{FileList, ProbeFolder, Recheck, Rechecked};
+use crate::stages::deploy::{FileList, LaterDeploys, ProbeFolder, Recheck, Rechecked};
 use crate::step::{Console, Values};
 
 /// The working folder of each release whose command probes have been needed, or why it cannot be had.
@@ -89,9 +89,10 @@ impl Examiner<'_> {
             cancel: self.cancel,
         };
         let asked = match &check.look {
-            Look::Directory { path, .. } => {
-                self.read_directory(&recheck, path, self.last_deploy_end(view, check).await?).await
-            }
+            Look::Directory { path, .. } => match self.folder_path(&recheck, path) {
+                Ok(path) => Ok(self.compare_folder(&recheck, &path, view, check).await?),
+                Err(why) => Err(why),
+            },
             Look::Probe(probe) => match &probe.target {
                 ProbeTarget::Url(url) => self.ask_url(&recheck, probe, url).await,
                 ProbeTarget::Step(step) => self.ask_command(&recheck, probe, step, view, check.release, folders).await,
@@ -136,32 +137,31 @@ impl Examiner<'_> {
         })
     }
 
-    /// Returns when deploy steps last ran for a check's components. That is later than their release if a shared step
-    /// or a rollback has run since, and either may write to a live folder.
-    async fn last_deploy_end(&self, view: &View, check: &Check<'_>) -> Result<Timestamp> {
-        let released_at = check.release.receipt.ended_at;
-        let started = view.state.latest_deploy_of(&check.components);
-        let Some(later) = started.filter(|started| *started > check.release.entry.sequence) else {
-            return Ok(released_at);
-        };
-        let receipt = self.ledger.receipt_of_deploy(view, later).await?;
-        Ok(receipt
-            .filter(|receipt| receipt.outcome != Outcome::Refused)
-            .map_or(released_at, |receipt| receipt.ended_at))
-    }
-
-    async fn read_directory(
-        &self,
-        recheck: &Recheck<'_>,
-        path: &str,
-        deployed_at: Timestamp,
-    ) -> Result<Rechecked, String> {
+    fn folder_path(&self, recheck: &Recheck<'_>, path: &str) -> Result<String, String> {
         if !self.means.is_some_and(JobMeans::sees_own_folders) {
             return Err("only the host action, on the machine that was deployed to, can read that folder".into());
         }
         let path = template::expand(path, |name| recheck.values.get(name));
-        let path = path.map_err(|name| format!("its path needs `$({name})`, which the receipt does not keep"))?;
-        Ok(recheck.directory(&path, deployed_at).await)
+        path.map_err(|name| format!("its path needs `$({name})`, which the receipt does not keep"))
+    }
+
+    /// Compares a `directory` step's folder. The ledger is searched only if it holds code that is newer than its release.
+    async fn compare_folder(
+        &self,
+        recheck: &Recheck<'_>,
+        path: &str,
+        view: &View,
+        check: &Check<'_>,
+    ) -> Result<Rechecked> {
+        let folder = match recheck.directory(path, check.release.receipt.ended_at).await {
+            Ok(folder) => folder,
+            Err(result) => return Ok(result),
+        };
+        let deploys = match folder.earliest_late_write() {
+            Some(since) => later_deploys::read(self.ledger, view, check, since).await?,
+            None => LaterDeploys::default(),
+        };
+        Ok(folder.verdict(&deploys))
     }
 }
 

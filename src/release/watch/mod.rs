@@ -4,6 +4,7 @@
 //! |---|---|
 //! | Which probe of which release speaks for each component? | [`checks`] |
 //! | What do those probes find now? | [`examination`] |
+//! | When could a later deploy have written to a live folder? | [`later_deploys`] |
 //! | What do their results add up to? | [`conclusion`] |
 //! | What may the job use that a clone may not? | [`means`] |
 //!
@@ -13,6 +14,7 @@ mod checks;
 mod conclusion;
 mod examination;
 mod job;
+mod later_deploys;
 mod means;
 
 use futures::{StreamExt, TryStreamExt, stream};

@@ -33,5 +33,5 @@ pub use rollout::DeployContext;
 use rollout::Rollout;
 pub use saved::{Assignment, SavedDeploy};
 pub use targets::RunnerKind;
-pub use verify::{FileList, ProbeFolder, Recheck, Rechecked};
+pub use verify::{FileList, LaterDeploys, ProbeFolder, Recheck, Rechecked};
 pub use workflow_turn::{WorkflowResult, WorkflowTurn};

@@ -56,6 +56,7 @@ pub(super) struct HashedFile<'a> {
 }
 
 /// The contents of a folder, at any depth, as they were when it was read.
+#[derive(Default)]
 pub(super) struct Tree {
     pub(super) root: PathBuf,
     /// The entries are sorted by their path below the root, so a folder comes before what it holds.

@@ -73,7 +73,7 @@ fn an_old_release_is_kept_for_an_upload_and_not_for_logs_caches_or_what_a_deploy
     ship("third", &[]).0.assert_outcome("released").assert_log("photo.jpg\" was written after its deploy");
     ship("fourth", &[]).0.assert_outcome("released");
     assert!(with_upload.join("uploads/photo.jpg").exists() && !with_leftovers.exists());
-    assert_eq!(fs::read_dir(site.join(".deploy-ends")).unwrap().count(), 3);
+    assert_eq!(fs::read_dir(site.join(".records")).unwrap().count(), 3);
 }
 
 #[test]
@@ -86,13 +86,18 @@ fn a_file_that_arrives_during_the_deploy_or_with_an_old_date_outlives_its_releas
         run.release().assert_outcome("released");
         site.join("current").canonicalize().unwrap()
     };
+    let old_site = world.target_dir().join("old-site");
+    fs::create_dir_all(&old_site).unwrap();
+    fs::write(old_site.join("invoice.pdf"), "from before any release").unwrap();
     let first = ship("first", "echo early >uploads/photo.jpg");
+    fs::rename(old_site, first.join("moved")).unwrap();
     File::create(first.join("uploads/restored.jpg")).unwrap().set_modified(std::time::UNIX_EPOCH).unwrap();
     ship("second", "true");
     ship("third", "echo another >uploads/photo.jpg");
 
     let kept = site.join("kept").join(first.file_name().unwrap());
     assert_eq!(fs::read_to_string(kept.join("uploads/photo.jpg")).unwrap(), "early\n");
+    assert!(kept.join("moved/invoice.pdf").exists() && !kept.join("index.html").exists());
     assert!(kept.join("uploads/restored.jpg").exists() && !kept.join("generated").exists() && !first.exists());
 }
 

@@ -1,7 +1,10 @@
 //! Removes the folders of a `directory` step's old releases, except those in which the service has stored data.
 
+use std::collections::HashSet;
+use std::ffi::OsStr;
 use std::fs::{self, DirBuilder, File, Metadata};
 use std::io;
+use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
@@ -11,21 +14,29 @@ use jiff::tz::TimeZone;
 
 use super::service_files::{is_database, is_disposable};
 use crate::evidence::SHORT_DIGITS;
+use crate::stages::deploy::tree::Tree;
 use crate::support::{hash_file, is_hex};
 
-/// The folder beside `releases` that has an empty file for each release, dated when its last deploy step ended.
-const DEPLOY_ENDS: &str = ".deploy-ends";
+/// The folder beside `releases` that has a record of each release. A record lists the release's approved paths, each ended
+/// by a zero byte, and is dated when its last deploy step ended.
+const RECORDS: &str = ".records";
 /// The folder beside `releases` for files of removed releases that may be the service's.
 const KEPT: &str = "kept";
 
-/// Notes that the deploy steps of a release have ended, so that what they wrote is not taken for the service's data.
-pub(super) fn note_deploy_end(releases: &Path, name: &str) -> io::Result<()> {
-    fs::create_dir_all(releases.with_file_name(DEPLOY_ENDS))?;
-    File::create(deploy_end_file(releases, name)).map(drop)
+/// Notes which paths a release starts with. A file that is moved in later keeps its dates, so only this tells it apart.
+pub(super) fn note_approved_paths(releases: &Path, name: &str, tree: &Tree) -> io::Result<()> {
+    fs::create_dir_all(releases.with_file_name(RECORDS))?;
+    let list = tree.entries.keys().flat_map(|path| path.as_os_str().as_bytes().iter().chain(b"\0"));
+    fs::write(record_file(releases, name), Vec::from_iter(list.copied()))
 }
 
-fn deploy_end_file(releases: &Path, name: &str) -> PathBuf {
-    releases.with_file_name(DEPLOY_ENDS).join(name)
+/// Notes that the deploy steps of a release have ended, so that what they wrote is not taken for the service's data.
+pub(super) fn note_deploy_end(releases: &Path, name: &str) -> io::Result<()> {
+    File::options().append(true).open(record_file(releases, name))?.set_modified(SystemTime::now())
+}
+
+fn record_file(releases: &Path, name: &str) -> PathBuf {
+    releases.with_file_name(RECORDS).join(name)
 }
 
 /// Removes the oldest releases beyond `keep`. It leaves `live`, and any folder that a deploy did not name.
@@ -52,10 +63,12 @@ fn copied_at(name: &str) -> Option<SystemTime> {
 ///
 /// Returns the folder to which it has moved files of unknown origin, if there were any.
 fn remove(releases: &Path, name: &str, copied_at: SystemTime, live: &str) -> io::Result<Option<PathBuf>> {
-    let (release, end_file) = (releases.join(name), deploy_end_file(releases, name));
-    // If the end of the deploy was not noted, all that was written after the copy may be the service's.
-    let ended_at = end_file.metadata().and_then(|file| file.modified()).map_or(copied_at, |end| end.max(copied_at));
-    let mut added = files_added(&release, copied_at)?;
+    let (release, record) = (releases.join(name), record_file(releases, name));
+    // Without a record, any file may have been added, and all that was written after the copy may be the service's.
+    let ended_at = record.metadata().and_then(|file| file.modified()).map_or(copied_at, |end| end.max(copied_at));
+    let list = fs::read(&record).unwrap_or_default();
+    let approved = HashSet::from_iter(list.split(|byte| *byte == 0).map(|path| Path::new(OsStr::from_bytes(path))));
+    let mut added = files_added(&release, &approved, copied_at)?;
     added.retain(|file| is_database(&file.path) || !is_disposable(&file.path));
 
     let is_data = |file: &&AddedFile| is_database(&file.path) || file.written_at > ended_at;
@@ -79,19 +92,19 @@ fn remove(releases: &Path, name: &str, copied_at: SystemTime, live: &str) -> io:
         fs::rename(release.join(&file.path), kept)?;
     }
     fs::remove_dir_all(release)?;
-    // The file is empty, so one that stays behind does no harm.
-    let _ = fs::remove_file(end_file);
+    // A record that stays behind does no harm.
+    let _ = fs::remove_file(record);
     Ok((!added.is_empty()).then_some(kept_folder))
 }
 
-/// A file that was made or changed in a release after the approved files had been copied.
+/// A file that was made, changed or moved into a release after the approved files had been copied.
 struct AddedFile {
     /// The path from the release's folder.
     path: PathBuf,
     written_at: SystemTime,
 }
 
-fn files_added(release: &Path, copied_at: SystemTime) -> io::Result<Vec<AddedFile>> {
+fn files_added(release: &Path, approved: &HashSet<&Path>, copied_at: SystemTime) -> io::Result<Vec<AddedFile>> {
     let mut added = Vec::new();
     let mut folders = vec![PathBuf::new()];
     while let Some(folder) = folders.pop() {
@@ -100,7 +113,7 @@ fn files_added(release: &Path, copied_at: SystemTime) -> io::Result<Vec<AddedFil
             let (path, metadata) = (folder.join(found.file_name()), found.metadata()?);
             if metadata.is_dir() {
                 folders.push(path);
-            } else if metadata.is_file() && is_newer(&metadata, copied_at)? {
+            } else if metadata.is_file() && (!approved.contains(path.as_path()) || written_at(&metadata)? > copied_at) {
                 added.push(AddedFile { path, written_at: metadata.modified()? });
             }
         }
@@ -108,9 +121,10 @@ fn files_added(release: &Path, copied_at: SystemTime) -> io::Result<Vec<AddedFil
     Ok(added)
 }
 
-/// Tells whether a file was written or made after a moment. `cp -p` gives a new file an old date, but not an old birth.
-pub(in crate::stages::deploy) fn is_newer(file: &Metadata, moment: SystemTime) -> io::Result<bool> {
-    Ok(file.modified()? > moment || file.created().is_ok_and(|born| born > moment))
+/// Returns when a file was last written or was made. `cp -p` gives a new file an old date, but not an old birth.
+pub(in crate::stages::deploy) fn written_at(file: &Metadata) -> io::Result<SystemTime> {
+    let modified = file.modified()?;
+    Ok(file.created().map_or(modified, |born| born.max(modified)))
 }
 
 /// Tells whether two paths are plain files with the same content.

@@ -9,9 +9,10 @@ use std::io;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::time::SystemTime;
 
-use super::planted;
+use jiff::Timestamp;
+
+use super::planted::{self, LateFile};
 use crate::stages::deploy::Limit;
 use crate::stages::deploy::limit::FILE_WORK_SECONDS;
 use crate::stages::deploy::targets::current_link;
@@ -30,13 +31,15 @@ pub(super) struct FolderComparison {
     pub(super) faults: Vec<(PathBuf, String)>,
     /// What the service or a step has added in an ordinary way.
     pub(super) additions: Vec<PathBuf>,
+    /// The files among those additions that may have been planted.
+    pub(super) late_files: Vec<LateFile>,
 }
 
-/// Compares `PATH/current` with the approved tree. With `deployed_at`, code that has been added since is a fault too.
+/// Compares `PATH/current` with the approved tree. With `released_at`, it also lists the code that is newer than that.
 pub(super) async fn compare(
     path: &Path,
     approved: &Arc<Tree>,
-    deployed_at: Option<SystemTime>,
+    released_at: Option<Timestamp>,
     limit: &Limit,
 ) -> io::Result<FolderComparison> {
     let live = current_link(path);
@@ -44,11 +47,8 @@ pub(super) async fn compare(
     let limit = limit.within(FILE_WORK_SECONDS);
     blocking(move || {
         let mut comparison = compare_folder(&live, &approved, &limit)?;
-        if let Some(deployed_at) = deployed_at {
-            let planted = planted::find(&live, &comparison.additions, deployed_at, &limit)?;
-            comparison
-                .faults
-                .extend(planted.into_iter().map(|name| (name, "was added or edited after the deploy".into())));
+        if let Some(released_at) = released_at {
+            comparison.late_files = planted::find(&live, &comparison.additions, released_at, &limit)?;
         }
         comparison.faults.sort();
         comparison.additions.sort();

@@ -1,4 +1,4 @@
-//! Finds code and server settings that were put into a live folder after its last deploy.
+//! Finds code and server settings that were put into a live folder after its release.
 //!
 //! A deploy step may add any of these, and a service adds data at any time. So only their kind and their date together
 //! tell such files from the ordinary additions.
@@ -7,10 +7,11 @@ use std::fs::{self, Metadata};
 use std::io;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
-use std::time::SystemTime;
+
+use jiff::Timestamp;
 
 use crate::stages::deploy::Limit;
-use crate::stages::deploy::targets::{is_newer, is_tool_output};
+use crate::stages::deploy::targets::{is_tool_output, written_at};
 
 /// The extensions of the files that a server or a browser runs.
 const CODE_EXTENSIONS: [&str; 20] = [
@@ -20,14 +21,20 @@ const CODE_EXTENSIONS: [&str; 20] = [
 /// The files that change how a server or a service treats its folder. Each also stands for names like `.env.local`.
 const SETTINGS: [&str; 5] = [".env", ".htaccess", ".htpasswd", ".user.ini", "web.config"];
 
-/// Lists the code, settings and links at or below `additions` that are newer than the deploy. No link is followed.
+/// Code, a setting or a link that is newer than the release. It was planted, unless a later deploy wrote it.
+pub(super) struct LateFile {
+    pub(super) path: PathBuf,
+    pub(super) written_at: Timestamp,
+}
+
+/// Lists the late files at or below `additions`. No link is followed.
 pub(super) fn find(
     live: &Path,
     additions: &[PathBuf],
-    deployed_at: SystemTime,
+    released_at: Timestamp,
     limit: &Limit,
-) -> io::Result<Vec<PathBuf>> {
-    let (mut planted, mut waiting) = (Vec::new(), additions.to_vec());
+) -> io::Result<Vec<LateFile>> {
+    let (mut late, mut waiting) = (Vec::new(), additions.to_vec());
     while let Some(path) = waiting.pop() {
         limit.check()?;
         if is_tool_output(&path) {
@@ -38,11 +45,15 @@ pub(super) fn find(
         if found.is_dir() {
             let entries = fs::read_dir(live.join(&path)).into_iter().flatten().flatten();
             waiting.extend(entries.map(|entry| path.join(entry.file_name())));
-        } else if can_alter_service(&path, &found) && is_newer(&found, deployed_at)? {
-            planted.push(path);
+        } else if can_alter_service(&path, &found) {
+            // A date that is out of range is none that a deploy gave the file.
+            let written_at = Timestamp::try_from(written_at(&found)?).unwrap_or(Timestamp::MAX);
+            if written_at > released_at {
+                late.push(LateFile { path, written_at });
+            }
         }
     }
-    Ok(planted)
+    Ok(late)
 }
 
 fn can_alter_service(path: &Path, found: &Metadata) -> bool {

@@ -28,11 +28,21 @@ pub(super) struct Prober<'a> {
     last_run: Mutex<Option<StepRecord>>,
     /// What the command last wrote, however it ended.
     last_output: Mutex<Vec<u8>>,
+    /// What it wrote when it last ran to a good end. The probe's deadline may have cut a later run short.
+    last_reading: Mutex<Vec<u8>>,
 }
 
 impl<'a> Prober<'a> {
     pub(super) fn new(name: String, probe: &'a Probe, values: Values, source: ReadingSource<'a>) -> Self {
-        Self { probe, name, values, source, last_run: Mutex::new(None), last_output: Mutex::default() }
+        Self {
+            probe,
+            name,
+            values,
+            source,
+            last_run: Mutex::new(None),
+            last_output: Mutex::default(),
+            last_reading: Mutex::default(),
+        }
     }
 
     /// Prepares every probe of a dimension, in the order of the configuration.
@@ -99,7 +109,10 @@ impl<'a> Prober<'a> {
             ReadingSource::Url(endpoint) => limit.bound(endpoint.read()).await.unwrap_or(Err(Miss::Late)),
             ReadingSource::Step(step, session) => match self.run(step, session, limit, true).await? {
                 Ran { truncated: true, .. } => Err(Miss::Error("wrote more than the 16 MiB that are read".into())),
-                ran => Ok(ran.stdout),
+                ran => {
+                    locked(&self.last_reading).clone_from(&ran.stdout);
+                    Ok(ran.stdout)
+                }
             },
         }
     }
@@ -107,6 +120,10 @@ impl<'a> Prober<'a> {
     /// Returns what the command last wrote, even if it failed or ran out of time. A URL has written nothing.
     pub(super) fn last_output(&self) -> Vec<u8> {
         locked(&self.last_output).clone()
+    }
+
+    pub(super) fn last_reading(&self) -> Vec<u8> {
+        locked(&self.last_reading).clone()
     }
 
     /// Runs the command once, with its output in the job's log, because a smoke test may not be safe to repeat.

@@ -14,6 +14,7 @@ use super::file_list::FileList;
 use super::http::{Endpoint, SecondLook};
 use super::identity::{self, Witness};
 use super::judgement::{GaveUp, Miss};
+use super::live_folder::LiveFolder;
 use super::marks::ReleaseMarks;
 use super::probe::{Prober, ReadingSource};
 use super::{answers_well, current, integrity, redirects};
@@ -76,18 +77,15 @@ impl Recheck<'_> {
         (if record.status == StepStatus::CouldNotStart { ProbeStatus::NotChecked } else { status }, words)
     }
 
-    /// Compares what a `directory` step made live below `path` with the list of its files. No deploy step has run
-    /// since `deployed_at`.
-    pub async fn directory(&self, path: &str, deployed_at: Timestamp) -> Rechecked {
-        let Some(FileList(approved)) = self.lists.first() else { return no_list() };
-        match current::compare(Path::new(path), approved, deployed_at.try_into().ok(), &self.limit(FILE_WORK_SECONDS))
-            .await
-        {
-            Ok(compared) => match integrity::directory_verdict(path, approved, &compared) {
-                Ok(words) => (ProbeStatus::Passed, words),
-                Err(words) => (ProbeStatus::Drifted, words),
-            },
-            Err(error) => (ProbeStatus::Unreachable, format!("{path}/current cannot be read on this machine: {error}")),
+    /// Compares what a `directory` step made live below `path` with the list of its files. The error is the result for
+    /// a folder that cannot be compared.
+    pub async fn directory(&self, path: &str, released_at: Timestamp) -> Result<LiveFolder, Rechecked> {
+        let Some(FileList(approved)) = self.lists.first() else { return Err(no_list()) };
+        match current::compare(Path::new(path), approved, Some(released_at), &self.limit(FILE_WORK_SECONDS)).await {
+            Ok(compared) => Ok(LiveFolder { path: path.into(), approved: approved.clone(), compared }),
+            Err(error) => {
+                Err((ProbeStatus::Unreachable, format!("{path}/current cannot be read on this machine: {error}")))
+            }
         }
     }
 
@@ -170,7 +168,7 @@ impl Recheck<'_> {
     async fn second_look(&self, prober: &Prober<'_>, file: Option<&Path>) -> SecondLook {
         let Some(endpoint) = prober.endpoint() else {
             // A script often exits with 0 although the program in it could not reach the target.
-            return match prober.last_output().trim_ascii() {
+            return match prober.last_reading().trim_ascii() {
                 [] => SecondLook::NoAnswer("printed nothing".into()),
                 output if redirects::has_sign_in_form(output) => SecondLook::SignInForm,
                 _ => SecondLook::Content,

@@ -71,6 +71,21 @@ fn a_command_runs_as_its_release_had_it_even_after_the_artifact_has_expired() {
 }
 
 #[test]
+fn a_command_that_has_found_drift_is_believed_although_its_last_try_is_cut_short() {
+    let listing = "#!/bin/sh
+cd __TARGET__/sandbox
+[ ! -e ../slow ] || exec sleep 60
+[ ! -e ../slow-next-time ] || touch ../slow
+sha256sum ./*";
+    let config = config(&["integrity: [{argv: [./list], from: dist, timeout_seconds: 4, interval_ms: 10}]"]);
+    let world = World::builder(BINARY).config(&config).file("list", listing).build();
+    world.ship([("app/index.html", "approved")]);
+    change_by_hand(&world, "index.html", "defaced");
+    change_by_hand(&world, "../slow-next-time", "");
+    watch(&world).run().assert_outcome("drifted").assert_log("\"index.html\" differs");
+}
+
+#[test]
 fn a_directory_step_is_compared_without_a_probe_on_its_own_machine_only() {
     let config = "version: 1\nenvironments: {sandbox: {deploy: [{directory: __TARGET__/sandbox, from: app}]}}\n";
     let world = World::builder(BINARY).config(config).build();
@@ -92,7 +107,7 @@ environments:
     let configure = "#!/bin/sh
 live=__TARGET__/sandbox/current
 mkdir -p $live/generated $live/uploads $live/var/cache
-date | tee $live/.env $live/generated/routes.php
+date | tee $live/.env $live/generated/routes.php $live/generated/$SENTINEL_COMMIT.php
 [ ! -e other/bad ]";
     let world = World::builder(BINARY).config(config).file("configure", configure).build();
     world.commit("main", [("other/page", "first")]);
@@ -105,10 +120,18 @@ date | tee $live/.env $live/generated/routes.php
     watch(&world).run().assert_outcome("in_sync");
     world.open_pr([("other/bad", "")]).run().approved().release().assert_outcome("rolled_back");
     watch(&world).run().assert_outcome("in_sync");
+    world.ship([("other/page", "second")]);
+    watch(&world).run().assert_outcome("in_sync");
+
+    change_by_hand(&world, "current/uploads/early.php", "planted before a later release");
+    world.ship([("other/page", "third")]);
+    watch(&world).run().assert_outcome("drifted").assert_log("\"uploads/early.php\" was added or edited while no");
+    std::fs::remove_file(world.target_dir().join("sandbox/current/uploads/early.php")).unwrap();
+    watch(&world).run().assert_outcome("in_sync");
 
     for planted in [".htaccess", "uploads/shell.PHP", "generated/routes.php"] {
         change_by_hand(&world, &format!("current/{planted}"), "planted");
-        watch(&world).run().assert_outcome("drifted").assert_log(&format!("{planted:?} was added or edited after"));
+        watch(&world).run().assert_outcome("drifted").assert_log(&format!("{planted:?} was added or edited while no"));
     }
 }
 
