@@ -27,18 +27,25 @@ impl Environment {
     }
 
     /// Lists the texts that say where a release is: the `url`, each folder that is deployed to, and each probe's URL up to
-    /// its query.
+    /// its query. A login in a URL is left out, since it is a secret and no part of where the release is.
     fn places(&self) -> Vec<&str> {
         let folders = self.deploy.iter().filter_map(|step| match &step.action {
             DeployAction::Directory { path, .. } => Some(path.as_str()),
             _ => None,
         });
         let probed = self.verify.values().flatten().filter_map(|probe| match &probe.target {
-            ProbeTarget::Url(probe) => probe.url.split('?').next(),
+            ProbeTarget::Url(probe) => probe.url.split(['?', '#']).next(),
             ProbeTarget::Step(_) => None,
         });
-        self.url.as_deref().into_iter().chain(folders).chain(probed).collect()
+        self.url.as_deref().into_iter().chain(probed).map(after_login).chain(folders).collect()
     }
+}
+
+/// Returns what follows `user:password@` in a URL that may still hold `$(NAME)`, or all of it if it has no login.
+fn after_login(url: &str) -> &str {
+    let Some((_, rest)) = url.split_once("://") else { return url };
+    let authority = rest.split(['/', '?', '#']).next().unwrap_or_default();
+    authority.rfind('@').map_or(url, |at| &rest[at + 1..])
 }
 
 impl DeployStep {

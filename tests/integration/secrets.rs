@@ -14,6 +14,7 @@ use rustix::process::Signal;
 use crate::deploy::{approved, receipt, world};
 use crate::gates::{planning, project};
 use crate::isolation::Machine;
+use crate::support::BINARY;
 use crate::support::Run;
 
 const CHANGE: [(&str, &str); 1] = [("app/index.html", "second")];
@@ -117,6 +118,30 @@ fn a_captured_value_that_no_later_job_needs_or_that_looks_secret_stays_out_of_th
         approved(&world, [("app/last", "false")]).release().assert_outcome("rolled_back");
         for (path, bytes) in world.ledger_files() {
             assert!(!String::from_utf8_lossy(&bytes).contains("zq7wxk"), "{name} is in {path}");
+        }
+    }
+}
+
+#[test]
+fn a_captured_password_in_an_address_stays_out_of_the_ledger_and_the_comment() {
+    for (printed, address) in [("zq7wxk-41c9", "http://ci:$(LOGIN)@HOST"), ("http://ci:zq7wxk-41c9@HOST", "$(LOGIN)")] {
+        let sandbox = format!(
+            "url: '{address}'
+deploy: [{{argv: [./sign-in], capture: {{LOGIN: 'login: (.+)'}}}}, {{argv: [./note, $(SENTINEL_URL)]}}]
+verify: {{health: [{{url: '{address}/page', successes: 1}}]}}"
+        );
+        let site = World::builder(BINARY).build();
+        fs::write(site.target_dir().join("page"), "up").unwrap();
+        let host = site.site_url().replace("http://", "");
+        let sign_in = format!("#!/bin/sh\necho 'login: {printed}'\n").replace("HOST", &host);
+        let world = world(&sandbox.replace("HOST", &host), &[("sign-in", &sign_in)]);
+        let pr = world.open_pr([("app/index.html", "new")]);
+        let report = pr.run().approved().release();
+        assert_eq!(report.assert_outcome("released").output("url"), format!("http://{host}/"));
+        assert!(world.live("notes").unwrap().contains("ci:zq7wxk-41c9@"));
+        assert!(!pr.comment().contains("zq7wxk"));
+        for (path, bytes) in world.ledger_files() {
+            assert!(!String::from_utf8_lossy(&bytes).contains("zq7wxk"), "{address} is in {path}");
         }
     }
 }

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use super::capture::is_url_with_password;
 use super::rollout::Rollout;
 use crate::config::DeployStep;
 use crate::evidence::Capture;
@@ -23,7 +24,7 @@ impl Rollout {
             let is_address = self.whole_environment().is_some_and(|whole| whole.is_in_address(name));
             let is_kept = is_address || (kept.contains_key(name) && !withheld.contains_key(name));
             let value = self.values.get(name).filter(|_| is_kept)?;
-            let has_no_secret = self.runner.console().recordable(value) == *value;
+            let has_no_secret = self.runner.console().recordable(value) == *value && !is_url_with_password(value);
             has_no_secret.then(|| (name.clone(), value.clone()))
         };
         let capture_of = |step: &DeployStep| Capture {

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use super::candidate::Candidate;
-use super::capture::looks_secret;
+use super::capture::{is_url_with_password, looks_secret, without_login};
 use super::limit::{FILE_WORK_SECONDS, Limit};
 use super::release_tars::ReleaseTars;
 use super::tree::Tree;
@@ -140,9 +140,10 @@ impl Rollout {
         template::expand(text, |name| self.values.get(name)).map_err(|name| format!("`$({name})` has no value"))
     }
 
-    /// Returns the environment's URL, masked, once it has a value.
+    /// Returns the environment's URL, masked and without a login, once it has a value.
     pub(super) fn url(&self) -> Option<String> {
-        self.values.get(template::URL).map(|url| self.runner.console().recordable(url))
+        let url = self.values.get(template::URL)?;
+        Some(self.runner.console().recordable(without_login(url).as_ref().unwrap_or(url)))
     }
 
     /// Sets `SENTINEL_URL` if every value that the environment's `url` needs is known by now.
@@ -172,7 +173,9 @@ impl Rollout {
 
     /// Returns the captured values that must stay out of the receipt.
     pub(super) fn withheld_values(&self) -> Values {
-        let is_kept = |(name, value): &(String, String)| self.target.keeps_captured(name, looks_secret(name, value));
+        let is_kept = |(name, value): &(String, String)| {
+            self.target.keeps_captured(name, looks_secret(name, value)) && !is_url_with_password(value)
+        };
         let (kept, mut withheld): (Values, Values) = self.captured_values().into_iter().partition(is_kept);
         // An id is often a part of an address, and then the receipt shows it anyway.
         withheld
