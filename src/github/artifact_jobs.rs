@@ -14,6 +14,14 @@ impl JobYaml {
         self.steps.iter().any(|step| may_upload(step, artifact))
     }
 
+    /// Tells whether each of its uploads of this artifact leaves out hidden files only because that is the default.
+    pub fn drops_hidden_files_unasked(&self, artifact: &str) -> bool {
+        // `archive: false` uploads the one file that it is given.
+        let is_single_file = |step: &StepYaml| step.given("archive").is_some_and(|it| *it != true && *it != "true");
+        let has_chosen = |step: &StepYaml| step.given("include-hidden-files").is_some() || is_single_file(step);
+        !self.steps.iter().filter(|step| may_upload(step, artifact)).any(has_chosen)
+    }
+
     /// Returns the `ref` of each step that checks this repository out. It is empty where the step gives none.
     pub fn checkout_refs(&self) -> Vec<&str> {
         let is_of_this_repository =

@@ -10,7 +10,7 @@ files:
       build:
         steps:
           - {uses: actions/checkout@v6, with: {ref: '${{ github.event.pull_request.head.sha || github.sha }}'}}
-          - {uses: actions/upload-artifact@v7, with: {name: site}}
+          - {uses: actions/upload-artifact@v7, with: {name: site, include-hidden-files: true}}
 steps:
   - artifact: {name: site, files: {index.html: built}}
   - approved

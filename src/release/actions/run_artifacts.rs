@@ -22,8 +22,8 @@ impl RunArtifacts for JobContext {
             [only] => only.clone(),
             _ => return Ok(FetchedArtifact::Ambiguous),
         };
-        if let Some(job) = workflow_jobs::test_merge_builder(self, name).await? {
-            return Ok(FetchedArtifact::OfTestMerge { job });
+        if let Some(fault) = workflow_jobs::upload_fault(self, name).await? {
+            return Ok(FetchedArtifact::Unfit(fault));
         }
         let Some(packing) = self.github.download_artifact(artifact.id, file).await? else {
             return Ok(FetchedArtifact::Missing);

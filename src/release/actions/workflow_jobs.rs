@@ -9,6 +9,7 @@ use crate::evidence::{CommitId, Event, Failure, Intent, OrFail, Plan, Reason, Re
 use crate::github::{Demands, OwnSteps, StepYaml, WorkflowYaml};
 use crate::release::committed_workflows::workflows_at;
 use crate::repo::Repo;
+use crate::stages::checks::UploadFault;
 use crate::support::{blocking, sha256_hex};
 
 /// The events of a workflow that releases a plan which another run made.
@@ -184,17 +185,19 @@ pub(super) async fn own_hashes(context: &JobContext) -> Result<BTreeMap<String, 
     Ok(own_files(context).await?.into_iter().map(|file| (file.path, file.sha256)).collect())
 }
 
-/// Returns the key of the job that built an artifact from GitHub's test merge, if the workflow leaves no doubt of that.
-pub(super) async fn test_merge_builder(context: &JobContext, artifact: &str) -> Result<Option<String>> {
-    if context.job.trigger.event != Event::PullRequest {
-        return Ok(None);
-    }
+/// Returns what is wrong with the job that uploads an artifact, if the workflow leaves no doubt of it.
+pub(super) async fn upload_fault(context: &JobContext, artifact: &str) -> Result<Option<UploadFault>> {
     let files = own_files(context).await?;
     let jobs = files.iter().flat_map(|file| &file.yaml.jobs);
     let uploaders = Vec::from_iter(jobs.filter(|(_, job)| job.may_upload(artifact)));
-    // Several jobs can match, because a name with an expression may stand for any artifact.
-    let is_certain = uploaders.iter().all(|(_, job)| job.checks_out_only_the_runs_commit());
-    Ok(uploaders.first().filter(|_| is_certain).map(|(key, _)| key.to_string()))
+    let Some(job) = uploaders.first().map(|(key, _)| key.to_string()) else { return Ok(None) };
+    // Several jobs can match, because a name with an expression may stand for any artifact. So all must have the fault.
+    let has_test_merge = context.job.trigger.event == Event::PullRequest;
+    if has_test_merge && uploaders.iter().all(|(_, job)| job.checks_out_only_the_runs_commit()) {
+        return Ok(Some(UploadFault::OfTestMerge { job }));
+    }
+    let drops_hidden_files = uploaders.iter().all(|(_, job)| job.drops_hidden_files_unasked(artifact));
+    Ok(drops_hidden_files.then_some(UploadFault::DropsHiddenFiles { job }))
 }
 
 /// Reads the file that this run was started from, and the reusable workflows of this repository that it calls.

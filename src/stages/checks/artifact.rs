@@ -36,10 +36,15 @@ pub enum FetchedArtifact {
     Ambiguous,
     /// The download does not hash to what GitHub says was uploaded.
     Damaged,
-    /// The job that uploads it checks out GitHub's test merge, which holds code that the plan does not cover.
-    OfTestMerge {
-        job: String,
-    },
+    Unfit(UploadFault),
+}
+
+/// Why the job with this key cannot have uploaded the files of the release.
+pub enum UploadFault {
+    /// It checks out GitHub's test merge, which holds code that the plan does not cover.
+    OfTestMerge { job: String },
+    /// Its upload leaves out hidden files by default, and nothing afterwards could show that one is missing.
+    DropsHiddenFiles { job: String },
 }
 
 /// One `artifact` build, and where its archive goes.
@@ -115,7 +120,13 @@ impl Checks {
                 return refuse("was uploaded more than once. Give each job's artifact a name of its own");
             }
             FetchedArtifact::Damaged => return refuse("differs from what GitHub says was uploaded. Re-run all jobs"),
-            FetchedArtifact::OfTestMerge { job } => {
+            FetchedArtifact::Unfit(UploadFault::DropsHiddenFiles { job }) => {
+                return refuse(&format!(
+                    "would lack any hidden files of the build, such as `.htaccess` or `.well-known`. In the job `{job}`, \
+                     give `actions/upload-artifact` the input `include-hidden-files: true`, or `false` to leave them out"
+                ));
+            }
+            FetchedArtifact::Unfit(UploadFault::OfTestMerge { job }) => {
                 return refuse(&format!(
                     "was built from GitHub's test merge, and not from the commit that is released. In the job `{job}`, \
                      give `actions/checkout` the input `ref: {}`",

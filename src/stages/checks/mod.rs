@@ -24,7 +24,7 @@ use std::sync::{Arc, Mutex};
 use async_trait::async_trait;
 use tokio::sync::{OnceCell, Semaphore, watch};
 
-pub use artifact::{FetchedArtifact, RunArtifacts};
+pub use artifact::{FetchedArtifact, RunArtifacts, UploadFault};
 pub use exposure::refuse_exposure;
 pub use gate::{GateHistory, GateValues};
 pub use other_builds::OtherBuilds;
