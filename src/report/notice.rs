@@ -20,6 +20,8 @@ pub enum Notice<'a> {
     Carried,
     /// It is the teardown of the pull request's own preview.
     TornDown,
+    /// It is a teardown of that preview whose steps began, and did not all pass.
+    TeardownFailed,
 }
 
 impl Notice<'_> {
@@ -74,6 +76,11 @@ impl Notice<'_> {
             Self::TornDown => format!(
                 "### 🧹 This pull request's preview in {environment} was torn down\n\nThe [teardown]({}) removed \
                  it{when}. Reopening the pull request deploys it again.",
+                release.run_url
+            ),
+            Self::TeardownFailed => format!(
+                "### ⚠️ This pull request's preview in {environment} could not be torn down\n\nThe [teardown]({}) \
+                 stopped before its end{when}, so part of the preview may remain. The next teardown tries again.",
                 release.run_url
             ),
             Self::Carried => {

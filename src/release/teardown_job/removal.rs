@@ -234,7 +234,12 @@ impl<'a> Removal<'a> {
 
         let summary = format!("Pull request #{}\n\n{}\n", self.pull_request, ending_markdown(&ending));
         github::write_summary(&summary).unwrap_or_else(|failure| context.warn(&failure));
-        if ending.outcome == Outcome::TornDown {
+        let notice = match ending.outcome {
+            Outcome::TornDown => Some(Notice::TornDown),
+            Outcome::Failed | Outcome::Interrupted => Some(Notice::TeardownFailed),
+            _ => None,
+        };
+        if let Some(notice) = notice {
             let report = Report {
                 subject: &self.subject,
                 digest: &self.digest,
@@ -244,7 +249,7 @@ impl<'a> Removal<'a> {
                 entry: committed.as_ref(),
                 run_url: context.job.run_url(self.subject.run_id),
             };
-            let told = notices::tell(context, self.pull_request, Notice::TornDown, &report).await;
+            let told = notices::tell(context, self.pull_request, notice, &report).await;
             told.unwrap_or_else(|failure| context.warn(&failure));
         }
         Ok(ending)
