@@ -45,6 +45,7 @@ pub(super) fn run(_: Args) -> Result<ExitCode> {
     let ended = process::block_on(async |cancel| perform(&console, cancel).await);
     let ending = ended.unwrap_or_else(Ending::from).masked(|text| console.masked(text));
     match &ending.failure {
+        // A trusted workflow recognises a waiting verdict by this title, so its form must stay.
         Some(failure) => console.annotate(
             "error",
             &[("title", &format!("{}: {}", ending.outcome, failure.reason))],
