@@ -1,5 +1,6 @@
 //! Which captured values a receipt may keep. A step can capture a token, and nothing is ever removed from the ledger.
 
+use super::logins::login_of;
 use super::{DeployAction, DeployStep, Environment, ProbeTarget, names_in};
 
 impl Environment {
@@ -10,9 +11,9 @@ impl Environment {
 
     /// Tells whether a receipt keeps a captured value. It does so only if a later job may need the value and cannot
     /// capture it again. A secret is kept only as a part of the release's address, which is there to be shown.
-    pub fn keeps_captured(&self, name: &str, is_secret: bool) -> bool {
+    pub fn keeps_captured(&self, name: &str, value: &str, is_secret: bool) -> bool {
         if self.is_in_address(name) {
-            return true;
+            return self.shows_in_address(name, value);
         }
         // A watch runs the probes again, and a command among them gets every value as a variable.
         let watch_may_need = self.verify.values().flatten().any(|probe| probe.step().is_some());
@@ -21,13 +22,20 @@ impl Environment {
         !is_secret && (watch_may_need || rollback_may_need)
     }
 
+    /// Tells whether a value is a part of the release's address that may be shown. A login may not, whether the value
+    /// holds one or is put into one.
+    pub fn shows_in_address(&self, name: &str, value: &str) -> bool {
+        let logins = Vec::from_iter(self.places().into_iter().filter_map(login_of));
+        self.is_in_address(name) && login_of(value).is_none() && !names_in(&logins).contains(name)
+    }
+
     /// Tells whether the environment's `url`, a `directory` path or a probe's address uses the value of this name.
-    pub fn is_in_address(&self, name: &str) -> bool {
+    fn is_in_address(&self, name: &str) -> bool {
         names_in(&self.places()).contains(name)
     }
 
     /// Lists the texts that say where a release is: the `url`, each folder that is deployed to, and each probe's URL up to
-    /// its query. A login in a URL is left out, since it is a secret and no part of where the release is.
+    /// its query or fragment.
     fn places(&self) -> Vec<&str> {
         let folders = self.deploy.iter().filter_map(|step| match &step.action {
             DeployAction::Directory { path, .. } => Some(path.as_str()),
@@ -37,15 +45,8 @@ impl Environment {
             ProbeTarget::Url(probe) => probe.url.split(['?', '#']).next(),
             ProbeTarget::Step(_) => None,
         });
-        self.url.as_deref().into_iter().chain(probed).map(after_login).chain(folders).collect()
+        self.url.as_deref().into_iter().chain(folders).chain(probed).collect()
     }
-}
-
-/// Returns what follows `user:password@` in a URL that may still hold `$(NAME)`, or all of it if it has no login.
-fn after_login(url: &str) -> &str {
-    let Some((_, rest)) = url.split_once("://") else { return url };
-    let authority = rest.split(['/', '?', '#']).next().unwrap_or_default();
-    authority.rfind('@').map_or(url, |at| &rest[at + 1..])
 }
 
 impl DeployStep {

@@ -13,6 +13,7 @@ mod freeze;
 mod glob_syntax;
 mod globs;
 mod launchers;
+mod logins;
 mod named_files;
 mod policy;
 mod previews;
@@ -44,6 +45,7 @@ pub use environment::{
 };
 pub use freeze::Freeze;
 pub use globs::Globs;
+pub use logins::without_login;
 pub use named_files::{named_files, task_files};
 pub use policy::{DefaultRule, Policy};
 pub use ref_patterns::RefPatterns;

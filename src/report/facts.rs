@@ -5,7 +5,7 @@ use std::iter::once;
 
 use super::markdown::{Page, code, row, table_head, web_address};
 use super::{Report, receipt_details, words};
-use crate::config::template;
+use crate::config::{template, without_login};
 use crate::evidence::{CheckOnly, Deployed, Intent, Outcome, Plan, Receipt, Verdict, short};
 
 /// The row "Replaces" names this many releases.
@@ -47,7 +47,7 @@ fn planned_url(report: &Report<'_>) -> Option<String> {
     let mut values = report.subject.values();
     values.extend(report.plan?.target.given_values());
     values.insert(template::DIGEST.into(), report.digest.into());
-    Some(template::expand(url, |name| values.get(name)).unwrap_or_else(|_| url.clone()))
+    Some(without_login(&template::expand(url, |name| values.get(name)).unwrap_or_else(|_| url.clone())))
 }
 
 fn commit(report: &Report<'_>) -> String {

@@ -124,7 +124,12 @@ fn a_captured_value_that_no_later_job_needs_or_that_looks_secret_stays_out_of_th
 
 #[test]
 fn a_captured_password_in_an_address_stays_out_of_the_ledger_and_the_comment() {
-    for (printed, address) in [("zq7wxk-41c9", "http://ci:$(LOGIN)@HOST"), ("http://ci:zq7wxk-41c9@HOST", "$(LOGIN)")] {
+    for (printed, address) in [
+        ("zq7wxk-41c9", "http://ci:$(LOGIN)@HOST"),
+        ("http://ci:zq7wxk-41c9@HOST", "$(LOGIN)"),
+        ("http://zq7wxk-41c9@HOST", "$(LOGIN)"),
+        ("ci:zq7wxk-41c9@HOST", "http://$(LOGIN)"),
+    ] {
         let sandbox = format!(
             "url: '{address}'
 deploy: [{{argv: [./sign-in], capture: {{LOGIN: 'login: (.+)'}}}}, {{argv: [./note, $(SENTINEL_URL)]}}]
@@ -137,13 +142,25 @@ verify: {{health: [{{url: '{address}/page', successes: 1}}]}}"
         let world = world(&sandbox.replace("HOST", &host), &[("sign-in", &sign_in)]);
         let pr = world.open_pr([("app/index.html", "new")]);
         let report = pr.run().approved().release();
-        assert_eq!(report.assert_outcome("released").output("url"), format!("http://{host}/"));
-        assert!(world.live("notes").unwrap().contains("ci:zq7wxk-41c9@"));
+        assert_eq!(report.assert_outcome("released").output("url"), format!("http://{host}"));
+        assert!(world.live("notes").unwrap().contains("zq7wxk-41c9@"));
         assert!(!pr.comment().contains("zq7wxk"));
         for (path, bytes) in world.ledger_files() {
             assert!(!String::from_utf8_lossy(&bytes).contains("zq7wxk"), "{address} is in {path}");
         }
     }
+}
+
+#[test]
+fn no_rollback_is_promised_whose_address_needs_a_password_that_a_once_step_captured() {
+    let sandbox = "url: 'https://ci:$(LOGIN)@example.com'
+deploy: [{argv: [./sign-in], once: true, capture: {LOGIN: 'login: (.+)'}}, {argv: [./note, $(SENTINEL_URL)]}]";
+    let world = world(sandbox, &[("sign-in", "#!/bin/sh\necho 'login: zq7wxk-41c9'\n")]);
+    world.ship([("app/index.html", "first")]);
+    let pr = world.open_pr(CHANGE);
+    pr.run().plan().assert_outcome("awaiting_approval");
+    assert!(pr.comment().contains("which a `once` step captured"), "{}", pr.comment());
+    assert!(world.ledger_files().values().all(|bytes| !String::from_utf8_lossy(bytes).contains("zq7wxk")));
 }
 
 #[test]

@@ -7,7 +7,7 @@ use futures::{StreamExt, TryStreamExt, stream};
 use super::archive::{Archive, READS_AT_ONCE};
 use super::goal::Goal;
 use super::way_back::{LiveRelease, PlannedDeploy, Return};
-use crate::config::{DeployStep, Environment, names_in};
+use crate::config::{DeployStep, Environment, names_in, template};
 use crate::evidence::{CommitId, Digest, Failure, OrFail, Reason, Receipt, Result, Rollback};
 use crate::ledger::View;
 use crate::repo::Repo;
@@ -191,7 +191,10 @@ fn lost_value(earlier: &Return) -> Option<String> {
     let (skipped, run_again): (Vec<_>, Vec<_>) = earlier.target.deploy.iter().partition(|step| step.once);
     // A step's `undo` does not run when its release is deployed again, so only its own command counts.
     let names_of = |deploy: &DeployStep| deploy.step().map_or_else(|| names_in(deploy), names_in);
-    let needed = BTreeSet::from_iter(run_again.into_iter().flat_map(names_of));
+    let mut needed = BTreeSet::from_iter(run_again.into_iter().flat_map(names_of));
+    if needed.contains(template::URL) {
+        needed.extend(names_in(&earlier.target.url));
+    }
     let kept = earlier.receipt.values();
     let mut captured = skipped.into_iter().flat_map(DeployStep::captured_names);
     let name = captured.find(|name| needed.contains(*name) && !kept.contains_key(*name))?;

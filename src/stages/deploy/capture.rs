@@ -4,7 +4,6 @@ use std::borrow::Cow;
 use std::ops::Range;
 
 use regex::bytes::{Captures, Regex, RegexBuilder};
-use url::Url;
 
 use crate::step::{Console, holds_password};
 use crate::support::is_unsafe;
@@ -43,18 +42,6 @@ pub(super) fn capture(pattern: &str, outputs: &[&[u8]], console: &Console) -> Re
 /// Tells whether a captured value has a name such as `API_TOKEN`, or holds a password as a database's address can.
 pub(super) fn looks_secret(name: &str, value: &str) -> bool {
     SECRET_WORDS.iter().any(|word| name.to_ascii_uppercase().contains(word)) || holds_password(value)
-}
-
-/// Tells whether a value is a URL with a password. Such a value is not kept even where it is the release's address.
-pub(super) fn is_url_with_password(value: &str) -> bool {
-    Url::parse(value).is_ok_and(|url| url.password().is_some())
-}
-
-/// Returns an address without its `user:password@`, or None if the text is no address that has a login.
-pub(super) fn without_login(address: &str) -> Option<String> {
-    let mut url = Url::parse(address).ok().filter(|url| !url.username().is_empty() || url.password().is_some())?;
-    url.set_username("").and(url.set_password(None)).ok()?;
-    Some(url.into())
 }
 
 fn checked_value(text: &[u8], place: Range<usize>, console: &Console) -> Result<String, String> {

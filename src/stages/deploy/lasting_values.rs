@@ -2,7 +2,6 @@
 
 use std::collections::BTreeSet;
 
-use super::capture::is_url_with_password;
 use super::rollout::Rollout;
 use crate::config::DeployStep;
 use crate::evidence::Capture;
@@ -21,11 +20,11 @@ impl Rollout {
     ) -> Vec<Capture> {
         let withheld = self.withheld_values();
         let value_of = |name: &String| {
-            let is_address = self.whole_environment().is_some_and(|whole| whole.is_in_address(name));
+            let value = self.values.get(name)?;
+            let is_address = self.whole_environment().is_some_and(|whole| whole.shows_in_address(name, value));
             let is_kept = is_address || (kept.contains_key(name) && !withheld.contains_key(name));
-            let value = self.values.get(name).filter(|_| is_kept)?;
-            let has_no_secret = self.runner.console().recordable(value) == *value && !is_url_with_password(value);
-            has_no_secret.then(|| (name.clone(), value.clone()))
+            let has_no_secret = self.runner.console().recordable(value) == *value;
+            (is_kept && has_no_secret).then(|| (name.clone(), value.clone()))
         };
         let capture_of = |step: &DeployStep| Capture {
             components: self.components_moved_by(step, following),

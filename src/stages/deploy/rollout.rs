@@ -6,12 +6,12 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use super::candidate::Candidate;
-use super::capture::{is_url_with_password, looks_secret, without_login};
+use super::capture::looks_secret;
 use super::limit::{FILE_WORK_SECONDS, Limit};
 use super::release_tars::ReleaseTars;
 use super::tree::Tree;
 use super::workflow_turn::WorkflowTurn;
-use crate::config::{Config, Environment, template};
+use crate::config::{Config, Environment, template, without_login};
 use crate::evidence::{EnvironmentName, OrFail, Reason, Result, StepRecord, release_values};
 use crate::repo::Tags;
 use crate::stages::checkout::Checkout;
@@ -143,7 +143,7 @@ impl Rollout {
     /// Returns the environment's URL, masked and without a login, once it has a value.
     pub(super) fn url(&self) -> Option<String> {
         let url = self.values.get(template::URL)?;
-        Some(self.runner.console().recordable(without_login(url).as_ref().unwrap_or(url)))
+        Some(self.runner.console().recordable(&without_login(url)))
     }
 
     /// Sets `SENTINEL_URL` if every value that the environment's `url` needs is known by now.
@@ -173,9 +173,8 @@ impl Rollout {
 
     /// Returns the captured values that must stay out of the receipt.
     pub(super) fn withheld_values(&self) -> Values {
-        let is_kept = |(name, value): &(String, String)| {
-            self.target.keeps_captured(name, looks_secret(name, value)) && !is_url_with_password(value)
-        };
+        let is_kept =
+            |(name, value): &(String, String)| self.target.keeps_captured(name, value, looks_secret(name, value));
         let (kept, mut withheld): (Values, Values) = self.captured_values().into_iter().partition(is_kept);
         // An id is often a part of an address, and then the receipt shows it anyway.
         withheld
