@@ -44,7 +44,9 @@ fn an_old_release_in_which_the_service_wrote_a_database_is_kept() {
     let orders = site.join("current").canonicalize().unwrap().join("orders.sqlite3");
     fs::write(&orders, "a customer's").unwrap();
     ship("second").assert_outcome("released");
-    ship("third").assert_outcome("released").assert_log("orders.sqlite3\" was written after its deploy");
+    ship("third")
+        .assert_outcome("released")
+        .assert_log("orders.sqlite3\" is a database or was written after its deploy");
     ship("fourth").assert_outcome("released");
     assert_eq!(fs::read_to_string(&orders).unwrap(), "a customer's");
     assert_eq!(fs::read_dir(site.join("releases")).unwrap().count(), 3, "an approved database keeps no folder");
@@ -70,7 +72,10 @@ fn an_old_release_is_kept_for_an_upload_and_not_for_logs_caches_or_what_a_deploy
     };
     let (_, with_upload) = ship("first", &["uploads/photo.jpg"]);
     let (_, with_leftovers) = ship("second", &["app.log.1.gz", "var/cache/page.html", "logs/today"]);
-    ship("third", &[]).0.assert_outcome("released").assert_log("photo.jpg\" was written after its deploy");
+    ship("third", &[])
+        .0
+        .assert_outcome("released")
+        .assert_log("photo.jpg\" is a database or was written after its deploy");
     ship("fourth", &[]).0.assert_outcome("released");
     assert!(with_upload.join("uploads/photo.jpg").exists() && !with_leftovers.exists());
     assert_eq!(fs::read_dir(site.join(".records")).unwrap().count(), 3);
@@ -89,7 +94,9 @@ fn a_file_that_arrives_during_the_deploy_or_with_an_old_date_outlives_its_releas
     let old_site = world.target_dir().join("old-site");
     fs::create_dir_all(&old_site).unwrap();
     fs::write(old_site.join("invoice.pdf"), "from before any release").unwrap();
+    fs::write(old_site.join("index.html"), "the old front page").unwrap();
     let first = ship("first", "echo early >uploads/photo.jpg");
+    fs::rename(old_site.join("index.html"), first.join("index.html")).unwrap();
     fs::rename(old_site, first.join("moved")).unwrap();
     File::create(first.join("uploads/restored.jpg")).unwrap().set_modified(std::time::UNIX_EPOCH).unwrap();
     ship("second", "true");
@@ -97,8 +104,25 @@ fn a_file_that_arrives_during_the_deploy_or_with_an_old_date_outlives_its_releas
 
     let kept = site.join("kept").join(first.file_name().unwrap());
     assert_eq!(fs::read_to_string(kept.join("uploads/photo.jpg")).unwrap(), "early\n");
-    assert!(kept.join("moved/invoice.pdf").exists() && !kept.join("index.html").exists());
+    assert!(kept.join("moved/invoice.pdf").exists() && !kept.join("afterwards").exists());
+    assert_eq!(fs::read_to_string(kept.join("index.html")).unwrap(), "the old front page");
     assert!(kept.join("uploads/restored.jpg").exists() && !kept.join("generated").exists() && !first.exists());
+}
+
+#[test]
+fn a_release_without_a_record_loses_only_the_files_that_the_live_release_has_too() {
+    let world = world(SANDBOX, &[("afterwards", AFTERWARDS)]);
+    let site = world.target_dir().join("site");
+    let ship = |page: &str| approved(&world, [("app/index.html", page), ("app/seed.db", "approved")]).release();
+    ship("first").assert_outcome("released");
+    let first = site.join("current").canonicalize().unwrap();
+    fs::remove_dir_all(site.join(".records")).unwrap();
+    ship("second").assert_outcome("released");
+    ship("third").assert_outcome("released");
+
+    let kept = site.join("kept").join(first.file_name().unwrap());
+    assert_eq!(fs::read_to_string(kept.join("index.html")).unwrap(), "first");
+    assert!(!first.exists() && !kept.join("seed.db").exists());
 }
 
 #[test]

@@ -9,7 +9,7 @@ use std::time::Instant;
 use async_trait::async_trait;
 use jiff::{SignedDuration, Timestamp};
 
-use super::old_releases::{note_approved_paths, note_deploy_end, prune};
+use super::old_releases::{note_approved_files, note_deploy_end, prune};
 use super::target::{DeployTarget, RunnerKind, StepEnd};
 use crate::evidence::{Reason, Result, short};
 use crate::stages::deploy::limit::{FILE_WORK_SECONDS, Limit};
@@ -134,7 +134,7 @@ fn switch(path: &Path, tree: &Tree, digest: &str, limit: &Limit) -> io::Result<S
     let id = format!("{}-{}", copied_at.strftime(STAMP), short(digest));
     symlink(Path::new(RELEASES).join(&id), &link)?;
     limit.check()?;
-    note_approved_paths(&releases, &id, tree)?;
+    note_approved_files(&releases, &id, tree, &copy)?;
     fs::rename(copy, releases.join(&id))?;
     fs::rename(link, current)?;
     Ok(id)

@@ -14,8 +14,7 @@ mod target;
 use std::collections::BTreeSet;
 
 pub(super) use directory::{copy_tree, current_link};
-pub(super) use old_releases::written_at;
-pub(super) use service_files::is_tool_output;
+pub(super) use service_files::{is_disposable, is_tool_output};
 pub use target::RunnerKind;
 pub(super) use target::{DeployTarget, StepEnd};
 

@@ -1,11 +1,10 @@
 //! Removes the folders of a `directory` step's old releases, except those in which the service has stored data.
 
 use std::collections::HashSet;
-use std::ffi::OsStr;
 use std::fs::{self, DirBuilder, File, Metadata};
 use std::io;
 use std::os::unix::ffi::OsStrExt;
-use std::os::unix::fs::DirBuilderExt;
+use std::os::unix::fs::{DirBuilderExt, MetadataExt};
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
@@ -17,17 +16,29 @@ use crate::evidence::SHORT_DIGITS;
 use crate::stages::deploy::tree::Tree;
 use crate::support::{hash_file, is_hex};
 
-/// The folder beside `releases` that has a record of each release. A record lists the release's approved paths, each ended
-/// by a zero byte, and is dated when its last deploy step ended.
+/// The folder beside `releases` that has a record of each release. A record lists the approved files as they were copied,
+/// and is dated when the release's last deploy step ended.
 const RECORDS: &str = ".records";
+/// Ends each item of a record. No path holds this byte.
+const ITEM_END: u8 = 0;
 /// The folder beside `releases` for files of removed releases that may be the service's.
 const KEPT: &str = "kept";
 
-/// Notes which paths a release starts with. A file that is moved in later keeps its dates, so only this tells it apart.
-pub(super) fn note_approved_paths(releases: &Path, name: &str, tree: &Tree) -> io::Result<()> {
+/// Notes the files that a release starts with, which are in `copy`. A file that is moved in later keeps its old dates, so
+/// only this tells it apart.
+pub(super) fn note_approved_files(releases: &Path, name: &str, tree: &Tree, copy: &Path) -> io::Result<()> {
+    let mut record = Vec::new();
+    for file in tree.files() {
+        record.extend(record_item(file.path, &copy.join(file.path).metadata()?));
+        record.push(ITEM_END);
+    }
     fs::create_dir_all(releases.with_file_name(RECORDS))?;
-    let list = tree.entries.keys().flat_map(|path| path.as_os_str().as_bytes().iter().chain(b"\0"));
-    fs::write(record_file(releases, name), Vec::from_iter(list.copied()))
+    fs::write(record_file(releases, name), record)
+}
+
+/// Describes a file by its date and its path from the release's folder.
+fn record_item(path: &Path, file: &Metadata) -> Vec<u8> {
+    [format!("{}.{:09} ", file.mtime(), file.mtime_nsec()).as_bytes(), path.as_os_str().as_bytes()].concat()
 }
 
 /// Notes that the deploy steps of a release have ended, so that what they wrote is not taken for the service's data.
@@ -67,23 +78,23 @@ fn remove(releases: &Path, name: &str, copied_at: SystemTime, live: &str) -> io:
     // Without a record, any file may have been added, and all that was written after the copy may be the service's.
     let ended_at = record.metadata().and_then(|file| file.modified()).map_or(copied_at, |end| end.max(copied_at));
     let list = fs::read(&record).unwrap_or_default();
-    let approved = HashSet::from_iter(list.split(|byte| *byte == 0).map(|path| Path::new(OsStr::from_bytes(path))));
-    let mut added = files_added(&release, &approved, copied_at)?;
+    let mut added = files_added(&release, &list.split(|byte| *byte == ITEM_END).collect())?;
     added.retain(|file| is_database(&file.path) || !is_disposable(&file.path));
+    // A file that the live release has too is no loss. But a service may still be using one that it has written.
+    let is_in_live = |file: &AddedFile| is_same_file(&release.join(&file.path), &releases.join(live).join(&file.path));
+    let is_in_use = |file: &AddedFile| file.written_at > if is_database(&file.path) { copied_at } else { ended_at };
+    added.retain(|file| is_in_use(file) || !is_in_live(file));
 
     let is_data = |file: &&AddedFile| is_database(&file.path) || file.written_at > ended_at;
     if let Some(data) = added.iter().find(is_data) {
         return Err(io::Error::other(format!(
-            "{:?} was written after its deploy, and may be the service's only copy. Keep such data outside the \
-             releases, and then delete that release's folder",
+            "{:?} is a database or was written after its deploy, and may be the service's only copy. Keep such data \
+             outside the releases, and then delete that release's folder",
             release.join(&data.path)
         )));
     }
 
-    // A deploy step or the service may have made the other files. One that the live release has too is no loss.
-    let is_made_again =
-        |file: &AddedFile| is_same_file(&release.join(&file.path), &releases.join(live).join(&file.path));
-    added.retain(|file| !is_made_again(file));
+    // A deploy step or the service may have made the other files.
     let kept_folder = releases.with_file_name(KEPT).join(name);
     for file in &added {
         let kept = kept_folder.join(&file.path);
@@ -104,7 +115,7 @@ struct AddedFile {
     written_at: SystemTime,
 }
 
-fn files_added(release: &Path, approved: &HashSet<&Path>, copied_at: SystemTime) -> io::Result<Vec<AddedFile>> {
+fn files_added(release: &Path, approved: &HashSet<&[u8]>) -> io::Result<Vec<AddedFile>> {
     let mut added = Vec::new();
     let mut folders = vec![PathBuf::new()];
     while let Some(folder) = folders.pop() {
@@ -113,18 +124,12 @@ fn files_added(release: &Path, approved: &HashSet<&Path>, copied_at: SystemTime)
             let (path, metadata) = (folder.join(found.file_name()), found.metadata()?);
             if metadata.is_dir() {
                 folders.push(path);
-            } else if metadata.is_file() && (!approved.contains(path.as_path()) || written_at(&metadata)? > copied_at) {
+            } else if metadata.is_file() && !approved.contains(&record_item(&path, &metadata)[..]) {
                 added.push(AddedFile { path, written_at: metadata.modified()? });
             }
         }
     }
     Ok(added)
-}
-
-/// Returns when a file was last written or was made. `cp -p` gives a new file an old date, but not an old birth.
-pub(in crate::stages::deploy) fn written_at(file: &Metadata) -> io::Result<SystemTime> {
-    let modified = file.modified()?;
-    Ok(file.created().map_or(modified, |born| born.max(modified)))
 }
 
 /// Tells whether two paths are plain files with the same content.

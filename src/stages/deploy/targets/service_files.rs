@@ -38,7 +38,7 @@ pub(in crate::stages::deploy) fn is_tool_output(path: &Path) -> bool {
 }
 
 /// Tells whether a file is a log, a cache or the like. `path` starts at the release's top folder.
-pub(super) fn is_disposable(path: &Path) -> bool {
+pub(in crate::stages::deploy) fn is_disposable(path: &Path) -> bool {
     let folder = path.parent().unwrap_or(Path::new(""));
     let file_name = path.file_name().unwrap_or_default().to_string_lossy();
     let extension = extension_before_rotation(&file_name);

@@ -50,7 +50,7 @@ impl LiveFolder {
             (Err(words), _) => (ProbeStatus::Drifted, words),
             (Ok(words), None) => (ProbeStatus::Passed, words),
             (Ok(_), Some(file)) => (
-                ProbeStatus::NotChecked,
+                ProbeStatus::Unreachable,
                 format!(
                     "{file:?} in {path}/current is newer than the release, and too old to trace to a later deploy. \
                      Release it again to get a clean folder"
@@ -75,7 +75,7 @@ mod tests {
             LiveFolder { path: "/srv".into(), approved: Arc::default(), compared }.verdict(&deploys).0
         };
         assert_eq!(status(&[20, 30, 55]), ProbeStatus::Passed);
-        assert_eq!(status(&[10, 55]), ProbeStatus::NotChecked);
+        assert_eq!(status(&[10, 55]), ProbeStatus::Unreachable);
         assert_eq!(status(&[10, 40]), ProbeStatus::Drifted);
         assert_eq!(status(&[61]), ProbeStatus::Drifted);
     }

@@ -5,13 +5,14 @@
 
 use std::fs::{self, Metadata};
 use std::io;
-use std::os::unix::fs::PermissionsExt;
+use std::os::unix::fs::{MetadataExt, PermissionsExt};
 use std::path::{Path, PathBuf};
+use std::time::SystemTime;
 
 use jiff::Timestamp;
 
 use crate::stages::deploy::Limit;
-use crate::stages::deploy::targets::{is_tool_output, written_at};
+use crate::stages::deploy::targets::{is_disposable, is_tool_output};
 
 /// The extensions of the files that a server or a browser runs.
 const CODE_EXTENSIONS: [&str; 20] = [
@@ -24,6 +25,7 @@ const SETTINGS: [&str; 5] = [".env", ".htaccess", ".htpasswd", ".user.ini", "web
 /// Code, a setting or a link that is newer than the release. It was planted, unless a later deploy wrote it.
 pub(super) struct LateFile {
     pub(super) path: PathBuf,
+    /// When it was written, or moved into the folder.
     pub(super) written_at: Timestamp,
 }
 
@@ -34,26 +36,48 @@ pub(super) fn find(
     released_at: Timestamp,
     limit: &Limit,
 ) -> io::Result<Vec<LateFile>> {
-    let (mut late, mut waiting) = (Vec::new(), additions.to_vec());
-    while let Some(path) = waiting.pop() {
+    let folder_made_at = live.metadata()?.created().ok().map(timestamp);
+    let mut late = Vec::new();
+    // Each path comes with when the folder that holds it was moved here, if it was.
+    let mut waiting = Vec::from_iter(additions.iter().map(|path| (path.clone(), Timestamp::MIN)));
+    while let Some((path, parent_moved_at)) = waiting.pop() {
         limit.check()?;
         if is_tool_output(&path) {
             continue;
         }
         // The service may remove its own files at any moment, or keep them from other users.
         let Ok(found) = live.join(&path).symlink_metadata() else { continue };
+        let written_at = written_at(&found)?;
+        // What is older than the live folder was moved into it, and a move changes only the date of its status.
+        // Package managers link old files from their stores, and every further link changes that date too.
+        let may_be_linked = is_disposable(&path) || (found.is_file() && found.nlink() > 1);
+        let was_moved = !may_be_linked && folder_made_at.is_some_and(|made_at| written_at < made_at);
+        let moved_at = if was_moved { status_changed_at(&found).max(parent_moved_at) } else { parent_moved_at };
+        let arrived_at = written_at.max(moved_at);
         if found.is_dir() {
             let entries = fs::read_dir(live.join(&path)).into_iter().flatten().flatten();
-            waiting.extend(entries.map(|entry| path.join(entry.file_name())));
-        } else if can_alter_service(&path, &found) {
-            // A date that is out of range is none that a deploy gave the file.
-            let written_at = Timestamp::try_from(written_at(&found)?).unwrap_or(Timestamp::MAX);
-            if written_at > released_at {
-                late.push(LateFile { path, written_at });
-            }
+            waiting.extend(entries.map(|entry| (path.join(entry.file_name()), moved_at)));
+        } else if can_alter_service(&path, &found) && arrived_at > released_at {
+            late.push(LateFile { path, written_at: arrived_at });
         }
     }
     Ok(late)
+}
+
+/// Returns when a file was last written or was made. `cp -p` gives a new file an old date, but not an old birth.
+fn written_at(file: &Metadata) -> io::Result<Timestamp> {
+    let modified = file.modified()?;
+    Ok(timestamp(file.created().map_or(modified, |born| born.max(modified))))
+}
+
+fn status_changed_at(file: &Metadata) -> Timestamp {
+    let nanoseconds = i128::from(file.ctime()) * 1_000_000_000 + i128::from(file.ctime_nsec());
+    Timestamp::from_nanosecond(nanoseconds).unwrap_or(Timestamp::MAX)
+}
+
+/// Converts a file's date. One that is out of range is none that a deploy gave it, so it becomes the latest possible.
+fn timestamp(date: SystemTime) -> Timestamp {
+    date.try_into().unwrap_or(Timestamp::MAX)
 }
 
 fn can_alter_service(path: &Path, found: &Metadata) -> bool {

@@ -111,6 +111,9 @@ date | tee $live/.env $live/generated/routes.php $live/generated/$SENTINEL_COMMI
 [ ! -e other/bad ]";
     let world = World::builder(BINARY).config(config).file("configure", configure).build();
     world.commit("main", [("other/page", "first")]);
+    let old_site = world.target_dir().join("old-site");
+    fs::create_dir_all(&old_site).unwrap();
+    fs::write(old_site.join("admin.php"), "from before any release").unwrap();
     let pr = world.open_pr([("app/index.html", "approved")]);
     pr.run().approved().release().assert_outcome("released");
     pr.merge(Merge::Squash);
@@ -126,8 +129,13 @@ date | tee $live/.env $live/generated/routes.php $live/generated/$SENTINEL_COMMI
     change_by_hand(&world, "current/uploads/early.php", "planted before a later release");
     world.ship([("other/page", "third")]);
     watch(&world).run().assert_outcome("drifted").assert_log("\"uploads/early.php\" was added or edited while no");
-    std::fs::remove_file(world.target_dir().join("sandbox/current/uploads/early.php")).unwrap();
+    fs::remove_file(world.target_dir().join("sandbox/current/uploads/early.php")).unwrap();
     watch(&world).run().assert_outcome("in_sync");
+
+    let moved = world.target_dir().join("sandbox/current/moved");
+    fs::rename(old_site, &moved).unwrap();
+    watch(&world).run().assert_outcome("drifted").assert_log("\"moved/admin.php\" was added");
+    fs::remove_dir_all(moved).unwrap();
 
     for planted in [".htaccess", "uploads/shell.PHP", "generated/routes.php"] {
         change_by_hand(&world, &format!("current/{planted}"), "planted");
