@@ -170,7 +170,7 @@ fn the_job_that_makes_an_artifact_must_check_out_the_head() {
     let job = "  app:
     steps:
       - {uses: actions/checkout@v6, with: {ref: '${{ github.event.pull_request.head.sha }}'}}
-      - {uses: actions/upload-artifact@v7, with: {name: 'app-${{ matrix.os }}'}}
+      - {uses: actions/upload-artifact@v7, with: {name: 'app-${{ matrix.os }}', include-hidden-files: true}}
 ";
     let workflow = workflow() + job;
     let world = well_set_up(&workflow);
@@ -180,11 +180,13 @@ environments: {sandbox: {deploy: [{argv: [./deploy]}]}}";
     world.commit("main", [(CONFIG_PATH, config)]);
     assert_finds(&world, 0, &[]);
     assert_each_is_found(&world, WORKFLOW_PATH, &workflow, &[("{ref: ", "{other: ", &["artifact_checkout problem"])]);
+    let default_upload = (", include-hidden-files: true", "", &["artifact_upload problem"][..]);
+    assert_each_is_found(&world, WORKFLOW_PATH, &workflow, &[default_upload]);
 
     // The plan job may make the artifact itself, before its own step.
     let plan_step = "      - id: plan\n";
     let builds_first = format!(
-        "      - uses: actions/checkout@v6\n      - {{uses: actions/upload-artifact@v7, with: {{name: app-macos}}}}\n{plan_step}"
+        "      - uses: actions/checkout@v6\n      - {{uses: actions/upload-artifact@v7, with: {{name: app-macos, archive: false}}}}\n{plan_step}"
     );
     assert_each_is_found(
         &world,
