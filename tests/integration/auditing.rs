@@ -88,7 +88,8 @@ fn one_command_follows_a_squashed_pull_request_through_a_failure_a_shared_releas
             traced.number
         )
     );
-    assert!(ask(&world, "log --pr 99").contains("is in no verified release"));
+    let unknown = ask(&world, "log --pr 99");
+    assert!(unknown.contains("is named by no verified release") && unknown.contains("ledger show COMMIT"), "{unknown}");
     let csv = ask(&world, &format!("log --csv {filters}"));
     assert!(csv.ends_with(&format!(",{good},restores_away,false,\n")), "{csv}");
 }

@@ -43,7 +43,16 @@ impl Journey {
         let author = trace.author.as_ref().map(|author| format!(" by {author}")).unwrap_or_default();
         let mut lines = vec![format!("#{}{title}{author}", self.number)];
         if self.events.is_empty() {
-            lines.push("  is in no verified release that matches these options; `git fetch` brings newer ones".into());
+            lines.push(
+                "  is named by no verified release that matches these options; `git fetch` brings newer ones".into(),
+            );
+            if !trace.knows_a_commit() {
+                lines.push(
+                    "If it was merged, a later release may have included it, since its merge cannot be recognised in \
+                     this clone. `release-sentinel ledger show COMMIT` tells, given the commit of that merge."
+                        .into(),
+                );
+            }
         }
         lines.extend(self.events);
         if self.has_inferred {

@@ -105,6 +105,11 @@ impl<'a> Trace<'a> {
         }
     }
 
+    /// Tells whether any commit is known to hold the change. Without one, only a receipt that lists it can be found.
+    pub(super) fn knows_a_commit(&self) -> bool {
+        !self.holders.is_empty()
+    }
+
     /// Takes in the next receipt, and says what it has to do with the change.
     pub(super) fn follow(&mut self, receipt: &Summary) -> Result<Option<Relation>> {
         // A preview shows one pull request, so it says nothing of any other, and its teardown nothing of a commit.

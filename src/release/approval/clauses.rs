@@ -185,7 +185,8 @@ pub fn check_authors_known(authors: &Authors) -> Result<()> {
         return Ok(());
     }
     Err(Reason::AuthorsUnknown.because(format!(
-        "GitHub does not list every commit, co-author and push of this change, so any reviewer may be an author. Squash \
-         the commits, under an e-mail address that belongs to your account, {ALLOW_SELF}."
+        "GitHub does not list every commit, co-author and push of this change, or it has over 5,000 commits. So any \
+         reviewer may be an author. In a pull request, squash the commits under an e-mail address that belongs to your \
+         account, {ALLOW_SELF}."
     )))
 }

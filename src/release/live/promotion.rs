@@ -9,6 +9,7 @@ use super::values;
 use crate::config::{Config, Promotion};
 use crate::evidence::{EnvironmentName, Failure, Intent, LiveBuild, Reason, Result};
 use crate::ledger::{Trial, Verified};
+use crate::report::count;
 
 /// What became of today's source and builds of each component in the required environment. One that was never deployed
 /// there is absent.
@@ -113,13 +114,14 @@ impl FirstEnvironment<'_> {
         if lacking <= SignedDuration::ZERO {
             return Ok(());
         }
+        let minutes = |number: i64| count(number.try_into().unwrap_or(usize::MAX), "minute");
+        let required = minutes((*soak_minutes).into());
         let fix = if release.is_soaking() {
-            format!("Re-run all jobs in {} minutes.", lacking.as_mins() + 1)
+            format!("Re-run all jobs in {}.", minutes(lacking.as_mins() + 1))
         } else {
             format!("It is no longer live there, so release it to `{first}` again.")
         };
-        let message =
-            format!("This version of `{component}` must stay in `{first}` for {soak_minutes} minutes first. {fix}");
+        let message = format!("This version of `{component}` must stay in `{first}` for {required} first. {fix}");
         Err(Reason::PromotionSoaking.because(message))
     }
 
