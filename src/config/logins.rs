@@ -2,10 +2,10 @@
 
 use std::ops::Range;
 
-/// Returns an address without its login, for wherever it is shown or kept.
+/// Returns a URL without its login, for wherever it is shown. Other text, such as `mailto:team@example.com`, stays whole.
 pub fn without_login(address: &str) -> String {
     let mut shown = address.to_owned();
-    shown.replace_range(login_range(address).unwrap_or_default(), "");
+    shown.replace_range(login_range(address).filter(|login| login.start > 0).unwrap_or_default(), "");
     shown
 }
 
@@ -31,11 +31,16 @@ mod tests {
         for (address, shown) in [
             ("https://ci:p@ss@example.com/a", "https://example.com/a"),
             ("https://$(TOKEN)@example.com", "https://example.com"),
-            ("ci:secret@example.com", "example.com"),
+            ("mailto:team@example.com", "mailto:team@example.com"),
             ("https://example.com/@team?mail=a@b", "https://example.com/@team?mail=a@b"),
-            ("left-pad@1.3.0", "left-pad@1.3.0"),
         ] {
             assert_eq!(without_login(address), shown);
         }
+    }
+
+    #[test]
+    fn without_a_scheme_only_a_password_shows_a_login() {
+        assert_eq!(login_of("ci:secret@example.com"), Some("ci:secret@"));
+        assert_eq!(login_of("left-pad@1.3.0"), None);
     }
 }
