@@ -128,7 +128,7 @@ fn a_refused_release_names_its_approver_and_its_authors() {
     assert_eq!([cells[3], cells[7], cells[8], cells[9]], ["refused", "bob", "sam", "superseded"]);
     assert_eq!(roles(&world, &format!("--pr {}", pr.number)), ["released carries", "refused carries"]);
     let shown = ask(&world, "show");
-    assert!(shown.contains("Approved by   sam") && shown.contains("nothing was deployed"), "{shown}");
+    assert!(shown.contains("Not accepted  the approval of sam") && shown.contains("nothing was deployed"), "{shown}");
     assert!(!shown.contains("proceed"), "{shown}");
     assert_eq!(world.receipts().pop().unwrap()["grant"], Value::Null);
 }

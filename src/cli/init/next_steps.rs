@@ -9,11 +9,10 @@ use crate::config::{Approval, Environment};
 const KEPT_IN_PATH: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_');
 
 /// This comes before the steps, so that nobody runs a command that GitHub would refuse.
-const ON_GITHUB_FREE: &str = "A private repository on GitHub Free has no environments and no rulesets. There, skip \
-     steps 1 \
-    and 2, and keep\nthe secrets as secrets of the repository. Also remove the `environment`, with its `name` and \
-    `url`, \
-    from each job\nthat has one of its own.";
+const ON_GITHUB_FREE: &str = "\
+A private repository on GitHub Free has no environments and no rulesets. There, skip steps 1 and 2, and keep
+the secrets as secrets of the repository. Also remove the `environment` of each job that deploys, with the `name`
+and `url` under it. Keep every `environment` that is under `with`.";
 
 /// Returns the commands that create the environment and protect the ledger's branch. The ruleset allows appends, since a
 /// workflow's token can bypass no rule.

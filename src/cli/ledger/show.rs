@@ -181,7 +181,10 @@ fn describe_receipt(page: &mut Page, receipt: &Receipt) {
     if let Some(grant) = &receipt.grant {
         describe_grant(page, grant, &receipt.subject);
     }
-    page.add("Approved by", receipt.unused_approvals.iter().map(review));
+    page.add(
+        "Not accepted",
+        receipt.unused_approvals.iter().map(|unused| format!("the approval of {}", review(unused))),
+    );
     page.add("Rejected by", receipt.rejections.iter().map(review));
     let work = if receipt.subject.is_teardown() { "Teardown" } else { "Deploy" };
     match &receipt.plan {
@@ -322,7 +325,8 @@ fn gate(gate: &GateResult) -> String {
 }
 
 fn build(build: &BuildResult) -> String {
-    step(&build.step) + &build.origin_note().unwrap_or_default()
+    let by_workflow = build.step.external.then(|| "built by the workflow".to_owned());
+    step(&build.step) + &build.origin_note().or(by_workflow).unwrap_or_default()
 }
 
 fn step(step: &StepRecord) -> String {

@@ -171,7 +171,8 @@ fn earlier_steps_cannot_run(cause: &str) -> Finding {
         Verdict::Review,
         format!(
             "A failure of this release might not be rolled back. A rollback runs the deploy steps of the release that \
-             is live now, and {cause}"
+             is live now, and {}.",
+            cause.trim_end_matches('.')
         ),
         "This is usual in the first release with new deploy steps. Approve if you could repair the environment by \
          hand, or with another release.",
