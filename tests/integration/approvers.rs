@@ -456,6 +456,9 @@ fn unapproved_work_since_the_configuration_bars_its_author_from_a_first_release_
     reviewed(&world, page("dora", "reviewed")).merge(Merge::Squash);
 
     world.protect("sandbox", &["long-ago", "rita"]);
+    world.inject(Fault::on("/compare/", Effect::Status(404)));
+    push_by(&world, "starter").plan().assert_reason("authors_unknown");
+    world.clear_faults();
     assert_eq!(barred(&push_by(&world, "starter")), ["long-ago"]);
 
     world.protect("sandbox", &["acme/everyone"]);
