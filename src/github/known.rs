@@ -21,9 +21,11 @@ pub(super) type FileContent = Option<Vec<u8>>;
 pub(super) struct Known {
     /// The files that came with a branch's tip and have not been used yet, by commit and path.
     pub(super) files: Mutex<HashMap<(String, String), FileContent>>,
+    /// The workflow files that have been read, by commit and path.
+    pub(super) workflow_files: Mutex<HashMap<(String, String), Vec<u8>>>,
     /// Merge bases, by the ids of the base and the head.
     pub(super) merge_bases: Mutex<HashMap<(String, String), CommitId>>,
-    /// By the commit that they lead to.
+    /// The histories for releases of a whole branch, by the commit that is released.
     pub(super) adopted_histories: Mutex<HashMap<CommitId, AdoptedHistory>>,
     pub(super) merged_pulls: KnownByHistory<MergedPulls>,
     pub(super) unnamed_authors: KnownByHistory<UnnamedAuthors>,

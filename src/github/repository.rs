@@ -87,6 +87,17 @@ impl GitHub {
             .or_fail(Reason::GithubUnavailable, format!("GitHub sent `{path}` in a form that cannot be read"))
     }
 
+    /// As [`Self::file`], and keeps the answer. A plan reads its workflow for each `artifact` build, and again to bind it.
+    pub async fn workflow_file(&self, commit: &str, path: &str) -> Result<Option<Vec<u8>>> {
+        let place = (commit.to_owned(), path.to_owned());
+        if let Some(known) = locked(&self.known.workflow_files).get(&place) {
+            return Ok(Some(known.clone()));
+        }
+        let content = self.file(commit, path).await?;
+        locked(&self.known.workflow_files).extend(content.clone().map(|content| (place, content)));
+        Ok(content)
+    }
+
     pub async fn pull_request(&self, number: u64) -> Result<PullRequest> {
         self.get(&format!("/pulls/{number}"), "pull-requests: write").await?.json()
     }

@@ -226,7 +226,7 @@ async fn with_called_files(context: &JobContext, commit: &str, mut pending: Vec<
     let mut files = Vec::new();
     while let Some(path) = pending.pop() {
         let missing = || unfit(format!("This repository has no `{path}`, so the workflow's own steps cannot be read."));
-        let bytes = context.github.file(commit, &path).await?.ok_or_else(missing)?;
+        let bytes = context.github.workflow_file(commit, &path).await?.ok_or_else(missing)?;
         let yaml = WorkflowYaml::parse(&bytes).map_err(|cause| unfit(format!("`{path}` cannot be read: {cause}.")))?;
         let called = yaml.jobs.values().filter_map(|job| job.uses.as_deref()?.strip_prefix("./"));
         pending.extend(called.map(String::from).filter(|called| seen.insert(called.clone())));

@@ -78,7 +78,7 @@ pub(super) struct Selection {
     pub(super) prospect: Prospect,
     /// Set for a push that plans nothing, although the environment differs from its branch.
     pub(super) quiet_push: Option<QuietPush>,
-    /// The authors of a pull request or a restore, once they have been read.
+    /// The authors, once they have all been read. Those of a branch that is compared with its live commit are read later.
     pub(super) authors: Option<Authors>,
 }
 
@@ -159,7 +159,7 @@ impl Selection {
                     let authors = selection.known_authors(input, actions).await?;
                     let is_open =
                         selection.check_open(input, actions).and_then(|()| clauses::check_authors_known(&authors));
-                    selection.authors = (!input.change.span.is_branch()).then_some(authors);
+                    selection.authors = (input.change.span != Span::SinceLive).then_some(authors);
                     is_open.map_or_else(Prospect::Closed, |()| Prospect::Open)
                 }
                 Err(failure) if failure.reason.outcome() == Outcome::Error => return Err(failure),
