@@ -36,7 +36,8 @@ pub(super) fn find(
     released_at: Timestamp,
     limit: &Limit,
 ) -> io::Result<Vec<LateFile>> {
-    let folder_made_at = live.metadata()?.created().ok().map(timestamp);
+    // `live` is the link that the deploy made once it had copied the release.
+    let went_live_at = timestamp(live.symlink_metadata()?.modified()?);
     let mut late = Vec::new();
     // Each path comes with when the folder that holds it was moved here, if it was.
     let mut waiting = Vec::from_iter(additions.iter().map(|path| (path.clone(), Timestamp::MIN)));
@@ -48,10 +49,10 @@ pub(super) fn find(
         // The service may remove its own files at any moment, or keep them from other users.
         let Ok(found) = live.join(&path).symlink_metadata() else { continue };
         let written_at = written_at(&found)?;
-        // What is older than the live folder was moved into it, and a move changes only the date of its status.
-        // Package managers link old files from their stores, and every further link changes that date too.
+        // An addition that is older than that link was moved here, and a move changes only its ctime.
+        // Package managers link old files from their stores, and every further link changes their ctime too.
         let may_be_linked = is_disposable(&path) || (found.is_file() && found.nlink() > 1);
-        let was_moved = !may_be_linked && folder_made_at.is_some_and(|made_at| written_at < made_at);
+        let was_moved = !may_be_linked && written_at < went_live_at;
         let moved_at = if was_moved { status_changed_at(&found).max(parent_moved_at) } else { parent_moved_at };
         let arrived_at = written_at.max(moved_at);
         if found.is_dir() {
