@@ -48,8 +48,8 @@ impl Journey {
             );
             if !trace.knows_a_commit() {
                 lines.push(
-                    "If it was merged, a later release may have included it, since its merge cannot be recognised in \
-                     this clone. `release-sentinel ledger show COMMIT` tells, given the commit of that merge."
+                    "This clone has no commit that names this pull request, so a release may have included it without \
+                     listing it. If it was merged, give its merge commit to `release-sentinel ledger show COMMIT`."
                         .into(),
                 );
             }

@@ -39,7 +39,7 @@ pub enum FetchedArtifact {
     Unfit(UploadFault),
 }
 
-/// Why the job with this key cannot have uploaded the files of the release.
+/// What is wrong with the job that uploads an artifact. `job` is that job's key in the workflow.
 pub enum UploadFault {
     /// It checks out GitHub's test merge, which holds code that the plan does not cover.
     OfTestMerge { job: String },

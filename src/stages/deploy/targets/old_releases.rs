@@ -94,7 +94,7 @@ fn remove(releases: &Path, name: &str, copied_at: SystemTime, live: &str) -> io:
         )));
     }
 
-    // A deploy step or the service may have made the other files.
+    // The remaining files are moved aside and not removed, since the service may have made them during the deploy.
     let kept_folder = releases.with_file_name(KEPT).join(name);
     for file in &added {
         let kept = kept_folder.join(&file.path);
@@ -103,7 +103,7 @@ fn remove(releases: &Path, name: &str, copied_at: SystemTime, live: &str) -> io:
         fs::rename(release.join(&file.path), kept)?;
     }
     fs::remove_dir_all(release)?;
-    // A record that stays behind does no harm.
+    // A failure to remove the record is ignored, since nothing reads it once its release is gone.
     let _ = fs::remove_file(record);
     Ok((!added.is_empty()).then_some(kept_folder))
 }

@@ -52,8 +52,8 @@ impl LiveFolder {
             (Ok(_), Some(file)) => (
                 ProbeStatus::Unreachable,
                 format!(
-                    "{file:?} in {path}/current is newer than the release, and too old to trace to a later deploy. \
-                     Release it again to get a clean folder"
+                    "{file:?} was added to {path}/current after the release, and too many ledger entries have followed to \
+                     tell whether a deploy wrote it. Release the component again, which makes a clean folder"
                 ),
             ),
         }

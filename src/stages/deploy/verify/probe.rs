@@ -28,7 +28,7 @@ pub(super) struct Prober<'a> {
     last_run: Mutex<Option<StepRecord>>,
     /// What the command last wrote, however it ended.
     last_output: Mutex<Vec<u8>>,
-    /// What it wrote when it last ran to a good end. The probe's deadline may have cut a later run short.
+    /// What the command wrote when it last succeeded. A run that the probe's deadline cut short does not replace it.
     last_reading: Mutex<Vec<u8>>,
 }
 
